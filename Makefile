@@ -1,0 +1,42 @@
+BIN := .venv/bin
+OUTPUT := output
+# The shell reads these from its environment, so that spaces and quotes in a path arrive intact.
+export INPUT OUTPUT GRAPH PIPELINE
+
+# A variable of the same name that happens to be in the caller's environment is not an argument.
+given = $(filter command file,$(firstword $(origin $(1))))
+option = $(if $(and $(call given,$(2)),$($(2))),$(1) "$$$(2)")
+
+.DEFAULT_GOAL := help
+.PHONY: help install lock run-local test test-slow lint format
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+install: ## Set up .venv from the lock file; does nothing when it is up to date
+	@scripts/install.sh
+
+lock: ## Resolve requirements.lock again; UPGRADE=1 also moves to the newest versions allowed
+	@scripts/uv.sh pip compile setup.cfg --extra dev --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command 'make lock' --output-file requirements.lock \
+		$(if $(UPGRADE),--upgrade)
+
+run-local: install ## Link the examples, or INPUT=file-or-folder [OUTPUT=folder GRAPH=graph PIPELINE=name]
+	@$(BIN)/alligator link $(or $(call option,,INPUT),--examples) $(call option,--output,OUTPUT) \
+		$(call option,--graph,GRAPH) $(call option,--pipeline,PIPELINE)
+
+test: install ## Run the tests, except the slow ones
+	$(BIN)/pytest -m 'not slow'
+
+test-slow: install ## Run the slow tests
+	$(BIN)/pytest -m slow
+
+lint: install ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install ## Format the code and apply the safe style fixes
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .

@@ -1,14 +1,14 @@
 BIN := .venv/bin
 OUTPUT := output
 # The shell reads these from its environment, so that spaces and quotes in a path arrive intact.
-export INPUT OUTPUT GRAPH PIPELINE
+export DATA INPUT OUTPUT GRAPH PIPELINE
 
 # A variable of the same name that happens to be in the caller's environment is not an argument.
 given = $(filter command file,$(firstword $(origin $(1))))
 option = $(if $(and $(call given,$(2)),$($(2))),$(1) "$$$(2)")
 
 .DEFAULT_GOAL := help
-.PHONY: help install lock run-local test test-slow lint format
+.PHONY: help install lock run-local airflow train test test-slow lint format
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -24,6 +24,12 @@ lock: ## Resolve requirements.lock again; UPGRADE=1 also moves to the newest ver
 run-local: install ## Link the examples, or INPUT=file-or-folder [OUTPUT=folder GRAPH=graph PIPELINE=name]
 	@$(BIN)/alligator link $(or $(call option,,INPUT),--examples) $(call option,--output,OUTPUT) \
 		$(call option,--graph,GRAPH) $(call option,--pipeline,PIPELINE)
+
+airflow: install ## Start a local Airflow on loopback, with our DAGs; Ctrl-C ends it
+	@$(BIN)/alligator airflow
+
+train: install ## Train models/ again from DATA=folder (see models/README.md)
+	@scripts/train.sh "$$DATA" models
 
 test: install ## Run the tests, except the slow ones
 	$(BIN)/pytest -m 'not slow'

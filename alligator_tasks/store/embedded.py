@@ -125,9 +125,7 @@ def _polls(folder: ServerFolder, goal: str) -> Iterator[None]:
     while time.monotonic() < deadline:
         yield
         time.sleep(_POLL_SECONDS)
-    raise AlligatorError(
-        f"The embedded database did not {goal} within {_PATIENCE_SECONDS:.0f} s (see {folder.log})."
-    )
+    raise AlligatorError(f"The embedded database did not {goal} within {_PATIENCE_SECONDS:.0f} s (see {folder.log}).")
 
 
 def _launch_supervisor(folder: ServerFolder, lock: int) -> None:

@@ -23,10 +23,7 @@ _PR_SET_PDEATHSIG = 1
 _OPTIONS = ["--standalone", "--sync-on-commit", "--cache-size", "256M", "--log-file-max", "16MB"]
 # Left alone, the server keeps an hour of writes in its oplog, which we never read, and takes no
 # checkpoint until it exits, so its write-ahead log holds every byte ever written.
-_ENVIRONMENT = {
-    "SECANTUS_DISABLE_OPLOG": "1",
-    "SECANTUS_WT_CONFIG_EXTRA": "checkpoint=(log_size=64MB)",
-}
+_ENVIRONMENT = {"SECANTUS_DISABLE_OPLOG": "1", "SECANTUS_WT_CONFIG_EXTRA": "checkpoint=(log_size=64MB)"}
 
 
 class Server:
@@ -136,9 +133,7 @@ def supervise(path: Path, supervisor_lock: int, idle_seconds: float) -> None:
     folder, outside = ServerFolder(Path()), ServerFolder(path)
     if not _still_at(folder.supervisor_lock, supervisor_lock):
         return
-    access = (
-        PasswordAccess(folder) if folder.password.exists() else CertificateAccess(folder, outside.certificate)
-    )
+    access = PasswordAccess(folder) if folder.password.exists() else CertificateAccess(folder, outside.certificate)
     server = Server(folder, access.server_options, supervisor_lock)
     if not server.start():
         return

@@ -1,0 +1,1 @@
+"""The Airflow adapter. Nothing else imports Airflow."""

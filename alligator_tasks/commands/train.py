@@ -1,0 +1,56 @@
+"""Train the ranker and the reranker on tables with known answers."""
+
+import argparse
+import logging
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.options import add_settings, given_settings
+from alligator_tasks.settings import load_settings
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "gold", nargs="+", type=Path, metavar="GOLD", help="folders in SemTab layout, or one table with --correct-qids"
+    )
+    parser.add_argument("--output", required=True, type=Path, dest="models", metavar="DIR", help="for the .h5 files")
+    parser.add_argument("--graph", action="append", dest="graphs", metavar="GRAPH", help="repeat it to mix sources")
+    parser.add_argument(
+        "--adapt",
+        action=argparse.BooleanOptionalAction,
+        help="train the current models further, instead of new ones; the default with --correct-qids",
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without", action="append", default=[], metavar="PREFIX", help="leave these features out")
+    add_settings(parser, ["correct_qids", "candidate_retrieval_limit", "ranker_model_path", "reranker_model_path"])
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from alligator_tasks.graphs import open_graph
+    from alligator_tasks.ranking import gold
+    from alligator_tasks.ranking.model import configured_model
+
+    settings = load_settings(given_settings(arguments))
+    if not settings.correct_qids:
+        sets = [tables for folder in arguments.gold for tables in gold.semtab_sets(folder)]
+    elif len(arguments.gold) == 1:
+        sets = [[gold.corrected_table(arguments.gold[0], settings.correct_qids)]]
+    else:
+        raise SettingsError("--correct-qids holds the answers of one table; give that table alone")
+    adapt = bool(settings.correct_qids) if arguments.adapt is None else arguments.adapt
+    start = (configured_model(settings, "ranker"), configured_model(settings, "reranker")) if adapt else None
+    with ExitStack() as stack:
+        graphs = [
+            stack.enter_context(closing(open_graph(each, settings))) for each in arguments.graphs or [settings.graph]
+        ]
+        from alligator_tasks.ranking.training import VARIED_PASSES, examples, train
+
+        limit = settings.candidate_retrieval_limit
+        found = list(examples(gold.balance(sets), graphs, limit, arguments.seed, VARIED_PASSES))
+    train(found, arguments.models, arguments.seed, start, arguments.without)
+    log.info(
+        "Use them with --ranker-model-path %s/ranker.h5 --reranker-model-path %s/reranker.h5", *[arguments.models] * 2
+    )

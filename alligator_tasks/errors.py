@@ -1,0 +1,41 @@
+"""Errors whose message is meant for the user, as one line."""
+
+
+class AlligatorError(Exception):
+    """A failure with a known cause. `transient` tells whether trying again can help."""
+
+    transient = False
+
+
+class SettingsError(AlligatorError):
+    """A setting, option or DAG param is wrong."""
+
+
+class InputError(AlligatorError):
+    """A table or graph source cannot be read as it is."""
+
+
+class GraphError(AlligatorError):
+    """The graph cannot be opened, or refuses us."""
+
+
+class GraphUnavailableError(GraphError):
+    """The graph service kept failing."""
+
+    transient = True
+
+
+class StoreError(AlligatorError):
+    """The database cannot be reached or written."""
+
+    transient = True
+
+
+class OutputError(AlligatorError):
+    """An output file cannot be written."""
+
+    transient = True
+
+
+class TablesFailedError(AlligatorError):
+    """Some tables of a run failed; the others were written."""

@@ -1,0 +1,1 @@
+"""Scores against gold tables in SemTab layout."""

@@ -1,0 +1,112 @@
+"""SemTab's precision, recall and F1, and how well scores are calibrated."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.results import LinkedTable
+from alligator_tasks.tables.semtab import TASKS, Answers, bare, read_answers
+
+BINS = 10
+Score = dict[str, float]
+
+
+class Judged(NamedTuple):
+    """A target cell, with its best candidate even if that is not good enough to link."""
+
+    table: str
+    row: int  # As in SemTab: the first data row is 1.
+    column: int
+    text: str
+    truth: list[str]
+    best: str
+    name: str
+    score: float
+    linked: bool
+    match: bool
+
+    @property
+    def right(self) -> bool:
+        return self.best in self.truth
+
+    @property
+    def error(self) -> str | None:
+        if self.linked:
+            return None if self.right else "wrong entity" if self.truth else "linked, but not in the graph"
+        return "missed" if self.truth else None
+
+
+def _score(earned: float, answered: int, answerable: int) -> Score:
+    precision, recall = earned / max(answered, 1), earned / max(answerable, 1)
+    f1 = 2 * precision * recall / (precision + recall) if earned else 0.0
+    return {"f1": round(f1, 3), "precision": round(precision, 3), "recall": round(recall, 3)}
+
+
+def _type_credit(folder: Path) -> Callable[[str, str], float]:
+    """Part credit for a class above or below the true one."""
+    credit = {}
+    for relation, decay, deepest in (("descendent", 0.7, 3), ("ancestor", 0.8, 5)):
+        path = folder / f"cta_gt_{relation}.json"
+        for truth, related in json.loads(path.read_text()).items() if path.exists() else ():
+            for other, depth in related.items():
+                credit[bare(truth).upper(), bare(other).upper()] = decay ** int(depth) * (int(depth) <= deepest)
+    return lambda truth, answer: 1.0 if truth == answer else credit.get((truth, answer), 0.0)
+
+
+def _flat(answers: Answers) -> dict[tuple[object, ...], list[str]]:
+    return {(name, *at): [each.upper() for each in ids] for name, own in answers.items() for at, ids in own.items()}
+
+
+def score_submission(table_set: Path, submission: Path) -> dict[str, Score]:
+    """NIL is an abstention. Linking a cell whose truth is NIL costs precision; recall counts only the others."""
+    scores = {}
+    for task in TASKS:
+        if gold := _flat(read_answers(table_set / "gt" / f"{task}_gt.csv", task)):
+            credit = _type_credit(table_set / "gt") if task == "cta" else lambda truth, answer: float(truth == answer)
+            submitted = _flat(read_answers(submission / f"{task}.csv", task))
+            given = {target: ids[0] for target, ids in submitted.items() if ids and target in gold}
+            earned = sum(max((credit(t, answer) for t in gold[target]), default=0) for target, answer in given.items())
+            scores[task] = _score(earned, len(given), sum(map(bool, gold.values())))
+    if not scores:
+        raise InputError(f"{table_set} has no ground truth: gt/cea_gt.csv is missing or empty")
+    return scores
+
+
+def judge(tables: Iterable[LinkedTable], gold: Answers) -> list[Judged]:
+    judged = []
+    for table in tables:
+        targets = gold.get(table.name, {})
+        for rows, links in table.slices:
+            found = {(link.row, link.column): link for link in links.cells if link.choices}
+            for (row, column), truth in targets.items():
+                if 0 <= row - 1 - rows.first < len(rows.cells):
+                    cell = table.name, row, column, rows.cells[row - 1 - rows.first][column], truth
+                    if link := found.get((row - 1, column)):
+                        best, score = links.entities[link.choices[0].entity], link.choices[0].score
+                        judged.append(Judged(*cell, best.id, best.label or best.name, score, link.linked, link.match))
+                    else:
+                        judged.append(Judged(*cell, "", "", 0.0, False, False))
+    return judged
+
+
+def match_score(cells: Sequence[Judged]) -> Score:
+    matches = [cell for cell in cells if cell.match]
+    return _score(sum(cell.right for cell in matches), len(matches), sum(bool(cell.truth) for cell in cells))
+
+
+def reliability(cells: Sequence[Judged]) -> list[tuple[float, float, int]]:
+    """For each tenth of the score range that has best candidates: mean score, share right, and count."""
+    scores = np.array([cell.score for cell in cells if cell.best])
+    right = np.array([cell.right for cell in cells if cell.best])
+    bins = np.minimum(scores * BINS, BINS - 1).astype(int)
+    return [(scores[bins == n].mean(), right[bins == n].mean(), int((bins == n).sum())) for n in np.unique(bins)]
+
+
+def calibration_error(cells: Sequence[Judged]) -> float:
+    bins = reliability(cells)
+    gap = sum(abs(score - right) * count for score, right, count in bins)
+    return round(float(gap) / max(sum(count for _, _, count in bins), 1), 3)

@@ -1,0 +1,73 @@
+"""A remote graph behind the three caches."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+
+from alligator_tasks.graphs.memo import Memo
+from alligator_tasks.graphs.protocol import Graph, Search
+from alligator_tasks.linking.entities import NO_STATEMENTS, Entity, Statements
+
+K = TypeVar("K")
+V = TypeVar("V")
+_FORMAT = 1
+_REMEMBERED = 30_000
+
+
+class Cache(Protocol):
+    def get(self, name: str, keys: Sequence[bytes]) -> dict[bytes, bytes]: ...
+
+    def put(self, name: str, values: dict[bytes, bytes]) -> None: ...
+
+
+class CachedGraph:
+    remote = True
+
+    def __init__(self, graph: Graph, cache: Cache) -> None:
+        self._graph, self._cache = graph, cache
+        self.location, self.identity = graph.location, graph.identity
+        self._objects = self._statements("object_cache", graph.objects)
+        self._literals = self._statements("literal_cache", graph.literals)
+        self._entities: Memo[int, list[Entity]] = Memo(
+            lambda keys: self._through("candidate_cache", keys, self._load_entities, list[Entity]), _REMEMBERED
+        )
+
+    def _through(self, name: str, requests: Sequence[K], load: Callable[[list[K]], list[V]], shape: Any) -> list[V]:
+        encode, decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(shape).decode
+        keys = [hashlib.sha256(encode((_FORMAT, self.identity, request))).digest() for request in requests]
+        answers = {key: decode(value) for key, value in self._cache.get(name, keys).items()}
+        missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in answers}
+        if missing:
+            loaded = dict(zip(missing, load(list(missing.values())), strict=True))
+            # An empty list is also how a broken search engine answers, so it is never kept.
+            self._cache.put(name, {key: encode(answer) for key, answer in loaded.items() if answer})
+            answers |= loaded
+        return [answers[key] for key in keys]
+
+    def _statements(self, name: str, ask: Callable[[Sequence[int]], dict[int, Statements]]) -> Memo[int, Statements]:
+        def load(keys: list[int]) -> list[Statements]:
+            found = ask(keys)
+            return [found.get(key, NO_STATEMENTS) for key in keys]
+
+        return Memo(lambda keys: self._through(name, keys, load, Statements), _REMEMBERED)
+
+    def _load_entities(self, keys: list[int]) -> list[list[Entity]]:
+        found = self._graph.entities(keys)
+        return [[found[key]] if key in found else [] for key in keys]
+
+    def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
+        return self._through("candidate_cache", searches, self._graph.search, list[Entity])
+
+    def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
+        return {key: found[0] for key, found in self._entities(keys).items() if found}
+
+    def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
+        return self._objects(keys)
+
+    def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
+        return self._literals(keys)
+
+    def close(self) -> None:
+        self._graph.close()

@@ -1,0 +1,179 @@
+"""Builds a local index from dumps and entity lists, merged by entity id."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import tantivy
+
+from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.graphs import index_format
+from alligator_tasks.graphs.dump import read_dump
+from alligator_tasks.graphs.entity_list import listed_ids, read_entity_list
+from alligator_tasks.graphs.index_format import MANIFEST, Card, Manifest, Record, pack_card, unpack_card
+from alligator_tasks.linking.entities import HUMAN, STATEMENT, TEXT_SEPARATOR, Kind, popularity
+from alligator_tasks.linking.folding import compact, fold, initialled
+
+Progress = Callable[[str, int], None]
+_PARTIAL = ".partial"
+_BUILD = re.compile(r"[0-9a-f]{16}")
+_RETIRED_BUILD_SECONDS = 24 * 3600
+_WRITER_HEAP = 400_000_000
+
+
+def _is_list(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".xlsx", ".parquet"))
+
+
+def _records(sources: Sequence[Path], languages: Sequence[str]) -> Iterator[list[Record]]:
+    ids = {each for path in sources if _is_list(path) for each in listed_ids(path)}
+    for path in sources:
+        yield from read_entity_list(path, ids) if _is_list(path) else read_dump(path, languages)
+
+
+def _merge_statements(old: bytes, new: bytes, new_texts: str = "") -> tuple[bytes, str]:
+    """The old statements and those new ones that add something, with the added texts."""
+    known = {record.tobytes() for record in np.frombuffer(old, STATEMENT)}
+    texts, added, added_texts = iter(new_texts.split(TEXT_SEPARATOR)), b"", ""
+    for record in np.frombuffer(new, STATEMENT):
+        text = next(texts) + TEXT_SEPARATOR if record["kind"] == Kind.TEXT else ""
+        if record.tobytes() not in known:
+            added, added_texts = added + record.tobytes(), added_texts + text
+    return old + added, added_texts
+
+
+def _merge(old: Record, new: Record) -> Record:
+    """The earlier source keeps its label and description; everything else is pooled."""
+    first, second = unpack_card(old[1]), unpack_card(new[1])
+    cards = [card for card in (first, second) if card.names != [card.id] or card.searchable] or [first]
+    card = Card(
+        first.id,
+        list(dict.fromkeys(name for card in cards for name in card.names)),
+        first.description or second.description,
+        tuple(dict.fromkeys(first.types + second.types)),
+        max(first.sitelinks, second.sitelinks),
+        first.searchable or second.searchable,
+    )
+    literals, texts = _merge_statements(old[3], new[3], new[4])
+    return old[0], pack_card(card), _merge_statements(old[2], new[2])[0], literals, old[4] + texts
+
+
+def _store(db: sqlite3.Connection, records: list[Record]) -> None:
+    if db.executemany("insert or ignore into entities values (?,?,?,?,?)", records).rowcount < len(records):
+        for record in records:
+            stored = db.execute("select * from entities where key = ?", record[:1]).fetchone()
+            if stored != record:
+                db.execute("replace into entities values (?,?,?,?,?)", _merge(stored, record))
+
+
+def _index_names(db: sqlite3.Connection, folder: Path, progress: Progress) -> int:
+    folder.mkdir()
+    # One thread, so that documents, and with them ties between hits, come in the same order every time.
+    writer = tantivy.Index(index_format.schema(), path=str(folder)).writer(_WRITER_HEAP, 1)
+    encode, count = msgspec.json.Encoder().encode, 0
+    rows = db.execute("select key, card, length(objects) + length(literals) from entities")
+    while chunk := rows.fetchmany(20_000):
+        for key, packed, size in chunk:
+            card = unpack_card(packed)
+            # Among equally good hits, the better known come first.
+            weight = 1 + popularity(card.sitelinks) + min(size / STATEMENT.itemsize, 50) / 500
+            seen = set()
+            for place, name in enumerate(card.names if card.searchable else ()):
+                words = fold(name)
+                if words and words not in seen:
+                    seen.add(words)
+                    whole = [compact(words)]
+                    if not place and HUMAN in card.types and " " in words:
+                        whole.append(initialled(words))
+                    fields = {"words": words, "whole": whole, "types": card.types}
+                    writer.add_json(encode(fields | {"key": key, "name": place, "weight": weight}).decode())
+            count += len(seen)
+        progress("names", count)
+    writer.commit()
+    writer.wait_merging_threads()
+    return count
+
+
+def _build(sources: Sequence[Path], folder: Path, languages: Sequence[str], progress: Progress) -> Manifest:
+    with closing(sqlite3.connect(folder / index_format.ENTITIES)) as db:
+        db.executescript(f"pragma journal_mode=off; pragma cache_size=-200000; {index_format.TABLE}")
+        digest, read = hashlib.sha256(str(index_format.FORMAT).encode()), 0
+        for records in _records(sources, languages):
+            _store(db, records)
+            digest.update(msgspec.msgpack.encode(records))
+            read += len(records)
+            progress("entities", read)
+        db.commit()
+        names = _index_names(db, folder / index_format.NAMES, progress)
+        (entities,) = db.execute("select count(*) from entities").fetchone()
+    if not names:
+        raise InputError(f"The sources hold no entity with a name in {', '.join(languages)}")
+    identity, listed = digest.hexdigest()[:16], [path.name for path in sources]
+    return Manifest(index_format.FORMAT, ".", identity, entities, names, list(languages), listed)
+
+
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    partial = folder / (MANIFEST + _PARTIAL)
+    with partial.open("wb") as file:
+        file.write(msgspec.json.format(msgspec.json.encode(manifest)))
+        os.fsync(file.fileno())
+    partial.replace(folder / MANIFEST)
+
+
+def _swap_in(partial: Path, output: Path, manifest: Manifest) -> None:
+    _write_manifest(partial, manifest)
+    build = output / manifest.identity
+    if build.exists():  # The same content, unless it has been damaged since.
+        for file in partial.rglob("*"):
+            if file.is_file():
+                (build / file.relative_to(partial)).parent.mkdir(exist_ok=True)
+                file.replace(build / file.relative_to(partial))
+    else:
+        partial.rename(build)
+    if (output / MANIFEST).exists():
+        # Running links still use the build that retires now.
+        retiring = output / index_format.read_manifest(output).folder
+        if retiring.exists():
+            retiring.touch()
+    _write_manifest(output, msgspec.structs.replace(manifest, folder=build.name))
+    for old in output.iterdir():
+        if _BUILD.fullmatch(old.name) and old != build and old.stat().st_mtime < time.time() - _RETIRED_BUILD_SECONDS:
+            shutil.rmtree(old)
+
+
+def build_index(
+    sources: Sequence[Path],
+    output: Path,
+    languages: Sequence[str] = ("en",),
+    progress: Progress = lambda what, count: None,
+) -> Manifest:
+    """Until the new build is whole, `output` stays what it was."""
+    if missing := [path for path in sources if not path.exists()]:
+        raise InputError(f"{missing[0]} does not exist")
+    partial = output / _PARTIAL
+    try:
+        output.mkdir(parents=True, exist_ok=True)
+        if (output / MANIFEST).exists():
+            index_format.read_manifest(output)  # Refuses to replace somebody else's file.
+        with (output / ".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            try:
+                # `mul` is the default name in every language.
+                manifest = _build(sources, partial, list(dict.fromkeys([*languages, "mul"])), progress)
+                _swap_in(partial, output, manifest)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise OutputError(f"Cannot write the index to {output}: {error}") from None
+    return manifest

@@ -1,0 +1,1 @@
+"""The linking logic: pure functions over batches of cells. Nothing here does I/O."""

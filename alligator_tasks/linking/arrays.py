@@ -1,0 +1,151 @@
+"""Grouping and joining over flat arrays, which stand in for a Python object per candidate."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def ints(values: Iterable[int]) -> Array:
+    return np.fromiter(values, np.int64)
+
+
+def mix(first: Array, *others: Array | int) -> Array:
+    """One 64-bit key for each tuple of integers."""
+    key = first.astype(np.int64)
+    for other in others:
+        key *= -0x61C8864680B583EB
+        key ^= key >> 29
+        key *= 0x2545F4914F6CDD1D
+        key += other
+    return key
+
+
+def _arrow(keys: Array) -> Any:
+    # By buffer, because pyarrow's own NumPy conversions import pandas.
+    buffer = pa.py_buffer(np.ascontiguousarray(keys, np.int64))
+    return pa.Array.from_buffers(pa.int64(), len(keys), [None, buffer])
+
+
+def _numpy(array: Any, dtype: type) -> Array:
+    return np.frombuffer(array.buffers()[1], dtype, len(array)) if len(array) else np.empty(0, dtype)
+
+
+def factorize(keys: Array) -> tuple[Array, Array]:
+    """Each key's group, numbered by first appearance, and the position of each group's first key."""
+    codes = _numpy(pc.dictionary_encode(_arrow(keys)).indices, np.int32).astype(np.int64)
+    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
+def index_in(keys: Array, table: Array) -> Array:
+    """Each key's first position in `table`, or -1."""
+    found = pc.index_in(_arrow(keys), value_set=_arrow(table))
+    positions = _numpy(found, np.int32).astype(np.int64)
+    if found.null_count:
+        valid = np.unpackbits(np.frombuffer(found.buffers()[0], np.uint8), count=len(keys), bitorder="little")
+        positions[valid == 0] = -1
+    return positions
+
+
+def take(values: Array, positions: Array) -> Array:
+    """`values[positions]`, with zero where the position is -1."""
+    return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[positions]
+
+
+def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """For ranges given by start and length: the range and the position of every element."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) + (starts - (np.cumsum(counts) - counts))[owner]
+
+
+def join(left: Array, right: Array) -> tuple[Array, Array]:
+    """The positions of all pairs of equal keys, in the order of `left`, then of `right`."""
+    codes, first = factorize(right)
+    groups = Ragged.group(codes, np.arange(len(right)), len(first))
+    group = index_in(left, right[first])
+    found = np.flatnonzero(group >= 0)
+    owner, positions = groups.take(group[found])
+    return found[owner], positions
+
+
+def sum_by(owner: Array, values: Array | None, size: int) -> Array:
+    return np.bincount(owner, values, size).astype(np.float64)
+
+
+def max_by(owner: Array, values: Array, size: int) -> Array:
+    """The largest value of each owner, at least zero."""
+    result = np.zeros(size)
+    np.maximum.at(result, owner, values.astype(np.float64))
+    return result
+
+
+def ratio(part: Array, whole: Array) -> Array:
+    """`part / whole`, and zero where the whole is nothing."""
+    return np.divide(part, whole, out=np.zeros(np.broadcast(part, whole).shape), where=whole > 1e-9)
+
+
+def rank_by(owner: Array, values: Array) -> Array:
+    """Each value's place among its owner's, from 0 for the largest. Ties keep their order."""
+    order = np.lexsort((-values, owner))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
+    return ranks
+
+
+def top_by(owner: Array, values: Array, size: int, count: int) -> Array:
+    """The `count` largest values of each owner, descending, padded with zeros."""
+    ranks = rank_by(owner, values)
+    kept = ranks < count
+    result = np.zeros((size, count))
+    result[owner[kept], ranks[kept]] = values[kept]
+    return result
+
+
+class Ragged(msgspec.Struct):
+    """A list of values for each owner."""
+
+    counts: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Ragged":
+        return cls(ints(map(len, lists)), ints(chain.from_iterable(lists)))
+
+    @classmethod
+    def group(cls, owner: Array, values: Array, size: int) -> "Ragged":
+        return cls(np.bincount(owner, minlength=size), values[np.argsort(owner, kind="stable")])
+
+    @property
+    def owner(self) -> Array:
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def take(self, owners: Array) -> tuple[Array, Array]:
+        """The values of the given owners, each with its place in `owners`."""
+        place, positions = expand((np.cumsum(self.counts) - self.counts)[owners], self.counts[owners])
+        return place, self.values[positions]
+
+    def select(self, owners: Array) -> "Ragged":
+        return Ragged(self.counts[owners], self.take(owners)[1])
+
+    def where(self, kept: Array) -> "Ragged":
+        return Ragged(np.bincount(self.owner[kept], minlength=len(self.counts)), self.values[kept])
+
+    def distinct(self) -> "Ragged":
+        owner = self.owner
+        first = factorize(mix(owner, self.values))[1]
+        return Ragged(np.bincount(owner[first], minlength=len(self.counts)), self.values[first])
+
+    def within(self, other: "Ragged", partner: Array) -> Array:
+        """For each value, whether `other` holds it for the owner's partner."""
+        return index_in(mix(partner[self.owner], self.values), mix(other.owner, other.values)) >= 0
+
+    def shared(self, other: "Ragged", partner: Array) -> Array:
+        """For each owner, how many of its values `other` holds for its partner."""
+        return sum_by(self.owner, self.within(other, partner), len(self.counts))

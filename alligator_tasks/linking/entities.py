@@ -1,0 +1,112 @@
+"""Entities and their statements, in the one form that every graph source gives them."""
+
+import hashlib
+import re
+import struct
+from enum import IntEnum
+
+import msgspec
+import numpy as np
+
+from alligator_tasks.linking.folding import compact, fold
+
+_WIKIBASE_ID = re.compile(r"[QP][1-9][0-9]{0,14}")
+_COORDINATES = re.compile(r"(-?\d{1,2}\.\d+), ?(-?\d{1,3}\.\d+)")
+_TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
+_HASHED = 1 << 62
+
+
+def text_key(text: str) -> int:
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 2 | _HASHED
+
+
+def key_of(entity_id: str) -> int:
+    """The integer that stands for an id: n for Qn, -n for Pn, and a hash for any other."""
+    if _WIKIBASE_ID.fullmatch(entity_id):
+        return int(entity_id[1:]) if entity_id[0] == "Q" else -int(entity_id[1:])
+    return text_key(entity_id)
+
+
+def wikibase_id(key: int) -> str:
+    """The id behind a key; empty for a hashed one, which only its graph can name."""
+    return "" if key >= _HASHED else f"Q{key}" if key > 0 else f"P{-key}"
+
+
+INSTANCE_OF, SUBCLASS_OF, OCCUPATION = key_of("P31"), key_of("P279"), key_of("P106")
+LOCATED_IN, COUNTRY = key_of("P131"), key_of("P17")
+HUMAN = key_of("Q5")
+
+
+def popularity(sitelinks: int) -> float:
+    """On LamAPI's scale, where the best-known items, with about 400 sitelinks, have 1."""
+    return min(sitelinks / 400, 1.0)
+
+
+class Entity(msgspec.Struct, array_like=True, gc=False):
+    """An entity as a search finds it."""
+
+    id: str
+    key: int
+    name: str  # The label or alias that matched.
+    label: str  # Empty if the source does not give it with a hit.
+    description: str = ""
+    types: tuple[int, ...] = ()  # Classes and occupations.
+    popularity: float = 0.0
+
+
+class Kind(IntEnum):
+    """What a statement's value is, and so what its `key` and `value` fields hold."""
+
+    ENTITY = 0  # key: the target
+    NUMBER = 1  # key: the unit, or 0; value: the amount
+    DATE = 2  # value: year * 10000 + month * 100 + day, with zeros beyond its precision
+    TEXT = 3  # key: a hash of the compact text
+    COORDINATES = 4  # key: the longitude in millionths of a degree; value: the latitude
+
+
+STATEMENT = np.dtype([("property", "<i8"), ("kind", "i1"), ("key", "<i8"), ("value", "<f8")])
+TEXT_SEPARATOR = "\x1f"
+_pack = struct.Struct("<qbqd").pack
+
+# Packed STATEMENT records, and the texts of the TEXT ones in the same order, each ended by TEXT_SEPARATOR.
+Statements = tuple[bytes, str]
+NO_STATEMENTS: Statements = (b"", "")
+
+
+def pack_link(prop: int, target: int) -> bytes:
+    return _pack(prop, 0, target, 0.0)
+
+
+class Literals:
+    """Packs the literal statements of one entity."""
+
+    __slots__ = ("records", "texts")
+
+    def __init__(self) -> None:
+        self.records = b""
+        self.texts = ""
+
+    def number(self, prop: int, amount: float, unit: int = 0) -> None:
+        self.records += _pack(prop, 1, unit, amount)
+
+    def date(self, prop: int, year: int, month: int = 0, day: int = 0) -> None:
+        self.records += _pack(prop, 2, 0, year * 10000 + month * 100 + day)
+
+    def time(self, prop: int, time: str, precision: int = 11) -> None:
+        """A Wikibase time value. Decades and coarser ones are left out: they equal no cell."""
+        if precision >= 9 and (parts := _TIME.match(time)):
+            self.date(prop, *map(int, parts.groups()[: precision - 8]))
+
+    def coordinates(self, prop: int, latitude: float, longitude: float) -> None:
+        self.records += _pack(prop, 4, round(longitude * 1e6), latitude)
+
+    def text(self, prop: int, text: str) -> None:
+        if point := _COORDINATES.fullmatch(text):
+            self.coordinates(prop, float(point[1]), float(point[2]))
+        else:
+            self.records += _pack(prop, 3, text_key(compact(fold(text))), 0.0)
+            self.texts += text.replace(TEXT_SEPARATOR, " ") + TEXT_SEPARATOR
+
+    def packed(self) -> Statements:
+        return self.records, self.texts

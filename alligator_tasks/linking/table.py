@@ -1,0 +1,55 @@
+"""A table as the stages see it: classified columns, and slices of rows."""
+
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array
+
+_SAMPLE_ROWS = 600
+_SAMPLE_CELLS = 6000
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+class Column(msgspec.Struct, frozen=True):
+    name: str
+    kind: Literal["NE", "LIT", "IGNORED"]
+    label: str = ""  # PERS, LOC, ORG or OTHERS for NE; NUMBER, DATETIME or STRING for LIT.
+    looked_up: bool = False  # Every NE column, and STRING columns of names, as evidence for their row.
+    types: tuple[str, ...] = ()  # The user's filter.
+    likely_types: tuple[int, ...] = ()  # What a sample of the column suggests.
+
+
+class Table(msgspec.Struct, frozen=True):
+    version: str  # A digest of everything that the table's links depend on.
+    columns: tuple[Column, ...]
+    total_rows: int
+
+    @property
+    def header(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def entity_columns(self) -> list[int]:
+        return [index for index, column in enumerate(self.columns) if column.kind == "NE"]
+
+    def sampled(self, rows: Array) -> Array:
+        """Which of these rows count towards column-wide frequencies: all of a small table's, and an
+        evenly spread, fixed number of a large one's, so that memory does not grow with the table."""
+        looked_up = max(sum(column.looked_up for column in self.columns), 1)
+        size = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // looked_up), 50)
+        return np.modf(rows * _GOLDEN_RATIO)[0] < size / max(self.total_rows, 1)
+
+
+class Rows(msgspec.Struct, frozen=True):
+    """Consecutive rows of a table."""
+
+    first: int
+    cells: list[list[str]]
+    decided: dict[tuple[int, int], str] = {}  # A person's id for (row, column); empty for "none".
+    skipped: frozenset[int] = frozenset()  # Rows outside `target_rows`.
+
+
+# What is processed at once: one slice of a large table, or several small tables.
+Batch = list[tuple[Table, Rows]]

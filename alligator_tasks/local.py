@@ -1,0 +1,41 @@
+"""Runs the stages in order, in this process, without Airflow."""
+
+import functools
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from alligator_tasks.errors import AlligatorError, StoreError
+from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.run import Progress, Run, log_progress, open_run
+from alligator_tasks.stages import STAGES, Summary
+
+_MOST_SHARDS_AT_ONCE = 4
+
+
+def run_stages(run: Run) -> Summary:
+    """Returns the last stage's summary. Work is stored under keys of its content, so a new run resumes an old one."""
+    shards: list[int] = []
+    summary: Summary = {}
+    for stage in STAGES:
+        if stage.per_shard:
+            # While one shard waits for the graph, another computes.
+            threads = _MOST_SHARDS_AT_ONCE if run.retriever.graph.remote else 0
+            run.each(functools.partial(stage, run), shards, threads)
+        else:
+            summary = stage(run)
+            shards = [shard["index"] for shard in summary.get("shards", ())] or shards
+    return summary
+
+
+@contextmanager
+def local_run(pipeline: DataPipeline, progress: Progress = log_progress) -> Iterator[Run]:
+    with open_run(f"local:{uuid.uuid4().hex}", pipeline, progress) as run:
+        run.held = True
+        try:
+            yield run
+        except AlligatorError as error:
+            if not isinstance(error, StoreError):
+                run.store.work.finish(run.id)
+            raise
+        run.store.work.finish(run.id)

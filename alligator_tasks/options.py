@@ -1,0 +1,53 @@
+"""Settings as command-line options."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.settings import NAMES, SECRETS, Settings
+
+# Secrets are left out, since other users of a machine can read command lines.
+_ELSEWHERE = ("input", "pipelines", "data", "pool", "max_parallel_shards", "max_upload_bytes")
+OPTIONS = [
+    name
+    for name in NAMES
+    if name not in (*SECRETS, *_ELSEWHERE) and not name.startswith("airflow_") and not name.endswith("_conn_id")
+]
+_HELP = {
+    "output": "the folder for the results",
+    "graph": "an index folder, a LamAPI base URL, or `wikidata`",
+    "force": "link again, even if nothing has changed",
+    "target_columns": 'JSON, such as {"NE": {"Title": "OTHER"}, "LIT": {"Year": "DATETIME"}}',
+    "column_types": 'JSON, such as {"Title": "Q11424"}: only entities of these types',
+    "target_rows": "JSON list of the data rows to link, counted from 0",
+    "correct_qids": 'JSON, such as {"0-2": "Q42"}: known answers by row and column',
+}
+_FROM_FILE = ("target_columns", "column_types", "target_rows", "correct_qids")
+
+
+def add_settings(parser: argparse.ArgumentParser, names: Iterable[str] = OPTIONS) -> None:
+    group = parser.add_argument_group(
+        "settings", "Each is also a variable ALLIGATOR_<NAME>. JSON may be given as @FILE."
+    )
+    for name in names:
+        default = getattr(Settings(), name)
+        flag, text = (f"--{name.replace('_', '-')}", _HELP.get(name, "" if default is None else f"default: {default}"))
+        if isinstance(default, bool):
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            group.add_argument(
+                flag, metavar="JSON" if name in _FROM_FILE else name.rpartition("_")[2].upper(), help=text
+            )
+
+
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = {name: value for name in OPTIONS if (value := getattr(arguments, name, None)) is not None}
+    for name in _FROM_FILE:
+        if given.get(name, "").startswith("@"):
+            try:
+                given[name] = Path(given[name][1:]).read_text(encoding="utf-8-sig")
+            except (OSError, UnicodeDecodeError) as error:
+                raise SettingsError(f"{name}: {error}") from None
+    return given

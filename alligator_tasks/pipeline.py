@@ -1,0 +1,97 @@
+"""DataPipeline: a dataset, as a small subclass. It imports nothing heavy, since DAG files load it."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import msgspec
+
+from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
+from alligator_tasks.tables.read import SUFFIXES
+from alligator_tasks.tables.sources import Source
+
+if TYPE_CHECKING:
+    from alligator_tasks.results import LinkedTable
+
+_VALID_NAME = re.compile(r"[A-Za-z0-9_-]+")
+
+
+class TableHead(NamedTuple):
+    name: str
+    header: list[str]
+    rows: list[list[str]]  # The first ones.
+
+
+class DataPipeline:
+    """Links the tables of one dataset.
+
+    A subclass needs only a `pipeline_name`. Any setting may be given as a class attribute, and the class's
+    docstring is shown in the Airflow UI.
+    """
+
+    pipeline_name: ClassVar[str] = ""
+    files_dir: ClassVar[str | None] = None  # The dataset's folder under ALLIGATOR_DATA; its name by default.
+
+    def __init_subclass__(cls) -> None:
+        if cls.pipeline_name and not _VALID_NAME.fullmatch(cls.pipeline_name):
+            raise SettingsError(f'pipeline_name "{cls.pipeline_name}" may hold only letters, digits, _ and -')
+        for name, value in vars(cls).items():
+            if name not in NAMES and not callable(value) and (close := difflib.get_close_matches(name, NAMES, 1, 0.88)):
+                raise SettingsError(f"{cls.__name__}.{name} is not a setting; did you mean {close[0]}?")
+
+    def __init__(self, config: Settings | Mapping[str, Any] | None = None, **options: Any) -> None:
+        """`config` holds settings that the class may override; `options` override the class."""
+        own = {name: getattr(type(self), name) for name in NAMES if hasattr(type(self), name)}
+        if isinstance(config, Settings):
+            defaults = msgspec.structs.asdict(Settings())
+            config = {name: value for name, value in msgspec.structs.asdict(config).items() if value != defaults[name]}
+        self.settings = load_settings(config or {}, own, options)
+
+    def get_files_dir(self) -> str:
+        return self.files_dir or self.pipeline_name
+
+    def get_input_paths(self) -> list[Path]:
+        given = self.settings.input
+        if given:
+            return [Path(each).expanduser() for each in ([given] if isinstance(given, str) else given)]
+        return [Path(self.settings.data or self.settings.home_path / "data").expanduser() / self.get_files_dir()]
+
+    def get_output_path(self) -> Path | None:
+        """None if the results are wanted in the database alone."""
+        given = self.settings.output
+        return Path(given).expanduser() if given else self.settings.home_path / "output" / self.get_files_dir()
+
+    def input_file_filter(self, path: Path) -> bool:
+        """Whether a file found in an input folder is one of the dataset's tables."""
+        return path.name.lower().endswith(SUFFIXES)
+
+    def get_objects(self, input_data_path: Path | None = None) -> Sequence[Path | Source]:
+        """The tables to link, in sorted order: the files given, and those in and below the folders given."""
+        found: list[Path] = []
+        for path in [input_data_path] if input_data_path else self.get_input_paths():
+            if not path.exists():
+                raise InputError(f"The input {path} does not exist")
+            found += sorted(self._files_in(path)) if path.is_dir() else [path]
+        return found
+
+    def _files_in(self, folder: Path) -> Iterable[Path]:
+        output = self.get_output_path()
+        for path in folder.iterdir():
+            if path.name.startswith((".", "~$")):
+                continue
+            if not path.is_dir():
+                if self.input_file_filter(path):
+                    yield path
+            elif not (output and path.resolve() == output.resolve()):
+                yield from self._files_in(path)
+
+    def classification(self, table: TableHead) -> TargetColumns | Mapping[str, Any] | None:
+        """A table's columns, in the shape of `target_columns`, or None to have them classified."""
+        return self.settings.target_columns
+
+    def write_results(self, tables: Iterable["LinkedTable"], output_data_path: Path) -> list[Path]:
+        """Writes files about the dataset as a whole, after each table's own, and returns their paths."""
+        return []

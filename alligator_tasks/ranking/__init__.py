@@ -1,0 +1,1 @@
+"""The ranker and the reranker: scoring and training. Nothing else imports TensorFlow."""

@@ -1,0 +1,108 @@
+"""Fits one Keras network. A cell's candidates compete with each other, and with "none of these" at zero."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import keras
+import numpy as np
+import tensorflow as tf
+
+from alligator_tasks.linking.arrays import Array, expand
+from alligator_tasks.ranking.model import FEATURES_ATTRIBUTE, feature_list_path
+from alligator_tasks.tables.write import replacing, write_bytes
+
+_CELLS_PER_STEP = 256
+_LEAST_STEPS = 300
+
+
+@dataclass
+class Lessons:
+    """Cells with a known answer, and their candidates, in order."""
+
+    matrix: Array
+    right: Array
+    sizes: Array  # Candidates of each cell.
+    weight: Array  # Of each cell.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    widths: tuple[int, ...] = (96, 48)
+    epochs: int = 6
+    learning_rate: float = 3e-3
+    weight_decay: float = 0.1
+    dropout: float = 0.1
+    input_dropout: float = 0.03
+
+
+def _network(inputs: int, recipe: Recipe) -> Any:
+    layers = [keras.Input((inputs,)), keras.layers.Dropout(recipe.input_dropout)]
+    for width in recipe.widths:
+        layers += [keras.layers.Dense(width, activation="relu"), keras.layers.Dropout(recipe.dropout)]
+    return keras.Sequential([*layers, keras.layers.Dense(1)])
+
+
+def _loss(log_odds: Any, right: Any, cell: Any) -> Any:
+    cells = _CELLS_PER_STEP
+    peak = tf.stop_gradient(tf.maximum(tf.math.unsorted_segment_max(log_odds, cell, cells), 0.0))
+    odds, none = tf.exp(log_odds - tf.gather(peak, cell)), tf.exp(-peak)
+    total = tf.math.unsorted_segment_sum(odds, cell, cells) + none
+    answered = tf.math.unsorted_segment_sum(right, cell, cells) > 0
+    earned = tf.where(answered, tf.math.unsorted_segment_sum(odds * right, cell, cells), none)
+    return tf.reduce_mean(tf.math.log(total) - tf.math.log(earned + 1e-12))
+
+
+def _rescale(network: Any, shift: Array, scale: Array) -> None:
+    """Makes the network compute on x what it computed on (x - shift) / scale."""
+    kernel, bias, *rest = network.get_weights()
+    network.set_weights([kernel / scale[:, None], bias - (shift / scale) @ kernel, *rest])
+
+
+def fit(lessons: Lessons, recipe: Recipe, seed: int, start: Any = None) -> Any:
+    """A new network or, with `start`, that one trained further."""
+    keras.utils.set_random_seed(seed)
+    tf.config.experimental.enable_op_determinism()
+    sample = lessons.matrix[:: max(len(lessons.matrix) // 200_000, 1)].astype(np.float64)
+    shift, scale = sample.mean(axis=0), np.maximum(sample.std(axis=0), 0.15)
+    network = start or _network(len(shift), recipe)
+    if start:
+        _rescale(network, -shift / scale, 1 / scale)
+    cells = len(lessons.sizes)
+    steps = max(recipe.epochs * cells // _CELLS_PER_STEP, _LEAST_STEPS)
+    schedule = keras.optimizers.schedules.CosineDecay(recipe.learning_rate, steps)
+    optimizer = keras.optimizers.AdamW(schedule, weight_decay=recipe.weight_decay, global_clipnorm=5.0)
+    optimizer.build(network.trainable_variables)
+    flat = tf.TensorSpec([None])
+
+    @tf.function(input_signature=[tf.TensorSpec([None, len(shift)]), flat, tf.TensorSpec([None], tf.int64)])
+    def step(matrix: Any, right: Any, cell: Any) -> None:
+        with tf.GradientTape() as tape:
+            standard = (matrix - shift.astype(np.float32)) / scale.astype(np.float32)
+            loss = _loss(network(standard, training=True)[:, 0], right, cell)
+        optimizer.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
+
+    rng, starts = np.random.default_rng(seed), np.cumsum(lessons.sizes) - lessons.sizes
+    # Cells are drawn by weight, which wastes fewer steps than weighing the loss.
+    drawn = rng.choice(cells, (steps, _CELLS_PER_STEP), p=lessons.weight / lessons.weight.sum())
+    for chosen in drawn:
+        cell, pairs = expand(starts[chosen], lessons.sizes[chosen])
+        matrix, right = lessons.matrix[pairs].astype(np.float32), lessons.right[pairs].astype(np.float32)
+        step(matrix, right, cell)
+    _rescale(network, shift, scale)
+    return network
+
+
+def save(network: Any, features: Sequence[str], path: Path) -> None:
+    with replacing(path) as partial:
+        # Keras picks the format by the suffix, and warns that this one is old. It is the one Alligator uses.
+        logging.getLogger("absl").setLevel(logging.ERROR)
+        network.save(named := partial.with_suffix(".h5"))
+        named.replace(partial)
+        with h5py.File(partial, "a") as file:
+            file.attrs[FEATURES_ATTRIBUTE] = json.dumps(list(features))
+    write_bytes(feature_list_path(path), json.dumps(list(features), indent=0).encode() + b"\n")

@@ -1,0 +1,76 @@
+"""A linked table, read back from the store."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from alligator_tasks.errors import AlligatorError
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.table import Rows
+from alligator_tasks.store.store import Store
+from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
+from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.linked import added_columns, linked_rows
+
+_LEAST_RELATION = 0.1  # Below this share of a column's links, agreement is likely to be chance.
+
+
+@dataclass
+class LinkedTable:
+    name: str
+    stored: StoredTable
+    outcome: Outcome
+    slices: Iterator[tuple[Rows, Links]]  # Read once, in order.
+
+    def rows(self, guard_formulas: bool = True) -> Iterator[list[str]]:
+        """The original cells and the added ones. Raises unless every input row comes exactly once."""
+        table, expected = self.stored.table, 0
+        for rows, links in self.slices:
+            if rows.first != expected:
+                break
+            yield from linked_rows(table, rows, links, guard_formulas)
+            expected += len(rows.cells)
+        if expected != table.total_rows:
+            raise AlligatorError(f"Rows of {self.name} are missing from the database, from row {expected}; use force")
+
+    @property
+    def relations(self) -> list[RelationAnnotation]:
+        return [each for each in self.outcome.cpa if each.score >= _LEAST_RELATION]
+
+    def annotations(self) -> dict[str, Any]:
+        table, outcome = self.stored.table, self.outcome
+        added = added_columns(table)
+        return {
+            "table": self.name,
+            "rows": table.total_rows,
+            "cells": {"matched": outcome.matched, "suggested": outcome.suggested, "not_found": outcome.not_found},
+            "columns": [
+                {"index": index, "name": column.name, "class": column.kind, "label": column.label or None}
+                | ({"output": added[index]} if index in added else {})
+                for index, column in enumerate(table.columns)
+            ],
+            "cta": msgspec.to_builtins(outcome.cta),
+            "cpa": msgspec.to_builtins(self.relations),
+            "produced_by": self.stored.produced_by | {"fingerprint": self.stored.fingerprint},
+        }
+
+
+def linked_tables(store: Store, tables: Sequence[tuple[str, StoredTable]]) -> Iterator[LinkedTable]:
+    """Named tables, one after the other, from few queries. Finish with one before taking the next."""
+    ids = [each for _, table in tables for each in table.slice_ids]
+    slices = store.tables.linked_rows(ids, slices_per_query(table for _, table in tables))
+    for name, table in tables:
+        if table.outcome is None:
+            raise AlligatorError(f"{name} is not linked yet; run the rerank stage first")
+        own = islice(slices, len(table.slice_starts))
+        yield LinkedTable(name, table, table.outcome, own)
+        for _ in own:
+            pass
+
+
+def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:
+    stored = store.tables.by_version(plan.tables.values())
+    return linked_tables(store, [(name, stored[version]) for name, version in plan.tables.items()])

@@ -1,0 +1,159 @@
+"""What a task has at hand. Everything that tasks share is in the store, under the run's id."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any, TypeVar
+
+from alligator_tasks import __version__
+from alligator_tasks.errors import AlligatorError, StoreError, TablesFailedError
+from alligator_tasks.graphs import open_graph
+from alligator_tasks.graphs.cached import CachedGraph
+from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.ranking.model import Model, configured_model
+from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.store.database import explained
+from alligator_tasks.store.packing import digest
+from alligator_tasks.store.store import Store, open_store
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.store.work import Plan
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+R = TypeVar("R")
+Progress = Callable[[str, int, int], None]  # Stage, batches done, batches in all.
+_MOST_THREADS = 4  # Beyond this they only queue for the interpreter.
+
+
+def log_progress(stage: str, done: int, total: int) -> None:
+    if done == total or done % max(total // 10, 1) == 0:
+        log.info("%s: %d of %d batches", stage, done, total)
+
+
+class Run:
+    def __init__(
+        self, run_id: str, pipeline: DataPipeline, store: Store, exits: ExitStack, progress: Progress = log_progress
+    ) -> None:
+        self.id, self.pipeline, self.settings, self.store = run_id, pipeline, pipeline.settings, store
+        self.dataset = self.settings.dataset_name or pipeline.pipeline_name
+        self.held = False  # Whether the caller will read the results, and finish the run itself.
+        self._exits, self._progress = exits, progress
+        self._made: dict[str, Any] = {}
+        self._done: dict[str, int] = {}
+        self._lock = threading.RLock()
+        self._stopping = threading.Event()
+
+    def _once(self, name: str, make: Callable[[], T]) -> T:
+        with self._lock:
+            if name not in self._made:
+                self._made[name] = make()
+            made: T = self._made[name]
+            return made
+
+    @property
+    def plan(self) -> Plan:
+        if not (plan := self._once("plan", lambda: self.store.work.plan(self.id))):
+            raise AlligatorError("The database has no record of this run; run it again from its onboard stage")
+        return plan
+
+    def adopt(self, plan: Plan) -> None:
+        self.store.work.save_plan(self.id, plan)
+        self._made["plan"] = plan
+        self._made.pop("pending", None)
+
+    @property
+    def pending(self) -> dict[str, StoredTable]:
+        """The tables that this run has to link, by version."""
+        return self._once("pending", lambda: self.store.tables.by_version(self.plan.pending))
+
+    def connect(self, location: str | None) -> Retriever:
+        def make() -> Retriever:
+            graph = self._exits.enter_context(closing(open_graph(location, self.settings)))
+            if graph.remote:
+                graph = CachedGraph(graph, self.store.caches)
+            return Retriever(graph, self.settings.candidate_retrieval_limit, self.settings.enrichment)
+
+        return self._once("retriever", make)
+
+    @property
+    def retriever(self) -> Retriever:
+        """On the graph that the run began with."""
+        return self._made.get("retriever") or self.connect(self.plan.graph)
+
+    def model(self, name: str) -> Model:
+        return self._once(name, lambda: configured_model(self.settings, name))
+
+    def produced_by(self, graph_identity: str) -> dict[str, Any]:
+        return {
+            "alligator_tasks": __version__,
+            "pipeline": self.pipeline.pipeline_name,
+            "graph": graph_identity,
+            "models": {name: self.model(name).digest for name in ("ranker", "reranker")},
+            "settings": self.settings.answer_settings(),
+        }
+
+    def check_recipe(self) -> None:
+        """Workers of one run must agree on what they compute."""
+        if self._once("recipe", lambda: digest(self.produced_by(self.plan.graph_identity))) != self.plan.recipe:
+            raise AlligatorError(
+                "This task's settings, models or version differ from those that the run began with; "
+                "make them the same on every worker, and run it again from its onboard stage"
+            )
+
+    def advance(self, stage: str, total: int) -> None:
+        with self._lock:
+            self._done[stage] = self._done.get(stage, 0) + 1
+            self._progress(stage, self._done[stage], total)
+        if self._stopping.is_set():
+            raise InterruptedError
+
+    def each(self, work: Callable[[T], R], items: Sequence[T], threads: int = 0) -> list[R]:
+        """`work` on every item, on several threads. The first failure stops the others at their next batch."""
+        threads = min(threads or min(os.cpu_count() or 1, _MOST_THREADS), len(items))
+        if threads <= 1:
+            return [work(item) for item in items]
+        failures: list[BaseException] = []
+
+        def guarded(item: T) -> R:
+            try:
+                return work(item)
+            except BaseException as error:
+                failures.append(error)
+                self._stopping.set()
+                raise
+
+        pool = ThreadPoolExecutor(threads)
+        try:
+            return list(pool.map(guarded, items))
+        except BaseException as error:
+            self._stopping.set()
+            raise (failures[0] if failures and isinstance(error, Exception) else error) from error.__cause__
+        finally:
+            pool.shutdown(cancel_futures=True)
+            self._stopping.clear()
+
+    @contextmanager
+    def task(self, stage: str, *shard: int) -> Iterator[None]:
+        """Records a task's failure in `error_logs`, and on the tables that it leaves unfinished."""
+        try:
+            with explained():
+                yield
+        except (InterruptedError, TablesFailedError):
+            raise
+        except Exception as error:
+            cause = str(error) if isinstance(error, AlligatorError) else f"{type(error).__name__}: {error}"
+            # If the database is what failed, there is nowhere to write.
+            if not isinstance(error, StoreError):
+                with suppress(AlligatorError), explained():
+                    self.store.work.log_error(self.id, " ".join([stage, *map(str, shard)]), cause)
+                    self.store.tables.set_failure(self.plan.pending, cause)
+            raise
+
+
+@contextmanager
+def open_run(run_id: str, pipeline: DataPipeline, progress: Progress = log_progress) -> Iterator[Run]:
+    with open_store(pipeline.settings) as store, ExitStack() as exits:
+        yield Run(run_id, pipeline, store, exits, progress)

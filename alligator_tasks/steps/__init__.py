@@ -1,0 +1,1 @@
+"""One module for each stage. They are glue between the store and the linking logic."""

@@ -1,0 +1,140 @@
+"""Takes tables into the store, as slices of rows. Part of the onboard stage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.linking.corrections import Correction, Corrector
+from alligator_tasks.linking.table import Column, Rows, Table
+from alligator_tasks.pipeline import TableHead
+from alligator_tasks.retrieval.classification import Sample, given_cells, sample_columns
+from alligator_tasks.run import Run
+from alligator_tasks.settings import TargetColumns, convert
+from alligator_tasks.store.database import now
+from alligator_tasks.store.packing import digest, pack
+from alligator_tasks.store.tables import StoredTable, slice_id
+from alligator_tasks.tables.sources import Source
+
+HEAD_ROWS = 2000
+_HEAD_CELLS = 100_000
+_SLICE_CELLS = 4096
+_SLICE_CHARACTERS = 2_000_000
+_WRITE_BYTES = 4_000_000
+
+
+@dataclass
+class Arrival:
+    """A table whose first rows have been seen."""
+
+    source: Source
+    table_name: str
+    content: str
+    fingerprint: str
+    corrections: list[Correction]
+    head_rows: int
+    samples: list[Sample]
+    columns: list[Column] = field(default_factory=list)
+
+
+def read_head(source: Source) -> TableHead:
+    header, rows = source.read()
+    return TableHead(source.name, header, list(islice(rows, min(HEAD_ROWS, _HEAD_CELLS // max(len(header), 1) + 1))))
+
+
+def arrive(run: Run, source: Source, table_name: str, corrections: list[Correction], recipe: str) -> Arrival:
+    content, head = source.digest(), read_head(source)
+    targets: TargetColumns | None = convert("target_columns", run.pipeline.classification(head))
+    samples = sample_columns(source.name, head.header, head.rows, targets, run.settings.column_types)
+    fingerprint = digest(run.dataset, table_name, content, head.header, targets, corrections, recipe)
+    return Arrival(source, table_name, content, fingerprint, corrections, len(head.rows), samples)
+
+
+def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[str]], int]]:
+    """At least one, even for a table without rows, each with its size in characters."""
+    chunk: list[list[str]] = []
+    characters = 0
+    for row in rows:
+        if len(chunk) == size or characters > _SLICE_CHARACTERS:
+            yield chunk, characters
+            chunk, characters = [], 0
+        chunk.append(row)
+        characters += sum(map(len, row)) + len(row)
+    yield chunk, characters
+
+
+class Intake:
+    """Buffers slices, so that many small tables cost few round trips."""
+
+    def __init__(self, run: Run, produced_by: dict[str, Any], table_count: int) -> None:
+        self._run, self._produced_by = run, produced_by
+        self._shards_per_table = max(run.settings.shards // max(table_count, 1), 1)
+        self._slices: list[tuple[str, bytes]] = []
+        self._tables: list[StoredTable] = []
+        self._buffered = 0
+
+    def _slice_rows(self, arrival: Arrival) -> int:
+        looked_up = max(sum(column.looked_up for column in arrival.columns), 1)
+        size = min(self._run.settings.worker_batch_size, max(_SLICE_CELLS // looked_up, 1))
+        # A short table is cut finer, so that every shard gets some of it.
+        return min(size, max(-(-arrival.head_rows // self._shards_per_table), 64))
+
+    def add(self, arrival: Arrival) -> StoredTable:
+        run, source, settings = self._run, arrival.source, self._run.settings
+        size = self._slice_rows(arrival)
+        version = digest(arrival.fingerprint, arrival.columns, size, run.id if settings.force else "")
+        header, rows = source.read()
+        entity_columns = {index for index, column in enumerate(arrival.columns) if column.kind == "NE"}
+        given = given_cells(source.name, header, settings.correct_qids)
+        if stray := [column for _, column in given if column not in entity_columns]:
+            raise InputError(f'correct_qids names "{header[stray[0]]}" of {source.name}, which is not an entity column')
+        corrector = Corrector(header, arrival.corrections)
+        wanted = None if settings.target_rows is None else set(settings.target_rows)
+        starts: list[int] = []
+        total = largest = 0
+        try:
+            for cells, characters in _chunks(rows, size):
+                numbers = range(total, total + len(cells))
+                decided = {
+                    cell: each for cell, each in corrector.decisions(total, cells).items() if cell[1] in entity_columns
+                }
+                decided |= {cell: ids[0] if ids else "" for cell, ids in given.items() if cell[0] in numbers}
+                skipped = frozenset() if wanted is None else frozenset(n for n in numbers if n not in wanted)
+                self._buffer(slice_id(version, len(starts)), pack(Rows(total, cells, decided, skipped)))
+                starts.append(total)
+                total, largest = total + len(cells), max(largest, characters)
+            if beyond := [row for row in chain((row for row, _ in given), wanted or ()) if row >= total]:
+                raise InputError(f"{source.name} has no row {beyond[0]}: its {total} data rows count from 0")
+            if source.digest() != arrival.content:
+                raise InputError(f"{source.name} changed while it was being read; run again when it is complete")
+        except InputError:
+            self.flush()
+            run.store.tables.delete([version])
+            raise
+        self._tables.append(
+            StoredTable(
+                version=version,
+                fingerprint=arrival.fingerprint,
+                dataset_name=run.dataset,
+                table_name=arrival.table_name,
+                origin=source.origin,
+                table=Table(version, tuple(arrival.columns), total),
+                slice_starts=starts,
+                slice_bytes=largest,
+                produced_by=self._produced_by,
+                created_at=now(),
+            )
+        )
+        return self._tables[-1]
+
+    def _buffer(self, key: str, packed: bytes) -> None:
+        self._slices.append((key, packed))
+        self._buffered += len(packed)
+        if self._buffered > _WRITE_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        self._run.store.tables.add_slices(self._slices)
+        self._run.store.tables.add(self._tables)
+        self._slices, self._tables, self._buffered = [], [], 0

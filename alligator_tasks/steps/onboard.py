@@ -1,0 +1,128 @@
+"""Stage 1: lists the tables, classifies and stores those that are new or changed, and plans the shards."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.retrieval.classification import classify
+from alligator_tasks.run import Run
+from alligator_tasks.stages import Summary
+from alligator_tasks.steps.intake import Arrival, Intake, arrive
+from alligator_tasks.store.packing import digest
+from alligator_tasks.store.tables import StoredTable, version_of
+from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
+
+log = logging.getLogger(__name__)
+_TABLES_AT_ONCE = 500
+_BATCH_CELLS = 2048
+
+
+@contextmanager
+def _set_aside(run: Run, plan: Plan, name: str) -> Iterator[None]:
+    """One bad table does not cost the others; the output stage reports it."""
+    try:
+        yield
+    except InputError as error:
+        plan.failures[name] = str(error)
+        run.store.work.log_error(run.id, "onboard", str(error), name)
+
+
+def _sources(run: Run, plan: Plan) -> list[Source]:
+    sources: list[Source] = []
+    for each in run.pipeline.get_objects():
+        if isinstance(each, Source):
+            sources.append(each)
+        else:
+            path = Path(each) if isinstance(each, str) else each
+            plan.inputs.append(str(path.resolve()))
+            with _set_aside(run, plan, path.name):
+                sources += from_file(path)
+    for name in ("table_name", "correct_qids"):
+        if getattr(run.settings, name) and len(sources) > 1:
+            raise SettingsError(f"{name} is for one table, but the input has {len(sources)}")
+    if name := run.settings.table_name or "":
+        sources = [replace(source, name=name) for source in sources]
+    return with_distinct_names(sources)
+
+
+def _take_in(run: Run, plan: Plan, sources: Sequence[Source], intake: Intake) -> dict[str, StoredTable]:
+    origins, corrections = (run.store.tables.origins(run.dataset), run.store.corrections.of_dataset(run.dataset))
+    arrivals: list[Arrival] = []
+    for source in sources:
+        # Another file of that name keeps its annotations and corrections to itself.
+        taken = origins.get(source.name, source.origin) != source.origin
+        name = f"{source.name}-{digest(source.origin)[:6]}" if taken else source.name
+        with _set_aside(run, plan, source.name):
+            arrivals.append(arrive(run, source, name, corrections.get(name, []), plan.recipe))
+    known = {} if run.settings.force else run.store.tables.by_fingerprint([each.fingerprint for each in arrivals])
+    new = [each for each in arrivals if each.fingerprint not in known]
+    columns = iter(classify([sample for each in new for sample in each.samples], run.retriever.lookup))
+    for each in new:
+        each.columns = [next(columns) for _ in each.samples]
+        with _set_aside(run, plan, each.source.name):
+            known[each.fingerprint] = intake.add(each)
+    intake.flush()
+    return {each.source.name: known[each.fingerprint] for each in arrivals if each.fingerprint in known}
+
+
+def _groups(tables: Sequence[StoredTable], most_rows: int) -> list[list[list[str]]]:
+    """A large table's slices are a batch each. Small tables share a batch."""
+    groups = [[[each] for each in table.slice_ids] for table in tables if len(table.slice_starts) > 1]
+    rows, cells = most_rows, 0
+    for table in (table for table in tables if len(table.slice_starts) == 1):
+        own_rows = max(table.table.total_rows, 1)
+        own_cells = own_rows * sum(column.looked_up for column in table.table.columns)
+        if rows + own_rows > most_rows or cells + own_cells > _BATCH_CELLS:
+            groups.append([[]])
+            rows = cells = 0
+        groups[-1][0] += table.slice_ids
+        rows, cells = rows + own_rows, cells + own_cells
+    return groups
+
+
+def _label(batches: Sequence[list[str]], tables: dict[str, tuple[str, StoredTable]]) -> str:
+    slices = [each for batch in batches for each in batch]
+    if not slices:
+        return "nothing to link"
+    versions = list(dict.fromkeys(map(version_of, slices)))
+    name, table = tables[versions[0]]
+    if len(versions) > 1:
+        return (
+            f"{name} and {len(versions) - 1} more tables" if len(versions) > 2 else f"{name}, {tables[versions[1]][0]}"
+        )
+    starts = [*table.slice_starts, table.table.total_rows]
+    first, last = (int(each.partition(":")[2]) for each in (slices[0], slices[-1]))
+    return f"{name} rows {starts[first]}-{max(starts[last + 1] - 1, 0)}"
+
+
+def onboard(run: Run) -> Summary:
+    graph = run.connect(run.settings.graph).graph
+    produced_by = run.produced_by(graph.identity)
+    plan = Plan(graph.location, graph.identity, digest(produced_by))
+    sources = _sources(run, plan)
+    intake = Intake(run, produced_by, len(sources))
+    tables: dict[str, StoredTable] = {}
+    for start in range(0, len(sources), _TABLES_AT_ONCE):
+        tables |= _take_in(run, plan, sources[start : start + _TABLES_AT_ONCE], intake)
+
+    pending = {table.version: (name, table) for name, table in tables.items() if table.status != "DONE"}
+    plan.tables, plan.pending = {name: table.version for name, table in tables.items()}, list(pending)
+    plan.groups = _groups([table for _, table in pending.values()], run.settings.worker_batch_size)
+    batches = plan.batches
+    # Even with nothing to do there is one shard: Airflow skips whatever follows an empty mapping.
+    count = max(min(run.settings.shards, len(batches)), 1)
+    plan.shards = [(n * len(batches) // count, (n + 1) * len(batches) // count) for n in range(count)]
+    run.store.tables.set_failure([version for version, (_, table) in pending.items() if table.error], None)
+    run.adopt(plan)
+    rows = sum(table.table.total_rows for _, table in pending.values())
+    log.info("onboard: %d of %d tables to link, with %s rows", len(pending), len(sources), f"{rows:,}")
+    return {
+        "tables": len(tables),
+        "to_link": len(pending),
+        "rows": rows,
+        "shards": [{"index": n, "label": _label(batches[a:b], pending)} for n, (a, b) in enumerate(plan.shards)],
+    }

@@ -1,0 +1,16 @@
+"""Stage 3: scores every candidate by its name and its row."""
+
+from alligator_tasks.run import Run
+from alligator_tasks.stages import Summary
+from alligator_tasks.steps.working_data import candidates_of, rank_batch, unlinked_groups
+
+
+def rank(run: Run) -> Summary:
+    batches = [batch for _, unlinked in unlinked_groups(run) for batch in unlinked]
+
+    def work(batch: list[str]) -> int:
+        scores, _ = rank_batch(run, batch, candidates_of(run, batch))
+        run.advance("rank", len(batches))
+        return len(scores)
+
+    return {"batches": len(batches), "candidates": sum(run.each(work, batches))}

@@ -1,0 +1,104 @@
+"""Stage 5: scores candidates again with their column's frequencies, decides, and annotates the columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alligator_tasks.graphs.memo import Memo
+from alligator_tasks.linking.column_annotations import ColumnTally
+from alligator_tasks.linking.column_features import Frequencies
+from alligator_tasks.linking.decision import Links, Rule, decide
+from alligator_tasks.linking.table import Table
+from alligator_tasks.ranking import scoring
+from alligator_tasks.run import Run
+from alligator_tasks.stages import Summary
+from alligator_tasks.steps.working_data import batch_keys, candidates_of, drop_all, scores_of, unlinked_groups, votes_of
+from alligator_tasks.store.tables import (
+    Outcome,
+    RelationAnnotation,
+    StoredTable,
+    TypeAnnotation,
+    slices_per_query,
+    version_of,
+)
+
+_TYPE_DEPTH = 3
+_TABLES_AT_ONCE = 500
+
+
+def _counts(table: Table, links: Links) -> list[int]:
+    """Matched, suggested and not found."""
+    columns = set(table.entity_columns)
+    states = [link.match + link.linked for link in links.cells if link.column in columns]
+    return [states.count(state) for state in (2, 1, 0)]
+
+
+def _link_batches(run: Run) -> int:
+    groups = unlinked_groups(run)
+    batches = [(place, batch) for place, (_, unlinked) in enumerate(groups) for batch in unlinked]
+    frequencies: Memo[int, Frequencies] = Memo(
+        lambda places: [Frequencies(votes_of(run, groups[p][0])) for p in places], 2
+    )
+    rule = Rule(*(getattr(run.settings, name) for name in Rule._fields))
+
+    def work(item: tuple[int, list[str]]) -> None:
+        place, batch = item
+        run.check_recipe()
+        candidates = candidates_of(run, batch)
+        ranked = scores_of(run, batch, candidates)
+        scores = scoring.rerank(run.model("reranker"), candidates, ranked, frequencies([place])[place])
+        results = decide(candidates, scores, rule, len(batch))
+        run.retriever.add_names(results)
+        run.store.tables.save_links(
+            (each, links, _counts(run.pending[version_of(each)].table, links))
+            for each, links in zip(batch, results, strict=True)
+        )
+        run.store.work.drop(batch_keys(batch))
+        run.advance("rerank", len(batches))
+
+    run.each(work, batches)
+    return len(batches)
+
+
+def _sampled_slices(stored: StoredTable) -> list[str]:
+    bounds = zip(stored.slice_starts, [*stored.slice_starts[1:], stored.table.total_rows], strict=True)
+    sampled = (stored.table.sampled(np.arange(start, end)).any() for start, end in bounds)
+    return [each for each, counts in zip(stored.slice_ids, sampled, strict=True) if counts]
+
+
+def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
+    tallies = {stored.version: ColumnTally(stored.table) for stored in tables}
+    sampled = [each for stored in tables for each in _sampled_slices(stored)]
+    for each, links in zip(sampled, run.store.tables.links(sampled, slices_per_query(tables)), strict=True):
+        tallies[version_of(each)].add(links)
+    counts = {version: np.zeros(3, int) for version in tallies}
+    slices = [each for stored in tables for each in stored.slice_ids]
+    for each, own in zip(slices, run.store.tables.counts(slices), strict=True):
+        counts[version_of(each)] += own
+
+    above = run.retriever.superclasses({key for tally in tallies.values() for key in tally.direct_types()}, _TYPE_DEPTH)
+    types = {version: tally.types(above) for version, tally in tallies.items()}
+    relations = {version: tally.relations() for version, tally in tallies.items()}
+    names = run.retriever.names(
+        [each.type for found in types.values() for each in found]
+        + [each.property for found in relations.values() for each in found]
+    )
+    return {
+        version: Outcome(
+            counts[version].item(0),
+            counts[version].item(1),
+            counts[version].item(2),
+            [TypeAnnotation(each.column, *names[each.type], each.score) for each in types[version]],
+            [RelationAnnotation(r.subject, r.object, *names[r.property], r.score) for r in relations[version]],
+        )
+        for version in tallies
+    }
+
+
+def rerank(run: Run) -> Summary:
+    batches = _link_batches(run)
+    tables = [table for table in run.store.tables.by_version(run.plan.pending).values() if table.status != "DONE"]
+    for start in range(0, len(tables), _TABLES_AT_ONCE):
+        run.store.tables.save_outcomes(_outcomes(run, tables[start : start + _TABLES_AT_ONCE]))
+    drop_all(run)
+    return {"batches": batches, "tables": len(tables)}

@@ -1,0 +1,91 @@
+"""Each stage's product: read from the store or, if it was never made or has been dropped, made again.
+
+That is why any task can be cleared and rerun, and why missing candidates never pass for "not found".
+"""
+
+import zlib
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from alligator_tasks.linking.arrays import ints
+from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.frequencies import Votes, count_votes
+from alligator_tasks.ranking import scoring
+from alligator_tasks.run import Run
+from alligator_tasks.store.packing import digest
+from alligator_tasks.store.tables import version_of
+
+SliceIds = Sequence[str]
+
+
+class Scores(msgspec.Struct):
+    values: np.ndarray
+    of: int  # A checksum of the candidates: a remote graph may give others if they are fetched again.
+
+
+def key(product: str, slices: SliceIds) -> str:
+    return f"{product}:{digest(slices)}"
+
+
+def group_key(group: Sequence[SliceIds]) -> str:
+    return key("frequencies", [each for batch in group for each in batch])
+
+
+def unlinked_groups(run: Run) -> list[tuple[list[list[str]], list[list[str]]]]:
+    """Each group of batches that has work left, with those of its batches that are not linked yet."""
+    unlinked = run.store.tables.unlinked([each for batch in run.plan.batches for each in batch])
+    groups = [(group, [batch for batch in group if not unlinked.isdisjoint(batch)]) for group in run.plan.groups]
+    return [(group, batches) for group, batches in groups if batches]
+
+
+def fetch(run: Run, batch: SliceIds) -> Candidates:
+    run.check_recipe()
+    tables = [run.pending[version_of(each)].table for each in batch]
+    candidates = run.retriever.candidates(list(zip(tables, run.store.tables.rows(batch), strict=True)))
+    run.store.work.put(key("candidates", batch), candidates)
+    return candidates
+
+
+def candidates_of(run: Run, batch: SliceIds) -> Candidates:
+    return run.store.work.get(key("candidates", batch), Candidates) or fetch(run, batch)
+
+
+def _checksum(candidates: Candidates) -> int:
+    keys = ints(entity.key for entity in candidates.entities)[candidates.pair_hit]
+    return zlib.crc32((keys + candidates.pair_cell).tobytes())
+
+
+def rank_batch(run: Run, batch: SliceIds, candidates: Candidates) -> tuple[np.ndarray, Votes]:
+    run.check_recipe()
+    scores = scoring.rank(run.model("ranker"), candidates)
+    votes = count_votes(candidates, scores)
+    run.store.work.put(key("scores", batch), Scores(scores, _checksum(candidates)))
+    run.store.work.put(key("votes", batch), votes)
+    return scores, votes
+
+
+def scores_of(run: Run, batch: SliceIds, candidates: Candidates) -> np.ndarray:
+    stored = run.store.work.get(key("scores", batch), Scores)
+    return stored.values if stored and stored.of == _checksum(candidates) else rank_batch(run, batch, candidates)[0]
+
+
+def votes_of(run: Run, group: Sequence[SliceIds]) -> Votes:
+    """The votes of all the batches of a group."""
+    work = run.store.work
+    if not (votes := work.get(group_key(group), Votes)):
+        each = [work.get(key("votes", b), Votes) or rank_batch(run, b, candidates_of(run, b))[1] for b in group]
+        votes = Votes.merge(each)
+        work.put(group_key(group), votes)
+    return votes
+
+
+def batch_keys(batch: SliceIds) -> list[str]:
+    return [key(product, batch) for product in ("candidates", "scores", "votes")]
+
+
+def drop_all(run: Run) -> None:
+    keys = [each for batch in run.plan.batches for each in batch_keys(batch)]
+    if keys:
+        run.store.work.drop(keys + [group_key(group) for group in run.plan.groups])

@@ -1,0 +1,195 @@
+"""Tables, their rows and their annotations: what stays after a run.
+
+A document of `tables` is one version of a table, and never changes its rows. Its slices in `input_data`
+have the ids "<version>:<number>".
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from pymongo import UpdateOne
+from pymongo.database import Database
+
+from alligator_tasks.errors import AlligatorError
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.store.database import Document, insert_new, now
+from alligator_tasks.store.packing import pack, unpack
+
+_SLICE_BYTES_PER_QUERY = 16_000_000
+REPLACED = "A later run has replaced or deleted a table of this run; run it again from its onboard stage"
+
+
+class TypeAnnotation(msgspec.Struct):
+    column: int
+    id: str
+    name: str
+    score: float
+
+
+class RelationAnnotation(msgspec.Struct):
+    subject: int
+    object: int
+    id: str
+    name: str
+    score: float
+
+
+class Outcome(msgspec.Struct):
+    matched: int
+    suggested: int
+    not_found: int
+    cta: list[TypeAnnotation]
+    cpa: list[RelationAnnotation]
+
+
+class StoredTable(msgspec.Struct, kw_only=True):
+    version: str = msgspec.field(name="_id")
+    fingerprint: str  # Equal for versions with equal links.
+    dataset_name: str
+    table_name: str  # Distinct for each origin within the dataset.
+    origin: str
+    table: Table
+    slice_starts: list[int]
+    slice_bytes: int  # Of the largest, unpacked.
+    produced_by: dict[str, Any]
+    created_at: datetime
+    status: Literal["DOING", "DONE", "FAILED"] = "DOING"
+    error: str | None = None
+    outcome: Outcome | None = None
+
+    @property
+    def slice_ids(self) -> list[str]:
+        return [slice_id(self.version, number) for number in range(len(self.slice_starts))]
+
+
+def slice_id(version: str, number: int) -> str:
+    return f"{version}:{number}"
+
+
+def version_of(slice_id: str) -> str:
+    return slice_id.partition(":")[0]
+
+
+def slices_per_query(tables: Iterable[StoredTable]) -> int:
+    largest = max((table.slice_bytes for table in tables), default=0)
+    return max(min(_SLICE_BYTES_PER_QUERY // (20 * largest + 1), 500), 1)
+
+
+def _document(value: object) -> Document:
+    document: Document = msgspec.to_builtins(value, builtin_types=[datetime])
+    return document
+
+
+class Tables:
+    def __init__(self, db: Database[Document]) -> None:
+        self._db = db
+
+    def find(self, query: Document) -> list[StoredTable]:
+        """Oldest first."""
+        found = (msgspec.convert(document, StoredTable) for document in self._db.tables.find(query))
+        return sorted(found, key=lambda table: (table.created_at, table.version))
+
+    def by_version(self, versions: Collection[str]) -> dict[str, StoredTable]:
+        found = {table.version: table for table in self.find({"_id": {"$in": list(versions)}})}
+        if len(found) < len(set(versions)):
+            raise AlligatorError(REPLACED)
+        return found
+
+    def by_fingerprint(self, fingerprints: Collection[str]) -> dict[str, StoredTable]:
+        """The newest version of each."""
+        return {table.fingerprint: table for table in self.find({"fingerprint": {"$in": list(fingerprints)}})}
+
+    def origins(self, dataset: str) -> dict[str, str]:
+        """Where each table name of a dataset came from."""
+        found = self._db.tables.find({"dataset_name": dataset}, {"table_name": 1, "origin": 1})
+        return {document["table_name"]: document["origin"] for document in found}
+
+    def add_slices(self, slices: Iterable[tuple[str, bytes]]) -> None:
+        """Each slice is its id and its packed Rows."""
+        new = ({"_id": key, "table": version_of(key), "status": "TODO", "rows": rows} for key, rows in slices)
+        insert_new(self._db.input_data, new)
+
+    def add(self, tables: Sequence[StoredTable]) -> None:
+        """Call it after their slices are in: a table that is listed is whole."""
+        for dataset in {table.dataset_name for table in tables}:
+            insert_new(self._db.datasets, [{"_id": dataset, "created_at": now()}])
+        insert_new(self._db.tables, map(_document, tables))
+
+    def claim(self, batch: Sequence[str], task: str) -> bool:
+        """Stamps a batch with its task, unless it is fetched already. An earlier claim is taken over: its
+        holder may be dead, and if it is not, both write the same candidates."""
+        claim = {"$set": {"status": "DOING", "claimed_by": task}}
+        unfetched = {"_id": {"$in": list(batch)}, "status": {"$ne": "DONE"}}
+        return self._db.input_data.find_one_and_update(unfetched, claim, {"_id": 1}) is not None
+
+    def mark_fetched(self, batch: Sequence[str]) -> None:
+        self._db.input_data.update_many({"_id": {"$in": list(batch)}}, {"$set": {"status": "DONE"}})
+
+    def unlinked(self, slice_ids: Sequence[str]) -> set[str]:
+        linked = self._db.input_data.find({"_id": {"$in": list(slice_ids)}, "counts": {"$exists": True}}, {"_id": 1})
+        return set(slice_ids) - {document["_id"] for document in linked}
+
+    def _fields(self, slice_ids: Sequence[str], fields: Sequence[str], step: int) -> Iterator[Document]:
+        for start in range(0, len(slice_ids), step):
+            ids = slice_ids[start : start + step]
+            found = {each["_id"]: each for each in self._db.input_data.find({"_id": {"$in": ids}}, list(fields))}
+            if any(field not in found.get(each, ()) for each in ids for field in fields):
+                raise AlligatorError(REPLACED)
+            yield from (found[each] for each in ids)
+
+    def rows(self, slice_ids: Sequence[str], step: int = 500) -> Iterator[Rows]:
+        return (unpack(each["rows"], Rows) for each in self._fields(slice_ids, ["rows"], step))
+
+    def links(self, slice_ids: Sequence[str], step: int) -> Iterator[Links]:
+        return (unpack(each["cea"], Links) for each in self._fields(slice_ids, ["cea"], step))
+
+    def counts(self, slice_ids: Sequence[str]) -> Iterator[list[int]]:
+        return (each["counts"] for each in self._fields(slice_ids, ["counts"], 1000))
+
+    def linked_rows(self, slice_ids: Sequence[str], step: int) -> Iterator[tuple[Rows, Links]]:
+        for each in self._fields(slice_ids, ["rows", "cea"], step):
+            yield unpack(each["rows"], Rows), unpack(each["cea"], Links)
+
+    def save_links(self, slices: Iterable[tuple[str, Links, list[int]]]) -> None:
+        """Each slice's id, links, and counts of matched, suggested and not found. The first writer wins."""
+        self._db.input_data.bulk_write(
+            [
+                UpdateOne(
+                    {"_id": key, "counts": {"$exists": False}},
+                    {"$set": {"cea": pack(links), "counts": counts, "status": "DONE"}},
+                )
+                for key, links, counts in slices
+            ]
+        )
+
+    def save_outcomes(self, outcomes: dict[str, Outcome]) -> None:
+        if outcomes:
+            self._db.tables.bulk_write(
+                [
+                    UpdateOne({"_id": version}, {"$set": {"status": "DONE", "error": None, "outcome": _document(each)}})
+                    for version, each in outcomes.items()
+                ]
+            )
+
+    def set_failure(self, versions: Collection[str], error: str | None) -> None:
+        """Marks unfinished tables as failed or, with no error, as under way again."""
+        unfinished = {"_id": {"$in": list(versions)}, "status": {"$ne": "DONE"} if error else "FAILED"}
+        self._db.tables.update_many(unfinished, {"$set": {"status": "FAILED" if error else "DOING", "error": error}})
+
+    def delete(self, versions: Collection[str]) -> None:
+        if versions:
+            self._db.tables.delete_many({"_id": {"$in": list(versions)}})
+            self._db.input_data.delete_many({"table": {"$in": list(versions)}})
+
+    def retire(self, current: Sequence[StoredTable], in_use: Collection[str]) -> None:
+        """Deletes the other versions of these tables, except those that a run is still using."""
+        names = {(table.dataset_name, table.table_name) for table in current}
+        kept = {table.version for table in current}.union(in_use)
+        query = {"dataset_name": {"$in": list({dataset for dataset, _ in names})}}
+        others = self._db.tables.find(query, {"dataset_name": 1, "table_name": 1})
+        self.delete(
+            [t["_id"] for t in others if (t["dataset_name"], t["table_name"]) in names and t["_id"] not in kept]
+        )

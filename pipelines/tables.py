@@ -1,0 +1,7 @@
+from alligator_tasks import DataPipeline
+
+
+class TablesPipeline(DataPipeline):
+    """Links any tables: give a file or a folder as `input`, and a `graph` to link them to."""
+
+    pipeline_name = "tables"

@@ -1,0 +1,79 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from alligator_tasks.discovery import get_pipeline_classes
+from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.local import local_run, run_stages
+from alligator_tasks.settings import load_settings
+from alligator_tasks.store import embedded
+from alligator_tasks.store.store import open_store
+from tests.support.files import EXAMPLES
+from tests.support.lamapi_server import TOKEN, LamApiServer
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """One ALLIGATOR_HOME, and so one embedded server, for all tests."""
+    path = tmp_path_factory.mktemp("home")
+    yield path
+    embedded.stop(path)
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, home):
+    """Each test, and each command that it starts, has a database of its own."""
+    for name in [name for name in os.environ if name.startswith("ALLIGATOR_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALLIGATOR_HOME", str(home))
+    monkeypatch.setenv("ALLIGATOR_DB_NAME", f"test_{uuid.uuid4().hex}")
+    monkeypatch.setenv("ALLIGATOR_HTTP_BACKOFF", "0.002")
+
+
+@pytest.fixture(params=["embedded", "mongodb"])
+def each_server(request, monkeypatch):
+    """Runs a test on the embedded server and on the real MongoDB that `scripts/mongod.sh` provides."""
+    if request.param == "mongodb":
+        if not os.environ.get("TEST_MONGO_URI"):
+            pytest.skip("TEST_MONGO_URI is not set")
+        monkeypatch.setenv("ALLIGATOR_MONGO_URI", os.environ["TEST_MONGO_URI"])
+
+
+@pytest.fixture
+def store():
+    with open_store(load_settings()) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def example_index(tmp_path_factory):
+    path = tmp_path_factory.mktemp("index")
+    build_index([EXAMPLES / "graph.csv"], path)
+    return path
+
+
+@pytest.fixture
+def lamapi(example_index, monkeypatch):
+    monkeypatch.setenv("ALLIGATOR_LAMAPI_TOKEN", TOKEN)
+    server = LamApiServer(example_index)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def link_files(example_index, tmp_path):
+    """Runs all the stages in this process, by default on the example graph, and returns the output folder."""
+
+    def link(*inputs, pipeline="tables", **settings):
+        (pipeline_class,) = get_pipeline_classes([pipeline])
+        settings = {"graph": example_index, "output": tmp_path / "output"} | settings
+        with local_run(pipeline_class(input=list(inputs), **settings)) as run:
+            run_stages(run)
+        return settings["output"]
+
+    return link

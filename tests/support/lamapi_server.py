@@ -1,0 +1,117 @@
+"""A LamAPI server on loopback, over a local index, that speaks as either fork and fails on request."""
+
+import asyncio
+import threading
+
+import numpy as np
+from aiohttp import web
+
+from alligator_tasks.graphs.index import LocalIndex
+from alligator_tasks.graphs.protocol import Search
+from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, wikibase_id
+
+TOKEN = "s3cret/t0ken&more"
+
+
+class LamApiServer:
+    """Set `fault` to an async function of the request; if it returns a response, that is the answer."""
+
+    def __init__(self, index, fork="unimib", ssl_context=None):
+        self.graph, self.fork, self.fault = LocalIndex(index), fork, None
+        self.requests = []  # (path, query)
+        self.in_flight = self.most_in_flight = 0
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        port = asyncio.run_coroutine_threadsafe(self._start(ssl_context), self._loop).result()
+        self.url = f"http{'s' if ssl_context else ''}://127.0.0.1:{port}"
+
+    async def _start(self, ssl_context):
+        app = web.Application(middlewares=[self._gate])
+        app.router.add_get("/lookup/entity-retrieval", self._lookup)
+        app.router.add_post("/entity/{what:labels|objects|literals}", self._by_id)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=ssl_context).start()
+        return self._runner.addresses[0][1]
+
+    def close(self):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+        self.graph.close()
+
+    @property
+    def searches(self):
+        return [query for path, query in self.requests if path.startswith("/lookup")]
+
+    @web.middleware
+    async def _gate(self, request, handler):
+        self.requests.append((request.path, dict(request.query)))
+        self.in_flight += 1
+        self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        try:
+            if request.query.get("token") != TOKEN:
+                return web.json_response({"error": f"Invalid token {request.query.get('token')}"}, status=403)
+            if self.fault and (response := await self.fault(request)) is not None:
+                return response
+            return await handler(request)
+        finally:
+            self.in_flight -= 1
+
+    async def _lookup(self, request):
+        query = request.query
+        types = tuple(map(key_of, query.get("types", "").split()))
+        search = Search(query["name"], int(query["limit"]), False, types)
+        # LamAPI finds a name by any one of its words.
+        words = [search._replace(text=word) for word in search.text.split()]
+        searches = [search, *words, *([search._replace(fuzzy=True)] if query["fuzzy"].lower() == "true" else [])]
+        hits = {}
+        for hit in (hit for found in self.graph.search(searches) for hit in found):
+            hits.setdefault(hit.id, hit)
+        scale = 400 if self.fork == "enrichmydata" and query.get("normalize_score") != "true" else 1
+        extra = {"explicit_types": None, "extended_types": None} if self.fork == "enrichmydata" else {}
+        return web.json_response(
+            [
+                {
+                    "id": hit.id,
+                    "name": hit.name,
+                    "description": hit.description or None,
+                    "types": [{"id": wikibase_id(key), "name": None} for key in hit.types],
+                    "kind": None,
+                    "NERtype": None,
+                    "popularity": round(hit.popularity, 2) * scale,
+                    **extra,
+                }
+                for hit in list(hits.values())[: search.limit]
+            ]
+        )
+
+    async def _by_id(self, request):
+        entities = self.graph.entities([key_of(each) for each in (await request.json())["json"]])
+        describe = getattr(self, f"_{request.match_info['what']}")
+        return web.json_response({entity.id: describe(entity) for entity in entities.values()})
+
+    def _labels(self, entity):
+        return {"kind": None, "description": entity.description, "labels": {"en": entity.label}, "aliases": {}}
+
+    def _objects(self, entity):
+        objects = {}
+        for prop, _, target, _ in np.frombuffer(self.graph.objects([entity.key])[entity.key][0], STATEMENT).tolist():
+            objects.setdefault(wikibase_id(target), []).append(wikibase_id(prop))
+        return {"objects": objects}
+
+    def _literals(self, entity):
+        records, texts = self.graph.literals([entity.key])[entity.key]
+        texts, groups = iter(texts.split(TEXT_SEPARATOR)), {"NUMBER": {}, "DATETIME": {}, "STRING": {}, "MATH": {}}
+        for prop, kind, key, value in np.frombuffer(records, STATEMENT).tolist():
+            if kind == Kind.NUMBER:
+                group, text = "NUMBER", f"{value:+}"
+            elif kind == Kind.DATE:
+                year, rest = divmod(int(value), 10000)
+                group, text = "DATETIME", f"{year:+05}-{rest // 100:02}-{rest % 100:02}T00:00:00Z"
+            else:
+                group, text = "STRING", next(texts) if kind == Kind.TEXT else f"{value},{key / 1e6}"
+            groups[group].setdefault(wikibase_id(prop), []).append(text)
+        return {"literals": groups}

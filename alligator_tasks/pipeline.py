@@ -10,6 +10,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
+from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, stored_table, to_path
 from alligator_tasks.tables.read import SUFFIXES
 from alligator_tasks.tables.sources import Source
 
@@ -34,6 +35,7 @@ class DataPipeline:
 
     pipeline_name: ClassVar[str] = ""
     files_dir: ClassVar[str | None] = None  # The dataset's folder under ALLIGATOR_DATA; its name by default.
+    schedule: ClassVar[Any] = None  # Of its DAG: anything that Airflow takes. None runs it on demand.
 
     def __init_subclass__(cls) -> None:
         if cls.pipeline_name and not _VALID_NAME.fullmatch(cls.pipeline_name):
@@ -49,20 +51,32 @@ class DataPipeline:
             defaults = msgspec.structs.asdict(Settings())
             config = {name: value for name, value in msgspec.structs.asdict(config).items() if value != defaults[name]}
         self.settings = load_settings(config or {}, own, options)
+        self.storage_options: dict[str, Any] = {}  # For fsspec: the endpoint and credentials of object storage.
+        if (stored := self.get_stored_tables()) and not self.settings.dataset_name:
+            self.settings = self.settings.replace(dataset_name=stored[0][0])
 
     def get_files_dir(self) -> str:
         return self.files_dir or self.pipeline_name
 
+    def get_path(self, text: str) -> Path:
+        """A path or, for a URL such as s3://bucket/key, an object that behaves like one."""
+        return to_path(text, self.storage_options)
+
+    def get_stored_tables(self) -> list[tuple[str, str]]:
+        """The dataset and name of each input that is read back from the database."""
+        return [names for each in self.settings.inputs if (names := stored_table(each))]
+
     def get_input_paths(self) -> list[Path]:
-        given = self.settings.input
-        if given:
-            return [Path(each).expanduser() for each in ([given] if isinstance(given, str) else given)]
-        return [Path(self.settings.data or self.settings.home_path / "data").expanduser() / self.get_files_dir()]
+        if self.settings.inputs:
+            return [self.get_path(each) for each in self.settings.inputs if not stored_table(each)]
+        return [self.get_path(self.settings.data or str(self.settings.home_path / "data")) / self.get_files_dir()]
 
     def get_output_path(self) -> Path | None:
         """None if the results are wanted in the database alone."""
         given = self.settings.output
-        return Path(given).expanduser() if given else self.settings.home_path / "output" / self.get_files_dir()
+        if given == NO_OUTPUT:
+            return None
+        return self.get_path(given) if given else self.settings.home_path / "output" / self.get_files_dir()
 
     def input_file_filter(self, path: Path) -> bool:
         """Whether a file found in an input folder is one of the dataset's tables."""
@@ -72,9 +86,9 @@ class DataPipeline:
         """The tables to link, in sorted order: the files given, and those in and below the folders given."""
         found: list[Path] = []
         for path in [input_data_path] if input_data_path else self.get_input_paths():
-            if not path.exists():
-                raise InputError(f"The input {path} does not exist")
-            found += sorted(self._files_in(path)) if path.is_dir() else [path]
+            with failing_as(InputError, "read", path):
+                path.stat()  # Unlike `exists`, it tells a refusal from an absence.
+                found += sorted(self._files_in(path)) if path.is_dir() else [path]
         return found
 
     def _files_in(self, folder: Path) -> Iterable[Path]:
@@ -85,7 +99,7 @@ class DataPipeline:
             if not path.is_dir():
                 if self.input_file_filter(path):
                     yield path
-            elif not (output and path.resolve() == output.resolve()):
+            elif not (output and str(path.resolve()) == str(output.resolve())):
                 yield from self._files_in(path)
 
     def classification(self, table: TableHead) -> TargetColumns | Mapping[str, Any] | None:

@@ -7,13 +7,15 @@ from typing import Any
 
 import msgspec
 
-from alligator_tasks.errors import AlligatorError
+from alligator_tasks.errors import AlligatorError, InputError
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
 from alligator_tasks.store.work import Plan
 from alligator_tasks.tables.linked import added_columns, linked_rows
+from alligator_tasks.tables.read import TableRows
+from alligator_tasks.tables.sources import Source, unchanging
 
 _LEAST_RELATION = 0.1  # Below this share of a column's links, agreement is likely to be chance.
 
@@ -69,6 +71,20 @@ def linked_tables(store: Store, tables: Sequence[tuple[str, StoredTable]]) -> It
         yield LinkedTable(name, table, table.outcome, own)
         for _ in own:
             pass
+
+
+def from_store(store: Store, dataset: str, name: str) -> Source:
+    """The original rows of a table's newest version, to be linked again."""
+    versions = store.tables.find({"dataset_name": dataset, "table_name": name})
+    if not versions:
+        raise InputError(f'The database has no table "{name}" in the dataset "{dataset}"')
+    stored = versions[-1]
+
+    def read() -> TableRows:
+        slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
+        return stored.table.header, (row for rows in slices for row in rows.cells)
+
+    return unchanging(name, stored.origin, read)
 
 
 def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:

@@ -95,6 +95,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def home_path(self) -> Path:
         return Path(self.home).expanduser()
 
+    @property
+    def inputs(self) -> list[str]:
+        return [self.input] if isinstance(self.input, str) and self.input else list(self.input or ())
+
     def public(self) -> dict[str, Any]:
         """Without the secrets."""
         return {name: value for name, value in msgspec.to_builtins(self).items() if name not in SECRETS}

@@ -130,7 +130,6 @@ def _write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def _swap_in(partial: Path, output: Path, manifest: Manifest) -> None:
-    _write_manifest(partial, manifest)
     build = output / manifest.identity
     if build.exists():  # The same content, unless it has been damaged since.
         for file in partial.rglob("*"):
@@ -155,8 +154,9 @@ def build_index(
     output: Path,
     languages: Sequence[str] = ("en",),
     progress: Progress = lambda what, count: None,
+    validate: Callable[[Path], None] | None = None,
 ) -> Manifest:
-    """Until the new build is whole, `output` stays what it was."""
+    """Until the new build is whole, and `validate` has seen its folder and not raised, `output` stays what it was."""
     if missing := [path for path in sources if not path.exists()]:
         raise InputError(f"{missing[0]} does not exist")
     partial = output / _PARTIAL
@@ -171,6 +171,9 @@ def build_index(
             try:
                 # `mul` is the default name in every language.
                 manifest = _build(sources, partial, list(dict.fromkeys([*languages, "mul"])), progress)
+                _write_manifest(partial, manifest)
+                if validate:
+                    validate(partial)
                 _swap_in(partial, output, manifest)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.results import from_store
 from alligator_tasks.retrieval.classification import classify
 from alligator_tasks.run import Run
 from alligator_tasks.stages import Summary
@@ -32,12 +32,13 @@ def _set_aside(run: Run, plan: Plan, name: str) -> Iterator[None]:
 
 
 def _sources(run: Run, plan: Plan) -> list[Source]:
-    sources: list[Source] = []
-    for each in run.pipeline.get_objects():
+    sources = [from_store(run.store, *names) for names in run.pipeline.get_stored_tables()]
+    only_stored = sources and not run.pipeline.get_input_paths()
+    for each in () if only_stored else run.pipeline.get_objects():
         if isinstance(each, Source):
             sources.append(each)
         else:
-            path = Path(each) if isinstance(each, str) else each
+            path = run.pipeline.get_path(each) if isinstance(each, str) else each
             plan.inputs.append(str(path.resolve()))
             with _set_aside(run, plan, path.name):
                 sources += from_file(path)

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,9 +17,11 @@ def table_name(path: Path) -> str:
 
 
 def _lines(path: Path) -> Iterator[list[str]]:
-    opener = gzip.open if path.suffix == ".gz" else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+        with path.open("rb") as raw:
+            file = io.TextIOWrapper(
+                gzip.GzipFile(fileobj=raw) if path.suffix == ".gz" else raw, "utf-8-sig", newline=""
+            )
             yield from csv.reader(file, delimiter="\t" if ".tsv" in path.suffixes else ",", strict=True)
     except (OSError, EOFError, UnicodeDecodeError, csv.Error) as error:
         raise InputError(f"{path.name} cannot be read: {error}") from None

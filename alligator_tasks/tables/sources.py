@@ -1,14 +1,17 @@
 """Where a table comes from."""
 
+import functools
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.read import TableRows, read_table, table_name
 
 
@@ -20,22 +23,30 @@ class Source:
     read: Callable[[], TableRows]
 
 
-def from_rows(name: str, header: list[str], rows: list[list[str]]) -> Source:
-    def digest() -> str:
-        return hashlib.sha256(msgspec.msgpack.encode((header, rows))).hexdigest()
+def unchanging(name: str, origin: str, read: Callable[[], TableRows]) -> Source:
+    """A table whose rows are the same each time that they are read."""
 
-    return Source(name, "", digest, lambda: (header, iter(rows)))
+    @functools.cache
+    def digest() -> str:
+        header, rows = read()
+        content = hashlib.sha256(msgspec.msgpack.encode(header))
+        while chunk := list(islice(rows, 1000)):
+            content.update(msgspec.msgpack.encode(chunk))
+        return content.hexdigest()
+
+    return Source(name, origin, digest, read)
+
+
+def from_rows(name: str, header: list[str], rows: list[list[str]]) -> Source:
+    return unchanging(name, "", lambda: (header, iter(rows)))
 
 
 def from_file(path: Path) -> list[Source]:
     """The tables in a file."""
 
     def digest() -> str:
-        try:
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror or error}") from None
+        with failing_as(InputError, "read", path), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     return [Source(table_name(path), str(path.resolve()), digest, lambda: read_table(path))]
 

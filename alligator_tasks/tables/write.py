@@ -3,19 +3,26 @@
 import csv
 import os
 import secrets
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO, cast
 
 from alligator_tasks.errors import OutputError
+from alligator_tasks.tables.locations import failing_as, is_local
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A hidden file beside `path`, which takes its place if the block succeeds."""
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
+    with failing_as(OutputError, "write", path):
+        if not is_local(path):
+            with tempfile.NamedTemporaryFile() as upload:
+                yield Path(upload.name)
+                cast(Any, path).fs.put_file(upload.name, cast(Any, path).path)
+            return
+        partial = path.with_name(f".{secrets.token_hex(8)}.partial")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
@@ -24,8 +31,6 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}") from None
 
 
 class _UnixLines:

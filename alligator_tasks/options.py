@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.settings import NAMES, SECRETS, Settings
+from alligator_tasks.settings import JSON_SETTINGS, NAMES, SECRETS, Settings
 
 # Secrets are left out, since other users of a machine can read command lines.
 _ELSEWHERE = ("input", "pipelines", "data", "pool", "max_parallel_shards", "max_upload_bytes")
@@ -23,8 +23,18 @@ _HELP = {
     "column_types": 'JSON, such as {"Title": "Q11424"}: only entities of these types',
     "target_rows": "JSON list of the data rows to link, counted from 0",
     "correct_qids": 'JSON, such as {"0-2": "Q42"}: known answers by row and column',
+    "corrections": "a CSV file of decisions, with the columns column, value and id",
+    "encoding": "of text files, such as cp1252; default: detected",
+    "delimiter": "of text files: one character, or `tab`; default: detected",
+    "header_row": "the row with the headers, counted from 1, or 0 for none; default: detected",
+    "sheet": "the one sheet of a workbook to link; default: all",
+    "keep_long_rows": "accept rows with more cells than headers, even if they look shifted",
+    "output_format": "csv, parquet or xlsx; default: csv",
+    "add_columns": 'JSON, such as {"Director": ["P569"]}: properties to append for matched cells',
+    "rdf": "also write the table as a graph: nt or ttl",
+    "rdf_base": "the start of the IRIs in RDF, if the graph is not Wikidata",
+    "wikidata_contact": "your e-mail address or URL, which Wikidata requires of its clients",
 }
-_FROM_FILE = ("target_columns", "column_types", "target_rows", "correct_qids")
 
 
 def add_settings(parser: argparse.ArgumentParser, names: Iterable[str] = OPTIONS) -> None:
@@ -38,13 +48,13 @@ def add_settings(parser: argparse.ArgumentParser, names: Iterable[str] = OPTIONS
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         else:
             group.add_argument(
-                flag, metavar="JSON" if name in _FROM_FILE else name.rpartition("_")[2].upper(), help=text
+                flag, metavar="JSON" if name in JSON_SETTINGS else name.rpartition("_")[2].upper(), help=text
             )
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name in OPTIONS if (value := getattr(arguments, name, None)) is not None}
-    for name in _FROM_FILE:
+    for name in JSON_SETTINGS:
         if given.get(name, "").startswith("@"):
             try:
                 given[name] = Path(given[name][1:]).read_text(encoding="utf-8-sig")

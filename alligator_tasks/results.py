@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,9 +13,12 @@ from alligator_tasks.linking.table import Rows
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
 from alligator_tasks.store.work import Plan
-from alligator_tasks.tables.linked import added_columns, linked_rows
+from alligator_tasks.tables.linked import added_columns, as_text, linked_header, linked_rows
 from alligator_tasks.tables.read import TableRows
 from alligator_tasks.tables.sources import Source, unchanging
+
+if TYPE_CHECKING:
+    from alligator_tasks.tables.added import Additions
 
 _LEAST_RELATION = 0.1  # Below this share of a column's links, agreement is likely to be chance.
 
@@ -26,17 +29,34 @@ class LinkedTable:
     stored: StoredTable
     outcome: Outcome
     slices: Iterator[tuple[Rows, Links]]  # Read once, in order.
+    additions: "Additions | None" = None
 
-    def rows(self, guard_formulas: bool = True) -> Iterator[list[str]]:
-        """The original cells and the added ones. Raises unless every input row comes exactly once."""
+    @property
+    def header(self) -> list[str]:
+        added = self.additions.columns if self.additions else []
+        return linked_header(self.stored.table) + [each.name for each in added]
+
+    def whole_slices(self) -> Iterator[tuple[Rows, Links]]:
+        """Raises unless every input row comes exactly once."""
         table, expected = self.stored.table, 0
         for rows, links in self.slices:
             if rows.first != expected:
                 break
-            yield from linked_rows(table, rows, links, guard_formulas)
+            yield rows, links
             expected += len(rows.cells)
         if expected != table.total_rows:
             raise AlligatorError(f"Rows of {self.name} are missing from the database, from row {expected}; use force")
+
+    def rows(self, guard_formulas: bool = True) -> Iterator[list[str]]:
+        """The original cells and the added ones."""
+        for rows, links in self.whole_slices():
+            linked = linked_rows(self.stored.table, rows, links, guard_formulas)
+            if not self.additions:
+                yield from linked
+                continue
+            facts, blank = self.additions.cells(links), [""] * len(self.additions.columns)
+            for number, row in enumerate(linked, rows.first):
+                yield [*row, *map(as_text if guard_formulas else str, facts.get(number, blank))]
 
     @property
     def relations(self) -> list[RelationAnnotation]:
@@ -54,6 +74,7 @@ class LinkedTable:
                 | ({"output": added[index]} if index in added else {})
                 for index, column in enumerate(table.columns)
             ],
+            "added_columns": [each._asdict() for each in self.additions.columns] if self.additions else [],
             "cta": msgspec.to_builtins(outcome.cta),
             "cpa": msgspec.to_builtins(self.relations),
             "produced_by": self.stored.produced_by | {"fingerprint": self.stored.fingerprint},

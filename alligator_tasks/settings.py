@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
 from msgspec import Meta
@@ -17,6 +17,8 @@ NO_GRAPH = (
     "No graph is set. Give --graph (or ALLIGATOR_GRAPH) one of: a folder built by `alligator index`, "
     "the URL of a LamAPI server, or `wikidata` for the live site"
 )
+WIKIDATA = "wikidata"
+WIKIDATA_URL = "https://www.wikidata.org/w/api.php"
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Ids = str | list[str]
@@ -40,11 +42,34 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     table_name: str | None = None
     force: bool = False
 
+    # How files are read. Left unset, each is worked out from the file.
+    encoding: str | None = None
+    delimiter: Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z')] | None = None
+    header_row: Annotated[int, Meta(ge=0, le=1000)] | None = None
+    sheet: str | None = None
+    keep_long_rows: bool = False
+    max_table_bytes: Count = 2_000_000_000
+
+    # What is written. None of these changes the links.
+    output_format: Literal["csv", "parquet", "xlsx"] = "csv"
+    add_columns: dict[str, Ids] = {}
+    rdf: Literal["nt", "ttl"] | None = None
+    rdf_base: str | None = None
+
     # Hints.
     target_columns: TargetColumns | None = None
     column_types: dict[str, Ids] = {}
     target_rows: list[Annotated[int, Meta(ge=0)]] | None = None
     correct_qids: dict[str, Ids] = {}
+    corrections: str | None = None
+
+    # Live Wikidata, or another Wikibase.
+    wikidata_contact: str | None = None
+    wikidata_url: str = WIKIDATA_URL
+    wikidata_languages: Annotated[str, Meta(pattern=r"^[a-z-]+(?:, ?[a-z-]+)*\Z")] = "en"
+    wikidata_namespace: Annotated[int, Meta(ge=0)] = 0
+    wikidata_requests_per_minute: Count = 200
+    wikidata_patience: Annotated[float, Meta(ge=0)] = 900.0
 
     # Retrieval, scoring and the match rule.
     candidate_retrieval_limit: Annotated[int, Meta(ge=1, le=1000)] = 20
@@ -105,7 +130,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     def answer_settings(self) -> dict[str, Any]:
         """Those that links depend on, apart from the graph and the models."""
-        return {name: msgspec.to_builtins(getattr(self, name)) for name in _ANSWER}
+        names = _ANSWER + _WIKIDATA_ANSWER if self.graph == WIKIDATA else _ANSWER
+        return {name: msgspec.to_builtins(getattr(self, name)) for name in names}
 
     def replace(self, **changes: Any) -> "Settings":
         return msgspec.structs.replace(self, **{name: convert(name, value) for name, value in changes.items()})
@@ -113,9 +139,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 SECRETS = frozenset({"mongo_uri", "lamapi_token", "api_token", "airflow_password"})
 NAMES = Settings.__struct_fields__
-_JSON = frozenset({"target_columns", "column_types", "target_rows", "correct_qids"})
+_HINTS = ("column_types", "correct_qids", "target_columns", "target_rows")
+JSON_SETTINGS = (*_HINTS, "add_columns")
+_WIKIDATA_ANSWER = ("wikidata_url", "wikidata_languages", "wikidata_namespace")
 _ANSWER = (
-    *sorted(_JSON),
+    *_HINTS,
     "candidate_retrieval_limit",
     "enrichment",
     "match_threshold",
@@ -136,7 +164,7 @@ def convert(name: str, value: Any) -> Any:
     if name not in NAMES:
         raise _unknown(name, name)
     try:
-        if name in _JSON:
+        if name in JSON_SETTINGS:
             # Through JSON either way, so that column indices may be given as integers.
             value = json.loads(value if isinstance(value, str) else json.dumps(msgspec.to_builtins(value)))
         elif isinstance(value, os.PathLike):
@@ -147,6 +175,11 @@ def convert(name: str, value: Any) -> Any:
     except json.JSONDecodeError as error:
         raise SettingsError(f"{name} is not valid JSON: {error}") from None
     except (msgspec.ValidationError, TypeError) as error:
+        kind = Settings.__annotations__[name]
+        if choices := [
+            each for part in (kind, *get_args(kind)) if get_origin(part) is Literal for each in get_args(part)
+        ]:
+            raise SettingsError(f"{name} cannot be {str(value)[:200]}; choose one of {', '.join(choices)}") from None
         shown = "" if name in SECRETS else f" {str(value)[:200]}"
         raise SettingsError(f"{name} cannot be{shown or ' that'}: {error}") from None
 

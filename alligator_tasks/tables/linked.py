@@ -1,5 +1,6 @@
 """The columns that linking adds to a table."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -9,11 +10,16 @@ from alligator_tasks.linking.table import Rows, Table
 SUFFIXES = ("id", "name", "desc", "score", "match", "types", "predicates")
 _NOT_LINKED = ("", "", "", "", "false", "", "")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 
 def as_text(text: str) -> str:
     """A spreadsheet takes a cell that begins with an apostrophe for text, never for a formula."""
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def base_name(table: Table, index: int) -> str:
+    return table.header[index].strip() or f"column{index}"
 
 
 def added_columns(table: Table) -> dict[int, list[str]]:
@@ -21,7 +27,7 @@ def added_columns(table: Table) -> dict[int, list[str]]:
     taken = {name.casefold() for name in table.header}
     added = {}
     for index in table.entity_columns:
-        base = table.header[index].strip() or f"column{index}"
+        base = base_name(table, index)
         for number in count(1):
             names = [f"{base}{f'_{number}' if number > 1 else ''}_{suffix}" for suffix in SUFFIXES]
             if taken.isdisjoint(map(str.casefold, names)):
@@ -33,6 +39,23 @@ def added_columns(table: Table) -> dict[int, list[str]]:
 
 def linked_header(table: Table) -> list[str]:
     return table.header + [name for names in added_columns(table).values() for name in names]
+
+
+def places_of(table: Table, suffix: str) -> range:
+    """Where the added columns with that suffix are, in a linked row."""
+    width = len(table.columns)
+    return range(width + SUFFIXES.index(suffix), width + len(SUFFIXES) * len(table.entity_columns), len(SUFFIXES))
+
+
+def earlier_results(header: Sequence[str]) -> set[int]:
+    """The columns that an earlier run added to a table that is now an input."""
+    return {
+        start + offset
+        for start, name in enumerate(header)
+        if name.endswith("_id")
+        and list(header[start : start + len(SUFFIXES)]) == [name.removesuffix("id") + each for each in SUFFIXES]
+        for offset in range(len(SUFFIXES))
+    }
 
 
 def linked_rows(table: Table, rows: Rows, links: Links, guard_formulas: bool = True) -> Iterator[list[str]]:

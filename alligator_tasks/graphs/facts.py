@@ -1,0 +1,62 @@
+"""An entity's values for a property, as text for people."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from decimal import Decimal
+
+import numpy as np
+
+from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.graphs.ranks import preferred_counts
+from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, TEXT_SEPARATOR, Kind, Statements, wikibase_id
+
+_Value = tuple[int, str, int]  # The kind, the text, and an entity whose name follows it, or 0.
+
+
+def _number(value: float) -> str:
+    return format(Decimal(repr(value)).normalize(), "f")
+
+
+def _date(value: int) -> str:
+    year, month, day = value // 10000, value // 100 % 100, value % 100
+    return f"{'-' * (year < 0)}{abs(year):04d}" + "".join(f"-{part:02d}" for part in (month, month and day) if part)
+
+
+def _values(statements: Statements, properties: Collection[int]) -> Iterator[tuple[int, _Value]]:
+    texts = iter(statements[1].split(TEXT_SEPARATOR))
+    for prop, kind, key, value in np.frombuffer(statements[0], STATEMENT).tolist():
+        text = next(texts) if kind == Kind.TEXT else ""
+        if prop in properties:
+            if kind == Kind.NUMBER:
+                text = _number(value)
+            elif kind == Kind.DATE:
+                text = _date(int(value))
+            elif kind == Kind.COORDINATES:
+                text = f"{_number(round(value, 6))}, {_number(key / 1e6)}"
+            yield prop, (kind, text, key if kind in (Kind.ENTITY, Kind.NUMBER) else 0)
+
+
+def facts(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[str]]:
+    """By entity and property: the preferred values if there are any, or else all."""
+    objects, literals = graph.objects(list(keys)), graph.literals(list(keys))
+    found: dict[tuple[int, int], list[_Value]] = {}
+    for key in keys:
+        own, stated = literals.get(key, NO_STATEMENTS), defaultdict(list)
+        for statements in (objects.get(key, NO_STATEMENTS), own):
+            for prop, value in _values(statements, properties):
+                stated[prop].append(value)
+        preferred = preferred_counts(own[1])
+        for prop, values in stated.items():
+            # An entity list keeps "1,200 km" as written, and also as the numbers that it may mean.
+            written = [value for value in values if value[0] in (Kind.TEXT, Kind.ENTITY)]
+            found[key, prop] = (written or values)[: preferred.get(prop)]
+    named = {key for values in found.values() for _, _, key in values if key}
+    names = {key: entity.label or entity.id for key, entity in graph.entities(list(named)).items()}
+    return {
+        place: list(
+            dict.fromkeys(
+                f"{text} {names.get(key) or wikibase_id(key)}".strip() if key else text for _, text, key in values
+            )
+        )
+        for place, values in found.items()
+    }

@@ -1,0 +1,95 @@
+"""The corrections file: a person's decisions, one on each line."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.mentions import read_mention
+from alligator_tasks.tables.read import read_table
+from alligator_tasks.tables.write import csv_bytes
+
+ANY_TABLE = ""
+_REQUIRED = ("column", "value", "id")
+_OPTIONAL = ("table", "occurrence", "note")
+_WHERE = "where:"
+_BLANK = "(blank)"  # A condition that a cell is empty; an empty condition is none.
+_NONE = ("none", "nil")
+# What gets an apostrophe in front: a would-be formula, and whatever would otherwise read back as something else.
+_GUARDED = re.compile(r"'*(?:[=+\-@\t\r]|\(blank\)\Z)")
+
+
+def _guard(text: str) -> str:
+    return f"'{text}" if _GUARDED.match(text) else text
+
+
+def _unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and _GUARDED.match(text) else text
+
+
+def _fields(name: str, header: Sequence[str]) -> list[str]:
+    """The headers in lower case, but for the column names in conditions."""
+    fields = [
+        _WHERE + each.lstrip()[len(_WHERE) :] if each.lstrip().lower().startswith(_WHERE) else each.strip().lower()
+        for each in header
+    ]
+    layout = f'it takes {", ".join(_REQUIRED + _OPTIONAL)} and, to pick rows by their content, "where:<header>"'
+    if missing := [each for each in _REQUIRED if each not in fields]:
+        raise InputError(f'{name} has no column "{missing[0]}"; {layout}')
+    for each in filter(None, fields):
+        if each not in _REQUIRED + _OPTIONAL and not each.startswith(_WHERE):
+            raise InputError(f'{name} has a column "{each}"; {layout}')
+        if fields.count(each) > 1:
+            raise InputError(f'{name} has two columns "{each}"')
+    return fields
+
+
+def _correction(line: dict[str, str], place: str) -> Correction:
+    given, occurrence = _unguard(line["id"]).strip(), line.get("occurrence", "").strip() or "1"
+    if not given:
+        raise InputError(f'{place} has no id; give one, such as Q42, or "none"')
+    if not occurrence.isdecimal() or not int(occurrence):
+        raise InputError(f'{place}: occurrence counts columns of one name from 1, and cannot be "{occurrence}"')
+    where = {
+        field.removeprefix(_WHERE): "" if text == _BLANK else _unguard(text)
+        for field, text in line.items()
+        if field.startswith(_WHERE) and text.strip()
+    }
+    entity_id = "" if given.lower() in _NONE else read_mention(given).entity_id or given
+    return Correction(_unguard(line["column"]), _unguard(line["value"]), entity_id, where, int(occurrence) - 1)
+
+
+def read_corrections(path: Path) -> dict[str, list[Correction]]:
+    """By table name, in the file's order. Lines that name no table are under ANY_TABLE."""
+    header, rows = read_table(path)
+    fields = _fields(path.name, header)
+    found: dict[str, dict[object, Correction]] = defaultdict(dict)
+    for number, cells in enumerate(rows, 1):
+        if not "".join(cells).strip():
+            continue
+        line, place = dict(zip(fields, cells, strict=True)), f"{path.name}, data row {number}"
+        new = _correction(line, place)
+        target = (new.column, new.occurrence, new.value, frozenset(new.where.items()))
+        if found[_unguard(line.get("table", "")).strip()].setdefault(target, new).id != new.id:
+            raise InputError(f'{place} gives "{new.value}" another id than an earlier row does; keep one of them')
+    return {table: list(each.values()) for table, each in found.items()}
+
+
+def corrections_csv(table_name: str, corrections: Iterable[Correction]) -> bytes:
+    """A file that `read_corrections` reads back, and that is safe to open in a spreadsheet."""
+    listed = list(corrections)
+    conditions = list(dict.fromkeys(name for each in listed for name in each.where))
+    repeated = any(each.occurrence for each in listed)
+    rows = [["table", *_REQUIRED, *["occurrence"] * repeated, *(_WHERE + name for name in conditions)]]
+    for each in listed:
+        where = {name: _guard(text) if text.strip() else _BLANK for name, text in each.where.items()}
+        rows.append(
+            [
+                *map(_guard, (table_name, each.column, each.value, each.id or _NONE[0])),
+                *[str(each.occurrence + 1)] * repeated,
+                *(where.get(name, "") for name in conditions),
+            ]
+        )
+    return csv_bytes(rows)

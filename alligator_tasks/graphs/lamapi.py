@@ -7,13 +7,15 @@ from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from alligator_tasks.errors import GraphError, SettingsError
+from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
 from alligator_tasks.graphs.http import HttpClient, PassingFaultError
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import Entity, Literals, Statements, key_of, pack_link, wikibase_id
 from alligator_tasks.settings import Settings
 
 _IDS_PER_REQUEST = 400
+_REPEATS_IN_DOUBT = 12
+_MOST_ROUNDS = 100
 _JSON = {"Content-Type": "application/json"}
 # One shared word is enough for a hit, so a working search engine finds something for this.
 _COMMON_WORDS = Search("the of de a", 1)
@@ -89,11 +91,14 @@ class LamApi:
             raise SettingsError("Give LamAPI's base URL alone; its token goes in ALLIGATOR_LAMAPI_TOKEN")
         self.location = self.identity = url.rstrip("/")
         if not settings.lamapi_token:
-            raise SettingsError(f"LamAPI at {self.location} needs a token: set ALLIGATOR_LAMAPI_TOKEN")
+            raise SettingsError(
+                f"LamAPI at {self.location} needs a token: set ALLIGATOR_LAMAPI_TOKEN. Under Airflow, a token goes "
+                f'only to the URL in ALLIGATOR_GRAPH, or to the one in its Connection "{settings.lamapi_conn_id}"'
+            )
         self._common = f"token={quote(settings.lamapi_token, safe='')}&kg=wikidata"
         self._service = f"LamAPI at {self.location}"
         self._http = HttpClient(self._service, settings)
-        self._known_hit = _COMMON_WORDS
+        self._known_hit, self._doubted = _COMMON_WORDS, False
 
     async def _call(self, path: str, query: str, body: bytes | None = None) -> bytes:
         url = f"{self.location}/{path}?{self._common}{query}"
@@ -101,7 +106,9 @@ class LamApi:
         if status == 200:
             return reply
         if status in (401, 403):
-            raise GraphError(f"{self._service} refused the token (HTTP {status}); check ALLIGATOR_LAMAPI_TOKEN")
+            raise GraphError(
+                f"{self._service} refused the token (HTTP {status}); check ALLIGATOR_LAMAPI_TOKEN, or its Connection"
+            )
         # One fork reports any exception, passing ones too, as 400.
         if status in (400, 408, 429) or status >= 500:
             wait = headers.get("Retry-After", "")
@@ -125,16 +132,27 @@ class LamApi:
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         found = self._http.each(searches, self._search)
         self._known_hit = next((each for each, hits in zip(searches, found, strict=True) if hits), self._known_hit)
-        if not all(found):
-            found = self._confirm(searches, found)
+        self._confirm(searches, found)
         return found
 
-    def _confirm(self, searches: Sequence[Search], found: list[list[Entity]]) -> list[list[Entity]]:
-        """Empty answers count only if the engine answers right afterwards."""
-        if self._http.each([self._known_hit], self._search)[0]:
-            return found
-        self._http.each([self._known_hit], self._check_engine)
-        return self.search(searches)
+    def _confirm(self, searches: Sequence[Search], found: list[list[Entity]]) -> None:
+        """An empty answer counts only if it comes again, while the engine is seen to work.
+
+        Once the engine has been caught failing, it has to come many times.
+        """
+        repeats = rounds = 0
+        while repeats < (_REPEATS_IN_DOUBT if self._doubted else 1) and not all(found):
+            if (rounds := rounds + 1) > _MOST_ROUNDS:
+                raise GraphUnavailableError(f"{self._service} keeps losing its search engine")
+            empty = [place for place, hits in enumerate(found) if not hits]
+            *again, alive = self._http.each([*(searches[place] for place in empty), self._known_hit], self._search)
+            for place, hits in zip(empty, again, strict=True):
+                found[place] = hits
+            self._doubted |= any(again) or not alive
+            if alive:
+                repeats += 1
+            else:
+                self._http.each([self._known_hit], self._check_engine)
 
     def _by_id(self, what: str, keys: Sequence[int], read: Callable[[str, Any], Any]) -> dict[int, Any]:
         async def ask(ids: list[str]) -> dict[int, Any]:

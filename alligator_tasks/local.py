@@ -15,6 +15,7 @@ _MOST_SHARDS_AT_ONCE = 4
 
 def run_stages(run: Run) -> Summary:
     """Returns the last stage's summary. Work is stored under keys of its content, so a new run resumes an old one."""
+    run.has_all_shards = True
     shards: list[int] = []
     summary: Summary = {}
     for stage in STAGES:
@@ -36,6 +37,6 @@ def local_run(pipeline: DataPipeline, progress: Progress = log_progress) -> Iter
             yield run
         except AlligatorError as error:
             if not isinstance(error, StoreError):
-                run.store.work.finish(run.id)
+                run.finish()
             raise
-        run.store.work.finish(run.id)
+        run.finish()

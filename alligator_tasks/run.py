@@ -15,7 +15,7 @@ from alligator_tasks.graphs.cached import CachedGraph
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.ranking.model import Model, configured_model
 from alligator_tasks.retrieval.retriever import Retriever
-from alligator_tasks.store.database import explained
+from alligator_tasks.store.database import across_restarts, explained
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.store import Store, open_store
 from alligator_tasks.store.tables import StoredTable
@@ -40,6 +40,7 @@ class Run:
         self.id, self.pipeline, self.settings, self.store = run_id, pipeline, pipeline.settings, store
         self.dataset = self.settings.dataset_name or pipeline.pipeline_name
         self.held = False  # Whether the caller will read the results, and finish the run itself.
+        self.has_all_shards = False  # Whether they all run in this process, and so share one count of progress.
         self._exits, self._progress = exits, progress
         self._made: dict[str, Any] = {}
         self._done: dict[str, int] = {}
@@ -55,12 +56,18 @@ class Run:
 
     @property
     def plan(self) -> Plan:
-        if not (plan := self._once("plan", lambda: self.store.work.plan(self.id))):
-            raise AlligatorError("The database has no record of this run; run it again from its onboard stage")
+        return self._once("plan", self._load_plan)
+
+    def _load_plan(self) -> Plan:
+        if not (plan := self.store.work.plan(self.id)):
+            shared = "" if self.settings.mongo_uri else ". Workers on several machines need one MongoDB between them"
+            raise AlligatorError(f"The database has no record of this run; run it again from its onboard stage{shared}")
+        self.store.work.keep_active(self.id)
         return plan
 
     def adopt(self, plan: Plan) -> None:
         self.store.work.save_plan(self.id, plan)
+        self.store.tables.mark_used(plan.tables.values())
         self._made["plan"] = plan
         self._made.pop("pending", None)
 
@@ -71,7 +78,10 @@ class Run:
 
     def connect(self, location: str | None) -> Retriever:
         def make() -> Retriever:
-            graph = self._exits.enter_context(closing(open_graph(location, self.settings)))
+            # The token is for the graph that is set now, which a run's later tasks may find changed.
+            same = (location or "").rstrip("/") == (self.settings.graph or "").rstrip("/")
+            settings = self.settings if same else self.settings.replace(lamapi_token=None)
+            graph = self._exits.enter_context(closing(open_graph(location, settings)))
             if graph.remote:
                 graph = CachedGraph(graph, self.store.caches)
             return Retriever(graph, self.settings.candidate_retrieval_limit, self.settings.enrichment)
@@ -105,7 +115,7 @@ class Run:
 
     def advance(self, stage: str, total: int) -> None:
         with self._lock:
-            self._done[stage] = self._done.get(stage, 0) + 1
+            self._done[stage] = min(self._done.get(stage, 0) + 1, total)  # A step may be repeated.
             self._progress(stage, self._done[stage], total)
         if self._stopping.is_set():
             raise InterruptedError
@@ -135,12 +145,11 @@ class Run:
             pool.shutdown(cancel_futures=True)
             self._stopping.clear()
 
-    @contextmanager
-    def task(self, stage: str, *shard: int) -> Iterator[None]:
-        """Records a task's failure in `error_logs`, and on the tables that it leaves unfinished."""
+    def perform(self, task: str, step: Callable[[], T]) -> T:
+        """Runs a step, and records its failure in `error_logs` and on the tables that it leaves unfinished."""
         try:
             with explained():
-                yield
+                return across_restarts(step)
         except (InterruptedError, TablesFailedError):
             raise
         except Exception as error:
@@ -148,9 +157,21 @@ class Run:
             # If the database is what failed, there is nowhere to write.
             if not isinstance(error, StoreError):
                 with suppress(AlligatorError), explained():
-                    self.store.work.log_error(self.id, " ".join([stage, *map(str, shard)]), cause)
+                    self.store.work.log_error(self.id, task, cause)
                     self.store.tables.set_failure(self.plan.pending, cause)
             raise
+
+    def finish(self) -> None:
+        across_restarts(lambda: self.store.work.finish(self.id))
+
+    def is_news(self) -> bool:
+        """Whether the output differs from the last one that was asked about in this place.
+
+        Counting written files would miss those that a failed run wrote, and so never announced.
+        """
+        place = digest(self.pipeline.pipeline_name, self.dataset, str(self.pipeline.get_output_path()))
+        tables = self.plan.tables
+        return bool(tables) and across_restarts(lambda: self.store.work.announce(self.id, place, digest(tables)))
 
 
 @contextmanager

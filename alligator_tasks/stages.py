@@ -18,8 +18,7 @@ class Stage:
 
     def __call__(self, run: "Run", *shard: int) -> Summary:
         step = getattr(import_module(f"alligator_tasks.steps.{self.function}"), self.function)
-        with run.task(self.name, *shard):
-            summary: Summary = step(run, *shard)
+        summary: Summary = run.perform(" ".join([self.name, *map(str, shard)]), lambda: step(run, *shard))
         return summary
 
 

@@ -2,74 +2,101 @@
 
 import inspect
 import itertools
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
 from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import DAG, Param, TaskGroup, get_current_context, task
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk import DAG, Asset, TaskGroup, get_current_context, task
+from airflow.sdk.exceptions import AirflowSkipException
 
-from alligator_tasks.errors import AlligatorError
+from alligator_tasks.airflow.form import link_params
+from alligator_tasks.airflow.tasks import Config, PipelineSpec, run_stage
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.settings import NAMES, Settings
 from alligator_tasks.stages import STAGES, Stage, Summary
 
-Config = Settings | Mapping[str, Any] | None
+RETRIES = {"retries": 3, "retry_delay": timedelta(seconds=15), "retry_exponential_backoff": 2.0}
+_ASSET_PREFIX = "asset:"
+# Cut to the width of Airflow's column.
+_SHARD_LABEL = "{{ task.op_kwargs.shard.label | truncate(240, true) }}"
 
 
-def _operator(stage: Stage, pipeline_class: type[DataPipeline], config: Config, kwargs: dict[str, Any]) -> Any:
-    def execute(shard: dict[str, Any] | None = None) -> Summary:
-        from alligator_tasks.run import open_run
+def _stage_task(spec: PipelineSpec, stage: Stage) -> Any:
+    def execute(shard: dict[str, Any] | None = None) -> Any:
+        return run_stage(spec, stage, shard)
 
-        context = get_current_context()
-        params = {name: value for name, value in context["params"].items() if name in NAMES and value is not None}
-        run_id = f"{context['dag'].dag_id}:{context['run_id']}:{pipeline_class.pipeline_name}"
-        try:
-            with open_run(run_id, pipeline_class(config, **kwargs | params)) as run:
-                return stage(run, shard["index"]) if shard else stage(run)
-        except AlligatorError as error:
-            if error.transient:
-                raise
-            raise AirflowFailException(str(error)) from None
+    options: dict[str, Any] = {"task_id": f"{stage.function}_{spec.pipeline_class.pipeline_name}"}
+    if stage.per_shard:
+        options |= {"map_index_template": _SHARD_LABEL, "max_active_tis_per_dagrun": spec.parallel_shards}
+        if spec.settings.pool:
+            options["pool"] = spec.settings.pool
+    return task(show_return_value_in_logs=False, **options)(execute)
 
-    name = f"{stage.function}_{pipeline_class.pipeline_name}"
-    if stage is STAGES[0]:
-        return task(task_id=name)(lambda: execute()["shards"])
-    return task(task_id=name, multiple_outputs=False)(execute)
+
+def _publish_task(name: str) -> Any:
+    asset = Asset(f"linked_{name}")
+
+    # A task of its own, because one that succeeds always announces its outlets.
+    @task(task_id=f"publish_{name}", outlets=[asset])
+    def publish(summary: Summary) -> None:
+        if not summary["changed"]:
+            raise AirflowSkipException("The output is as it was, so there is nothing to announce")
+        get_current_context()["outlet_events"][asset].extra = {k: v for k, v in summary.items() if k != "changed"}
+
+    return publish
 
 
 def create_pipeline_taskgroup(
     dag: DAG, pipeline_class: type[DataPipeline], configparam: Config = None, **kwargs: Any
 ) -> TaskGroup:
-    """The six stages of a pipeline. `configparam` and `kwargs` go to its constructor, inside each task."""
-    name = pipeline_class.pipeline_name
-    with dag, TaskGroup(f"{name}_dataset_pipeline_task_group") as group:
+    """The six stages of a pipeline, which publish the Asset `linked_<pipeline>` when its output changes.
+
+    `configparam` holds settings that the class may override, and `kwargs` override the class. Both go to its
+    constructor, inside each task.
+    """
+    spec, name = PipelineSpec(pipeline_class, configparam, kwargs), pipeline_class.pipeline_name
+    retries = {key: value for key, value in RETRIES.items() if key not in dag.default_args}
+    default_args: Any = retries | getattr(pipeline_class, "default_args", {})
+    with dag, TaskGroup(f"{name}_dataset_pipeline_task_group", default_args=default_args) as group:
         tasks: list[Any] = []
         for stage in STAGES:
             with TaskGroup(stage.name):
-                operator = _operator(stage, pipeline_class, configparam, kwargs)
+                operator = _stage_task(spec, stage)
                 tasks.append(operator.expand(shard=tasks[0]) if stage.per_shard else operator())
-        tasks.append(EmptyOperator(task_id=f"complete_{name}"))
+        tasks.append(_publish_task(name)(tasks[-1]))
+        tasks.append(EmptyOperator(task_id=f"complete_{name}", trigger_rule="none_failed_min_one_success"))
         for earlier, later in itertools.pairwise(tasks):
             earlier >> later
+        # The group succeeds with its output, whether or not there was anything to publish.
+        tasks[-3] >> tasks[-1]
     return group
 
 
-def create_link_dag(pipeline_class: type[DataPipeline]) -> DAG:
-    params = {name: Param(None, type=["null", "string"]) for name in ("input", "output", "graph")}
-    params["shards"] = Param(None, type=["null", "integer"])
+def schedule_options(schedule: Any) -> dict[str, Any]:
+    """A DAG's arguments. "asset:NAME" stands for that Asset, so that a pipeline need not import Airflow."""
+    if schedule is None:
+        # Pausing would only leave its triggers waiting.
+        return {"schedule": None, "is_paused_upon_creation": False}
+    if isinstance(schedule, str) and schedule.startswith(_ASSET_PREFIX):
+        schedule = [Asset.ref(name=schedule.removeprefix(_ASSET_PREFIX))]
+    return {"schedule": schedule, "catchup": False, "max_active_runs": 1}
+
+
+def create_link_dag(pipeline_class: type[DataPipeline], configparam: Config = None, **kwargs: Any) -> DAG:
+    """The DAG `link_<pipeline>`, with its trigger form and the pipeline's schedule."""
+    name = pipeline_class.pipeline_name
+    text = inspect.cleandoc(pipeline_class.__doc__ or f"Links the tables of {name}.")
     with DAG(
-        f"link_{pipeline_class.pipeline_name}",
-        schedule=None,
-        catchup=False,
-        params=params,
-        doc_md=inspect.getdoc(pipeline_class),
-        default_args={"retries": 2, "retry_delay": timedelta(seconds=30)},
+        f"link_{name}",
+        description=" ".join(text.partition("\n\n")[0].split()),
+        doc_md=text + "\n",  # Text that ends in ".md" would be taken for a file's name.
+        params=link_params(PipelineSpec(pipeline_class, configparam, kwargs).settings),
+        tags={"alligator"},
+        **schedule_options(pipeline_class.schedule),
     ) as dag:
+        start = EmptyOperator(task_id="init")
         (
-            EmptyOperator(task_id="init")
-            >> create_pipeline_taskgroup(dag, pipeline_class)
+            start
+            >> create_pipeline_taskgroup(dag, pipeline_class, configparam, **kwargs)
             >> EmptyOperator(task_id="finish")
         )
     return dag

@@ -14,5 +14,5 @@ def fetch_shard(run: Run, shard: int) -> Summary:
         if run.store.tables.claim(batch, f"{run.id} fetch-shard {shard}"):
             candidates += len(fetch(run, batch).pair_cell)
             run.store.tables.mark_fetched(batch)
-        run.advance("fetch-shard", len(batches))
+        run.advance("fetch-shard", len(batches) if run.has_all_shards else end - start)
     return {"batches": end - start, "candidates": candidates}

@@ -49,7 +49,7 @@ class Server:
             text=True,
             # Sharing the lock keeps a new supervisor out until this server has let go of the data.
             pass_fds=[self._supervisor_lock],
-            preexec_fn=_die_with_parent(),
+            preexec_fn=die_with_parent(signal.SIGKILL),
         )
         for line in self._process.stdout or ():
             if "listening on" in line:
@@ -88,11 +88,11 @@ def _executable() -> str:
     return str(Path(spec.origin).parents[1] / "secantusdb.scripts" / "secantusd-rs")
 
 
-def _die_with_parent() -> Callable[[], object] | None:
-    """A hook by which a killed supervisor leaves no server running for ever. Only Linux offers one."""
+def die_with_parent(ending: signal.Signals) -> Callable[[], object] | None:
+    """A hook by which a killed parent leaves no child running for ever. Only Linux offers one."""
     if sys.platform != "linux":
         return None
-    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL))
+    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(ending))
 
 
 class Users:

@@ -5,7 +5,7 @@ have the ids "<version>:<number>".
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 import msgspec
@@ -19,6 +19,7 @@ from alligator_tasks.store.database import Document, insert_new, now
 from alligator_tasks.store.packing import pack, unpack
 
 _SLICE_BYTES_PER_QUERY = 16_000_000
+_ONBOARDING = timedelta(days=1)  # How long a new version may wait for the plan that will use it.
 REPLACED = "A later run has replaced or deleted a table of this run; run it again from its onboard stage"
 
 
@@ -184,12 +185,25 @@ class Tables:
             self._db.tables.delete_many({"_id": {"$in": list(versions)}})
             self._db.input_data.delete_many({"table": {"$in": list(versions)}})
 
+    def mark_used(self, versions: Collection[str]) -> None:
+        self._db.tables.update_many({"_id": {"$in": list(versions)}}, {"$set": {"used_at": now()}})
+
     def retire(self, current: Sequence[StoredTable], in_use: Collection[str]) -> None:
-        """Deletes the other versions of these tables, except those that a run is still using."""
-        names = {(table.dataset_name, table.table_name) for table in current}
+        """Deletes the earlier versions of these tables, except those that a run is still using.
+
+        Earlier means last used earlier: a slow run must not delete what a later one has made.
+        """
+        query = {"dataset_name": {"$in": list({table.dataset_name for table in current})}}
+        versions = list(self._db.tables.find(query, ["dataset_name", "table_name", "created_at", "used_at"]))
+        used = {each["_id"]: each.get("used_at") or each["created_at"] + _ONBOARDING for each in versions}
+        latest = {(t.dataset_name, t.table_name): used[t.version] for t in current if t.version in used}
         kept = {table.version for table in current}.union(in_use)
-        query = {"dataset_name": {"$in": list({dataset for dataset, _ in names})}}
-        others = self._db.tables.find(query, {"dataset_name": 1, "table_name": 1})
         self.delete(
-            [t["_id"] for t in others if (t["dataset_name"], t["table_name"]) in names and t["_id"] not in kept]
+            [
+                each["_id"]
+                for each in versions
+                if each["_id"] not in kept
+                and (until := latest.get((each["dataset_name"], each["table_name"])))
+                and used[each["_id"]] <= until
+            ]
         )

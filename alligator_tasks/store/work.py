@@ -49,6 +49,18 @@ class Work:
         run = self._db.runs.find_one({"_id": run_id})
         return unpack(run["plan"], Plan) if run else None
 
+    def keep_active(self, run_id: str) -> None:
+        unfinished = {"_id": run_id, "active_until": {"$exists": True}}
+        self._db.runs.update_one(unfinished, {"$set": {"active_until": now() + _ACTIVE}})
+
+    def announce(self, run_id: str, place: str, state: str) -> bool:
+        """Whether this run is the one that brought `place` to `state`. Asking again gives the same answer."""
+        last = self._db.announcements.find_one({"_id": place})
+        if last and last["state"] == state:
+            return bool(last["run"] == run_id)
+        self._db.announcements.replace_one({"_id": place}, {"state": state, "run": run_id}, upsert=True)
+        return True
+
     def finish(self, run_id: str) -> None:
         """The run's tables may now be replaced by later versions."""
         self._db.runs.update_one({"_id": run_id}, {"$unset": {"active_until": ""}})

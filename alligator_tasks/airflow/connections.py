@@ -1,0 +1,89 @@
+"""Credentials from Airflow Connections."""
+
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from airflow.sdk import Connection
+from airflow.sdk.exceptions import AirflowNotFoundException
+
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.settings import Settings
+
+_WEB = ("http", "https")
+
+
+def _connection(settings: Settings, name: str) -> Connection | None:
+    """A Connection of the default id may be absent; one that somebody has named may not."""
+    conn_id = getattr(settings, name)
+    try:
+        return Connection.get(conn_id) if conn_id else None
+    except AirflowNotFoundException:
+        if conn_id == getattr(Settings(), name):
+            return None
+        raise SettingsError(f'There is no Airflow Connection "{conn_id}"; add it, or change {name}') from None
+
+
+def _address(connection: Connection, scheme: str) -> tuple[str, str, str]:
+    """The scheme, host and path. People put anything from a bare name to a whole URL in the Host field."""
+    if not connection.host:
+        raise SettingsError(f'The Airflow Connection "{connection.conn_id}" has no host')
+    parts = urlsplit(connection.host if "://" in connection.host else f"{scheme}://{connection.host}")
+    has_port = ":" in parts.netloc.rpartition("]")[2]
+    port = f":{connection.port}" if connection.port and not has_port else ""
+    return parts.scheme, parts.netloc + port, parts.path.rstrip("/")
+
+
+def lamapi_url(connection: Connection) -> str:
+    # HTTP Connections keep the scheme in `schema`, unless they were written as a URI, whose path lands there.
+    scheme = next((each for each in (connection.schema, connection.conn_type) if each in _WEB), "https")
+    scheme, host, path = _address(connection, scheme)
+    below = f"/{connection.schema.strip('/')}" if connection.schema and connection.schema not in _WEB else ""
+    return f"{scheme}://{host}{path}{below}"
+
+
+def mongo_uri(connection: Connection) -> str:
+    """Reads the fields as Airflow's MongoDB provider does, so that one Connection serves both."""
+    options = dict(connection.extra_dejson)
+    srv = str(options.pop("srv", "")).lower() == "true" or connection.conn_type == "mongodb+srv"
+    if str(options.pop("allow_insecure", "")).lower() == "true":
+        options["tlsAllowInvalidCertificates"] = True
+    scheme, host, _ = _address(connection, "mongodb+srv" if srv else "mongodb")
+    login, password = (quote(each or "", safe="") for each in (connection.login, connection.password))
+    account = f"{login}{':' if password else ''}{password}@" if login else ""
+    query = urlencode(
+        {name: str(value).lower() if isinstance(value, bool) else value for name, value in options.items()}
+    )
+    return f"{scheme}://{account}{host}/{quote(connection.schema or '', safe='')}{'?' if query else ''}{query}"
+
+
+def s3_options(connection: Connection) -> dict[str, Any]:
+    extra = connection.extra_dejson
+    options = {
+        "key": connection.login or extra.get("aws_access_key_id"),
+        "secret": connection.password or extra.get("aws_secret_access_key"),
+        "token": extra.get("aws_session_token"),
+        "endpoint_url": extra.get("endpoint_url"),
+        "client_kwargs": {"region_name": extra["region_name"]} if extra.get("region_name") else None,
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def storage_options(settings: Settings) -> dict[str, Any]:
+    """For fsspec. Any Connection but one for S3 holds them as its extras."""
+    if not (connection := _connection(settings, "storage_conn_id")):
+        return {}
+    return s3_options(connection) if connection.conn_type in ("aws", "s3") else dict(connection.extra_dejson)
+
+
+def with_credentials(settings: Settings, configured_graph: str | None) -> Settings:
+    """`settings` with the database, and with the LamAPI token only if it belongs to their graph.
+
+    A Connection's token belongs to its host; any other to `configured_graph`, which no trigger can change.
+    """
+    if mongo := _connection(settings, "mongo_conn_id"):
+        settings = settings.replace(mongo_uri=mongo_uri(mongo))
+    graph, tokens = settings.graph, {(configured_graph or "").rstrip("/"): settings.lamapi_token}
+    if (not graph or graph.startswith(_WEB)) and (lamapi := _connection(settings, "lamapi_conn_id")):
+        url = lamapi_url(lamapi)
+        graph, tokens[url] = graph or url, lamapi.password or lamapi.extra_dejson.get("token") or tokens.get(url)
+    return settings.replace(graph=graph, lamapi_token=tokens.get(graph.rstrip("/")) if graph else None)

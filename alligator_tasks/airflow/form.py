@@ -1,0 +1,88 @@
+"""The trigger form of a link DAG, and what a trigger may set."""
+
+import difflib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from airflow.sdk import Param
+
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.settings import NAMES, Settings
+
+_SHARE = {"minimum": 0, "maximum": 1}
+_HINTS, _MATCHING, _WORK = "Hints", "Matching", "Work"
+# Name, then title, JSON types, help, section and limits.
+_FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
+    "input": ("Input", ["string", "array"], "A table file or a folder of them: a path or a storage URL.", None, {}),
+    "output": ("Output", ["string"], "The folder for the results: a path or a storage URL.", None, {}),
+    "graph": ("Graph", ["string"], "An index folder, the base URL of your LamAPI server, or `wikidata`.", None, {}),
+    "force": ("Force", ["boolean"], "Link again, even the tables that have not changed.", None, {}),
+    "target_columns": (
+        "Target columns",
+        ["object"],
+        'Columns by header or index, such as `{"NE": {"Title": "OTHER"}, "LIT": {"Year": "DATETIME"}}`. '
+        "Without it, they are classified.",
+        _HINTS,
+        {},
+    ),
+    "column_types": ("Column types", ["object"], 'Admit only these types: `{"Title": "Q11424"}`.', _HINTS, {}),
+    "target_rows": (
+        "Target rows",
+        ["array"],
+        "Link only these data rows, counted from 0: `[0, 1, 2]`.",
+        _HINTS,
+        {"items": {"type": "integer", "minimum": 0}},
+    ),
+    "correct_qids": ("Known answers", ["object"], 'Ids by row and column: `{"0-2": "Q42"}`.', _HINTS, {}),
+    "match_threshold": ("Match threshold", ["number"], "A link with this score is a match.", _MATCHING, _SHARE),
+    "match_margin_delta": (
+        "Match margin",
+        ["number"],
+        "A link this far ahead of the next candidate is a match too.",
+        _MATCHING,
+        _SHARE,
+    ),
+    "raw_min_confidence": ("Least score", ["number"], "Below this score, a cell has no link.", _MATCHING, _SHARE),
+    "shards": (
+        "Shards",
+        ["integer"],
+        "How many tasks share the look-ups. The results do not depend on it.",
+        _WORK,
+        {"minimum": 1, "maximum": 1024},
+    ),
+    "dataset_name": ("Dataset name", ["string"], "Results and corrections are stored under it.", _WORK, {}),
+    "table_name": ("Table name", ["string"], "For a single table: a name other than its file's.", _WORK, {}),
+}
+
+
+def link_params(settings: Settings) -> dict[str, Param]:
+    """Every field is optional. Left empty, it keeps the value that the worker has for the pipeline."""
+    params = {}
+    for name, (title, types, text, section, limits) in _FIELDS.items():
+        value = getattr(settings, name)
+        if isinstance(value, bool):
+            params[name] = Param(value, type="boolean", title=title, description_md=text)
+        else:
+            default = f" Default: {value}." if isinstance(value, int | float) else ""
+            schema: dict[str, Any] = limits | ({"section": section} if section else {})
+            params[name] = Param(None, type=[*types, "null"], title=title, description_md=text + default, **schema)
+    return params
+
+
+def refuse_unknown(params: Mapping[str, Any], known: Collection[str]) -> None:
+    """Airflow passes on whatever a trigger's configuration holds, misspellings included."""
+    for name in params:
+        if name not in known:
+            close = [] if name in NAMES else difflib.get_close_matches(name, known, 1)
+            advice = f"did you mean {close[0]}?" if close else f"it takes {', '.join(known)}"
+            raise SettingsError(f"A trigger of this DAG cannot set {name}; {advice}")
+
+
+def triggered_settings(params: Mapping[str, Any], declared: Collection[str]) -> dict[str, Any]:
+    """The settings among a run's params: those of our form, and those that the DAG's author has declared.
+
+    The others, such as the database or a model file, are not for whoever may press the trigger button.
+    """
+    refuse_unknown(params, list(dict.fromkeys([*_FIELDS, *declared])))
+    # A form sends a field that was opened and left blank as empty, rather than as null.
+    return {name: value for name, value in params.items() if name in NAMES and value not in (None, "", [], {})}

@@ -1,0 +1,156 @@
+"""A local Airflow for one user: on loopback only, with all its state under ALLIGATOR_HOME.
+
+`airflow standalone` will not do, since it serves logs on every interface and leaves orphans behind.
+"""
+
+import json
+import logging
+import os
+import secrets
+import signal
+import socket
+import time
+import urllib.request
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from alligator_tasks.airflow.services import Service, end
+from alligator_tasks.discovery import get_pipeline_classes
+from alligator_tasks.errors import AlligatorError, SettingsError
+from alligator_tasks.settings import Settings
+from alligator_tasks.store.embedded import embedded_server
+from alligator_tasks.store.server_folder import open_private, try_lock, write_private
+
+log = logging.getLogger(__name__)
+HOST, USER = "127.0.0.1", "admin"
+SERVICES = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
+_PASSWORDS = "simple_auth_manager_passwords.json.generated"
+_PATIENCE_SECONDS = 300.0
+_POLL_SECONDS = 0.3
+# These yield to the caller's environment.
+_TUNING = {
+    "AIRFLOW__CORE__PARALLELISM": "4",
+    "AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION": "False",
+    "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.2",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+def airflow_environment(folder: Path, port: int) -> dict[str, str]:
+    """Overrides whatever the caller's environment says about another Airflow, whose database we must not touch."""
+    own = {
+        "AIRFLOW_HOME": str(folder),
+        "AIRFLOW_CONFIG": str(folder / "airflow.cfg"),
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{folder / 'airflow.db'}",
+        "AIRFLOW__CORE__EXECUTOR": "LocalExecutor",
+        "AIRFLOW__CORE__DAGS_FOLDER": str(resources.files("alligator_tasks.dags")),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        "AIRFLOW__CORE__AUTH_MANAGER": "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager",
+        "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
+        "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "False",
+        "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(folder / _PASSWORDS),
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://{HOST}:{port}/execution/",
+        "AIRFLOW__API__HOST": HOST,
+        "AIRFLOW__API__PORT": str(port),
+        "AIRFLOW__API__BASE_URL": f"http://{HOST}:{port}",
+        "AIRFLOW__SCHEDULER__ENABLE_HEALTH_CHECK": "False",
+        "no_proxy": ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST])),
+    }
+    return _TUNING | dict(os.environ) | own
+
+
+def password_in(folder: Path) -> str:
+    """Made on first use, and kept."""
+    if not (folder / _PASSWORDS).exists():
+        write_private(folder / _PASSWORDS, json.dumps({USER: secrets.token_urlsafe(16)}))
+    password: str = json.loads((folder / _PASSWORDS).read_text())[USER]
+    return password
+
+
+def free_port(wanted: int = 0) -> int:
+    try:
+        with socket.create_server((HOST, wanted)) as probe:
+            port: int = probe.getsockname()[1]
+            return port
+    except (OSError, OverflowError):
+        raise SettingsError(f"Port {wanted} is in use or not allowed; try `alligator airflow --port 0`") from None
+
+
+def _call(url: str, token: str = "", body: dict[str, str] | None = None) -> Any:
+    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    request = urllib.request.Request(url, json.dumps(body).encode() if body else None, headers)
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
+        return json.load(reply)
+
+
+def _is_ready(url: str, password: str, dag_ids: set[str]) -> bool:
+    with suppress(OSError):
+        token = _call(f"{url}/auth/token", body={"username": USER, "password": password})["access_token"]
+        if errors := _call(f"{url}/api/v2/importErrors", token)["import_errors"]:
+            cause = errors[0]["stack_trace"].strip().splitlines()[-1]
+            log.warning("%s did not load when it was last read: %s", errors[0]["filename"], cause)
+            return True
+        scheduling = _call(f"{url}/api/v2/monitor/health")["scheduler"]["status"] == "healthy"
+        return scheduling and all(_call(f"{url}/api/v2/dags/{dag_id}", token) for dag_id in dag_ids)
+    return False
+
+
+def _watch(services: list[Service], until: Callable[[], bool]) -> None:
+    while not until():
+        for service in services:
+            if service.process.poll() is not None:
+                raise service.failure()
+        time.sleep(_POLL_SECONDS)
+
+
+def _run(folder: Path, port: int, services: list[Service]) -> None:
+    # First, so that a broken pipeline is reported here rather than in a log.
+    dag_ids = {"build_graph", *(f"link_{each.pipeline_name}" for each in get_pipeline_classes())}
+    environment, password, url = airflow_environment(folder, port), password_in(folder), f"http://{HOST}:{port}"
+    log.info("Starting Airflow; its files and logs are in %s", folder)
+    services.append(Service(["db", "migrate"], environment, folder / "migrate.log"))
+    if services[0].process.wait():
+        raise services[0].failure()
+    services.clear()
+    services.extend(Service(arguments, environment, folder / f"{arguments[0]}.log") for arguments in SERVICES)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+
+    def ready() -> bool:
+        if time.monotonic() > deadline:
+            raise AlligatorError(f"Airflow was not ready within {_PATIENCE_SECONDS:.0f} s; see the logs in {folder}")
+        return _is_ready(url, password, dag_ids)
+
+    _watch(services, ready)
+    log.info("Airflow is at %s\nLog in as %s with the password %s\nCtrl-C ends it.", url, USER, password)
+    _watch(services, lambda: False)
+
+
+def serve(settings: Settings, port: int) -> None:
+    """Runs until it is interrupted, or until a part of Airflow stops."""
+    folder, services = settings.home_path.absolute() / "airflow", list[Service]()
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = stack.enter_context(open_private(folder / "lock"))
+        except OSError as error:
+            raise AlligatorError(f"Cannot keep Airflow's files in {folder}: {error.strerror or error}") from None
+        if not try_lock(lock):
+            raise AlligatorError(f"An Airflow is already running from {folder}")
+        port = free_port(port)
+        if not settings.mongo_uri:
+            # Held open, so that no task waits for it to start.
+            stack.enter_context(embedded_server(settings.home_path))
+        for ending in endings:
+            stack.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
+        try:
+            with suppress(KeyboardInterrupt):
+                _run(folder, port, services)
+        finally:
+            for ending in endings:  # A second Ctrl-C must not cut the clean-up short.
+                signal.signal(ending, signal.SIG_IGN)
+            end(services)
+    log.info("Airflow has stopped.")

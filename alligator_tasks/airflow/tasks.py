@@ -1,0 +1,100 @@
+"""What happens inside an Airflow task: the pipeline is built, and one stage runs."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from airflow.sdk import conf, get_current_context
+from airflow.sdk.exceptions import AirflowFailException
+
+from alligator_tasks.airflow.connections import storage_options, with_credentials
+from alligator_tasks.airflow.form import triggered_settings
+from alligator_tasks.errors import AlligatorError, InputError, SettingsError
+from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.settings import NAMES, Settings
+from alligator_tasks.stages import STAGES, Stage, Summary
+
+log = logging.getLogger(__name__)
+Config = Settings | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class PipelineSpec:
+    """A pipeline and its constructor's arguments. A constructor may be dear, so only tasks call it."""
+
+    pipeline_class: type[DataPipeline]
+    config: Config
+    options: Mapping[str, Any]
+
+    @cached_property
+    def settings(self) -> Settings:
+        """As they are before a trigger has its say."""
+        own = {name: getattr(self.pipeline_class, name) for name in NAMES if hasattr(self.pipeline_class, name)}
+        given = {name: value for name, value in self.options.items() if name in NAMES and value is not None}
+        return DataPipeline(self.config, **own | given).settings
+
+    @property
+    def parallel_shards(self) -> int:
+        """Each needs at least one of the run's connections to the graph."""
+        return min(self.settings.max_parallel_shards, self.settings.http_session_limit)
+
+    def build(self, triggered: Mapping[str, Any], shard_count: int) -> DataPipeline:
+        pipeline = self.pipeline_class(self.config, **{**self.options, **triggered})
+        configured_graph = self.settings.graph if "graph" in triggered else pipeline.settings.graph
+        settings = with_credentials(pipeline.settings, configured_graph)
+        # Shards that run side by side divide the limit between them.
+        share = max(settings.http_session_limit // min(shard_count, self.parallel_shards), 1)
+        pipeline.settings = settings.replace(http_session_limit=share)
+        pipeline.storage_options = pipeline.storage_options | storage_options(settings)
+        return pipeline
+
+
+@contextmanager
+def failing_clearly() -> Iterator[None]:
+    """Puts our one line above Airflow's traceback, and ends the retries if they cannot help."""
+    try:
+        yield
+    except AlligatorError as error:
+        log.error("%s", error)
+        if error.transient:
+            raise
+        raise AirflowFailException(str(error)) from None
+
+
+def _require_shared_database(settings: Settings) -> None:
+    executors = [each.strip().rpartition(".")[2].rpartition(":")[2] for each in conf.getlist("core", "executor") or []]
+    # A Kubernetes pod is told that its own executor is the local one.
+    if os.environ.get("AIRFLOW_IS_K8S_EXECUTOR_POD"):
+        executors.append("KubernetesExecutor")
+    if not settings.mongo_uri and (remote := [each for each in executors if each != "LocalExecutor"]):
+        raise SettingsError(
+            f"Under {remote[0]}, each worker would start an embedded database of its own. Give them one MongoDB: "
+            f'add the Airflow Connection "{settings.mongo_conn_id}", or set ALLIGATOR_MONGO_URI on every worker'
+        )
+
+
+def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None) -> Summary | list[Summary]:
+    """The first stage gives the shards to map over; the others give their summaries."""
+    from alligator_tasks.run import open_run
+
+    context = get_current_context()
+    dag, name = context["dag"], spec.pipeline_class.pipeline_name
+    with failing_clearly():
+        triggered = triggered_settings(context["params"], [*dag.params, *context["task"].params])
+        pipeline = spec.build(triggered, shard["of"] if shard else 1)
+        _require_shared_database(pipeline.settings)
+        group = context["ti"].task_id.rpartition(f".{stage.name}.")[0]
+        with open_run(f"{dag.dag_id}:{context['run_id']}:{group or name}", pipeline) as run:
+            summary = stage(run, shard["index"]) if shard else stage(run)
+            if stage is STAGES[-1]:
+                return summary | {"changed": run.is_news() or bool(summary["written"])}
+            if stage is not STAGES[0]:
+                return summary
+            # An empty inbox is normal for a schedule, but a mistake by whoever triggers a run.
+            if not (summary["tables"] or run.plan.failures) and context["dag_run"].run_type == "manual":
+                raise InputError(f"There is no table in {', '.join(map(str, pipeline.get_input_paths()))}")
+            return [each | {"of": len(summary["shards"])} for each in summary["shards"]]

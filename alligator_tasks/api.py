@@ -1,6 +1,7 @@
 """`link`: the same run as `alligator link`, from Python, with DataFrames in and out."""
 
 import os
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,11 +9,17 @@ import msgspec
 import pandas as pd
 
 from alligator_tasks.discovery import get_pipeline_classes
+from alligator_tasks.errors import InputError
 from alligator_tasks.local import local_run, run_stages
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.results import LinkedTable, tables_of
+from alligator_tasks.run import Run
+from alligator_tasks.settings import Settings
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
-from alligator_tasks.tables.linked import SUFFIXES, linked_header
+from alligator_tasks.tables.added import Additions, property_labels
+from alligator_tasks.tables.cells import cell_text
+from alligator_tasks.tables.linked import places_of
+from alligator_tasks.tables.options import ReadOptions, within_limits
 from alligator_tasks.tables.sources import Source, from_rows
 
 
@@ -22,20 +29,23 @@ class Linked(NamedTuple):
     cpa: pd.DataFrame  # subject, object, id, name, score
 
 
-def _source(frame: pd.DataFrame) -> Source:
-    def text(value: Any) -> str:
-        # pandas turns a column of whole numbers with a gap into floats.
-        return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
+def _source(frame: pd.DataFrame, settings: Settings) -> Source:
+    if frame.columns.empty:
+        raise InputError("The DataFrame has no columns")
     cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
-    return from_rows("dataframe", [str(name) for name in frame.columns], [list(map(text, row)) for row in cells])
+    names = [" ".join(map(cell_text, each)).strip() if isinstance(each, tuple) else cell_text(each) for each in frame]
+    lines = chain([names], (list(map(cell_text, row)) for row in cells))
+    header, *rows = within_limits("The DataFrame", lines, ReadOptions.of(settings))
+    return from_rows("dataframe", header, rows)
 
 
-def _frames(linked: LinkedTable, original: pd.DataFrame | None) -> Linked:
+def _frames(run: Run, linked: LinkedTable, original: pd.DataFrame | None) -> Linked:
     table, width = linked.stored.table, len(linked.stored.table.columns)
-    frame = pd.DataFrame(list(linked.rows(guard_formulas=False)), columns=linked_header(table), dtype=str)
-    for start in range(width, width + len(SUFFIXES) * len(table.entity_columns), len(SUFFIXES)):
-        score, match = (frame.columns[start + SUFFIXES.index(name)] for name in ("score", "match"))
+    if wanted := run.settings.add_columns:
+        graph = run.retriever.graph
+        linked.additions = Additions(linked.name, table, wanted, property_labels(graph, wanted), graph)
+    frame = pd.DataFrame(list(linked.rows(guard_formulas=False)), columns=linked.header, dtype=str)
+    for score, match in zip(*(frame.columns[list(places_of(table, name))] for name in ("score", "match")), strict=True):
         frame[score], frame[match] = pd.to_numeric(frame[score]).astype(float), frame[match] == "true"
     if original is not None:
         frame = pd.concat([original.reset_index(drop=True), frame.iloc[:, width:]], axis=1).set_axis(original.index)
@@ -62,13 +72,15 @@ def link(
 
     class InMemory(base):
         def get_objects(self, input_data_path: Path | None = None) -> Any:
-            return super().get_objects(input_data_path) if frame is None else [_source(frame)]
+            return super().get_objects(input_data_path) if frame is None else [_source(frame, self.settings)]
 
         def get_output_path(self) -> Any:
             return super().get_output_path() if self.settings.output else None
 
     with local_run(InMemory(graph=graph, input=data if frame is None else None, **settings)) as run:
         run_stages(run)
-        results = {each.name: _frames(each, frame) for each in tables_of(run.store, run.plan)}
-    single = len(results) == 1 and (frame is not None or not Path(data).is_dir())
+        results = {each.name: _frames(run, each, frame) for each in tables_of(run.store, run.plan)}
+    single = len(results) == 1 and (
+        frame is not None or not any(path.is_dir() for path in run.pipeline.get_input_paths())
+    )
     return next(iter(results.values())) if single else results

@@ -10,7 +10,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
-from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, stored_table, to_path
+from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, identity, stored_table, to_path
 from alligator_tasks.tables.read import SUFFIXES
 from alligator_tasks.tables.sources import Source
 
@@ -36,6 +36,7 @@ class DataPipeline:
     pipeline_name: ClassVar[str] = ""
     files_dir: ClassVar[str | None] = None  # The dataset's folder under ALLIGATOR_DATA; its name by default.
     schedule: ClassVar[Any] = None  # Of its DAG: anything that Airflow takes. None runs it on demand.
+    reserved_names: ClassVar[tuple[str, ...]] = ()  # Of `write_results`' files. Such a table's files get "_table".
 
     def __init_subclass__(cls) -> None:
         if cls.pipeline_name and not _VALID_NAME.fullmatch(cls.pipeline_name):
@@ -99,7 +100,7 @@ class DataPipeline:
             if not path.is_dir():
                 if self.input_file_filter(path):
                     yield path
-            elif not (output and str(path.resolve()) == str(output.resolve())):
+            elif not (output and identity(path) == identity(output)):
                 yield from self._files_in(path)
 
     def classification(self, table: TableHead) -> TargetColumns | Mapping[str, Any] | None:

@@ -32,13 +32,22 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool) 
             yield f"  {table.header[index] or index}: {types.get(index, 'no type found')}"
 
 
+def _guesses(name: str, stored: StoredTable) -> Iterator[str]:
+    notes = stored.produced_by.get("read_as", {})
+    if not (encoding := notes.get("encoding", "utf")).lower().startswith("utf"):
+        yield f"{name}: read as {encoding}; if letters look wrong, set encoding"
+    if "header_row" in notes:
+        yield f"{name}: the header is row {notes['header_row']}; what stands above it is kept in the annotations"
+
+
 def report(
-    tables: Mapping[str, StoredTable], linked: Collection[str], folder: Path | None, extra: Sequence[Path]
+    tables: Mapping[str, StoredTable], linked: Collection[str], folder: Path | None, files: Sequence[Path]
 ) -> Iterator[str]:
     if not tables:
         yield "No table was linked."
         return
     for name, stored in tables.items():
+        yield from map(_printable, _guesses(name, stored))
         notable = not (stored.table.total_rows and stored.table.entity_columns)
         if stored.outcome and (len(tables) <= _MOST_DETAILED or notable):
             yield from map(_printable, _details(name, stored, stored.outcome, stored.version not in linked))
@@ -48,6 +57,4 @@ def report(
         unchanged = sum(stored.version not in linked for stored in tables.values())
         yield f"{len(tables)} tables{f' ({unchanged} unchanged)' if unchanged else ''}: {_counts(rows, outcomes)}"
     if folder is not None:
-        name = next(iter(tables)) if len(tables) == 1 else "<table>"
-        files = [f"{name}.csv", f"{name}.annotations.json", *(path.name for path in extra)]
-        yield _printable(f"Results in {folder}: {', '.join(files)}")
+        yield _printable(f"Results in {folder}: {', '.join(path.name for path in files)}")

@@ -105,7 +105,7 @@ def from_store(store: Store, dataset: str, name: str) -> Source:
         slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
         return stored.table.header, (row for rows in slices for row in rows.cells)
 
-    return unchanging(name, stored.origin, read)
+    return unchanging(name, stored.origin, read, stored.produced_by.get("read_as"))
 
 
 def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:

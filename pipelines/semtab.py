@@ -26,6 +26,10 @@ class SemTabPipeline(DataPipeline):
     """
 
     pipeline_name = "semtab"
+    reserved_names = tuple(semtab.TASKS)
+    # Targets count rows and columns, so nothing about the layout may be guessed.
+    delimiter = ","
+    header_row = 1
     column_first: ClassVar[bool] = False  # Some years' CEA targets are table,column,row.
 
     @cached_property

@@ -14,7 +14,9 @@ from alligator_tasks.terminal import ProgressLine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", nargs="*", metavar="INPUT", help="table files, or folders of them")
+    parser.add_argument(
+        "input", nargs="*", metavar="INPUT", help="CSV, TSV, XLSX, Parquet or JSON Lines files, or folders of them"
+    )
     parser.add_argument("--pipeline", default="tables", metavar="NAME", help="default: tables")
     parser.add_argument("--examples", action="store_true", help="link the bundled tables to the bundled graph")
     add_settings(parser)

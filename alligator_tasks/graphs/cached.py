@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 import msgspec
@@ -22,6 +23,28 @@ class Cache(Protocol):
     def put(self, name: str, values: dict[bytes, bytes]) -> None: ...
 
 
+def through(
+    cache: Cache,
+    name: str,
+    identity: str,
+    requests: Sequence[K],
+    load: Callable[[list[K]], list[V]],
+    shape: Any,
+    step: int = 0,
+) -> list[V]:
+    """Loads what the cache lacks, and keeps it: all at once, or `step` requests at a time."""
+    encode, decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(shape).decode
+    keys = [hashlib.sha256(encode((_FORMAT, identity, request))).digest() for request in requests]
+    answers = {key: decode(value) for key, value in cache.get(name, keys).items()}
+    missing = iter({key: request for key, request in zip(keys, requests, strict=True) if key not in answers}.items())
+    while part := dict(islice(missing, step or None)):
+        loaded = dict(zip(part, load(list(part.values())), strict=True))
+        # An empty list is also how a broken search engine answers, so it is never kept.
+        cache.put(name, {key: encode(answer) for key, answer in loaded.items() if answer})
+        answers |= loaded
+    return [answers[key] for key in keys]
+
+
 class CachedGraph:
     remote = True
 
@@ -35,16 +58,7 @@ class CachedGraph:
         )
 
     def _through(self, name: str, requests: Sequence[K], load: Callable[[list[K]], list[V]], shape: Any) -> list[V]:
-        encode, decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(shape).decode
-        keys = [hashlib.sha256(encode((_FORMAT, self.identity, request))).digest() for request in requests]
-        answers = {key: decode(value) for key, value in self._cache.get(name, keys).items()}
-        missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in answers}
-        if missing:
-            loaded = dict(zip(missing, load(list(missing.values())), strict=True))
-            # An empty list is also how a broken search engine answers, so it is never kept.
-            self._cache.put(name, {key: encode(answer) for key, answer in loaded.items() if answer})
-            answers |= loaded
-        return [answers[key] for key in keys]
+        return through(self._cache, name, self.identity, requests, load, shape)
 
     def _statements(self, name: str, ask: Callable[[Sequence[int]], dict[int, Statements]]) -> Memo[int, Statements]:
         def load(keys: list[int]) -> list[Statements]:

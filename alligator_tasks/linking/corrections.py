@@ -1,7 +1,8 @@
 """A person's decisions about cells. They name cells by content, so they survive added and reordered rows."""
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import msgspec
 
@@ -14,29 +15,38 @@ class Correction(msgspec.Struct, frozen=True):
     occurrence: int = 0  # Which column, of several with that header.
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.split())
+def plain(text: str) -> str:
+    """The form in which headers and cells are compared with a correction's."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 class Corrector:
-    """Where several corrections fit a cell, the one with most conditions wins, and then the latest."""
+    """Where several corrections fit a cell, the one with most conditions wins, and then the latest.
 
-    def __init__(self, header: Sequence[str], corrections: Iterable[Correction]) -> None:
+    Only the `wanted` columns are corrected, if those are given.
+    """
+
+    def __init__(
+        self, header: Sequence[str], corrections: Iterable[Correction], wanted: Container[int] | None = None
+    ) -> None:
         places: dict[str, list[int]] = defaultdict(list)
         for index, name in enumerate(header):
-            places[_plain(name)].append(index)
-        self._rules: dict[int, dict[str, list[tuple[list[tuple[int, str]], str]]]] = {}
-        for each in sorted(corrections, key=lambda each: len(each.where)):
-            columns = places[_plain(each.column)][each.occurrence :]
-            if columns and all(places[_plain(name)] for name in each.where):
-                conditions = [(places[_plain(name)][0], _plain(value)) for name, value in each.where.items()]
-                self._rules.setdefault(columns[0], {}).setdefault(_plain(each.value), []).append((conditions, each.id))
+            places[plain(name)].append(index)
+        self.used: set[int] = set()  # The places, among the corrections, of those that have fitted a cell.
+        self._rules: dict[int, dict[str, list[tuple[list[tuple[int, str]], str, int]]]] = {}
+        for place, each in sorted(enumerate(corrections), key=lambda listed: len(listed[1].where)):
+            columns = places[plain(each.column)][each.occurrence :]
+            if columns and (wanted is None or columns[0] in wanted) and all(places[plain(name)] for name in each.where):
+                conditions = [(places[plain(name)][0], plain(value)) for name, value in each.where.items()]
+                rules = self._rules.setdefault(columns[0], {}).setdefault(plain(each.value), [])
+                rules.append((conditions, each.id, place))
 
     def decisions(self, first: int, rows: Sequence[Sequence[str]]) -> dict[tuple[int, int], str]:
-        return {
-            (number, column): entity_id
-            for column, rules in self._rules.items()
-            for number, row in enumerate(rows, first)
-            for conditions, entity_id in rules.get(_plain(row[column]), ())
-            if all(_plain(row[index]) == value for index, value in conditions)
-        }
+        decided = {}
+        for column, rules in self._rules.items():
+            for number, row in enumerate(rows, first):
+                for conditions, entity_id, place in rules.get(plain(row[column]), ()):
+                    if all(plain(row[index]) == value for index, value in conditions):
+                        decided[number, column] = entity_id
+                        self.used.add(place)
+        return decided

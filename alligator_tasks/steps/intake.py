@@ -1,6 +1,7 @@
 """Takes tables into the store, as slices of rows. Part of the onboard stage."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -9,15 +10,18 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction, Corrector
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import TableHead
-from alligator_tasks.retrieval.classification import Sample, given_cells, sample_columns
+from alligator_tasks.retrieval.classification import Sample, find_column, given_cells, sample_columns
 from alligator_tasks.run import Run
-from alligator_tasks.settings import TargetColumns, convert
+from alligator_tasks.settings import WIKIDATA, Settings, TargetColumns, convert
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest, pack
 from alligator_tasks.store.tables import StoredTable, slice_id
+from alligator_tasks.tables.linked import earlier_results
 from alligator_tasks.tables.sources import Source
 
+log = logging.getLogger(__name__)
 HEAD_ROWS = 2000
+_LIVE_BATCH_ROWS = 32
 _HEAD_CELLS = 100_000
 _SLICE_CELLS = 4096
 _SLICE_CHARACTERS = 2_000_000
@@ -38,6 +42,13 @@ class Arrival:
     columns: list[Column] = field(default_factory=list)
 
 
+def batch_rows(settings: Settings) -> int:
+    """At live Wikidata's pace, a full batch would show no progress for many minutes."""
+    return (
+        min(settings.worker_batch_size, _LIVE_BATCH_ROWS) if settings.graph == WIKIDATA else settings.worker_batch_size
+    )
+
+
 def read_head(source: Source) -> TableHead:
     header, rows = source.read()
     return TableHead(source.name, header, list(islice(rows, min(HEAD_ROWS, _HEAD_CELLS // max(len(header), 1) + 1))))
@@ -47,6 +58,12 @@ def arrive(run: Run, source: Source, table_name: str, corrections: list[Correcti
     content, head = source.digest(), read_head(source)
     targets: TargetColumns | None = convert("target_columns", run.pipeline.classification(head))
     samples = sample_columns(source.name, head.header, head.rows, targets, run.settings.column_types)
+    for reference in run.settings.add_columns:
+        find_column(source.name, head.header, reference)
+    if not targets:
+        for index in earlier_results(head.header):
+            if samples[index].column.kind != "NE":
+                samples[index] = Sample(Column(head.header[index], "IGNORED"), [])
     fingerprint = digest(run.dataset, table_name, content, head.header, targets, corrections, recipe)
     return Arrival(source, table_name, content, fingerprint, corrections, len(head.rows), samples)
 
@@ -64,6 +81,17 @@ def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[st
     yield chunk, characters
 
 
+def _report_unused(arrival: Arrival, from_file: Sequence[Correction], corrector: Corrector) -> None:
+    """A line that fits nothing is no error, since its row may have been deleted; but it may be a typing mistake."""
+    given = {digest(each) for each in from_file}
+    unused = [each for at, each in enumerate(arrival.corrections) if at not in corrector.used and digest(each) in given]
+    if unused:
+        first, linked = unused[0], {column.name for column in arrival.columns if column.kind == "NE"}
+        why = "" if first.column in linked else ", which is not an entity column; target_columns can make it one"
+        message = "%s: no cell fits %d of the corrections, such as that of %r in %r%s"
+        log.warning(message, arrival.source.name, len(unused), first.value, first.column, why)
+
+
 class Intake:
     """Buffers slices, so that many small tables cost few round trips."""
 
@@ -76,11 +104,11 @@ class Intake:
 
     def _slice_rows(self, arrival: Arrival) -> int:
         looked_up = max(sum(column.looked_up for column in arrival.columns), 1)
-        size = min(self._run.settings.worker_batch_size, max(_SLICE_CELLS // looked_up, 1))
+        size = min(batch_rows(self._run.settings), max(_SLICE_CELLS // looked_up, 1))
         # A short table is cut finer, so that every shard gets some of it.
         return min(size, max(-(-arrival.head_rows // self._shards_per_table), 64))
 
-    def add(self, arrival: Arrival) -> StoredTable:
+    def add(self, arrival: Arrival, from_file: Sequence[Correction] = ()) -> StoredTable:
         run, source, settings = self._run, arrival.source, self._run.settings
         size = self._slice_rows(arrival)
         version = digest(arrival.fingerprint, arrival.columns, size, run.id if settings.force else "")
@@ -89,16 +117,14 @@ class Intake:
         given = given_cells(source.name, header, settings.correct_qids)
         if stray := [column for _, column in given if column not in entity_columns]:
             raise InputError(f'correct_qids names "{header[stray[0]]}" of {source.name}, which is not an entity column')
-        corrector = Corrector(header, arrival.corrections)
+        corrector = Corrector(header, arrival.corrections, entity_columns)
         wanted = None if settings.target_rows is None else set(settings.target_rows)
         starts: list[int] = []
         total = largest = 0
         try:
             for cells, characters in _chunks(rows, size):
                 numbers = range(total, total + len(cells))
-                decided = {
-                    cell: each for cell, each in corrector.decisions(total, cells).items() if cell[1] in entity_columns
-                }
+                decided = corrector.decisions(total, cells)
                 decided |= {cell: ids[0] if ids else "" for cell, ids in given.items() if cell[0] in numbers}
                 skipped = frozenset() if wanted is None else frozenset(n for n in numbers if n not in wanted)
                 self._buffer(slice_id(version, len(starts)), pack(Rows(total, cells, decided, skipped)))
@@ -112,6 +138,7 @@ class Intake:
             self.flush()
             run.store.tables.delete([version])
             raise
+        _report_unused(arrival, from_file, corrector)
         self._tables.append(
             StoredTable(
                 version=version,
@@ -122,7 +149,7 @@ class Intake:
                 table=Table(version, tuple(arrival.columns), total),
                 slice_starts=starts,
                 slice_bytes=largest,
-                produced_by=self._produced_by,
+                produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),
                 created_at=now(),
             )
         )

@@ -1,22 +1,30 @@
 """Stage 1: lists the tables, classifies and stores those that are new or changed, and plans the shards."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain, islice
 
 from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.results import from_store
 from alligator_tasks.retrieval.classification import classify
 from alligator_tasks.run import Run
+from alligator_tasks.settings import WIKIDATA
 from alligator_tasks.stages import Summary
-from alligator_tasks.steps.intake import Arrival, Intake, arrive
+from alligator_tasks.steps.corrections_file import store_corrections
+from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.added import property_labels
+from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
 
 log = logging.getLogger(__name__)
+Corrections = Mapping[str, list[Correction]]  # By stored table name.
 _TABLES_AT_ONCE = 500
 _BATCH_CELLS = 2048
 
@@ -33,6 +41,7 @@ def _set_aside(run: Run, plan: Plan, name: str) -> Iterator[None]:
 
 def _sources(run: Run, plan: Plan) -> list[Source]:
     sources = [from_store(run.store, *names) for names in run.pipeline.get_stored_tables()]
+    plan.inputs += [source.origin for source in sources if source.origin.startswith("/")]
     only_stored = sources and not run.pipeline.get_input_paths()
     for each in () if only_stored else run.pipeline.get_objects():
         if isinstance(each, Source):
@@ -41,33 +50,73 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
             path = run.pipeline.get_path(each) if isinstance(each, str) else each
             plan.inputs.append(str(path.resolve()))
             with _set_aside(run, plan, path.name):
-                sources += from_file(path)
+                sources += from_file(path, ReadOptions.of(run.settings))
     for name in ("table_name", "correct_qids"):
         if getattr(run.settings, name) and len(sources) > 1:
-            raise SettingsError(f"{name} is for one table, but the input has {len(sources)}")
+            raise SettingsError(
+                f"{name} is for one table, but the input has {len(sources)}; give one file, or one sheet"
+            )
     if name := run.settings.table_name or "":
         sources = [replace(source, name=name) for source in sources]
     return with_distinct_names(sources)
 
 
-def _take_in(run: Run, plan: Plan, sources: Sequence[Source], intake: Intake) -> dict[str, StoredTable]:
-    origins, corrections = (run.store.tables.origins(run.dataset), run.store.corrections.of_dataset(run.dataset))
-    arrivals: list[Arrival] = []
-    for source in sources:
-        # Another file of that name keeps its annotations and corrections to itself.
-        taken = origins.get(source.name, source.origin) != source.origin
-        name = f"{source.name}-{digest(source.origin)[:6]}" if taken else source.name
+def _by_stored_name(run: Run, sources: Sequence[Source]) -> dict[str, Source]:
+    """Another file of a name that is taken keeps its annotations and corrections to itself."""
+    origins = run.store.tables.origins(run.dataset)
+    return {
+        each.name
+        if origins.get(each.name, each.origin) == each.origin
+        else f"{each.name}-{digest(each.origin)[:6]}": each
+        for each in sources
+    }
+
+
+def _arrivals(run: Run, plan: Plan, sources: Mapping[str, Source], corrections: Corrections) -> list[Arrival]:
+    arrivals = []
+    for name, source in sources.items():
         with _set_aside(run, plan, source.name):
             arrivals.append(arrive(run, source, name, corrections.get(name, []), plan.recipe))
-    known = {} if run.settings.force else run.store.tables.by_fingerprint([each.fingerprint for each in arrivals])
+    return arrivals
+
+
+def _known(run: Run, arrivals: Sequence[Arrival]) -> dict[str, StoredTable]:
+    return {} if run.settings.force else run.store.tables.by_fingerprint([each.fingerprint for each in arrivals])
+
+
+def _take_in(
+    run: Run, plan: Plan, arrivals: Sequence[Arrival], intake: Intake, filed: Corrections
+) -> dict[str, StoredTable]:
+    known = _known(run, arrivals)
     new = [each for each in arrivals if each.fingerprint not in known]
     columns = iter(classify([sample for each in new for sample in each.samples], run.retriever.lookup))
     for each in new:
         each.columns = [next(columns) for _ in each.samples]
         with _set_aside(run, plan, each.source.name):
-            known[each.fingerprint] = intake.add(each)
+            known[each.fingerprint] = intake.add(each, filed.get(each.table_name, ()))
     intake.flush()
     return {each.source.name: known[each.fingerprint] for each in arrivals if each.fingerprint in known}
+
+
+def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
+    """Before the first search, while there is still time to build an index instead."""
+    from alligator_tasks.graphs.wikidata import expected_minutes
+
+    done = {fingerprint for fingerprint, table in _known(run, arrivals).items() if table.status == "DONE"}
+    wanted = None if run.settings.target_rows is None else set(run.settings.target_rows)
+    names: set[int] = set()
+    for each in (each for each in arrivals if each.fingerprint not in done):
+        columns = [index for index, sample in enumerate(each.samples) if sample.column.looked_up]
+        with suppress(InputError):  # It is reported when the table is taken in.
+            rows = (row for number, row in enumerate(each.source.read()[1]) if wanted is None or number in wanted)
+            names.update(hash(text) for row in rows for index in columns if (text := row[index].strip()))
+    if names:
+        minutes = expected_minutes(len(names), run.settings)
+        duration = f"{minutes / 60:,.1f} hours" if minutes > 120 else f"{math.ceil(minutes)} min"
+        rate = run.settings.wikidata_requests_per_minute
+        log.info(
+            "Wikidata: %s names to look up, at %d requests a minute; expect about %s", f"{len(names):,}", rate, duration
+        )
 
 
 def _groups(tables: Sequence[StoredTable], most_rows: int) -> list[list[list[str]]]:
@@ -105,14 +154,25 @@ def onboard(run: Run) -> Summary:
     produced_by = run.produced_by(graph.identity)
     plan = Plan(graph.location, graph.identity, digest(produced_by))
     sources = _sources(run, plan)
+    named, filed = _by_stored_name(run, sources), {}
+    if run.settings.corrections:
+        plan.inputs.append(str(run.pipeline.get_path(run.settings.corrections).resolve()))
+        filed = store_corrections(run, run.settings.corrections, named)
+    corrections = run.store.corrections.of_dataset(run.dataset)
+    parts = [dict(islice(named.items(), at, at + _TABLES_AT_ONCE)) for at in range(0, len(named), _TABLES_AT_ONCE)]
+    arriving: Iterable[list[Arrival]] = (_arrivals(run, plan, part, corrections) for part in parts)
+    if graph.location == WIKIDATA:
+        arriving = list(arriving)
+        _announce_duration(run, list(chain(*arriving)))
+    property_labels(graph, run.settings.add_columns)  # A wrong one should not wait for the output stage.
     intake = Intake(run, produced_by, len(sources))
     tables: dict[str, StoredTable] = {}
-    for start in range(0, len(sources), _TABLES_AT_ONCE):
-        tables |= _take_in(run, plan, sources[start : start + _TABLES_AT_ONCE], intake)
+    for arrivals in arriving:
+        tables |= _take_in(run, plan, arrivals, intake, filed)
 
     pending = {table.version: (name, table) for name, table in tables.items() if table.status != "DONE"}
     plan.tables, plan.pending = {name: table.version for name, table in tables.items()}, list(pending)
-    plan.groups = _groups([table for _, table in pending.values()], run.settings.worker_batch_size)
+    plan.groups = _groups([table for _, table in pending.values()], batch_rows(run.settings))
     batches = plan.batches
     # Even with nothing to do there is one shard: Airflow skips whatever follows an empty mapping.
     count = max(min(run.settings.shards, len(batches)), 1)

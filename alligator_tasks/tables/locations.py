@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import quote, unquote, urlsplit
@@ -38,6 +38,14 @@ def to_path(text: str, storage_options: Mapping[str, Any]) -> Path:
 
 def is_local(path: Path) -> bool:
     return isinstance(path, Path)
+
+
+def identity(path: Path) -> object:
+    """Equal for two names of one file, also where the file system ignores case."""
+    if is_local(path):
+        with suppress(OSError):
+            return (status := path.stat()).st_dev, status.st_ino
+    return str(path).rstrip("/")
 
 
 @contextmanager

@@ -1,42 +1,53 @@
-"""Reads a table as text, row by row, every cell as written."""
+"""Reads a table as text, row by row, every cell as written. A format's library is imported when it is met."""
 
-import csv
-import gzip
-import io
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.tables.delimited import open_delimited
+from alligator_tasks.tables.json_lines import open_json_lines
+from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.options import Reading, ReadOptions, TableRows
 
-SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
-TableRows = tuple[list[str], Iterator[list[str]]]  # The header, and rows of the same width.
+__all__ = ["SUFFIXES", "TableRows", "open_tables", "read_table", "table_name"]
+
+_JSON_LINES = (".jsonl", ".ndjson")
+_TEXT = (".csv", ".tsv", ".tab", *_JSON_LINES)
+SUFFIXES = (*_TEXT, *(f"{each}.gz" for each in _TEXT), ".xlsx", ".xlsm", ".parquet")
+_DEFAULTS = ReadOptions()
+
+
+def _unpacked(path: Path) -> Path:
+    return Path(path.stem if path.suffix.lower() == ".gz" else path.name)
 
 
 def table_name(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
+    # A file's name need not be valid text.
+    return _unpacked(path).stem.encode(errors="replace").decode()
 
 
-def _lines(path: Path) -> Iterator[list[str]]:
-    try:
-        with path.open("rb") as raw:
-            file = io.TextIOWrapper(
-                gzip.GzipFile(fileobj=raw) if path.suffix == ".gz" else raw, "utf-8-sig", newline=""
-            )
-            yield from csv.reader(file, delimiter="\t" if ".tsv" in path.suffixes else ",", strict=True)
-    except (OSError, EOFError, UnicodeDecodeError, csv.Error) as error:
-        raise InputError(f"{path.name} cannot be read: {error}") from None
+def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Callable[[], Reading]]:
+    """What opens each of a file's tables, by sheet name. That is empty for a file of one table."""
+    with failing_as(InputError, "read", path), path.open("rb") as file:
+        start = file.read(8)
+    suffix = _unpacked(path).suffix.lower()
+    if start.startswith(b"\xd0\xcf\x11\xe0") or suffix in (".ods", ".numbers", ".xlsb"):
+        raise InputError(f"{path.name} is locked by a password or of a kind that is not read; save it as XLSX or CSV")
+    if start.startswith(b"PK\x03\x04"):
+        from alligator_tasks.tables.workbook import open_workbook
+
+        return open_workbook(path, options)
+    if start.startswith(b"PAR1\x15") or suffix == ".parquet":
+        from alligator_tasks.tables.parquet import open_parquet
+
+        return {"": functools.partial(open_parquet, path, options)}
+    return {
+        "": functools.partial(open_json_lines if suffix in (*_JSON_LINES, ".json") else open_delimited, path, options)
+    }
 
 
-def read_table(path: Path) -> TableRows:
-    lines = _lines(path)
-    header = next(lines, None)
-    if not header:
-        raise InputError(f"{path.name} is empty: it has no header line")
-
-    def rows() -> Iterator[list[str]]:
-        for number, cells in enumerate(lines, 1):
-            if len(cells) > len(header):
-                raise InputError(f"{path.name}: data row {number} has {len(cells)} cells for {len(header)} headers")
-            yield cells + [""] * (len(header) - len(cells))
-
-    return header, rows()
+def read_table(path: Path, options: ReadOptions = _DEFAULTS) -> TableRows:
+    """Of a workbook, the first sheet that is not empty."""
+    reading = next(iter(open_tables(path, options).values()))()
+    return reading.header, reading.rows()

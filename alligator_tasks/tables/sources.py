@@ -7,23 +7,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.locations import failing_as
-from alligator_tasks.tables.read import TableRows, read_table, table_name
+from alligator_tasks.tables.options import Reading, ReadOptions, TableRows
+from alligator_tasks.tables.read import open_tables, table_name
 
 
 @dataclass(frozen=True)
 class Source:
     name: str  # Names the output files.
     origin: str  # Tells tables of the same name apart: the file's full path. Empty for rows in memory.
-    digest: Callable[[], str]  # Of the content.
+    digest: Callable[[], str]  # Of the content, and of the options that it is read with.
     read: Callable[[], TableRows]
+    notes: Callable[[], dict[str, Any]] = dict  # How it was read, for the annotations.
 
 
-def unchanging(name: str, origin: str, read: Callable[[], TableRows]) -> Source:
+def unchanging(name: str, origin: str, read: Callable[[], TableRows], notes: dict[str, Any] | None = None) -> Source:
     """A table whose rows are the same each time that they are read."""
 
     @functools.cache
@@ -34,30 +37,60 @@ def unchanging(name: str, origin: str, read: Callable[[], TableRows]) -> Source:
             content.update(msgspec.msgpack.encode(chunk))
         return content.hexdigest()
 
-    return Source(name, origin, digest, read)
+    return Source(name, origin, digest, read, lambda: notes or {})
 
 
 def from_rows(name: str, header: list[str], rows: list[list[str]]) -> Source:
     return unchanging(name, "", lambda: (header, iter(rows)))
 
 
-def from_file(path: Path) -> list[Source]:
-    """The tables in a file."""
+def from_file(path: Path, options: ReadOptions | None = None) -> list[Source]:
+    """The tables in a file. Those of a workbook with several are named <file>_<sheet>."""
+    options = options or ReadOptions()
+
+    def content() -> str:
+        with failing_as(InputError, "read", path), path.open("rb") as file:
+            found = hashlib.file_digest(file, "sha256")
+        found.update(msgspec.msgpack.encode(options._replace(sheet=None, max_table_bytes=0)))
+        return found.hexdigest()
+
+    # Taken before anything is read, so that no later content can pass for the one that was read.
+    first = content()
 
     def digest() -> str:
-        with failing_as(InputError, "read", path), path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        if content() != first:
+            raise InputError(f"{path.name} changed while it was being read; run again when it is complete")
+        return first
 
-    return [Source(table_name(path), str(path.resolve()), digest, lambda: read_table(path))]
+    def source(sheet: str, opener: Callable[[], Reading]) -> Source:
+        reading, origin = functools.cache(opener), str(path.resolve()).encode(errors="backslashreplace").decode()
+        return Source(
+            f"{table_name(path)}_{sheet}" if sheet else table_name(path),
+            f"{origin}#{sheet}" if sheet else origin,
+            digest,
+            lambda: (reading().header, reading().rows()),
+            lambda: reading().notes,
+        )
+
+    return [source(*each) for each in open_tables(path, options).items()]
 
 
 def with_distinct_names(sources: Sequence[Source]) -> list[Source]:
-    """Tables that share a name get their folder's in front or, if that is not enough, a digest behind."""
+    """Tables that share a name get their folder's in front or, in one folder, their format's behind."""
+
+    def place(source: Source) -> tuple[str, Path]:
+        return source.name.casefold(), Path(source.origin).parent
+
+    distinct = list({(source.name, source.origin): source for source in sources}.values())
+    neighbours = Counter(map(place, distinct))
     renamings: list[Callable[[Source], str]] = [
-        lambda source: f"{Path(source.origin).parent.name}_{source.name}",
+        lambda source: (
+            f"{source.name}_{Path(source.origin).suffix[1:]}"
+            if neighbours[place(source)] > 1
+            else f"{Path(source.origin).parent.name}_{source.name}"
+        ),
         lambda source: f"{source.name}_{hashlib.sha256(source.origin.encode()).hexdigest()[:8]}",
     ]
-    distinct = list({(source.name, source.origin): source for source in sources}.values())
     for rename in renamings:
         # Without case, as some file systems see them.
         counts = Counter(source.name.casefold() for source in distinct)

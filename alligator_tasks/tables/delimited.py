@@ -1,0 +1,138 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.tables.layout import heads, lay_out
+from alligator_tasks.tables.options import MOST_CELL_CHARACTERS, Lines, Reading, ReadOptions
+from alligator_tasks.tables.text import encoding_of, text_lines
+
+_DELIMITERS = "\t,;|"
+_ONE_COLUMN = "\x1e"  # A separator that no table has.
+_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;]*\s*', re.IGNORECASE)  # Excel's first line.
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30_000
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    spaced: bool = False  # Whether a space follows each delimiter.
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(lines, _SAMPLE_LINES):
+        sample.append(line[: MOST_CELL_CHARACTERS // 2])
+        if (size := size + len(line)) > _SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def _split(sample: list[str], delimiter: str) -> list[list[str]]:
+    return [row for row in csv.reader(sample, delimiter=delimiter, skipinitialspace=True) if row not in ([], [""])]
+
+
+def _is_spaced(sample: list[str], delimiter: str) -> bool:
+    lines = [re.sub(r'"[^"]*"', '""', line).rstrip() for line in sample if not line.startswith("#")]
+    followers = {each[:1] for line in lines for each in line.split(delimiter)[1:]}
+    return followers - {""} == {" "}
+
+
+def _is_list(sample: list[str], rows: list[list[str]], delimiter: str) -> bool:
+    """Whether a lone first cell heads one column, such as "Smith, John", rather than being a title."""
+    body = rows[next(index for index, row in enumerate(rows) if len(row) > 1) :]
+    if len(rows[0]) > 1 or sample[0].startswith("#") or heads(body[0], body[1:]):
+        return False
+    regular = max(Counter(map(len, body)).values()) >= 0.8 * len(body)
+    return not regular or (bool(sample[1].strip()) and _is_spaced(sample, delimiter))
+
+
+def _delimiter(name: str, sample: list[str]) -> str:
+    split = {
+        each: rows for each in _DELIMITERS if any(each in line for line in sample) and (rows := _split(sample, each))
+    }
+    common = [
+        each for each, rows in split.items() if len(rows[0]) > 1 or sum(len(r) > 1 for r in rows) * 2 >= len(rows)
+    ]
+    even = [each for each in common if len(set(map(len, split[each]))) == 1]
+    choices = even or common
+    if len(choices) > 1 and even[:1] != ["\t"]:
+        from clevercsv import Detector
+
+        found = Detector().detect("".join(sample)[:_SAMPLE_CHARACTERS], delimiters=choices)
+        if not found or found.delimiter not in choices:
+            raise InputError(f"{name} may be separated by {' or '.join(map(repr, choices))}; set delimiter")
+        choices = [found.delimiter]
+    return choices[0] if choices and not _is_list(sample, split[choices[0]], choices[0]) else _ONE_COLUMN
+
+
+def _with_bare_quotes(line: str, dialect: _Dialect) -> list[str]:
+    """Splits a line in which a cell merely begins with a quotation mark, as "Weird Al" Yankovic does."""
+    mark = re.escape(dialect.delimiter)
+    cell = rf'{mark}{" *" * dialect.spaced}(?:"((?:[^"]|"")*+)" *(?={mark}|\Z)|([^{mark}]*))'
+    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, dialect.delimiter + line)]
+
+
+def _records(name: str, lines: Iterator[str], dialect: _Dialect, first_line: int) -> Lines:
+    current: list[str] = []  # The lines of the record being read.
+    again: list[str] = []
+    number, width = first_line, 0
+
+    def feed() -> Iterator[str]:
+        while line := again.pop() if again else next(lines, ""):
+            current.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True):
+                number += len(current)
+                current.clear()
+                width = len(cells) or width
+                yield cells
+            return
+        except csv.Error as error:
+            unclosed = len(current) > 1 or "end of data" in str(error)
+            if "limit" in str(error) and not (unclosed and dialect.delimiter == "\t"):
+                cause = f"a cell of over {MOST_CELL_CHARACTERS:,} characters, or a quotation mark that is never closed"
+                raise InputError(f"{name}: line {number} has {cause}") from None
+            cells = _with_bare_quotes(current[0].rstrip("\r\n"), dialect)
+            # Tab-separated files often have no quoting. In others, an open quote is a cut or broken file.
+            if (unclosed and dialect.delimiter != "\t") or (width > 1 and len(cells) != width):
+                raise InputError(
+                    f'{name}: line {number} has a quotation mark that does not close its cell; write it as ""'
+                ) from None
+            again += current[:0:-1]
+            current.clear()
+            number += 1
+            yield cells
+
+
+def open_delimited(path: Path, options: ReadOptions) -> Reading:
+    # The limit is the whole process's, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
+    encoding = encoding_of(path, options)
+    lines = text_lines(path, encoding)
+    first = next(lines, "")
+    hint = _HINT.fullmatch(first)
+    sample = _sample(islice(chain([] if hint else [first], lines), max((options.header_row or 1) - 1, 0), None))
+    while sample and not sample[0].strip():
+        del sample[0]
+    given = "\t" if options.delimiter in ("tab", "\\t") else options.delimiter
+    delimiter = given or (hint[1] if hint else _delimiter(path.name, sample))
+    dialect = _Dialect(delimiter, delimiter != " " and _is_spaced(sample, delimiter))
+    notes = {"encoding": encoding} if encoding != "utf-8" else {}
+    if delimiter not in (",", _ONE_COLUMN):
+        notes["delimiter"] = delimiter
+    skipped = int(bool(hint))
+    return lay_out(
+        path.name,
+        lambda: _records(path.name, islice(text_lines(path, encoding), skipped, None), dialect, 1 + skipped),
+        options,
+        notes,
+    )

@@ -1,0 +1,71 @@
+"""JSON Lines: an object on each line, whose keys are the headers."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.tables.options import MOST_COLUMNS, Lines, Reading, ReadOptions, within_limits
+from alligator_tasks.tables.text import encoding_of, text_lines
+
+_MOST_ARRAY_CHARACTERS = 50_000_000
+# Numbers stay as they are written.
+_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: "", strict=False).decode
+
+
+def _texts(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
+    """Each object's place and text. Many a file of this name holds one array instead, which is read whole."""
+    lines = ((number, line) for number, line in enumerate(text_lines(path, encoding), 1) if line.strip())
+    number, first = next(lines, (0, ""))
+    if not first.lstrip().startswith("["):
+        yield from ((f"line {number}", line) for number, line in chain([(number, first)] if first else [], lines))
+        return
+    import msgspec
+
+    parts, size = [first], 0
+    for _, line in lines:
+        parts.append(line)
+        if (size := size + len(line)) > _MOST_ARRAY_CHARACTERS:
+            raise InputError(f"{path.name} is one very large JSON array; save it with one object on each line")
+    try:
+        items = msgspec.json.decode("".join(parts), type=list[msgspec.Raw])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path.name} is neither one JSON array nor one object on each line: {error}") from None
+    yield from ((f"item {number}", bytes(item).decode()) for number, item in enumerate(items, 1))
+
+
+def _objects(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
+    for place, text in _texts(path, encoding):
+        try:
+            found = _decode(text)
+            if not isinstance(found, dict):
+                raise ValueError("it is another kind of value")
+            if nested := [key for key, value in found.items() if not isinstance(value, str)]:
+                typed = json.loads(text, strict=False)
+                found |= {
+                    key: "" if typed[key] is None else json.dumps(typed[key], ensure_ascii=False) for key in nested
+                }
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", error)
+            raise InputError(f"{path.name}: {place} is not a whole JSON object: {cause}") from None
+        yield found
+
+
+def open_json_lines(path: Path, options: ReadOptions) -> Reading:
+    encoding = encoding_of(path, options)
+    keys: dict[str, Any] = {}
+    for each in _objects(path, encoding):
+        keys |= each
+        if len(keys) > MOST_COLUMNS:
+            break
+    if not keys:
+        raise InputError(f"{path.name} is empty: it has no object with a key")
+    (header,) = within_limits(path.name, iter([list(keys)]), options)
+
+    def rows() -> Lines:
+        lines = ([each.get(key, "") for key in header] for each in _objects(path, encoding))
+        return within_limits(path.name, lines, options)
+
+    return Reading(header, rows, {} if encoding == "utf-8" else {"encoding": encoding})

@@ -13,7 +13,13 @@ _SHARE = {"minimum": 0, "maximum": 1}
 _HINTS, _MATCHING, _WORK = "Hints", "Matching", "Work"
 # Name, then title, JSON types, help, section and limits.
 _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
-    "input": ("Input", ["string", "array"], "A table file or a folder of them: a path or a storage URL.", None, {}),
+    "input": (
+        "Input",
+        ["string", "array"],
+        "Table files or folders: paths or storage URLs, one on each line.",
+        None,
+        {},
+    ),
     "output": ("Output", ["string"], "The folder for the results: a path or a storage URL.", None, {}),
     "graph": ("Graph", ["string"], "An index folder, the base URL of your LamAPI server, or `wikidata`.", None, {}),
     "force": ("Force", ["boolean"], "Link again, even the tables that have not changed.", None, {}),
@@ -84,5 +90,9 @@ def triggered_settings(params: Mapping[str, Any], declared: Collection[str]) -> 
     The others, such as the database or a model file, are not for whoever may press the trigger button.
     """
     refuse_unknown(params, list(dict.fromkeys([*_FIELDS, *declared])))
+    given = {name: value for name, value in params.items() if name in NAMES}
+    if isinstance(given.get("input"), str):
+        lines = [line for line in map(str.strip, given["input"].split("\n")) if line]
+        given["input"] = lines[0] if len(lines) == 1 else lines
     # A form sends a field that was opened and left blank as empty, rather than as null.
-    return {name: value for name, value in params.items() if name in NAMES and value not in (None, "", [], {})}
+    return {name: value for name, value in given.items() if value not in (None, "", [], {})}

@@ -1,0 +1,96 @@
+"""The DAGs, as Airflow reads them."""
+
+import itertools
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.airflow.environment import PIPELINES, clean_environment
+from tests.support.files import ROOT
+
+PARSE = """
+import json, sys
+
+events = []
+sys.addaudithook(lambda event, _: events.append(event))
+from airflow.dag_processing.dagbag import DagBag
+
+events.clear()
+bag = DagBag(sys.argv[1])
+dags = {
+    name: {
+        "edges": {task.task_id: sorted(task.downstream_task_ids) for task in dag.tasks},
+        "mapped": [[task.task_id, task.max_active_tis_per_dagrun, task.pool] for task in dag.tasks if task.is_mapped],
+        "retries": sorted({task.retries for task in dag.tasks if not task.inherits_from_empty_operator}),
+        "outlets": [asset.name for task in dag.tasks for asset in task.outlets],
+        "params": {key: dag.params.get_param(key).schema for key in dag.params},
+        "doc": dag.doc_md,
+        "schedule": str(dag.schedule),
+    }
+    for name, dag in bag.dags.items()
+}
+with open(sys.argv[2], "w") as file:
+    json.dump({"dags": dags, "errors": bag.import_errors, "modules": list(sys.modules), "events": events}, file)
+"""
+GROUP = "tables_dataset_pipeline_task_group"
+
+
+@pytest.fixture(scope="module")
+def parsed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parse")
+    environment = clean_environment(
+        AIRFLOW_HOME=folder,
+        ALLIGATOR_HOME=folder / "alligator",
+        ALLIGATOR_PIPELINES=PIPELINES,
+        ALLIGATOR_HTTP_SESSION_LIMIT=3,
+        ALLIGATOR_POOL="graph",
+        AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT=300,
+    )
+    subprocess.run([sys.executable, "-P", "-c", PARSE, ROOT / "dags", folder / "out"], env=environment, check=True)
+    assert not (folder / "alligator").exists()
+    return json.loads((folder / "out").read_text())
+
+
+def test_there_is_a_dag_for_each_pipeline_and_one_for_the_graph(parsed):
+    assert parsed["errors"] == {}
+    pipelines = ("tables", "semtab", "films", "inbox", "follower", "fragile")
+    assert set(parsed["dags"]) == {"build_graph", *(f"link_{name}" for name in pipelines)}
+
+
+def test_parsing_loads_nothing_heavy_and_opens_no_connection(parsed):
+    assert "alligator_tasks.airflow.taskgroup" in parsed["modules"]
+    assert not {"tensorflow", "keras", "spacy", "pandas", "numpy", "pymongo", "tantivy"} & set(parsed["modules"])
+    assert "import" in parsed["events"]
+    assert not {"socket.connect", "socket.getaddrinfo", "sqlite3.connect", "subprocess.Popen"} & set(parsed["events"])
+
+
+def test_stages_are_task_groups_in_order(parsed):
+    dag = parsed["dags"]["link_tables"]
+    inner = ["onboard.onboard", "fetch-shard.fetch_shard", "rank.rank", "global-freq.count_frequencies"]
+    inner += ["rerank.rerank", "output.write_output", "publish", "complete"]
+    order = ["init", *(f"{GROUP}.{name}_tables" for name in inner), "finish"]
+    assert set(dag["edges"]) == set(order)
+    assert all(later in dag["edges"][earlier] for earlier, later in itertools.pairwise(order))
+    assert dag["outlets"] == ["linked_tables"]
+    assert dag["retries"] == [3]
+
+
+def test_no_more_shards_run_at_once_than_there_are_connections(parsed):
+    assert parsed["dags"]["link_tables"]["mapped"] == [[f"{GROUP}.fetch-shard.fetch_shard_tables", 3, "graph"]]
+
+
+def test_form_is_typed_titled_and_explained(parsed):
+    wanted = {"input", "output", "graph", "force", "target_columns", "column_types", "match_threshold", "shards"}
+    assert wanted <= set(parsed["dags"]["link_tables"]["params"])
+    for dag in parsed["dags"].values():
+        assert all(field["type"] and field["title"] and field["description_md"] for field in dag["params"].values())
+    assert "Default: 0.95" in parsed["dags"]["link_films"]["params"]["match_threshold"]["description_md"]
+
+
+def test_dag_has_its_pipelines_docstring_and_schedule(parsed):
+    inbox, follower = parsed["dags"]["link_inbox"], parsed["dags"]["link_follower"]
+    assert (inbox["doc"].strip(), inbox["schedule"]) == ("Whatever arrives in the inbox.", "* * * * *")
+    assert "linked_inbox" in follower["schedule"]
+    assert parsed["dags"]["link_tables"]["schedule"] == "None"

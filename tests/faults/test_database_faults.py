@@ -1,0 +1,60 @@
+"""The database dies under a run."""
+
+import os
+import signal
+import time
+from functools import partial
+
+import pytest
+
+from alligator_tasks.airflow.standalone import free_port
+from alligator_tasks.store import embedded
+from tests.faults.job import exit_code, in_child
+from tests.faults.mongod import Mongod
+from tests.faults.trap import Trap
+
+
+def kill_server_at(steps, pid_file):
+    """Just as a write is about to be sent, on a connection that the driver takes for sound."""
+
+    def before_step(number):
+        if number in steps:
+            try:
+                os.kill(int(pid_file.read_text()), signal.SIGKILL)
+            except (ProcessLookupError, ValueError):
+                return  # Still down from the last time.
+            time.sleep(0.05)
+
+    Trap(before_step)
+
+
+@pytest.fixture(params=["embedded", pytest.param("mongodb", marks=pytest.mark.slow)])
+def pid_file(request, tmp_path, monkeypatch):
+    """Of a server that no other test uses."""
+    if request.param == "embedded":
+        monkeypatch.setenv("ALLIGATOR_HOME", str(tmp_path / "home"))
+        yield tmp_path / "home" / "database" / "server.pid"
+        embedded.stop(tmp_path / "home")
+    else:
+        with Mongod(tmp_path / "mongod") as server:
+            monkeypatch.setenv("ALLIGATOR_MONGO_URI", server.uri)
+            yield server.pid_file
+
+
+@pytest.mark.parametrize("steps", [(12,), pytest.param(range(1, 60, 7), marks=pytest.mark.slow)], ids=["once", "often"])
+def test_run_outlives_a_database_that_is_killed_and_restarted(job, log, pid_file, steps):
+    expected, first_pid = job.undisturbed(), pid_file.read_text()
+    assert exit_code(in_child(log, partial(kill_server_at, steps, pid_file), job.command)) == 0, log.read_text()
+    assert "The database was interrupted; resuming" in log.read_text()
+    assert pid_file.read_text() != first_pid
+    assert job.written() == expected
+
+
+def test_database_that_stays_away_fails_in_one_line_without_its_password(job, monkeypatch, capsys):
+    uri = f"mongodb://linker:hunter2@127.0.0.1:{free_port()}/?serverSelectionTimeoutMS=300"
+    monkeypatch.setenv("ALLIGATOR_MONGO_URI", uri)
+    assert job.command() == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("alligator: The database failed: ")
+    assert "hunter2" not in line
+    assert not job.output.exists()

@@ -10,17 +10,44 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sources", nargs="+", type=Path, metavar="SOURCE", help=".json, .json.gz, .json.bz2 or .csv")
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        type=Path,
+        metavar="SOURCE",
+        help="a JSON dump, plain, .gz or .bz2; - for one from a pipe; or an entity list",
+    )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="the index folder")
-    parser.add_argument("--languages", default="en", metavar="CODES", help="of the names, such as de,en; default: en")
+    parser.add_argument(
+        "--languages", default="en", metavar="CODES", help="of the names, such as de,en, or `all`; default: en"
+    )
+    parser.add_argument(
+        "--types",
+        default="",
+        metavar="IDS",
+        help="keep only entities of these types or their subclasses, such as Q5,Q11424",
+    )
+    parser.add_argument(
+        "--min-sitelinks", default=0, type=int, metavar="N", help="keep only entities with at least N sitelinks"
+    )
+
+
+def _listed(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 def main(arguments: argparse.Namespace) -> None:
     from alligator_tasks.graphs.index_builder import build_index
+    from alligator_tasks.graphs.selection import Selection
 
     line = ProgressLine()
-    languages = [code.strip() for code in arguments.languages.split(",")]
-    manifest = build_index(arguments.sources, arguments.output, languages, lambda what, n: line.show(f"{n:,} {what}"))
+    manifest = build_index(
+        arguments.sources,
+        arguments.output,
+        _listed(arguments.languages.lower()),
+        lambda what, count: line.show(f"{count:,} {what}"),
+        selection=Selection(tuple(_listed(arguments.types.upper())), max(arguments.min_sitelinks, 0)),
+    )
     log.info(
         "Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", arguments.output
     )

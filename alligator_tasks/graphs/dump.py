@@ -1,16 +1,21 @@
 """Reads a Wikidata JSON dump: one array, with one entity on each line."""
 
 import bz2
+import codecs
 import gzip
 import multiprocessing
 import os
+import signal
+import sys
+import threading
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 
@@ -19,24 +24,39 @@ from alligator_tasks.graphs.index_format import Record, pack_card
 from alligator_tasks.graphs.wikibase_json import WikibaseEntity, read_entity
 from alligator_tasks.linking.entities import key_of
 
+STANDARD_INPUT = Path("-")
 _BLOCK_BYTES = 4 << 20
+_LONGEST_LINE = 200 << 20
 _MOST_WORKERS = 8
 _decode = msgspec.json.Decoder(WikibaseEntity).decode
 
 
-def _open(path: Path) -> IO[bytes]:
-    opener = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix, open)
-    return opener(path, "rb")  # type: ignore[operator]
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
+    """By content, since a pipe has no name to tell its compression."""
+    with open(sys.stdin.fileno(), "rb", closefd=False) if path == STANDARD_INPUT else path.open("rb") as file:
+        # One byte is all that a pipe is sure to show, and neither of these begins JSON.
+        opener: Any = {b"\x1f": gzip.open, b"B": bz2.open}.get(file.peek(1)[:1], nullcontext)
+        with opener(file) as stream:
+            yield stream
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
     """Whole lines, a few megabytes at a time."""
     first = last = b""
     while block := stream.read(_BLOCK_BYTES):
-        block += stream.readline()
+        block += (rest := stream.readline(_LONGEST_LINE))
+        if len(rest) == _LONGEST_LINE:
+            raise ValueError("it does not have one entity on each line")
+        if not first:
+            block = block.removeprefix(codecs.BOM_UTF8)
         first, last = first or block[:64].lstrip()[:1], block[-64:].rstrip()[-1:] or last
+        if first == b"[" and not block.endswith((b"\n", b"]")):
+            raise EOFError("it ends in the middle of a line")
         yield block
-    if first == b"[" and last != b"]":
+    if not first:
+        raise ValueError("it is empty")
+    if (first == b"[" and last != b"]") or last == b",":
         raise EOFError("its closing bracket is missing")
 
 
@@ -49,14 +69,27 @@ def _records(block: bytes, languages: Sequence[str]) -> list[Record]:
                 card, objects, literals = read_entity(_decode(line), languages)
             except ValueError as error:
                 raise ValueError(f"{error}, in the line that begins {line[:60].decode(errors='replace')}") from None
-            records.append((key_of(card.id), pack_card(card), objects[0], *literals))
+            if card.id.startswith(("Q", "P")):  # Not lexemes, nor media files.
+                records.append((key_of(card.id), pack_card(card), objects[0], *literals))
     return records
+
+
+def _follow_parent() -> None:
+    """A worker that outlived a killed build would wait for work forever, and hold the index's lock."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _in_parallel(blocks: Iterator[bytes], languages: Sequence[str]) -> Iterator[list[Record]]:
     """In order, and with few blocks under way, so that memory does not grow with the dump."""
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
         pending: deque[Future[list[Record]]] = deque()
         for block in blocks:
             pending.append(pool.submit(_records, block, languages))
@@ -67,6 +100,7 @@ def _in_parallel(blocks: Iterator[bytes], languages: Sequence[str]) -> Iterator[
 
 
 def read_dump(path: Path, languages: Sequence[str]) -> Iterator[list[Record]]:
+    name = "Standard input" if path == STANDARD_INPUT else path.name
     try:
         with _open(path) as stream:
             blocks = _blocks(stream)
@@ -77,6 +111,6 @@ def read_dump(path: Path, languages: Sequence[str]) -> Iterator[list[Record]]:
             else:
                 yield from _in_parallel(chain([first], blocks), languages)
     except EOFError as error:
-        raise InputError(f"{path.name} is truncated: {error}") from None
+        raise InputError(f"{name} is truncated: {error}") from None
     except (OSError, ValueError, zlib.error) as error:
-        raise InputError(f"{path.name} cannot be read as a Wikidata JSON dump: {error}") from None
+        raise InputError(f"{name} cannot be read as a Wikidata JSON dump: {error}") from None

@@ -47,6 +47,8 @@ def _add_literal(literals: Literals, prop: int, text: str) -> None:
     if values.is_date:
         for date in values.dates:
             literals.date(prop, date // 10000, date // 100 % 100, date % 100)
+        if len(values.dates) != 1:  # An added column shows it as written, not as the dates that it may mean.
+            literals.text(prop, text)
     if _PLAIN_NUMBER.fullmatch(text):
         literals.number(prop, float(text))
     elif not values.is_date:

@@ -15,11 +15,13 @@ import msgspec
 import numpy as np
 import tantivy
 
-from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.errors import InputError, OutputError, SettingsError
 from alligator_tasks.graphs import index_format
-from alligator_tasks.graphs.dump import read_dump
+from alligator_tasks.graphs.dump import STANDARD_INPUT, read_dump
 from alligator_tasks.graphs.entity_list import listed_ids, read_entity_list
 from alligator_tasks.graphs.index_format import MANIFEST, Card, Manifest, Record, pack_card, unpack_card
+from alligator_tasks.graphs.ranks import preferred_counts, with_preferred
+from alligator_tasks.graphs.selection import Selection, select
 from alligator_tasks.linking.entities import HUMAN, STATEMENT, TEXT_SEPARATOR, Kind, popularity
 from alligator_tasks.linking.folding import compact, fold, initialled
 
@@ -34,10 +36,29 @@ def _is_list(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".xlsx", ".parquet"))
 
 
-def _records(sources: Sequence[Path], languages: Sequence[str]) -> Iterator[list[Record]]:
+def _records(
+    sources: Sequence[Path], languages: Sequence[str], selection: Selection, scratch: Path, progress: Progress
+) -> Iterator[list[Record]]:
+    """Entity lists are taken whole. Dumps are filtered together, where the first of them stands."""
     ids = {each for path in sources if _is_list(path) for each in listed_ids(path)}
+    dumps, count = [path for path in sources if not _is_list(path)], 0
+
+    def read(paths: Sequence[Path]) -> Iterator[list[Record]]:
+        nonlocal count
+        for path in paths:
+            for records in read_entity_list(path, ids) if _is_list(path) else read_dump(path, languages):
+                count += len(records)
+                progress("entities", count)
+                yield records
+
     for path in sources:
-        yield from read_entity_list(path, ids) if _is_list(path) else read_dump(path, languages)
+        if selection.is_all or _is_list(path):
+            yield from read([path])
+        elif path is dumps[0]:
+            kept = 0
+            for records in select(read(dumps), selection, scratch):
+                progress("entities kept", kept := kept + len(records))
+                yield records
 
 
 def _merge_statements(old: bytes, new: bytes, new_texts: str = "") -> tuple[bytes, str]:
@@ -63,8 +84,11 @@ def _merge(old: Record, new: Record) -> Record:
         max(first.sitelinks, second.sitelinks),
         first.searchable or second.searchable,
     )
-    literals, texts = _merge_statements(old[3], new[3], new[4])
-    return old[0], pack_card(card), _merge_statements(old[2], new[2])[0], literals, old[4] + texts
+    literals, added = _merge_statements(old[3], new[3], new[4])
+    stated = {prop for packed in old[2:4] for prop in np.frombuffer(packed, STATEMENT)["property"].tolist()}
+    preferred = {prop: count for prop, count in preferred_counts(new[4]).items() if prop not in stated}
+    texts = with_preferred(with_preferred(old[4], {}) + added, preferred | preferred_counts(old[4]))
+    return old[0], pack_card(card), _merge_statements(old[2], new[2])[0], literals, texts
 
 
 def _store(db: sqlite3.Connection, records: list[Record]) -> None:
@@ -103,15 +127,15 @@ def _index_names(db: sqlite3.Connection, folder: Path, progress: Progress) -> in
     return count
 
 
-def _build(sources: Sequence[Path], folder: Path, languages: Sequence[str], progress: Progress) -> Manifest:
+def _build(
+    sources: Sequence[Path], folder: Path, languages: Sequence[str], selection: Selection, progress: Progress
+) -> Manifest:
     with closing(sqlite3.connect(folder / index_format.ENTITIES)) as db:
         db.executescript(f"pragma journal_mode=off; pragma cache_size=-200000; {index_format.TABLE}")
-        digest, read = hashlib.sha256(str(index_format.FORMAT).encode()), 0
-        for records in _records(sources, languages):
+        digest = hashlib.sha256(str(index_format.FORMAT).encode())
+        for records in _records(sources, languages, selection, folder, progress):
             _store(db, records)
             digest.update(msgspec.msgpack.encode(records))
-            read += len(records)
-            progress("entities", read)
         db.commit()
         names = _index_names(db, folder / index_format.NAMES, progress)
         (entities,) = db.execute("select count(*) from entities").fetchone()
@@ -155,10 +179,15 @@ def build_index(
     languages: Sequence[str] = ("en",),
     progress: Progress = lambda what, count: None,
     validate: Callable[[Path], None] | None = None,
+    selection: Selection | None = None,
 ) -> Manifest:
     """Until the new build is whole, and `validate` has seen its folder and not raised, `output` stays what it was."""
-    if missing := [path for path in sources if not path.exists()]:
+    if missing := [path for path in sources if path != STANDARD_INPUT and not path.exists()]:
         raise InputError(f"{missing[0]} does not exist")
+    if wrong := [each for each in (selection or Selection()).types if not re.fullmatch(r"Q[1-9][0-9]{0,14}", each)]:
+        raise SettingsError(f'"{wrong[0]}" is not the id of a type; give one such as Q11424')
+    # `mul` is the default name in every language.
+    languages = list(dict.fromkeys([*languages, "mul"]))
     partial = output / _PARTIAL
     try:
         output.mkdir(parents=True, exist_ok=True)
@@ -169,8 +198,7 @@ def build_index(
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
             try:
-                # `mul` is the default name in every language.
-                manifest = _build(sources, partial, list(dict.fromkeys([*languages, "mul"])), progress)
+                manifest = _build(sources, partial, languages, selection or Selection(), progress)
                 _write_manifest(partial, manifest)
                 if validate:
                     validate(partial)

@@ -6,8 +6,10 @@ from functools import lru_cache
 import msgspec
 
 from alligator_tasks.graphs.index_format import Card
+from alligator_tasks.graphs.ranks import with_preferred
 from alligator_tasks.linking.entities import INSTANCE_OF, OCCUPATION, Literals, Statements, key_of, pack_link
 
+ALL_LANGUAGES = "all"
 _property_key = lru_cache(maxsize=1 << 15)(key_of)
 
 
@@ -66,39 +68,53 @@ def _add_literal(literals: Literals, prop: int, value: _Value) -> None:
         literals.coordinates(prop, value.latitude, value.longitude)
 
 
-def read_entity(entity: WikibaseEntity, languages: Sequence[str]) -> tuple[Card, Statements, Statements]:
-    """The card, objects and literals. Names are pooled over `languages`; the first one's label leads."""
-    objects, types, literals = [], [], Literals()
+def _statements(entity: WikibaseEntity) -> tuple[list[int], Statements, Statements]:
+    """The types, objects and literals. A table may well hold an outdated value, so only deprecated ones go."""
+    objects: list[bytes] = []
+    types, literals, preferred = [], Literals(), {}
     for name, statements in (entity.claims or {}).items():
         prop = _property_key(name)
+        if len(statements) > 1 and any(each.rank == "preferred" for each in statements):
+            statements = sorted(statements, key=lambda each: each.rank != "preferred")
+            preferred[prop] = 0
         for statement in statements:
             data = statement.mainsnak.datavalue
             if data is None or statement.rank == "deprecated":
                 continue
-            value = data.value
+            value, before = data.value, len(objects) + len(literals.records) if preferred else 0
             if isinstance(value, str):
                 literals.text(prop, value)
             elif not (value.id or value.numeric_id):
                 _add_literal(literals, prop, value)
             elif value.entity_type in ("item", "property"):
-                number = value.numeric_id or int(value.id[1:])
-                target = number if value.entity_type == "item" else -number
+                target = key_of(value.id) if not value.numeric_id else value.numeric_id
+                target = -abs(target) if value.entity_type == "property" else target
                 objects.append(pack_link(prop, target))
                 if prop in (INSTANCE_OF, OCCUPATION):
                     types.append(target)
-    labels, descriptions, aliases = entity.labels or {}, entity.descriptions, entity.aliases
+            if prop in preferred and statement.rank == "preferred":
+                preferred[prop] += len(objects) + len(literals.records) > before
+    records, texts = literals.packed()
+    return types, (b"".join(objects), ""), (records, with_preferred(texts, preferred) if preferred else texts)
+
+
+def read_entity(entity: WikibaseEntity, languages: Sequence[str]) -> tuple[Card, Statements, Statements]:
+    """The card, objects and literals. Names are pooled over `languages`; the first one's label leads.
+
+    An entity without a name in any of them goes by its English label, under which no search finds it.
+    """
+    types, objects, literals = _statements(entity)
+    labels, descriptions, aliases = entity.labels or {}, entity.descriptions or {}, entity.aliases or {}
+    if ALL_LANGUAGES in languages:
+        languages = list(dict.fromkeys([*languages, "en", *labels, *aliases]))
     names = [labels[language].value for language in languages if language in labels]
     if aliases:
         names += [alias.value for language in languages for alias in aliases.get(language, ())]
     description = ""
     if descriptions:
-        description = next((descriptions[each].value for each in languages if each in descriptions), "")
-    card = Card(
-        entity.id,
-        list(dict.fromkeys(names)) if len(names) > 1 else names,
-        description,
-        tuple(types),
-        len(entity.sitelinks),
-        entity.id.startswith("Q"),
-    )
-    return card, (b"".join(objects), ""), literals.packed()
+        description = next((descriptions[each].value for each in (*languages, "en") if each in descriptions), "")
+    searchable = bool(names) and entity.id.startswith("Q")
+    if not names and "en" in labels:
+        names = [labels["en"].value]
+    names = list(dict.fromkeys(names)) if len(names) > 1 else names
+    return Card(entity.id, names, description, tuple(types), len(entity.sitelinks), searchable), objects, literals

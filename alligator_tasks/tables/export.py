@@ -69,8 +69,8 @@ def _sheet_rows(table: "LinkedTable") -> Iterator[list[Any]]:
 
 
 def _write_xlsx(table: "LinkedTable", path: Path) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
+    from xlsxwriter import Workbook  # type: ignore[import-untyped]
+    from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
     def too_large(what: str) -> InputError:
         return InputError(f"{table.name} has {what} than a workbook can hold; set output_format to csv or parquet")

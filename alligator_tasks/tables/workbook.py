@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import openpyxl
+import openpyxl  # type: ignore[import-untyped]
 import zstandard
-from openpyxl.utils.escape import unescape
+from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
 
 from alligator_tasks.errors import AlligatorError, InputError
 from alligator_tasks.tables.cells import cell_text

@@ -1,0 +1,86 @@
+"""The application, and the server that runs it."""
+
+import logging
+import secrets
+import socket
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from alligator_tasks import __version__
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.retrieval.classification import _ner_model
+from alligator_tasks.settings import Settings
+from alligator_tasks.store.store import open_store
+from alligator_tasks.web.errors import add_handlers
+from alligator_tasks.web.gate import DOCS, PAGE, Gate
+from alligator_tasks.web.routes import datasets, review, tables
+from alligator_tasks.web.service import Service
+
+log = logging.getLogger(__name__)
+
+
+def create_app(service: Service, token: str) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.workers.start()
+        yield
+        service.workers.close()
+
+    app = FastAPIOffline(
+        title="alligator-tasks",
+        summary="Links the cells of tables to a knowledge graph.",
+        description=f"A request may have {service.settings.max_upload_bytes:,} bytes at most.",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=DOCS,
+        redoc_url=None,
+        static_url=f"{DOCS}/static",
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    for module in (datasets, tables, review):
+        app.include_router(module.router)
+    app.mount(PAGE, StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    add_handlers(app, service.settings)
+    app.add_middleware(Gate, token=token, max_bytes=service.settings.max_upload_bytes)
+    return app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise SettingsError(f"Cannot listen on {host}, port {port}: {cause}; --port 0 takes any free port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = True) -> None:
+    """Until the process is told to end."""
+    host, port = listener.getsockname()[:2]
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    token = settings.api_token or secrets.token_urlsafe(24)
+    with open_store(settings) as store:
+        service = Service(settings, store, takes_uploads)
+        if service.upload_refusal:
+            log.warning("Uploads are off. %s", service.upload_refusal)
+        else:
+            service.finder.identity()  # A wrong graph should stop the start, not each upload.
+            threading.Thread(target=_ner_model, daemon=True).start()
+        # The token is in the fragment, which a browser sends to no server.
+        page = f"{url}{PAGE}/" if settings.api_token else f"{url}{PAGE}/#token={token}"
+        log.info("Review tables at %s\nThe API is described at %s%s\nCtrl-C ends it.", page, url, DOCS)
+        # A request takes turns with the linking threads several times, and would wait 5 ms for each.
+        sys.setswitchinterval(0.001)
+        config = uvicorn.Config(create_app(service, token), log_level="warning", timeout_graceful_shutdown=10)
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,124 @@
+"""A linked table under review: its stored links together with the corrections made since."""
+
+import bisect
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import msgspec
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.graphs.memo import Memo
+from alligator_tasks.linking import review
+from alligator_tasks.linking.corrections import Correction, Corrector
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.review import Cell, Queue, Value
+from alligator_tasks.linking.table import Rows
+from alligator_tasks.retrieval.classification import given_cells
+from alligator_tasks.store.store import Store
+from alligator_tasks.store.tables import StoredTable, slices_per_query
+from alligator_tasks.web.errors import ConflictError, NotFoundError
+from alligator_tasks.web.finder import Finder
+
+Slice = tuple[Rows, Links]
+
+
+class Desk:
+    """For one version, whose rows and links never change. Corrections are read afresh, since anyone may add some."""
+
+    def __init__(self, stored: StoredTable, store: Store, finder: Finder) -> None:
+        self.stored, self._store, self._finder = stored, store, finder
+        self._header, self._names = stored.table.header, (stored.dataset_name, stored.table_name)
+        self._slices: Memo[int, Slice] = Memo(lambda numbers: list(self._read(numbers)), 8)
+        self._reach: dict[Value, tuple[list[Correction], dict[int, str]]] = {}
+        self._deciding = threading.Lock()
+        given = stored.produced_by["settings"].get("correct_qids", {})
+        self._fixed = given_cells(stored.table_name, self._header, given).keys()  # They outrank corrections.
+
+    def _read(self, numbers: Iterable[int]) -> Iterator[Slice]:
+        ids, step = self.stored.slice_ids, slices_per_query([self.stored])
+        wanted = [ids[number] for number in numbers]
+        if self.stored.status == "DONE":
+            return self._store.tables.linked_rows(wanted, step)
+        return ((rows, Links()) for rows in self._store.tables.rows(wanted, step))
+
+    def all_slices(self) -> Iterator[Slice]:
+        return self._read(range(len(self.stored.slice_starts)))
+
+    def slices_with(self, rows: Iterable[int]) -> Iterator[Slice]:
+        for number in sorted({bisect.bisect(self.stored.slice_starts, row) - 1 for row in rows}):
+            yield self._slices([number])[number]
+
+    def slice_with(self, row: int, column: int) -> Slice:
+        if row >= self.stored.table.total_rows or column not in self.stored.table.entity_columns:
+            raise NotFoundError(f'"{self.stored.table_name}" has no entity cell in row {row}, column {column}')
+        return next(self.slices_with([row]))
+
+    @cached_property
+    def queue(self) -> Queue:
+        return Queue(self.stored.table, self.all_slices())
+
+    def corrections(self) -> list[Correction]:
+        return self._store.corrections.of_dataset(self.stored.dataset_name).get(self.stored.table_name, [])
+
+    def _by_value(self) -> dict[Value, list[Correction]]:
+        found = defaultdict(list)
+        for each in self.corrections():
+            if (value := review.value_of(self._header, each)) and value in self.queue.rows_of:
+                found[value].append(each)
+        return found
+
+    def _rows_with(self, value: Value) -> dict[int, list[str]]:
+        numbers = set(self.queue.rows_of.get(value, ()))
+        found = (enumerate(rows.cells, rows.first) for rows, _ in self.slices_with(numbers))
+        return {number: row for rows in found for number, row in rows if number in numbers}
+
+    def decisions(self) -> dict[Cell, str]:
+        """What the corrections say now, for the whole table. Only values with new corrections are read again."""
+        found: dict[Cell, str] = {}
+        for value, own in self._by_value().items():
+            if self._reach.get(value, ([], {}))[0] != own:
+                self._reach[value] = own, review.decided_rows(self._header, own, value.column, self._rows_with(value))
+            found |= {(row, value.column): each for row, each in self._reach[value][1].items()}
+        return found | {cell: self.queue.applied[cell] for cell in self._fixed & self.queue.applied.keys()}
+
+    def corrected(self, slices: Iterable[Slice]) -> Iterator[Slice]:
+        """With the decisions that the table has not been linked with yet."""
+        corrector, columns = Corrector(self._header, self.corrections()), self.stored.table.entity_columns
+        for rows, links in slices:
+            new = {
+                cell: each
+                for cell, each in corrector.decisions(rows.first, rows.cells).items()
+                if cell[1] in columns and cell not in self._fixed and rows.decided.get(cell) != each
+            }
+            yield rows, self._decided(links, new) if new else links
+
+    def _decided(self, links: Links, decisions: dict[Cell, str]) -> Links:
+        # A candidate has its description at hand, unless its label was never fetched.
+        entities = {each.id: each for each in links.entities if each.label}
+        found = self._finder.entities(set(decisions.values()) - entities.keys())
+        entities |= {name: each.entity for name, each in found.items()}
+        types = {key: names for each in found.values() for key, names in each.types.items()}
+        return msgspec.structs.replace(
+            review.with_decisions(links, {cell: entities.get(each) for cell, each in decisions.items()}),
+            ids=links.ids | {key: each for key, (each, _) in types.items()},
+            labels=links.labels | {key: label for key, (_, label) in types.items()},
+        )
+
+    def decide(self, column: int, targets: Sequence[int], entity_id: str) -> tuple[list[Correction], list[Correction]]:
+        """Stores the decision. Returns the corrections that it added, and those that they replaced."""
+        rows, _ = self.slice_with(targets[0], column)
+        value = review.value_at(rows.cells[targets[0] - rows.first], column)
+        equal = self._rows_with(value)
+        if stray := [row for row in targets if row not in equal]:
+            raise InputError(f'Row {stray[0]} has no linkable cell "{value.text}" in column {column}')
+        if fixed := [row for row in targets if (row, column) in self._fixed]:
+            raise ConflictError(f"Row {fixed[0]} of column {column} is set by correct_qids, which outranks corrections")
+        self._finder.check([entity_id])
+        with self._deciding:
+            earlier = self._by_value().get(value, [])
+            added, replaced = review.corrections_for(self.stored.table, column, equal, targets, entity_id, earlier)
+            self._store.corrections.remove(*self._names, replaced)
+            self._store.corrections.save(*self._names, added)
+        return added, replaced

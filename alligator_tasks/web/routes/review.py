@@ -1,0 +1,94 @@
+"""The review queue, decisions, and the corrections that they become."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import msgspec
+from fastapi import Path, Query, Response
+
+from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.mentions import LONGEST_NAME
+from alligator_tasks.tables.corrections import corrections_csv
+from alligator_tasks.web import schemas, views
+from alligator_tasks.web.errors import ConflictError
+from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router
+from alligator_tasks.web.schemas import Cursor, Limit
+from alligator_tasks.web.views import View
+
+router = new_router("review")
+Place = Annotated[int, Path(ge=0)]
+
+
+def _corrections(given: Iterable[schemas.Correction]) -> list[Correction]:
+    return [Correction(**each.model_dump()) for each in given]
+
+
+@router.get(f"{TABLE}/queue", response_model=schemas.Queue)
+def read_queue(
+    service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
+) -> View:
+    """The cells without a decision, the least certain first. Equal mentions with the same answer form a group."""
+    first, desk = views.first_after(cursor), service.desk(state.results())
+    decided, remaining, doubt = desk.decisions(), 0, 0.0
+    page: dict[int, View] = {}
+    for place, group in enumerate(desk.queue.groups):
+        at, text = group.value
+        if column in (None, at) and (rows := [row for row in group.rows if (row, at) not in decided]):
+            own = group.doubt * len(rows) / len(group.rows)
+            remaining, doubt = remaining + 1, doubt + own
+            if place >= first and len(page) < limit:
+                page[place] = {"idColumn": at, "text": text, "rows": rows, "doubt": round(own, 4)}
+    return {
+        "version": desk.stored.version,
+        "remaining": remaining,
+        "doubt": round(doubt, 1),
+        "pending": len({cell for cell, _ in decided.items() ^ desk.queue.applied.items()}),
+        "data": list(page.values()),
+        "pagination": views.pagination(list(page)),
+    }
+
+
+@router.get(f"{TABLE}/cells/{{row}}/{{column}}", response_model=schemas.CellReview)
+def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -> View:
+    """A cell's candidates with their evidence, and its row as it stands."""
+    desk = service.desk(state.results())
+    rows, links = desk.slice_with(row, column)
+    cell = next((views.cell(each, links) for each in links.cells if (each.row, each.column) == (row, column)), None)
+    (corrected,) = desk.corrected([(rows, links)])
+    return next(views.rows(desk.stored.table, *corrected, [row])) | {"cell": cell}
+
+
+@router.post(f"{TABLE}/decisions", status_code=201, response_model=schemas.Decided)
+def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> View:
+    """Says what some cells are. It is stored as corrections that name those cells by their content."""
+    stored = state.results()
+    if decision.version not in (None, stored.version):
+        raise ConflictError(f'"{state.name}" has been linked again since; load its queue afresh')
+    added, replaced = service.desk(stored).decide(decision.idColumn, decision.rows, decision.id or "")
+    return {"undo": msgspec.to_builtins({"remove": added, "add": replaced})}
+
+
+@router.get(f"{TABLE}/corrections", response_model=schemas.Corrections)
+def read_corrections(service: TheService, state: TheTable) -> View:
+    """Oldest first. Every later run of this table applies them, from wherever it is started."""
+    return {"data": msgspec.to_builtins(service.store.corrections.of_dataset(state.dataset).get(state.name, []))}
+
+
+@router.get(f"{TABLE}/corrections.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+def download_corrections(service: TheService, state: TheTable) -> Response:
+    """As a file for `alligator link --corrections`."""
+    content = corrections_csv(state.name, service.store.corrections.of_dataset(state.dataset).get(state.name, []))
+    return Response(content, headers=attachment(f"{state.name}.corrections.csv"), media_type="text/csv")
+
+
+@router.patch(f"{TABLE}/corrections", status_code=204)
+def change_corrections(service: TheService, state: TheTable, change: schemas.Change) -> None:
+    """Removes some corrections, and then adds some."""
+    service.change_corrections(state, _corrections(change.remove), _corrections(change.add))
+
+
+@router.get("/search", response_model=schemas.Entities)
+def search(service: TheService, text: Annotated[str, Query(max_length=LONGEST_NAME)], limit: Limit = 10) -> View:
+    """Entities of the server's graph by name, allowing for typos, or by id."""
+    found = service.finder.search(text, limit)
+    return {"data": [views.entity(each.entity, iter(each.types.values())) for each in found]}

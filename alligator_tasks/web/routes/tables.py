@@ -1,0 +1,134 @@
+"""Uploading a table, following its run, and reading its results."""
+
+import io
+import json
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import pydantic
+from fastapi import Form, Query, Response, UploadFile
+from fastapi.responses import StreamingResponse
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.results import LinkedTable
+from alligator_tasks.tables.export import MEDIA_TYPES, export
+from alligator_tasks.web import schemas, views
+from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router, strict_json
+from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathName
+from alligator_tasks.web.uploads import packed_rows, safe_file_name
+from alligator_tasks.web.views import View
+
+router = new_router("tables")
+_DOWNLOADS: dict[str, Any] = {media_type: {} for media_type in (*MEDIA_TYPES.values(), "application/json")}
+
+
+def _accepted(dataset: str, names: list[str], message: str = "The table is stored, and will be linked") -> View:
+    return {"message": message, "datasetName": dataset, "tableName": names[0], "tableNames": names}
+
+
+def _hints(settings: dict[str, Any], classes: ColumnClasses | None) -> dict[str, Any]:
+    return settings | ({"target_columns": given} if classes and (given := classes.given()) else {})
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _field(name: str, text: str | None, shape: Any) -> Any:
+    """A form field that holds JSON."""
+    try:
+        return pydantic.TypeAdapter(shape).validate_python(strict_json(text or "{}"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name} is not valid JSON: {error.msg}") from None
+    except pydantic.ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{'.'.join(map(str, (name, *fault['loc'])))}: {fault['msg']}") from None
+
+
+@router.post("/dataset/{dataset}/table/json", status_code=201, response_model=schemas.Accepted)
+def upload_rows(service: TheService, dataset: NewPathName, table: schemas.JsonTable) -> View:
+    """Stores the table, and links it in the background."""
+    known = set(table.header)
+    for number, row in enumerate(table.data):
+        if stray := row.keys() - known:
+            raise InputError(f'Row {number} has a cell "{min(stray)}", which is not in the header')
+    content = packed_rows(table.header, [[_text(row.get(name)) for name in table.header] for row in table.data])
+    hints = _hints(table.settings, table.classified_columns)
+    return _accepted(dataset, service.upload(dataset, table.table_name, io.BytesIO(content), None, hints))
+
+
+@router.post("/dataset/{dataset}/table/csv", status_code=201, response_model=schemas.Accepted)
+def upload_file(
+    service: TheService,
+    dataset: NewPathName,
+    table_name: Annotated[schemas.Name, Query()],
+    file: UploadFile,
+    column_classification: Annotated[str | None, Form(description="JSON, as `classified_columns`.")] = None,
+    settings: Annotated[str | None, Form(description='JSON, such as `{"delimiter": ";"}`.')] = None,
+) -> View:
+    """Stores the file, and links it in the background. Its name's suffix gives the format, which is CSV by default."""
+    classes = _field("column_classification", column_classification, ColumnClasses | None)
+    hints = _hints(_field("settings", settings, dict[str, Any]), classes)
+    return _accepted(dataset, service.upload(dataset, table_name, file.file, safe_file_name(file.filename), hints))
+
+
+@router.get(TABLE, response_model=schemas.Rows)
+def read_rows(service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None) -> View:
+    """Rows in order, each with its entity cells' candidates. They have none until the table is linked."""
+    first, rows = views.first_after(cursor), []
+    if stored := state.shown:
+        desk, wanted = service.desk(stored), range(first, min(first + limit, stored.table.total_rows))
+        slices = desk.corrected(desk.slices_with(wanted))
+        rows = [row for own, links in slices for row in views.rows(stored.table, own, links, wanted)]
+    data = {"datasetName": state.dataset, "tableName": state.name, "header": state.header, "status": state.status}
+    return {
+        "data": data | views.annotations(state.linked) | {"rows": rows},
+        "pagination": views.pagination([row["idRow"] for row in rows]),
+    }
+
+
+@router.get(f"{TABLE}/status", response_model=schemas.Table)
+def read_status(service: TheService, state: TheTable) -> View:
+    """Its progress or the cause of its failure, and its column classes, types (CTA) and relations (CPA)."""
+    return views.table(state, service.catalog)
+
+
+@router.get(f"{TABLE}/download", response_class=Response, responses={200: {"content": _DOWNLOADS}})
+def download(
+    service: TheService, state: TheTable, format: Literal["csv", "xlsx", "parquet", "ttl", "nt", "json"] = "csv"
+) -> Response:
+    """The table as `alligator link` writes it, with every correction so far; `json` gives its annotations."""
+    stored = state.results()
+    desk = service.desk(stored)
+    assert stored.outcome
+    table = LinkedTable(state.name, stored, stored.outcome, desk.corrected(desk.all_slices()))
+    if format == "json":
+        content = msgspec.json.format(msgspec.json.encode(table.annotations()))
+        return Response(content, headers=attachment(f"{state.name}.annotations.json"), media_type="application/json")
+    # Written first, so that a failure is an error rather than half a file. Once open, it needs no name.
+    with tempfile.TemporaryDirectory(prefix="alligator-") as folder:
+        export(table, path := Path(folder) / f"table.{format}", format, service.settings.rdf_base)
+        headers = attachment(f"{state.name}.{format}") | {"Content-Length": str(path.stat().st_size)}
+        file = path.open("rb")
+
+    def chunks() -> Any:
+        with file:
+            yield from iter(lambda: file.read(1 << 20), b"")
+
+    return StreamingResponse(chunks(), headers=headers, media_type=MEDIA_TYPES[format])
+
+
+@router.post(f"{TABLE}/relink", status_code=202, response_model=schemas.Accepted)
+def relink(service: TheService, state: TheTable, options: schemas.Relink | None = None) -> View:
+    """Links the table again, so that its corrections also inform their rows and columns. Also retries a failure."""
+    options = options or schemas.Relink.model_validate({})
+    service.relink(state, _hints({}, options.classified_columns), options.change_graph)
+    return _accepted(state.dataset, [state.name], "The table will be linked again")
+
+
+@router.delete(TABLE, status_code=204)
+def delete_table(service: TheService, state: TheTable) -> None:
+    """With its rows, links and corrections. A run that is under way is stopped."""
+    service.delete(state.dataset, state.name)

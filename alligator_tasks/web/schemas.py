@@ -1,0 +1,251 @@
+"""The shapes of requests and answers. Upstream Alligator's keep its field names, in whatever case it has them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote
+
+from fastapi import Path, Query
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+
+def _addressable(name: str) -> str:
+    if name in (".", "..") or not name.strip() or any(letter < " " for letter in name):
+        raise ValueError('a name cannot be blank, "." or "..", or hold a control character')
+    return name
+
+
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_addressable)]
+# The gate leaves "/" and "%" in a path encoded.
+PathName = Annotated[str, Path(description="Percent-encoded."), AfterValidator(unquote)]
+NewPathName = Annotated[PathName, Path(max_length=200), AfterValidator(_addressable)]
+Index = Annotated[int, Field(ge=0)]
+Limit = Annotated[int, Query(ge=1, le=10_000)]
+Cursor = Annotated[str | None, Query(description="The `next_cursor` of the page before.")]
+Hints = Annotated[dict[str, Any], Field(description="Settings for this table, such as `column_types`.")]
+Outcome = Literal["matched", "suggested", "not_found"]
+
+
+class Fault(BaseModel):
+    detail: str | list[dict[str, Any]]
+
+
+class Pagination(BaseModel):
+    next_cursor: str | None = Field(description="Null on an empty page, which is the last.")
+
+
+class About(BaseModel):
+    app_name: str
+    version: str
+    debug: bool = False
+    database_url: None = Field(None, description="Never shown.")
+    mongo_server_port: None = Field(None, description="Never shown.")
+    fastapi_server_port: int | None
+    linker: Literal["local", "airflow"]
+    max_upload_bytes: int
+    upload_refusal: str | None = Field(description="Why this server takes no uploads, if it does not.")
+
+
+class NewDataset(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    dataset_name: Name
+
+
+class Dataset(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    key: str = Field(alias="_id")
+    dataset_name: str
+    created_at: datetime
+    total_tables: int
+    total_rows: int
+
+
+class CreatedDataset(BaseModel):
+    message: str
+    dataset: Dataset
+
+
+class Datasets(BaseModel):
+    data: list[Dataset]
+    pagination: Pagination
+
+
+class ColumnClasses(BaseModel):
+    """Columns by index or header. Those left out are ignored or, with `rest` LIT, serve as context."""
+
+    model_config = ConfigDict(extra="forbid")
+    NE: dict[str, str] = Field({}, description="PERSON, LOCATION, ORGANIZATION or OTHER")
+    LIT: dict[str, str] = Field({}, description="NUMBER, DATETIME or STRING")
+    IGNORED: list[str | int] = []
+    rest: Literal["IGNORED", "LIT"] = "IGNORED"
+
+    def given(self) -> dict[str, Any] | None:
+        """None if it names no column, which is how upstream's clients ask for classification."""
+        return self.model_dump() if self.NE or self.LIT or self.IGNORED else None
+
+
+class JsonTable(BaseModel):
+    table_name: Name
+    header: list[str] = Field(min_length=1)
+    total_rows: int | None = Field(None, description="Not used: the rows are counted.")
+    data: list[dict[str, Any]] = Field(description="Each row's cells by header. A missing or null cell is blank.")
+    classified_columns: ColumnClasses | None = None
+    settings: Hints = {}
+
+
+class Accepted(BaseModel):
+    message: str
+    datasetName: str
+    tableName: str
+    tableNames: list[str] = Field(description="Several, if a workbook has several sheets.")
+
+
+class Relink(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    classified_columns: ColumnClasses | None = Field(None, description="By default, the classes stay as they are.")
+    change_graph: bool = Field(False, description="Needed if the table was linked to another graph than the server's.")
+
+
+class Progress(BaseModel):
+    stage: Literal["queued", "onboard", "fetch-shard", "rank", "rerank", "output"]
+    fraction: float = Field(description="Of the whole run, from 0 to 1.")
+
+
+class Term(BaseModel):
+    id: str
+    name: str
+
+
+class ColumnType(Term):
+    idColumn: int
+    score: float
+
+
+class ColumnRelation(Term):
+    idSourceColumn: int
+    idTargetColumn: int
+    score: float
+
+
+class Table(BaseModel):
+    key: str = Field(alias="_id")
+    dataset_name: str
+    table_name: str
+    header: list[str]
+    total_rows: int
+    created_at: datetime
+    classified_columns: dict[str, Any]
+    status: Literal["processing", "done", "failed"]
+    progress: Progress | None
+    error: str | None
+    version: str | None = Field(description="Of the results on show, which stay while the table is linked again.")
+    cells: dict[Outcome, int] | None
+    cta: list[ColumnType]
+    cpa: list[ColumnRelation]
+
+
+class Tables(BaseModel):
+    dataset: str
+    data: list[Table]
+    pagination: Pagination
+
+
+class Evidence(Term):
+    """A property by which the candidate agrees with another cell of the row."""
+
+    idColumn: int
+    inverse: bool = Field(description="Whether the statement is the other cell's, about the candidate.")
+    strength: float
+
+
+class Entity(Term):
+    description: str
+    types: list[Term]
+
+
+class Candidate(Entity):
+    score: float
+    match: bool
+    evidence: list[Evidence]
+
+
+class LinkedCell(BaseModel):
+    idColumn: int
+    status: Outcome
+    decided: bool = Field(description="Whether a correction, a hint or an id in the cell settled it.")
+    candidates: list[Candidate]
+
+
+class Row(BaseModel):
+    idRow: str
+    data: list[str]
+    linked_entities: list[LinkedCell]
+
+
+class RowData(BaseModel):
+    datasetName: str
+    tableName: str
+    header: list[str]
+    status: Literal["processing", "done", "failed"]
+    rows: list[Row]
+    cta: list[ColumnType]
+    cpa: list[ColumnRelation]
+
+
+class Rows(BaseModel):
+    data: RowData
+    pagination: Pagination
+
+
+class CellReview(Row):
+    cell: LinkedCell | None = Field(description="As the linker left it. Null if it was not looked up.")
+
+
+class QueueItem(BaseModel):
+    idColumn: int
+    text: str
+    rows: list[int]
+    doubt: float = Field(description="How many of these cells are likely to be wrong.")
+
+
+class Queue(BaseModel):
+    version: str
+    remaining: int = Field(description="Groups without a decision.")
+    doubt: float = Field(description="How many of their cells are likely to be wrong.")
+    pending: int = Field(description="Cells whose decision has changed since the table was linked.")
+    data: list[QueueItem]
+    pagination: Pagination
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    idColumn: Index
+    rows: list[Index] = Field(min_length=1, description="Rows with the same text in that column.")
+    id: str | None = Field(pattern=r"^\S+$", max_length=500, description="The entity, or null for none.")
+    version: str | None = Field(None, description="If given, the decision is refused once other results are on show.")
+
+
+class Correction(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    column: str = Field(description="The header.")
+    value: str = Field(description="The cell's text.")
+    id: str = Field(description="The entity, or empty for none.")
+    where: dict[str, str] = Field({}, description="Other cells that the row must have. Empty for every occurrence.")
+    occurrence: Index = Field(0, description="Which column, of several with that header.")
+
+
+class Corrections(BaseModel):
+    data: list[Correction]
+
+
+class Change(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    remove: list[Correction] = []
+    add: list[Correction] = []
+
+
+class Decided(BaseModel):
+    undo: Change = Field(description="Send it as a PATCH of the corrections to take the decision back.")
+
+
+class Entities(BaseModel):
+    data: list[Entity]

@@ -1,0 +1,154 @@
+"""What the routes can do with datasets and tables."""
+
+import json
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.review import column_named
+from alligator_tasks.retrieval.classification import sample_columns
+from alligator_tasks.settings import NO_GRAPH, Settings
+from alligator_tasks.steps.intake import read_head
+from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.jobs import Job, Jobs, Upload, job_key
+from alligator_tasks.store.store import Store
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.tables.options import ReadOptions
+from alligator_tasks.tables.read import table_name
+from alligator_tasks.web.desk import Desk
+from alligator_tasks.web.errors import ConflictError, NotFoundError
+from alligator_tasks.web.finder import Finder
+from alligator_tasks.web.linker import HINTS, Linker
+from alligator_tasks.web.state import TableState, hints_of, table_states
+from alligator_tasks.web.uploads import sources_in
+from alligator_tasks.web.workers import Workers
+
+_SETTABLE = (*HINTS, *(name for name in ReadOptions._fields if name != "max_table_bytes"))
+_DESKS = 4
+# Two, so that a large table does not hold up the small ones. More would only queue for the interpreter.
+_LOCAL_JOBS, _AIRFLOW_JOBS = 2, 8
+
+
+class Service:
+    def __init__(self, settings: Settings, store: Store, takes_uploads: bool = True) -> None:
+        self.settings, self.store = settings, store
+        self.upload_refusal = None if settings.graph and takes_uploads else NO_GRAPH
+        self.catalog, self.jobs, self.finder = Catalog(store), Jobs(store.db), Finder(settings, store)
+        count = _AIRFLOW_JOBS if settings.airflow_url else _LOCAL_JOBS
+        # Without a graph, jobs wait for a server that has one.
+        self.workers = Workers(self.jobs, settings, Linker(settings, store), count if settings.graph else 0)
+        self._desks: dict[object, Desk] = {}
+        self._desks_lock = threading.Lock()
+
+    def require(self, dataset: str) -> None:
+        if not self.catalog.has_dataset(dataset):
+            raise NotFoundError(f'There is no dataset "{dataset}"')
+
+    def row_counts(self, dataset: str) -> dict[str, int]:
+        """By table name, for all of a dataset's tables."""
+        return {job.table_name: 0 for job in self.jobs.find(dataset)} | self.catalog.row_counts(dataset)
+
+    def states(self, dataset: str, names: list[str]) -> list[TableState]:
+        return table_states(self.catalog, self.jobs, dataset, names)
+
+    def state(self, dataset: str, table: str) -> TableState:
+        if not (found := self.states(dataset, [table])):
+            raise NotFoundError(f'There is no table "{table}" in the dataset "{dataset}"')
+        return found[0]
+
+    def desk(self, stored: StoredTable) -> Desk:
+        key = stored.version, stored.status, stored.created_at
+        with self._desks_lock:
+            desk = self._desks.pop(key) if key in self._desks else Desk(stored, self.store, self.finder)
+            self._desks[key] = desk
+            if len(self._desks) > _DESKS:
+                del self._desks[next(iter(self._desks))]
+        return desk
+
+    def upload(
+        self, dataset: str, table: str, content: BinaryIO, file_name: str | None, hints: Mapping[str, Any]
+    ) -> list[str]:
+        """Checks the start of each table in the content, and queues them. Returns their names."""
+        if self.upload_refusal:
+            raise ConflictError(self.upload_refusal)
+        if unknown := [name for name in hints if name not in _SETTABLE]:
+            raise SettingsError(f"An upload cannot set {unknown[0]}; it takes {', '.join(_SETTABLE)}")
+        settings = self.settings.replace(**hints)
+        with sources_in(content, file_name, settings) as sources:
+            heads = list(map(read_head, sources))
+        if not heads:
+            raise InputError(f"There is no table in {file_name}")
+        for head in heads:
+            sample_columns(head.name, head.header, head.rows, settings.target_columns, settings.column_types)
+        # The sheets of a workbook keep their names, behind the table's rather than the file's.
+        stem = table_name(Path(file_name or ""))
+        names = [table] if len(heads) == 1 else [table + head.name.removeprefix(stem) for head in heads]
+        with self.workers.holding((job_key(dataset, name) for name in names), interrupt=False):
+            earlier = self.states(dataset, names)
+            # An upload that could not even be read leaves its name free.
+            if taken := [each.name for each in earlier if each.versions or each.queued]:
+                raise InputError(f'The dataset "{dataset}" has a table "{taken[0]}" already')
+            for job in (each.job for each in earlier if each.job):
+                self.jobs.remove(job)
+            self.catalog.add_dataset(dataset, {})
+            content.seek(0)
+            file = self.jobs.put_file(content)
+            for part, (name, head) in enumerate(zip(names, heads, strict=True)):
+                upload = Upload(file, file_name, part, head.header)
+                if not self.jobs.add(
+                    Job(dataset_name=dataset, table_name=name, hints=json.dumps(hints), upload=upload)
+                ):
+                    self.jobs.release_file(file)
+                    raise InputError(f'The dataset "{dataset}" has a table "{name}" already')
+        return names
+
+    def _check_graph(self, stored: StoredTable) -> None:
+        if (theirs := stored.produced_by["graph"]) != (ours := self.finder.identity()):
+            raise ConflictError(
+                f'"{stored.table_name}" was linked to another graph ({theirs}) than this server has ({ours}); '
+                "to link it to this one, set change_graph"
+            )
+
+    def relink(self, state: TableState, changes: dict[str, Any], change_graph: bool) -> None:
+        """With the table's corrections and its earlier hints. A run that is under way starts over."""
+        dataset, table = state.dataset, state.name
+        if not self.settings.graph:
+            raise ConflictError(NO_GRAPH)
+        if state.linked and not change_graph:
+            self._check_graph(state.linked)
+        settings = self.settings.replace(**_hints(state) | changes)
+        sample_columns(table, state.header, [], settings.target_columns, settings.column_types)
+        with self.workers.holding([job_key(dataset, table)]):
+            state = self.state(dataset, table)
+            upload = state.job.upload if state.job else None
+            hints = json.dumps(_hints(state) | changes)
+            self.jobs.replace(Job(dataset_name=dataset, table_name=table, hints=hints, upload=upload))
+
+    def change_corrections(self, state: TableState, remove: list[Correction], add: list[Correction]) -> None:
+        for each in add:
+            for name, occurrence in ((each.column, each.occurrence), *((name, 0) for name in each.where)):
+                if column_named(state.header, name, occurrence) is None:
+                    raise InputError(f'{state.name} has no column "{name}"; its columns are {", ".join(state.header)}')
+        self.finder.check(each.id for each in add)
+        self.store.corrections.remove(state.dataset, state.name, remove)
+        self.store.corrections.save(state.dataset, state.name, add)
+
+    def delete(self, dataset: str, table: str | None = None) -> None:
+        names = list(self.row_counts(dataset)) if table is None else [table]
+        with self.workers.holding(job_key(dataset, name) for name in names):
+            for job in self.jobs.find(dataset, table):
+                self.jobs.remove(job)
+            self.catalog.delete(dataset, table)
+        with self._desks_lock:
+            self._desks.clear()
+
+
+def _hints(state: TableState) -> dict[str, Any]:
+    """Those of the request that is still open, or else those of the last results."""
+    if state.job and (state.queued or state.job.upload):
+        hints: dict[str, Any] = json.loads(state.job.hints)
+        return hints
+    return hints_of(state.shown) if state.shown else {}

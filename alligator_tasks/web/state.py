@@ -1,0 +1,100 @@
+"""Where a table stands, from its versions and its job together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from alligator_tasks.settings import NAMES
+from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.database import now
+from alligator_tasks.store.jobs import Job, Jobs
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.web.errors import ConflictError
+
+_SILENT = timedelta(days=1)
+_ABANDONED = "The run that began this table never finished it; link it again"
+
+
+@dataclass
+class TableState:
+    dataset: str
+    name: str
+    job: Job | None = None
+    versions: list[StoredTable] = field(default_factory=list)  # The newest last.
+
+    @property
+    def newest(self) -> StoredTable | None:
+        return self.versions[-1] if self.versions else None
+
+    @property
+    def linked(self) -> StoredTable | None:
+        """The last results stay on show while the table is linked again."""
+        return next((each for each in reversed(self.versions) if each.status == "DONE"), None)
+
+    @property
+    def shown(self) -> StoredTable | None:
+        return self.linked or self.newest
+
+    @property
+    def header(self) -> list[str]:
+        if self.shown:
+            return self.shown.table.header
+        return self.job.upload.header if self.job and self.job.upload else []
+
+    @property
+    def queued(self) -> bool:
+        """Whether a server has work to do on it."""
+        return self.job is not None and self.job.status != "FAILED"
+
+    @property
+    def error(self) -> str | None:
+        job, newest = self.job, self.newest
+        if self.queued:
+            return None
+        # Another run may have linked the table since the job failed.
+        if job and not (newest and newest.status == "DONE" and newest.created_at > job.created_at):
+            return job.error
+        if newest and newest.status == "DOING" and newest.created_at < now() - _SILENT:
+            return _ABANDONED
+        return newest.error if newest else None
+
+    @property
+    def status(self) -> str:
+        if self.error:
+            return "failed"
+        return "done" if not self.queued and self.newest and self.newest.status == "DONE" else "processing"
+
+    def results(self) -> StoredTable:
+        if not self.linked:
+            raise ConflictError(f'"{self.name}" is not linked: {self.error or "it is still being processed"}')
+        return self.linked
+
+
+def table_states(catalog: Catalog, jobs: Jobs, dataset: str, names: Sequence[str]) -> list[TableState]:
+    """Of those that exist."""
+    states = {name: TableState(dataset, name) for name in names}
+    # Jobs first: one that is gone has left its finished version behind.
+    for job in jobs.find(dataset, names[0] if len(names) == 1 else None):
+        if job.table_name in states:
+            states[job.table_name].job = job
+    for version in catalog.versions(dataset, names):
+        states[version.table_name].versions.append(version)
+    return [state for state in states.values() if state.job or state.versions]
+
+
+def column_classes(stored: StoredTable) -> dict[str, Any]:
+    """In the shape of `target_columns`, with upstream Alligator's labels."""
+    spelt = {"PERS": "PERSON", "LOC": "LOCATION", "ORG": "ORGANIZATION", "OTHERS": "OTHER"}
+    columns = {str(index): column for index, column in enumerate(stored.table.columns)}
+    classes = {
+        kind: {index: spelt.get(each.label, each.label) for index, each in columns.items() if each.kind == kind}
+        for kind in ("NE", "LIT", "IGNORED")
+    }
+    return classes | {"IGNORED": list(classes["IGNORED"])}
+
+
+def hints_of(stored: StoredTable) -> dict[str, Any]:
+    """The settings that link it as before. The classes come from the table, since a pipeline may have chosen them."""
+    settings = {name: value for name, value in stored.produced_by["settings"].items() if name in NAMES}
+    return settings | {"target_columns": column_classes(stored)}

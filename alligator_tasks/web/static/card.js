@@ -1,0 +1,71 @@
+// How one item of the queue looks: its rows, and its candidates with their evidence.
+
+import { bar, el, key, label, number, percent } from "./dom.js";
+import { cellContent, columnName } from "./grid.js";
+
+export function rowsOf(table, item, rows) {
+  const marked = (column) => (column === item.idColumn ? ".current" : "");
+  const line = ({ idRow, data, linked_entities: linked }) => {
+    const others = linked.filter((each) => each.idColumn !== item.idColumn);
+    const content = (text, column) => cellContent(text, others.find((each) => each.idColumn === column));
+    const cells = data.map((text, column) => el(`td${marked(column)}`, {}, content(text, column)));
+    return el("tr", {}, el("th", { scope: "row" }, number(Number(idRow) + 1)), cells);
+  };
+  const headings = table.header.map((_, column) => el(`th${marked(column)}`, { scope: "col" }, columnName(table, column)));
+  return el("div.context", {}, el("table.grid", {}, el("tr", {}, el("td"), headings), rows.map(line)));
+}
+
+/** For each cell of the row that speaks for a candidate, one chip with the properties that connect them. */
+function evidenceOf(table, item, row, { evidence }) {
+  const strongest = [...evidence].sort((a, b) => a.inverse - b.inverse || b.strength - a.strength);
+  return [...new Set(strongest.map((each) => each.idColumn))].map((column) => {
+    const own = strongest.filter((each) => each.idColumn === column);
+    const { inverse, strength } = own[0];
+    const names = own.filter((each) => each.inverse === inverse).map(label);
+    const title = `Agrees with ${columnName(table, column)}, at ${percent(strength)}: ${own.map(label).join(", ")}`;
+    const property = `${names.slice(0, 2).join(", ")}${inverse ? " of" : ":"} `;
+    const value = column === item.idColumn ? "another part of this cell" : el("b", {}, row.data[column]);
+    return el(`span.chip.${strength < 0.5 ? "weak" : "agrees"}`, { title }, property, value);
+  });
+}
+
+const likelihood = (score) => el("div.likelihood", {}, bar({ running: score }), el("span", {}, percent(score)));
+
+/** A candidate of the linker's, or a search result, which has neither score nor evidence. */
+export function option(table, item, row, entity, { shortcut, highlighted, onclick }) {
+  const type = table.cta.find((each) => each.idColumn === item.idColumn);
+  const fits = type && entity.types.some((each) => each.id === type.id);
+  const evidence = entity.evidence ? evidenceOf(table, item, row, entity) : [];
+  const types = entity.types.slice(0, 3).map(label).join(", ");
+  return el(
+    "li.option",
+    { role: "option", "aria-selected": String(highlighted), onclick },
+    shortcut ? key(shortcut) : el("span"),
+    el(
+      "div",
+      {},
+      el("div", {}, el("strong", {}, label(entity)), el("span.id", {}, entity.id)),
+      el("div.quiet", {}, entity.description || types || "No description"),
+      el(
+        "div.evidence",
+        {},
+        evidence,
+        fits && el("span.chip.type", { title: "The type of its column" }, label(type)),
+        entity.evidence?.length === 0 && el("span.quiet.small", {}, "No other cell of the row speaks for it"),
+      ),
+    ),
+    "score" in entity && likelihood(entity.score),
+  );
+}
+
+export function noneOption(candidates, { highlighted, onclick }) {
+  const rest = candidates.reduce((left, each) => left - each.score, 1);
+  const text = candidates.length ? "None of these" : "None: the linker found no candidate, though a search may";
+  return el(
+    "li.option.none",
+    { role: "option", "aria-selected": String(highlighted), onclick },
+    key("N"),
+    el("strong", {}, text),
+    candidates.length > 0 && likelihood(Math.max(rest, 0)),
+  );
+}

@@ -1,0 +1,41 @@
+"""From what a client sent to the tables in it, in the same way when it arrives and when its turn comes."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from alligator_tasks.settings import Settings
+from alligator_tasks.tables.options import ReadOptions
+from alligator_tasks.tables.read import SUFFIXES
+from alligator_tasks.tables.sources import Source, from_file, from_rows
+
+ORIGIN = "upload"
+
+
+def safe_file_name(given: str | None) -> str:
+    """Like the client's, since messages quote it and its suffix names the format. Without one, it is CSV."""
+    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", given or "")[-1])[-50:].lstrip(".") or "upload"
+    return name if name.lower().endswith(SUFFIXES) else f"{name}.csv"
+
+
+def packed_rows(header: list[str], rows: list[list[str]]) -> bytes:
+    return msgspec.msgpack.encode((header, rows))
+
+
+@contextmanager
+def sources_in(content: BinaryIO, file_name: str | None, settings: Settings) -> Iterator[list[Source]]:
+    """Without a file name, the content is `packed_rows`."""
+    if file_name is None:
+        yield [from_rows("the table", *msgspec.msgpack.decode(content.read()))]
+        return
+    with tempfile.TemporaryDirectory(prefix="alligator-") as folder:
+        path = Path(folder) / file_name
+        with path.open("wb") as file:
+            shutil.copyfileobj(content, file)
+        yield from_file(path, ReadOptions.of(settings))

@@ -1,0 +1,120 @@
+"""Stored things in the shapes that the API answers with."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from typing import Any
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.linking.decision import Choice, Link, Links
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.results import LinkedTable
+from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.web.state import TableState, column_classes
+
+View = dict[str, Any]
+_MALFORMED = "The cursor is malformed; give the `next_cursor` of the page before"
+_FETCHING = 0.7  # Its usual share of a run's time.
+
+
+def name_cursor(name: str) -> str:
+    return name.encode().hex()
+
+
+def name_after(cursor: str | None) -> str:
+    try:
+        return bytes.fromhex(cursor or "").decode()
+    except ValueError:
+        raise InputError(_MALFORMED) from None
+
+
+def first_after(cursor: str | None) -> int:
+    """For a cursor that is the number of the last item."""
+    if cursor and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 18):
+        raise InputError(_MALFORMED)
+    return int(cursor) + 1 if cursor else 0
+
+
+def pagination(cursors: list[Any]) -> View:
+    return {"next_cursor": str(cursors[-1]) if cursors else None}
+
+
+def _progress(state: TableState, catalog: Catalog) -> View:
+    newest = state.newest
+    if state.job and state.job.status == "TODO":
+        return {"stage": "queued", "fraction": 0.0}
+    if not newest or newest.status != "DOING":
+        finishing = state.job and newest and newest.status == "DONE" and newest.created_at > state.job.created_at
+        return {"stage": "output", "fraction": 1.0} if finishing else {"stage": "onboard", "fraction": 0.0}
+    (fetched, linked), total = catalog.progress(newest.version), len(newest.slice_starts)
+    stage = "rerank" if linked else "rank" if fetched == total else "fetch-shard"
+    return {"stage": stage, "fraction": round((_FETCHING * fetched + (1 - _FETCHING) * linked) / total, 3)}
+
+
+def annotations(stored: StoredTable | None) -> View:
+    if not (stored and stored.outcome):
+        return {"cta": [], "cpa": []}
+    relations = LinkedTable(stored.table_name, stored, stored.outcome, iter(())).relations
+    return {
+        "cta": [{"idColumn": t.column, "id": t.id, "name": t.name, "score": t.score} for t in stored.outcome.cta],
+        "cpa": [
+            {"idSourceColumn": r.subject, "idTargetColumn": r.object, "id": r.id, "name": r.name, "score": r.score}
+            for r in relations
+        ],
+    }
+
+
+def table(state: TableState, catalog: Catalog) -> View:
+    shown, outcome = state.shown, state.linked and state.linked.outcome
+    return {
+        "_id": name_cursor(state.name),
+        "dataset_name": state.dataset,
+        "table_name": state.name,
+        "header": state.header,
+        "total_rows": shown.table.total_rows if shown else 0,
+        "created_at": min(each.created_at for each in (state.job, *state.versions) if each),
+        "classified_columns": column_classes(shown) if shown else {},
+        "status": state.status,
+        "progress": _progress(state, catalog) if state.status == "processing" else None,
+        "error": state.error,
+        "version": state.linked and state.linked.version,
+        "cells": outcome and {name: getattr(outcome, name) for name in ("matched", "suggested", "not_found")},
+        **annotations(state.linked),
+    }
+
+
+def entity(found: Entity, types: Iterator[tuple[str, str]]) -> View:
+    named = [{"id": each, "name": label} for each, label in types]
+    return {"id": found.id, "name": found.label or found.name, "description": found.description, "types": named}
+
+
+def _candidate(choice: Choice, match: bool, links: Links) -> View:
+    found, ids, labels = links.entities[choice.entity], links.ids, links.labels
+    evidence = [
+        {"id": ids[e.property], "name": labels[e.property], "idColumn": e.column}
+        | {"inverse": e.inverse, "strength": e.strength}
+        for e in choice.evidence
+    ]
+    own = {"score": choice.score, "match": match, "evidence": evidence}
+    return entity(found, ((ids[key], labels[key]) for key in found.types)) | own
+
+
+def cell(link: Link, links: Links) -> View:
+    return {
+        "idColumn": link.column,
+        "status": "matched" if link.match else "suggested" if link.linked else "not_found",
+        "decided": link.decided,
+        "candidates": [_candidate(each, link.match and not place, links) for place, each in enumerate(link.choices)],
+    }
+
+
+def rows(of: Table, own: Rows, links: Links, wanted: Container[int]) -> Iterator[View]:
+    columns, cells = set(of.entity_columns), defaultdict(list)
+    for link in links.cells:
+        if link.row in wanted and link.column in columns:
+            cells[link.row].append(cell(link, links))
+    for number, data in enumerate(own.cells, own.first):
+        if number in wanted:
+            linked = sorted(cells[number], key=lambda each: each["idColumn"])
+            yield {"idRow": str(number), "data": data, "linked_entities": linked}

@@ -47,7 +47,9 @@ def heads(row: Row, below: Sequence[Row]) -> bool:
 def _is_title(name: str, top: Sequence[Row], place: int, usual: int) -> bool:
     """Tells a title, note or blank row from a header that merely has gaps."""
     row, filled = top[place], _filled(top[place])
-    full = next((at for at in range(place, len(top)) if len(_filled(top[at])) >= usual), place)
+    # The next row that could be the header instead, which may have gaps of its own.
+    enough = min(usual, max(len(filled), usual // 2) + 1)
+    full = next((at for at in range(place, len(top)) if len(_filled(top[at])) >= enough), place)
     if full == place:
         return False
     differences = _differences(top[full], top[full + 1 :])

@@ -37,7 +37,7 @@ CONTACT = "operator@example.org"
 _AGENT = re.compile(r"\S+/\S+ \(.*(?:@|https?://|User:).*\) \S+/\S+")
 _SYNTAX = re.compile(r'["*?\\:]|(?:^| )[-!~]|~\S|\b(?:AND|OR|NOT)\b')
 _FILTER = re.compile(r" haswbstatement:((?:P\d+=Q\d+\|?)+)$")
-_ON_THE_WAY = 0.25  # Seconds in which a request may have been sent before a refusal was read.
+_ON_THE_WAY = 0.5  # Seconds in which a request may have been sent before a refusal was read.
 
 
 def _plain(text):

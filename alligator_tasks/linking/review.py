@@ -125,22 +125,26 @@ def corrections_for(
     usable = {index for index, name in enumerate(names) if names.index(name) == index and index != column}
     # One cell says little about its namesakes in rows to come, so it is tied to the entities of its row.
     first = usable.intersection(table.entity_columns if len(targets) == 1 else ())
-    replaced = []
+    replaced, kept = [], []
     for each in earlier:
         reach = decided_rows(header, [each], column, rows).keys()
         if reach and reach <= targets:
             replaced.append(each)
         elif reach & targets:  # It stays for its other rows, so ours need as many conditions to win.
+            kept.append(each)
             first |= usable.intersection(names.index(plain(name)) for name in each.where)
     inside = [rows[number] for number in sorted(targets)]
     outside = [row for number, row in rows.items() if number not in targets]
     columns = _telling_columns(inside, outside, first, usable)
     conditions = dict.fromkeys(tuple(row[index] for index in columns) for row in inside)
     occurrence, where = names[:column].count(names[column]), [header[index] for index in columns]
-    return [
+    added = [
         Correction(header[column], inside[0][column], entity_id, dict(zip(where, cells, strict=True)), occurrence)
         for cells in conditions
-    ], replaced
+    ]
+    # Rows that are equal throughout share one correction.
+    overwritten = [each for each in kept if msgspec.structs.replace(each, id=entity_id) in added]
+    return added, replaced + overwritten
 
 
 def with_decisions(links: Links, decisions: Mapping[Cell, Entity | None]) -> Links:

@@ -9,8 +9,13 @@ from airflow.sdk import Param
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import NAMES, Settings
 
+
+def _one_of(*choices: str) -> dict[str, Any]:
+    return {"enum": [None, *choices]}
+
+
 _SHARE = {"minimum": 0, "maximum": 1}
-_HINTS, _MATCHING, _WORK = "Hints", "Matching", "Work"
+_HINTS, _MATCHING, _FILES, _WORK = "Hints", "Matching", "Files", "Work"
 # Name, then title, JSON types, help, section and limits.
 _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
     "input": (
@@ -40,6 +45,7 @@ _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
         {"items": {"type": "integer", "minimum": 0}},
     ),
     "correct_qids": ("Known answers", ["object"], 'Ids by row and column: `{"0-2": "Q42"}`.', _HINTS, {}),
+    "corrections": ("Corrections", ["string"], "A CSV file with the columns column, value and id.", _HINTS, {}),
     "match_threshold": ("Match threshold", ["number"], "A link with this score is a match.", _MATCHING, _SHARE),
     "match_margin_delta": (
         "Match margin",
@@ -49,6 +55,14 @@ _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
         _SHARE,
     ),
     "raw_min_confidence": ("Least score", ["number"], "Below this score, a cell has no link.", _MATCHING, _SHARE),
+    "encoding": ("Encoding", ["string"], "Of text files, such as `cp1252`. Default: detected.", _FILES, {}),
+    "delimiter": ("Delimiter", ["string"], "One character, or `tab`. Default: detected.", _FILES, {}),
+    "header_row": ("Header row", ["integer"], "Counted from 1; 0 for none.", _FILES, {"minimum": 0}),
+    "sheet": ("Sheet", ["string"], "The one sheet of a workbook to link. Default: all.", _FILES, {}),
+    "keep_long_rows": ("Keep long rows", ["boolean"], "Accept rows with more cells than headers.", _FILES, {}),
+    "output_format": ("Output format", ["string"], "Of the linked tables.", _FILES, _one_of("csv", "parquet", "xlsx")),
+    "rdf": ("RDF", ["string"], "Also write each table as a graph.", _FILES, _one_of("nt", "ttl")),
+    "add_columns": ("Added columns", ["object"], 'Properties of matches: `{"Director": ["P569"]}`.', _FILES, {}),
     "shards": (
         "Shards",
         ["integer"],
@@ -66,12 +80,12 @@ def link_params(settings: Settings) -> dict[str, Param]:
     params = {}
     for name, (title, types, text, section, limits) in _FIELDS.items():
         value = getattr(settings, name)
+        schema: dict[str, Any] = {"title": title, **limits} | ({"section": section} if section else {})
         if isinstance(value, bool):
-            params[name] = Param(value, type="boolean", title=title, description_md=text)
+            params[name] = Param(value, type="boolean", description_md=text, **schema)
         else:
-            default = f" Default: {value}." if isinstance(value, int | float) else ""
-            schema: dict[str, Any] = limits | ({"section": section} if section else {})
-            params[name] = Param(None, type=[*types, "null"], title=title, description_md=text + default, **schema)
+            default = f" Default: {value}." if limits and isinstance(value, int | float | str) else ""
+            params[name] = Param(None, type=[*types, "null"], description_md=text + default, **schema)
     return params
 
 

@@ -91,9 +91,9 @@ class DagRun:
         lines = self.airflow.get(path, map_index=task["map_index"], full_content=True)["content"]
         return "\n".join(f"{line['event']} {line.get('error_detail') or ''}".strip() for line in lines)
 
-    def clear(self, name, downstream=False):
+    def clear(self, name):
         """What the UI's "Clear task" button sends."""
-        body = {"dry_run": False, "only_failed": False, "dag_run_id": self.id, "include_downstream": downstream}
+        body = {"dry_run": False, "only_failed": False, "dag_run_id": self.id, "include_downstream": True}
         body["task_ids"] = [self.tasks(name)[0]["task_id"]]
         self.airflow.call("POST", f"dags/{self.dag_id}/clearTaskInstances", body)
         return self

@@ -1,0 +1,81 @@
+"""How much longer a table takes under a real Airflow scheduler than with `alligator link`.
+
+    python benchmarks/scheduler.py TABLE GRAPH [--repeats N]
+
+Both use the default settings and the embedded database, and link afresh each time. The local time is the whole
+command's. Airflow is already running, and its time lasts from the trigger until the run is seen to have succeeded.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from alligator_tasks.store import embedded
+from tests.airflow.client import DagRun, alligator_airflow
+from tests.airflow.environment import clean_environment
+from tests.support.files import ALLIGATOR
+
+TARGET_SECONDS = 20
+
+
+def print_tasks(run: DagRun) -> None:
+    queued = datetime.fromisoformat(run.airflow.get(run.path)["queued_at"])
+    print(f"{'task of the last run':28}{'starts':>8}{'lasts':>8}")
+    for task in sorted(run.tasks(), key=lambda each: each["start_date"]):
+        start = (datetime.fromisoformat(task["start_date"]) - queued).total_seconds()
+        print(f"{task['task_id'].rpartition('.')[2]:28}{start:8.1f}{task['duration']:8.1f}")
+
+
+def measure(table: Path, graph: str, repeats: int, folder: Path) -> float:
+    """Prints the times, and returns the difference of their medians."""
+    token = os.environ.get("ALLIGATOR_LAMAPI_TOKEN", "")
+    # With no cache, so that a remote graph is asked as much each time.
+    environment = clean_environment(
+        ALLIGATOR_HOME=folder, ALLIGATOR_GRAPH=graph, ALLIGATOR_LAMAPI_TOKEN=token, ALLIGATOR_CACHE_TTL=0
+    )
+    command = [ALLIGATOR, "link", str(table), "--output", str(folder / "local"), "--force"]
+    local, scheduled = [], []
+    for _ in range(repeats):  # Before Airflow starts, whose idling would slow it.
+        start = time.monotonic()
+        subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+        local.append(time.monotonic() - start)
+    with alligator_airflow(environment, folder) as (airflow, _):
+        for _ in range(repeats):
+            start = time.monotonic()
+            run = airflow.trigger("link_tables", input=table, output=folder / "scheduled", force=True).succeeds()
+            scheduled.append(time.monotonic() - start)
+        print_tasks(run)
+    for path in (folder / "local").iterdir():
+        if path.read_bytes() != (folder / "scheduled" / path.name).read_bytes():
+            sys.exit(f"The two runs differ in {path.name}")
+    for name, times in (("local", local), ("Airflow", scheduled)):
+        print(f"{name:8} median {statistics.median(times):5.1f} s of", ", ".join(f"{each:.1f}" for each in times))
+    return statistics.median(scheduled) - statistics.median(local)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("table", type=Path)
+    parser.add_argument("graph", help="an index folder or a LamAPI URL")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    graph = arguments.graph if "://" in arguments.graph else str(Path(arguments.graph).resolve())
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            extra = measure(arguments.table.resolve(), graph, max(arguments.repeats, 1), Path(folder))
+        finally:
+            embedded.stop(Path(folder))
+    print(f"Airflow takes {extra:.1f} s more; the target is at most {TARGET_SECONDS} s")
+    return int(extra > TARGET_SECONDS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

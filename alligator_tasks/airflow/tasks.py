@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import conf, get_current_context
 from airflow.sdk.exceptions import AirflowFailException
@@ -17,6 +17,10 @@ from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.settings import NAMES, WIKIDATA, Settings
 from alligator_tasks.stages import STAGES, Stage, Summary
+from alligator_tasks.tables.locations import is_local
+
+if TYPE_CHECKING:
+    from alligator_tasks.run import Run
 
 log = logging.getLogger(__name__)
 Config = Settings | Mapping[str, Any] | None
@@ -80,24 +84,41 @@ def _require_shared_database(settings: Settings) -> None:
         )
 
 
+def _require_writable_output(pipeline: DataPipeline) -> None:
+    """Otherwise a mistyped folder would show only after all the work, and after every retry."""
+    folder = pipeline.get_output_path()
+    if folder is not None and is_local(folder):
+        nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if os.access(each, os.F_OK))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise SettingsError(f"output cannot be {folder}: {nearest} is not a folder that this worker may write to")
+
+
+def _shards(run: "Run", stage: Stage, manual: bool) -> list[Summary]:
+    _require_writable_output(run.pipeline)
+    summary = stage(run)
+    if not summary["tables"]:
+        if failures := list(run.plan.failures.values()):
+            others = f" (and {len(failures) - 1} more; no table could be read)" if len(failures) > 1 else ""
+            raise InputError(failures[0] + others)
+        if manual:  # An empty inbox is normal for a schedule.
+            raise InputError(f"There is no table in {', '.join(map(str, run.pipeline.get_input_paths()))}")
+    return [each | {"of": len(summary["shards"])} for each in summary["shards"]]
+
+
 def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None) -> Summary | list[Summary]:
     """The first stage gives the shards to map over; the others give their summaries."""
     from alligator_tasks.run import open_run
 
     context = get_current_context()
-    dag, name = context["dag"], spec.pipeline_class.pipeline_name
+    dag, group = context["dag"], context["ti"].task_id.rpartition(f".{stage.name}.")[0]
     with failing_clearly():
         triggered = triggered_settings(context["params"], [*dag.params, *context["task"].params])
         pipeline = spec.build(triggered, shard["of"] if shard else 1)
         _require_shared_database(pipeline.settings)
-        group = context["ti"].task_id.rpartition(f".{stage.name}.")[0]
-        with open_run(f"{dag.dag_id}:{context['run_id']}:{group or name}", pipeline) as run:
+        with open_run(f"{dag.dag_id}:{context['run_id']}:{group}", pipeline) as run:
+            if stage is STAGES[0]:
+                return _shards(run, stage, manual=context["dag_run"].run_type == "manual")
             summary = stage(run, shard["index"]) if shard else stage(run)
             if stage is STAGES[-1]:
-                return summary | {"changed": run.is_news() or bool(summary["written"])}
-            if stage is not STAGES[0]:
-                return summary
-            # An empty inbox is normal for a schedule, but a mistake by whoever triggers a run.
-            if not (summary["tables"] or run.plan.failures) and context["dag_run"].run_type == "manual":
-                raise InputError(f"There is no table in {', '.join(map(str, pipeline.get_input_paths()))}")
-            return [each | {"of": len(summary["shards"])} for each in summary["shards"]]
+                summary["changed"] = run.is_news() or bool(summary["written"])
+            return summary

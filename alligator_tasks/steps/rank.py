@@ -2,11 +2,14 @@
 
 from alligator_tasks.run import Run
 from alligator_tasks.stages import Summary
-from alligator_tasks.steps.working_data import candidates_of, rank_batch, unlinked_groups
+from alligator_tasks.steps.working_data import candidates_of, key, rank_batch, unlinked_groups
 
 
 def rank(run: Run) -> Summary:
     batches = [batch for _, unlinked in unlinked_groups(run) for batch in unlinked]
+    # Votes are stored last, so a retry can pass over the batches that have them.
+    done = run.store.work.present([key("votes", batch) for batch in batches])
+    batches = [batch for batch in batches if key("votes", batch) not in done]
 
     def work(batch: list[str]) -> int:
         scores, _ = rank_batch(run, batch, candidates_of(run, batch))

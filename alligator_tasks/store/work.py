@@ -86,6 +86,9 @@ class Work:
             return None
         return unpack(b"".join([head["value"], *(piece["value"] for piece in pieces if piece)]), shape)
 
+    def present(self, keys: Collection[str]) -> set[str]:
+        return {head["_id"] for head in self._db.candidates.find({"_id": {"$in": list(keys)}}, {"_id": 1})}
+
     def drop(self, keys: Collection[str]) -> None:
         heads = self._db.candidates.find({"_id": {"$in": list(keys)}}, {"pieces": 1})
         if ids := [each for head in heads for each in (head["_id"], *head["pieces"])]:

@@ -117,10 +117,12 @@ def test_wrong_values_fail_at_once_with_what_to_change(airflow, films, tmp_path)
         ({"input": films, "graph": tmp_path}, "is not a graph index"),
         ({"input": tmp_path / "flims.csv"}, r"flims\.csv.* does not exist"),
         ({"input": tmp_path / "empty"}, "There is no table in"),
+        ({"input": films, "output": films / "out"}, r"output cannot be .*films\.csv is not a folder"),
     ]
-    runs = [airflow.trigger("link_tables", output=tmp_path / "output", **conf) for conf, _ in cases]
+    runs = [airflow.trigger("link_tables", **{"output": tmp_path / "output"} | conf) for conf, _ in cases]
     for run, (_, cause) in zip(runs, cases, strict=True):
         assert_failed_at_once(run, cause)
+        assert run.task("onboard")["state"] == "failed"
 
 
 def test_bad_table_fails_the_run_after_the_others_are_written(airflow, tmp_path):

@@ -119,6 +119,11 @@ def test_zombie_that_outlives_an_edit_does_not_bring_old_rows_back(job, log, vic
     assert job.written() == expected
 
 
+def test_retry_of_rank_passes_over_what_is_ranked(job):
+    first = job.tasks(TASKS[: TASKS.index(("rank", None)) + 1])[-1]
+    assert (first["batches"], job.task("rank")["batches"]) == (4, 0)
+
+
 def test_every_task_can_be_cleared_after_success(job):
     job.tasks()
     expected = job.written()

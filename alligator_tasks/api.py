@@ -22,6 +22,8 @@ from alligator_tasks.tables.linked import places_of
 from alligator_tasks.tables.options import ReadOptions, within_limits
 from alligator_tasks.tables.sources import Source, from_rows
 
+_NAMELESS = "dataframe"
+
 
 class Linked(NamedTuple):
     table: pd.DataFrame  # The input, with the added columns.
@@ -36,7 +38,7 @@ def _source(frame: pd.DataFrame, settings: Settings) -> Source:
     names = [" ".join(map(cell_text, each)).strip() if isinstance(each, tuple) else cell_text(each) for each in frame]
     lines = chain([names], (list(map(cell_text, row)) for row in cells))
     header, *rows = within_limits("The DataFrame", lines, ReadOptions.of(settings))
-    return from_rows("dataframe", header, rows)
+    return from_rows(_NAMELESS, header, rows)
 
 
 def _frames(run: Run, linked: LinkedTable, original: pd.DataFrame | None) -> Linked:
@@ -78,6 +80,9 @@ def link(
             return super().get_output_path() if self.settings.output else None
 
     with local_run(InMemory(graph=graph, input=data if frame is None else None, **settings)) as run:
+        if frame is not None and not run.settings.table_name:
+            # Nameless frames share one name in the store, and the last one's corrections are not this one's.
+            run.store.corrections.replace_from_file(run.dataset, {_NAMELESS: []})
         run_stages(run)
         results = {each.name: _frames(run, each, frame) for each in tables_of(run.store, run.plan)}
     single = len(results) == 1 and (

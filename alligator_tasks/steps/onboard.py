@@ -41,7 +41,7 @@ def _set_aside(run: Run, plan: Plan, name: str) -> Iterator[None]:
 
 def _sources(run: Run, plan: Plan) -> list[Source]:
     sources = [from_store(run.store, *names) for names in run.pipeline.get_stored_tables()]
-    plan.inputs += [source.origin for source in sources if source.origin.startswith("/")]
+    plan.inputs += [source.origin for source in sources if "/" in source.origin]
     only_stored = sources and not run.pipeline.get_input_paths()
     for each in () if only_stored else run.pipeline.get_objects():
         if isinstance(each, Source):

@@ -1,5 +1,6 @@
 """Where tables come from and go to: paths, object-storage URLs, and the database itself."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 from urllib.parse import quote, unquote, urlsplit
 
-from alligator_tasks.errors import AlligatorError, SettingsError
+from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 
 NO_OUTPUT = "none"
 _STORED = "stored:"
@@ -59,6 +60,13 @@ def failing_as(kind: type[AlligatorError], what: str, path: Path) -> Iterator[No
         raise kind(f"Cannot {what} {path}: it does not exist") from None
     except OSError if is_local(path) else Exception as error:  # noqa: B030
         raise kind(f"Cannot {what} {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[io.BufferedReader]:
+    with failing_as(InputError, "read", path), path.open("rb") as file:
+        # An object store's file has only part of a file's methods.
+        yield file if is_local(path) else io.BufferedReader(file, 1 << 20)
 
 
 def stored_input(dataset: str, table: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.cells import cell_text
-from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import Lines, Reading, ReadOptions, within_limits
 
 _BATCH_ROWS = 1024
@@ -18,7 +18,7 @@ _BATCH_ROWS = 1024
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    with failing_as(InputError, "read", path), path.open("rb") as file:
+    with reading(path) as file:
         try:
             yield pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         except (pa.ArrowException, ValueError, OverflowError) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.delimited import open_delimited
 from alligator_tasks.tables.json_lines import open_json_lines
-from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import Reading, ReadOptions, TableRows
 
 __all__ = ["SUFFIXES", "TableRows", "open_tables", "read_table", "table_name"]
@@ -29,7 +29,7 @@ def table_name(path: Path) -> str:
 
 def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Callable[[], Reading]]:
     """What opens each of a file's tables, by sheet name. That is empty for a file of one table."""
-    with failing_as(InputError, "read", path), path.open("rb") as file:
+    with reading(path) as file:
         start = file.read(8)
     suffix = _unpacked(path).suffix.lower()
     if start.startswith(b"\xd0\xcf\x11\xe0") or suffix in (".ods", ".numbers", ".xlsb"):
@@ -49,5 +49,5 @@ def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Calla
 
 def read_table(path: Path, options: ReadOptions = _DEFAULTS) -> TableRows:
     """Of a workbook, the first sheet that is not empty."""
-    reading = next(iter(open_tables(path, options).values()))()
-    return reading.header, reading.rows()
+    table = next(iter(open_tables(path, options).values()))()
+    return table.header, table.rows()

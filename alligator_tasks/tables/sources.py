@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import Reading, ReadOptions, TableRows
 from alligator_tasks.tables.read import open_tables, table_name
 
@@ -49,7 +49,7 @@ def from_file(path: Path, options: ReadOptions | None = None) -> list[Source]:
     options = options or ReadOptions()
 
     def content() -> str:
-        with failing_as(InputError, "read", path), path.open("rb") as file:
+        with reading(path) as file:
             found = hashlib.file_digest(file, "sha256")
         found.update(msgspec.msgpack.encode(options._replace(sheet=None, max_table_bytes=0)))
         return found.hexdigest()
@@ -63,13 +63,13 @@ def from_file(path: Path, options: ReadOptions | None = None) -> list[Source]:
         return first
 
     def source(sheet: str, opener: Callable[[], Reading]) -> Source:
-        reading, origin = functools.cache(opener), str(path.resolve()).encode(errors="backslashreplace").decode()
+        table, origin = functools.cache(opener), str(path.resolve()).encode(errors="backslashreplace").decode()
         return Source(
             f"{table_name(path)}_{sheet}" if sheet else table_name(path),
             f"{origin}#{sheet}" if sheet else origin,
             digest,
-            lambda: (reading().header, reading().rows()),
-            lambda: reading().notes,
+            lambda: (table().header, table().rows()),
+            lambda: table().notes,
         )
 
     return [source(*each) for each in open_tables(path, options).items()]

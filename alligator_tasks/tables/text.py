@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import MOST_ROW_BYTES, ReadOptions
 
 _BLOCK = 1 << 17
@@ -23,7 +23,7 @@ _ENCODINGS = (
 
 @contextmanager
 def _bytes_of(path: Path) -> Iterator[Any]:
-    with failing_as(InputError, "read", path), path.open("rb") as file:
+    with reading(path) as file:
         packed = file.read(2) == b"\x1f\x8b"
         file.seek(0)
         try:

@@ -17,7 +17,7 @@ from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
 from alligator_tasks.errors import AlligatorError, InputError
 from alligator_tasks.tables.cells import cell_text
 from alligator_tasks.tables.layout import lay_out
-from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import Lines, Reading, ReadOptions, within_limits
 
 _ZERO_PADDED = re.compile(r"00+")
@@ -68,7 +68,7 @@ def _kept(lines: Lines) -> Callable[[], Lines] | None:
 def open_workbook(path: Path, options: ReadOptions) -> dict[str, Callable[[], Reading]]:
     """By sheet name, which is empty if the workbook has but one table."""
     tables = {}
-    with failing_as(InputError, "read", path), path.open("rb") as file:
+    with reading(path) as file:
         try:
             options.check_size(path.name, sum(each.file_size for each in zipfile.ZipFile(file).infolist()))
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets

@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alligator_tasks import link
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction, Corrector
 from alligator_tasks.tables.corrections import corrections_csv, read_corrections
@@ -96,3 +98,10 @@ def test_the_order_of_rows_changes_no_decision(rows):
     )
     decided = {rows[number][1]: entity_id for (number, _), entity_id in corrector.decisions(0, rows).items()}
     assert decided == {"1953": "Q2", "1997": "Q1"}
+
+
+def test_a_dataframes_corrections_do_not_reach_the_next_dataframe(example_index, tmp_path):
+    (path := tmp_path / "fixes.csv").write_text("column,value,id\nTitle,Titanic,Q42\n")
+    frame = pd.DataFrame(ROWS[:1], columns=HEADER)
+    ids = [link(frame, example_index, corrections=each).table["Title_id"][0] for each in (None, path, None)]
+    assert ids[0] == ids[2] != ids[1] == "Q42"

@@ -2,9 +2,10 @@ import uuid
 
 import pytest
 
-from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.errors import InputError, OutputError, SettingsError, TablesFailedError
 from alligator_tasks.tables.locations import stored_input, to_path
-from tests.support.files import EXAMPLES
+from alligator_tasks.tables.read import read_table
+from tests.support.files import EXAMPLES, read_rows
 
 FILMS = EXAMPLES / "tables" / "films.csv"
 
@@ -39,3 +40,38 @@ def test_a_stored_table_is_linked_again_under_its_name_and_origin(link_files, st
 def test_an_input_that_is_not_there(link_files, given, error, message):
     with pytest.raises(error, match=message):
         link_files(given)
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    pytest.importorskip("s3fs")
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    for name, value in {
+        "ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "ACCESS_KEY_ID": "test",
+        "SECRET_ACCESS_KEY": "test",
+        "EC2_METADATA_DISABLED": "true",
+        "DEFAULT_REGION": "us-east-1",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    path = to_path("s3://tables/", {})
+    path.fs.mkdir("tables")
+    yield path
+    path.fs.clear_instance_cache()
+    server.stop()
+
+
+@pytest.mark.slow
+def test_each_format_goes_through_s3(bucket, link_files, tmp_path):
+    (local := tmp_path / "t.csv").write_text(FILMS.read_text() + "Amélie,2001,Jean-Pierre Jeunet\n", encoding="utf-8")
+    (bucket / "t.csv").write_bytes(local.read_bytes())
+    expected = [row[:4] for row in read_rows(link_files(local) / "t.csv")]
+    for format in ("csv", "xlsx", "parquet"):
+        link_files("s3://tables/t.csv", output="s3://tables/out", output_format=format)
+        header, rows = read_table(bucket / "out" / f"t.{format}")
+        assert [row[:4] for row in (header, *rows)] == expected
+    with pytest.raises(TablesFailedError, match="would replace an input"):
+        link_files("s3://tables/t.csv", output="s3://tables/")
+    with pytest.raises(OutputError, match="Cannot write s3://absent/out/t"):
+        link_files(local, output="s3://absent/out")

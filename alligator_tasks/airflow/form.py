@@ -14,6 +14,8 @@ def _one_of(*choices: str) -> dict[str, Any]:
     return {"enum": [None, *choices]}
 
 
+# Admitting text gets a plain box. Airflow's JSON editor drops a value that does not parse, and triggers without it.
+_OBJECT = ["object", "string"]
 _SHARE = {"minimum": 0, "maximum": 1}
 _HINTS, _MATCHING, _FILES, _WORK = "Hints", "Matching", "Files", "Work"
 # Name, then title, JSON types, help, section and limits.
@@ -30,21 +32,21 @@ _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
     "force": ("Force", ["boolean"], "Link again, even the tables that have not changed.", None, {}),
     "target_columns": (
         "Target columns",
-        ["object"],
+        _OBJECT,
         'Columns by header or index, such as `{"NE": {"Title": "OTHER"}, "LIT": {"Year": "DATETIME"}}`. '
         "Without it, they are classified.",
         _HINTS,
         {},
     ),
-    "column_types": ("Column types", ["object"], 'Admit only these types: `{"Title": "Q11424"}`.', _HINTS, {}),
+    "column_types": ("Column types", _OBJECT, 'Admit only these types: `{"Title": "Q11424"}`.', _HINTS, {}),
     "target_rows": (
         "Target rows",
-        ["array"],
+        ["array", "string"],
         "Link only these data rows, counted from 0: `[0, 1, 2]`.",
         _HINTS,
         {"items": {"type": "integer", "minimum": 0}},
     ),
-    "correct_qids": ("Known answers", ["object"], 'Ids by row and column: `{"0-2": "Q42"}`.', _HINTS, {}),
+    "correct_qids": ("Known answers", _OBJECT, 'Ids by row and column: `{"0-2": "Q42"}`.', _HINTS, {}),
     "corrections": ("Corrections", ["string"], "A CSV file with the columns column, value and id.", _HINTS, {}),
     "match_threshold": ("Match threshold", ["number"], "A link with this score is a match.", _MATCHING, _SHARE),
     "match_margin_delta": (
@@ -62,7 +64,7 @@ _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
     "keep_long_rows": ("Keep long rows", ["boolean"], "Accept rows with more cells than headers.", _FILES, {}),
     "output_format": ("Output format", ["string"], "Of the linked tables.", _FILES, _one_of("csv", "parquet", "xlsx")),
     "rdf": ("RDF", ["string"], "Also write each table as a graph.", _FILES, _one_of("nt", "ttl")),
-    "add_columns": ("Added columns", ["object"], 'Properties of matches: `{"Director": ["P569"]}`.', _FILES, {}),
+    "add_columns": ("Added columns", _OBJECT, 'Properties of matches: `{"Director": ["P569"]}`.', _FILES, {}),
     "shards": (
         "Shards",
         ["integer"],

@@ -32,6 +32,8 @@ def trigger_from_form(page, airflow, dag_id, **fields):
     page.get_by_role("button", name="Trigger Dag").click()
     form = page.get_by_role("dialog")
     for name, value in fields.items():
+        if name == "target_columns":
+            form.get_by_role("button", name="Hints", exact=True).click()
         form.locator(f"#element_{name}").fill(str(value))
         form.locator(f"#element_{name}").blur()
     form.get_by_role("button", name="Trigger", exact=True).click()

@@ -96,11 +96,13 @@ def test_second_start_is_refused_in_one_line(site):
 def test_trigger_from_the_form_goes_green(airflow, example_index, tmp_path):
     # The name would be 49 if it were ever taken for a template.
     films, output = many_films(tmp_path / "{{ 7 * 7 }}.csv", 40), tmp_path / "output"
+    columns = '{"NE": {"Title": "OTHER"}, "rest": "LIT"}'
     with logged_in(airflow, "link_tables") as page:
-        run = trigger_from_form(page, airflow, "link_tables", input=films, output=output, graph=example_index)
+        fields = {"input": films, "output": output, "graph": example_index, "target_columns": columns}
+        run = trigger_from_form(page, airflow, "link_tables", **fields)
         run.succeeds()
         page.get_by_test_id("header-card").get_by_text("success").first.wait_for()
-    assert contents(output) == linked_locally(films, example_index, tmp_path / "local")
+    assert contents(output) == linked_locally(films, example_index, tmp_path / "local", "--target-columns", columns)
     labels = [each["rendered_map_index"] for each in run.tasks("fetch_shard")]
     assert labels == [f"{{{{ 7 * 7 }}}} rows {start}-{start + 139}" for start in range(0, 560, 140)]
     assert "rerank: 4 of 4 batches" in run.log(run.task("rerank"))
@@ -114,6 +116,7 @@ def test_wrong_values_fail_at_once_with_what_to_change(airflow, films, tmp_path)
     cases = [
         ({"input": films, "grpah": "x"}, "cannot set grpah; did you mean graph"),
         ({"input": films, "target_columns": {"NE": {"Directr": "PERSON"}}}, 'has no column "Directr"'),
+        ({"input": films, "column_types": '{"Title": '}, "column_types is not valid JSON"),
         ({"input": films, "graph": tmp_path}, "is not a graph index"),
         ({"input": tmp_path / "flims.csv"}, r"flims\.csv.* does not exist"),
         ({"input": tmp_path / "empty"}, "There is no table in"),

@@ -30,8 +30,9 @@ def main(arguments: argparse.Namespace) -> None:
 
     with listen(arguments.host, arguments.port) as listener:
         if arguments.examples:
-            examples = example_settings(settings.home_path)
+            # In a database of their own, so that no other table is ever linked to their graph.
+            examples = example_settings(settings.home_path) | {"db_name": f"{settings.db_name}_examples"}
             run_pipeline(get_pipeline_classes(["tables"])[0](options | examples, output=NO_OUTPUT))
-            settings = settings.replace(graph=examples["graph"])
+            settings = settings.replace(graph=examples["graph"], db_name=examples["db_name"], airflow_url=None)
         with suppress(KeyboardInterrupt):
             serve(settings, listener, takes_uploads=not arguments.examples)

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from pymongo.errors import DuplicateKeyError
+from pymongo.errors import DocumentTooLarge, DuplicateKeyError
 
+from alligator_tasks.errors import InputError
 from alligator_tasks.store.database import Document, now
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
@@ -18,6 +20,14 @@ class Dataset(NamedTuple):
     name: str
     created_at: datetime
     extra: dict[str, Any]  # Whatever its creator said about it.
+
+
+@contextmanager
+def refusing_oversize() -> Iterator[None]:
+    try:
+        yield
+    except DocumentTooLarge:
+        raise InputError("A header, a correction, settings or extra keys are over the database's 16 MB") from None
 
 
 def _dataset(document: Document) -> Dataset:

@@ -1,7 +1,7 @@
 """Requests to link a table, with the files that came with them. They outlive the server that took them."""
 
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import BinaryIO, Literal, cast
 
 import msgspec
@@ -15,6 +15,7 @@ from alligator_tasks.store.database import Document, now
 from alligator_tasks.store.packing import digest
 
 _CHUNK_BYTES = 4_000_000
+_ARRIVING = timedelta(hours=1)  # How long a file may be without a job.
 
 
 class Upload(msgspec.Struct):
@@ -34,7 +35,7 @@ class Job(msgspec.Struct, kw_only=True):
     ticket: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex)  # Tells a request from the next.
     created_at: datetime = msgspec.field(default_factory=now)
     status: Literal["TODO", "DOING", "FAILED"] = "TODO"
-    starts: int = 0  # How often a server began it and then died.
+    starts: int = 0  # How often it was begun. The death of a server or of the database makes it more than one.
     error: str | None = None
 
     @property
@@ -56,7 +57,8 @@ class Jobs:
         self._files = GridFSBucket(db, "uploads", _CHUNK_BYTES)
 
     def put_file(self, content: BinaryIO) -> str:
-        self._files.upload_from_stream_with_id(file := uuid.uuid4().hex, file, content)
+        file = f"{now().isoformat()} {uuid.uuid4().hex}"  # With the time, since chunks have none of their own.
+        self._files.upload_from_stream_with_id(file, file, content)
         return file
 
     def open_file(self, file: str) -> BinaryIO:
@@ -70,6 +72,12 @@ class Jobs:
         if not self._jobs.find_one({"upload.file": file}, {"_id": 1}):
             self._db.uploads.files.delete_one({"_id": file})
             self._db.uploads.chunks.delete_many({"files_id": file})
+
+    def sweep(self) -> None:
+        """Deletes the files, whole or not, that a server died with before it had stored their jobs."""
+        old = {"files_id": {"$lt": (now() - _ARRIVING).isoformat()}}
+        for file in self._db.uploads.chunks.distinct("files_id", old):
+            self.release_file(file)
 
     def add(self, job: Job) -> bool:
         """False if its table has a job already."""

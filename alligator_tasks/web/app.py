@@ -1,5 +1,6 @@
 """The application, and the server that runs it."""
 
+import ipaddress
 import logging
 import secrets
 import socket
@@ -77,6 +78,8 @@ def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = Tru
         else:
             service.finder.identity()  # A wrong graph should stop the start, not each upload.
             threading.Thread(target=_ner_model, daemon=True).start()
+        if not ipaddress.ip_address(host).is_loopback:
+            log.warning("Other machines can reach this server. It speaks plain HTTP, so put a TLS proxy in front")
         # The token is in the fragment, which a browser sends to no server.
         page = f"{url}{PAGE}/" if settings.api_token else f"{url}{PAGE}/#token={token}"
         log.info("Review tables at %s\nThe API is described at %s%s\nCtrl-C ends it.", page, url, DOCS)

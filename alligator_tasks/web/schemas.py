@@ -1,17 +1,23 @@
 """The shapes of requests and answers. Upstream Alligator's keep its field names, in whatever case it has them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
 
 from fastapi import Path, Query
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+_DEEPEST = 32
 
 
 def _addressable(name: str) -> str:
     if name in (".", "..") or not name.strip() or any(letter < " " for letter in name):
         raise ValueError('a name cannot be blank, "." or "..", or hold a control character')
     return name
+
+
+def _example(**fields: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [fields]})
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_addressable)]
@@ -49,6 +55,19 @@ class NewDataset(BaseModel):
     model_config = ConfigDict(extra="allow")
     dataset_name: Name
 
+    @model_validator(mode="after")
+    def _shallow(self) -> Self:
+        """What cannot be written back would break every later list of datasets."""
+        values = list((self.model_extra or {}).values())
+        for _ in range(_DEEPEST):
+            nested = [
+                each.values() if isinstance(each, dict) else each for each in values if type(each) in (dict, list)
+            ]
+            values = [value for each in nested for value in each]
+        if values:
+            raise ValueError(f"extra keys may be nested {_DEEPEST} deep at most")
+        return self
+
 
 class Dataset(BaseModel):
     model_config = ConfigDict(extra="allow")
@@ -84,6 +103,12 @@ class ColumnClasses(BaseModel):
 
 
 class JsonTable(BaseModel):
+    model_config = _example(
+        table_name="films",
+        header=["Title", "Year"],
+        data=[{"Title": "Dune", "Year": 1984}],
+        classified_columns={"NE": {"0": "OTHER"}, "LIT": {"1": "DATETIME"}},
+    )
     table_name: Name
     header: list[str] = Field(min_length=1)
     total_rows: int | None = Field(None, description="Not used: the rows are counted.")
@@ -100,7 +125,7 @@ class Accepted(BaseModel):
 
 
 class Relink(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid") | _example()
     classified_columns: ColumnClasses | None = Field(None, description="By default, the classes stay as they are.")
     change_graph: bool = Field(False, description="Needed if the table was linked to another graph than the server's.")
 
@@ -217,7 +242,7 @@ class Queue(BaseModel):
 
 
 class Decision(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid") | _example(idColumn=0, rows=[0], id="Q42")
     idColumn: Index
     rows: list[Index] = Field(min_length=1, description="Rows with the same text in that column.")
     id: str | None = Field(pattern=r"^\S+$", max_length=500, description="The entity, or null for none.")

@@ -77,8 +77,11 @@ class Service:
         if unknown := [name for name in hints if name not in _SETTABLE]:
             raise SettingsError(f"An upload cannot set {unknown[0]}; it takes {', '.join(_SETTABLE)}")
         settings = self.settings.replace(**hints)
-        with sources_in(content, file_name, settings) as sources:
-            heads = list(map(read_head, sources))
+        try:
+            with sources_in(content, file_name, settings) as sources:
+                heads = list(map(read_head, sources))
+        except (ValueError, LookupError) as error:  # A parser's own complaint is still about the client's input.
+            raise InputError(f"{file_name} cannot be read: {error}") from None
         if not heads:
             raise InputError(f"There is no table in {file_name}")
         for head in heads:
@@ -147,8 +150,8 @@ class Service:
 
 
 def _hints(state: TableState) -> dict[str, Any]:
-    """Those of the request that is still open, or else those of the last results."""
+    """Those of the request that is still open, or else those of the last run."""
     if state.job and (state.queued or state.job.upload):
         hints: dict[str, Any] = json.loads(state.job.hints)
         return hints
-    return hints_of(state.shown) if state.shown else {}
+    return hints_of(state.newest) if state.newest else {}

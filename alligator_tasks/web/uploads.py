@@ -12,16 +12,14 @@ import msgspec
 
 from alligator_tasks.settings import Settings
 from alligator_tasks.tables.options import ReadOptions
-from alligator_tasks.tables.read import SUFFIXES
 from alligator_tasks.tables.sources import Source, from_file, from_rows
 
 ORIGIN = "upload"
 
 
 def safe_file_name(given: str | None) -> str:
-    """Like the client's, since messages quote it and its suffix names the format. Without one, it is CSV."""
-    name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", given or "")[-1])[-50:].lstrip(".") or "upload"
-    return name if name.lower().endswith(SUFFIXES) else f"{name}.csv"
+    """Like the client's, since messages quote it and its suffix may name the format."""
+    return re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", given or "")[-1])[-50:].lstrip(".") or "upload.csv"
 
 
 def packed_rows(header: list[str], rows: list[list[str]]) -> bytes:

@@ -32,6 +32,7 @@ class Workers:
 
     def start(self) -> None:
         self._jobs.take_back()
+        self._jobs.sweep()
         for thread in self._threads:
             thread.start()
 
@@ -79,14 +80,13 @@ class Workers:
                 raise AlligatorError(f"The server died {_MOST_STARTS} times while linking this table")
             with explained():
                 self._work(job, self._working[job.key])
-        except StoreError:
-            raise
         except InterruptedError:
             self._jobs.update(msgspec.structs.replace(job, status="TODO", starts=0))
         except Exception as error:
             cause = cause_of(error, self._settings)
             log.warning("%r failed: %s", job.table_name, cause, exc_info=not isinstance(error, AlligatorError))
-            self._jobs.update(msgspec.structs.replace(job, status="FAILED", error=cause))
+            again = isinstance(error, StoreError) and job.starts < _MOST_STARTS
+            self._jobs.update(msgspec.structs.replace(job, status="TODO" if again else "FAILED", error=cause))
         else:
             self._jobs.remove(job)
 

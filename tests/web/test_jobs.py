@@ -1,4 +1,6 @@
 import asyncio
+import io
+import os
 import signal
 import subprocess
 import threading
@@ -8,6 +10,7 @@ import pytest
 from aiohttp import web
 
 from alligator_tasks.store.jobs import Job, Jobs
+from alligator_tasks.store.server_folder import ServerFolder
 from tests.support.files import ALLIGATOR
 from tests.web.client import (
     AMMAN,
@@ -104,6 +107,25 @@ def test_uploads_at_once_each_get_their_own_results_and_one_name_is_given_once(e
 def test_a_table_that_keeps_killing_the_server_is_given_up(start, store):
     Jobs(store.db).add(Job(dataset_name="d", table_name="t", hints="{}", status="DOING", starts=5))
     assert "died 5 times" in Table(start()).ended()["error"]
+
+
+def test_a_file_that_never_got_its_job_is_swept_once_it_is_old(each_server, start, store):
+    recent = Jobs(store.db).put_file(io.BytesIO(b"on its way"))
+    store.db.uploads.chunks.insert_one({"files_id": "2020-01-01T00:00:00+00:00 cut-short", "n": 0, "data": b"half"})
+    start()
+    assert [each["files_id"] for each in store.db.uploads.chunks.find()] == [recent]
+
+
+@pytest.mark.slow
+def test_a_table_is_finished_after_the_database_has_died(start, lamapi, held, tmp_path):
+    home = tmp_path / "home"
+    table = Table(start(graph=lamapi.url, home=home))
+    table.send_rows(CITIES)
+    wait_for(held.reached.is_set)
+    os.kill(int(ServerFolder(home / "database").pid.read_text()), signal.SIGKILL)
+    held.clear()
+    wait_for(lambda: table.api.get(f"{table.url}/status").json().get("status") == "done")
+    assert table.ids() == RIGHT
 
 
 def test_accepted_uploads_survive_kill_9(lamapi, held, monkeypatch, store):

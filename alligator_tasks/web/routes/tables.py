@@ -3,6 +3,7 @@
 import io
 import json
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -68,7 +69,7 @@ def upload_file(
     column_classification: Annotated[str | None, Form(description="JSON, as `classified_columns`.")] = None,
     settings: Annotated[str | None, Form(description='JSON, such as `{"delimiter": ";"}`.')] = None,
 ) -> View:
-    """Stores the file, and links it in the background. Its name's suffix gives the format, which is CSV by default."""
+    """Stores the file, and links it in the background. It may have any format that `alligator link` reads."""
     classes = _field("column_classification", column_classification, ColumnClasses | None)
     hints = _hints(_field("settings", settings, dict[str, Any]), classes)
     return _accepted(dataset, service.upload(dataset, table_name, file.file, safe_file_name(file.filename), hints))
@@ -113,7 +114,7 @@ def download(
         headers = attachment(f"{state.name}.{format}") | {"Content-Length": str(path.stat().st_size)}
         file = path.open("rb")
 
-    def chunks() -> Any:
+    def chunks() -> Iterator[bytes]:
         with file:
             yield from iter(lambda: file.read(1 << 20), b"")
 

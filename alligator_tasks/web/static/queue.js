@@ -177,7 +177,7 @@ export async function showQueue(place, context, tab) {
     drawChoices();
     fill(card, head, search, choices).ariaBusy = "false";
     const marked = head.querySelector(".current");
-    marked.closest(".context").scrollLeft = marked.offsetLeft + marked.offsetWidth * 2 - head.clientWidth;
+    marked.closest(".context").scrollLeft = marked.offsetLeft + marked.offsetWidth + 60 - head.clientWidth;
     const next = work.items[work.place + 1];
     if (next) work.rowsOf(next).catch(() => {});
   }

@@ -1,0 +1,168 @@
+"""The review page, in headless Chromium."""
+
+import json
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from alligator_tasks.graphs.index_builder import build_index
+from tests.faults.mongod import require
+from tests.support.files import read_records, write_rows
+from tests.web.client import CITIES, FILMS, PATIENCE, SPRINGFIELD, TOKYO, Table, served, wait_for
+
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=PATIENCE * 200)
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def browsing(*arguments):
+    """Yields a page opened at the printed link, and the API. No script may fail, or ask another host for anything."""
+    with served(*arguments) as (_, link, api), sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=require("chromium"), args=QUIET).new_page()
+        page.set_default_timeout(PATIENCE * 200)
+        faults, hosts = [], set()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message))
+        page.on("request", lambda request: request.url.startswith("http") and hosts.add(request.url.split("/")[2]))
+        page.goto(link)
+        yield page, api
+        assert faults == [] and hosts == {link.split("/")[2]}
+
+
+def on_card(page, text):
+    expect(page.locator(".item[aria-busy=false] h2")).to_have_text(text)
+
+
+def skip_to(page, text):
+    while (shown := page.locator(".item[aria-busy=false] h2").inner_text()) != text:
+        page.keyboard.press("ArrowRight")
+        assert shown != "That was the last one"
+
+
+def downloaded(page, name):
+    page.get_by_text("Download", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).click()
+    return read_records(download.value.path())
+
+
+def test_upload_correct_by_keyboard_relink_and_download(example_index):
+    with browsing("--graph", example_index) as (page, api):
+        page.locator("input[type=file]").set_input_files(FILMS)
+        expect(page.locator("[data-status=done] tbody tr")).to_have_count(14)
+        expect(page.locator("thead .type")).to_have_text(["film", "human"])
+        expect(page.locator(".relations")).to_contain_text("Title director → Director")
+        assert "token" not in page.url
+        table = Table(api, "films", "uploads")
+        linked = table.get("/status")["version"]
+
+        page.keyboard.press("q")
+        skip_to(page, "Steve McQueen")
+        expect(page.locator(".option", has_text="British artist")).to_contain_text("director of 12 Years a Slave")
+        page.keyboard.press("/")
+        page.keyboard.type("Q159347")
+        page.keyboard.press("Enter")
+        expect(page.locator(".badge")).to_have_text("1")
+        page.keyboard.press("r")
+        expect(page.get_by_role("status")).to_have_text("Linked again")
+        assert table.get("/status")["version"] != linked and table.get("/queue")["pending"] == 0
+
+        row = next(row for row in downloaded(page, "Table, as CSV") if row["Director"] == "Steve McQueen")
+        assert (row["Director_id"], row["Director_match"]) == ("Q159347", "true")
+        (correction,) = downloaded(page, "Corrections, as CSV")
+        assert (correction["value"], correction["id"]) == ("Steve McQueen", "Q159347")
+
+
+def test_every_key_of_the_queue(example_index):
+    with browsing("--graph", example_index) as (page, api):
+        rows = [["City", "Year"], ["Springfield", "1990"], ["Springfield", "2000"]]
+        table = Table(api).link(rows, {"NE": {"0": "LOCATION"}}, settings={"raw_min_confidence": 0})
+        first, second = (each["id"] for each in table.get("/cells/0/0")["cell"]["candidates"][:2])
+        page.goto(f"{page.url}d/t/review")
+
+        def press(keys, decisions):
+            for key in keys.split():
+                if key != "u":
+                    on_card(page, "Springfield")
+                page.keyboard.press(key)
+            wait_for(lambda: sorted(each["id"] for each in table.get("/corrections")["data"]) == sorted(decisions))
+
+        press("Enter", [first])
+        on_card(page, "That was the last one")
+        press("u", [])
+        press("2", [second])
+        press("u ArrowDown ArrowDown ArrowUp Enter u", [])
+        press("s n ArrowDown Enter", ["", second])
+        assert table.ids() == ["", second]
+        press("u ArrowLeft 1", [first])
+        press("u", [""])
+
+
+def test_a_cell_is_decided_from_the_table_and_a_column_reclassified(example_index):
+    with browsing("--graph", example_index) as (page, api):
+        table = Table(api).link(CITIES, {"NE": {"0": "LOCATION"}})
+        page.reload()
+        page.get_by_role("link", name="t", exact=True).click()
+        page.get_by_role("link", name="Amman").click()
+        on_card(page, "Amman")
+        page.get_by_label("Search the graph").fill("Springfield")
+        page.locator(".option", has_text="in Ohio").click()
+        expect(page.locator(".badge")).to_have_text("1")
+        page.get_by_role("link", name="Back to the table").click()
+        expect(page.locator("tbody tr").nth(1)).to_contain_text("Springfield")
+
+        page.get_by_label("What Country holds").select_option("entities")
+        expect(page.get_by_role("status")).to_have_text("Linked again")
+        assert table.ids()[:2] == [TOKYO, SPRINGFIELD] and table.ids("Country")[0] == "Q17"
+
+
+def test_text_from_cells_graphs_and_names_stays_text(tmp_path):
+    markup = "<b id=injected>Bold</b> <img src=x>"
+    graph = [["id", "label", "description", "type"], ["Q1", markup, markup, "Q2"], ["Q2", markup[:24], "", ""]]
+    build_index([write_rows(tmp_path / "graph.csv", graph)], tmp_path / "index")
+    with browsing("--graph", tmp_path / "index") as (page, api):
+        Table(api, markup, markup).link([[markup], [markup]], {"NE": {"0": "OTHER"}})
+
+        def shown_as_text(selector):
+            expect(page.locator(selector).first).to_contain_text(markup)
+            assert page.locator("#injected, img").count() == 0
+
+        page.reload()
+        shown_as_text(".dataset li")
+        page.get_by_role("link", name=markup).click()
+        shown_as_text("tbody td")
+        page.keyboard.press("q")
+        shown_as_text(".option:not(.none)")
+        page.keyboard.press("1")
+        shown_as_text("#notice")
+
+
+def test_refusals_are_shown_and_a_missing_token_is_asked_for(example_index, tmp_path):
+    with browsing("--graph", example_index) as (page, api):
+        (tmp_path / "empty.csv").touch()
+        page.locator("input[type=file]").set_input_files(tmp_path / "empty.csv")
+        expect(page.get_by_role("alert")).to_contain_text("empty.csv is empty")
+
+        page.get_by_label("Settings").fill(json.dumps({"target_rows": [99]}))
+        page.locator("input[type=file]").set_input_files(FILMS)
+        expect(page.get_by_role("alert")).to_contain_text("no row 99")
+
+        page.goto(f"{page.url.partition('#')[0]}#token=wrong")
+        page.get_by_label("Token").fill(api.headers["Authorization"].split()[1])
+        page.keyboard.press("Enter")
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.get_by_label('Delete the table "films"').click()
+        expect(page.locator(".dataset")).to_contain_text("0 tables")
+
+        page.get_by_role("link", name="API").click()
+        expect(page.locator(".opblock-summary-path", has_text="/search")).to_be_visible()
+
+
+def test_the_examples_can_be_reviewed_but_their_graph_takes_no_uploads():
+    with browsing("--examples") as (page, api):
+        expect(page.locator(".dataset li a")).to_have_text(["cities", "countries", "films"])
+        expect(page.locator("main")).to_contain_text("Uploads are off")
+        assert Table(api).send_rows(CITIES).status_code == 409
+        assert Table(api, "films", "examples").relink().ids("Director")[0] == "Q42574"

@@ -10,6 +10,8 @@ import uuid
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pytest
+
 from alligator_tasks import cli
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.run import open_run
@@ -27,6 +29,10 @@ PATIENCE = 300
 # Children are forked from a server that has our imports, but none of this process's threads or connections.
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload([__name__, "alligator_tasks.steps.onboard", "alligator_tasks.steps.write_output"])
+
+
+def slow(*cases):
+    return [pytest.param(case, marks=pytest.mark.slow) for case in cases]
 
 
 def write_tables(folder):

@@ -9,7 +9,7 @@ import pytest
 
 from alligator_tasks.airflow.standalone import free_port
 from alligator_tasks.store import embedded
-from tests.faults.job import exit_code, in_child
+from tests.faults.job import exit_code, in_child, slow
 from tests.faults.mongod import Mongod
 from tests.faults.trap import Trap
 
@@ -28,7 +28,7 @@ def kill_server_at(steps, pid_file):
     Trap(before_step)
 
 
-@pytest.fixture(params=["embedded", pytest.param("mongodb", marks=pytest.mark.slow)])
+@pytest.fixture(params=["embedded", *slow("mongodb")])
 def pid_file(request, tmp_path, monkeypatch):
     """Of a server that no other test uses."""
     if request.param == "embedded":
@@ -41,7 +41,7 @@ def pid_file(request, tmp_path, monkeypatch):
             yield server.pid_file
 
 
-@pytest.mark.parametrize("steps", [(12,), pytest.param(range(1, 60, 7), marks=pytest.mark.slow)], ids=["once", "often"])
+@pytest.mark.parametrize("steps", [(12,), *slow(range(1, 60, 7))], ids=["once", "often"])
 def test_run_outlives_a_database_that_is_killed_and_restarted(job, log, pid_file, steps):
     expected, first_pid = job.undisturbed(), pid_file.read_text()
     assert exit_code(in_child(log, partial(kill_server_at, steps, pid_file), job.command)) == 0, log.read_text()

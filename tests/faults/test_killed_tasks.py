@@ -11,7 +11,7 @@ import pytest
 
 from alligator_tasks.errors import AlligatorError
 from tests.airflow.client import wait_for
-from tests.faults.job import TASKS, VICTIMS, exit_code, in_child
+from tests.faults.job import TASKS, VICTIMS, exit_code, in_child, slow
 from tests.faults.trap import signal_at
 from tests.support.files import read_rows, write_rows
 
@@ -76,7 +76,7 @@ def test_task_killed_at_every_step_gives_the_same_output_on_retry(job, log, vict
     assert step > MIDWAY[victim[0]]
 
 
-@pytest.mark.parametrize("steps", [range(20, 21), pytest.param(range(1, 200, 3), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("steps", [range(20, 21), *slow(range(1, 200, 3))], ids=str)
 def test_command_killed_then_the_same_command(job, log, steps):
     expected, kills = job.undisturbed(), 0
     for step in steps:

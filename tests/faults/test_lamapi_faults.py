@@ -10,7 +10,7 @@ from aiohttp import web
 
 from alligator_tasks.errors import GraphUnavailableError, SettingsError
 from alligator_tasks.store.database import CACHES
-from tests.faults.job import TASKS
+from tests.faults.job import TASKS, slow
 from tests.support.lamapi_server import LamApiServer
 
 
@@ -75,10 +75,11 @@ def cached(job):
 @pytest.mark.parametrize(
     "faults",
     [
-        *([each] for each in (too_many, server_error, cut_off, html, null, empty)),
-        pytest.param([too_many, server_error, silence, cut_off, html, null], marks=pytest.mark.slow),
+        [too_many, server_error, cut_off, html, null],
+        *slow(*([each] for each in (too_many, server_error, cut_off, html, null, empty))),
+        *slow([too_many, server_error, silence, cut_off, html, null]),
     ],
-    ids=lambda faults: faults[0].__name__ if len(faults) == 1 else "all, with time-outs",
+    ids=lambda faults: "+".join(each.__name__ for each in faults),
 )
 def test_faults_in_a_third_of_requests_change_nothing(job, lamapi, faults):
     expected, sprung = job.undisturbed(), []
@@ -88,7 +89,7 @@ def test_faults_in_a_third_of_requests_change_nothing(job, lamapi, faults):
     assert job.written() == expected
 
 
-@pytest.mark.parametrize("fault", [empty, dead_engine, server_error, null], ids=lambda fault: fault.__name__)
+@pytest.mark.parametrize("fault", [empty, *slow(dead_engine, server_error, null)], ids=lambda fault: fault.__name__)
 def test_outage_fails_the_run_and_leaves_the_cache_clean(job, lamapi, fault, capsys):
     expected = job.undisturbed()
     lamapi.fault = fault
@@ -133,10 +134,10 @@ def test_engine_that_is_back_before_it_is_probed_loses_nothing(job, lamapi):
 
 
 def test_shards_of_a_local_run_share_one_limit(job, lamapi):
-    async def slow(request):
+    async def lag(request):
         await asyncio.sleep(0.005)
 
-    lamapi.fault = slow
+    lamapi.fault = lag
     assert job.command("--http-session-limit", "3") == 0
     assert lamapi.most_in_flight == 3
 

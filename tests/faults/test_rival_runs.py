@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from tests.faults.job import TASKS, exit_code, in_child
+from tests.faults.job import TASKS, exit_code, in_child, slow
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
 
 
@@ -21,14 +21,14 @@ def limit_file_size(size):
 
 
 @pytest.mark.usefixtures("each_server")
-@pytest.mark.parametrize("extra", [(), ("--force",), ("--worker-batch-size", "100")], ids=str)
+@pytest.mark.parametrize("extra", [(), *slow(("--force",), ("--worker-batch-size", "100"))], ids=str)
 def test_commands_at_once_on_the_same_tables_and_output(job, log, extra):
     children = [in_child(log, no_fault, job.command, *flags) for flags in ((), extra, extra)]
     assert [exit_code(child) for child in children] == [0, 0, 0], log.read_text()
     assert job.written() == job.undisturbed()
 
 
-@pytest.mark.parametrize("lead", [1, 4, 6, 7])
+@pytest.mark.parametrize("lead", [4, *slow(1, 6, 7)])
 def test_run_that_is_overtaken_by_another_on_the_same_tables(job, lead):
     other = replace(job, run_id="other", output=job.output.with_name("other"))
     job.tasks(TASKS[:lead])

@@ -10,6 +10,7 @@ from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.settings import load_settings
 
 log = logging.getLogger(__name__)
+_GENERATED_CELLS = 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--adapt",
         action=argparse.BooleanOptionalAction,
         help="train the current models further, instead of new ones; the default with --correct-qids",
+    )
+    parser.add_argument(
+        "--generated-cells",
+        type=int,
+        metavar="N",
+        help=f"made up from a local index; default: {_GENERATED_CELLS}, or 0 with --adapt",
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without", action="append", default=[], metavar="PREFIX", help="leave these features out")
@@ -42,14 +49,15 @@ def main(arguments: argparse.Namespace) -> None:
         raise SettingsError("--correct-qids holds the answers of one table; give that table alone")
     adapt = bool(settings.correct_qids) if arguments.adapt is None else arguments.adapt
     start = (configured_model(settings, "ranker"), configured_model(settings, "reranker")) if adapt else None
+    generated = (0 if adapt else _GENERATED_CELLS) if arguments.generated_cells is None else arguments.generated_cells
     with ExitStack() as stack:
         graphs = [
             stack.enter_context(closing(open_graph(each, settings))) for each in arguments.graphs or [settings.graph]
         ]
-        from alligator_tasks.ranking.training import VARIED_PASSES, examples, train
+        from alligator_tasks.ranking.training import all_examples, train
 
         limit = settings.candidate_retrieval_limit
-        found = list(examples(gold.balance(sets), graphs, limit, arguments.seed, VARIED_PASSES))
+        found = all_examples(gold.balance(sets), graphs, limit, arguments.seed, generated)
     train(found, arguments.models, arguments.seed, start, arguments.without)
     log.info(
         "Use them with --ranker-model-path %s/ranker.h5 --reranker-model-path %s/reranker.h5", *[arguments.models] * 2

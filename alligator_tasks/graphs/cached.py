@@ -46,11 +46,9 @@ def through(
 
 
 class CachedGraph:
-    remote = True
-
     def __init__(self, graph: Graph, cache: Cache) -> None:
         self._graph, self._cache = graph, cache
-        self.location, self.identity = graph.location, graph.identity
+        self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
         self._objects = self._statements("object_cache", graph.objects)
         self._literals = self._statements("literal_cache", graph.literals)
         self._entities: Memo[int, list[Entity]] = Memo(

@@ -15,10 +15,11 @@ from alligator_tasks.graphs import index_format
 from alligator_tasks.graphs.index_format import Card, read_manifest, unpack_card
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import Entity, Statements, popularity
-from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.folding import CHUNK, chunks, compact, fold
 
 _MOST_WORDS = 12
 _LONGEST_FUZZY = 60
+_SHIFTS = (0, -1, 1, -2, 2)
 
 
 def _any(queries: Iterable[Query]) -> Query:
@@ -67,21 +68,20 @@ class LocalIndex:
         return self._find(_any([exact, _all(map(self._word, words))]), search)
 
     def _fuzzy(self, words: list[str], whole: str, search: Search) -> list[tuple[Any, Any]]:
-        """Names an edit away, and names that share words. Two edits cost six times as much as one, so
-        they are tried only where no word can lead to the name."""
+        """Names an edit away, and names that share words or pieces."""
 
-        def near(field: str, text: str, edits: int) -> Query:
-            return Query.fuzzy_term_query(self._schema, field, text, edits)
+        def near(edits: int) -> list[tuple[Any, Any]]:
+            return self._find(Query.fuzzy_term_query(self._schema, "whole", whole, edits), search)
 
-        hits = self._find(near("whole", whole, 1), search) if 2 < len(whole) <= _LONGEST_FUZZY else []
-        unknown = [word for word in words if not self._searcher.doc_freq("words", word)]
-        if not hits and len(unknown) == len(words) and 5 < len(whole) <= _LONGEST_FUZZY:
-            hits = self._find(near("whole", whole, 2), search)
-        if len(words) > 1:
-            misspelt = [] if hits else [word for word in unknown if 3 < len(word) <= _LONGEST_FUZZY][:2]
-            guesses = [Query.boost_query(near("words", word, 1), 8.0) for word in misspelt]
-            hits += self._searcher.search(_any([*map(self._word, words), *guesses]), search.limit, count=False).hits
-        return hits
+        hits = near(1) if 2 < len(whole) <= _LONGEST_FUZZY else []
+        # Two edits cost six times as much as one, so they are for names too short to keep a piece whole.
+        if not hits and 5 < len(whole) < 3 * CHUNK and not any(self._searcher.doc_freq("words", w) for w in words):
+            hits = near(2)
+        shared = [self._word(word) for word in words] if len(words) > 1 else []
+        if shared:
+            hits += self._searcher.search(_any(shared), search.limit // 2 + 1, count=False).hits
+        pieces = [Query.term_query(self._schema, "whole", piece, "basic") for piece in chunks(whole, _SHIFTS)]
+        return hits + self._searcher.search(_any(pieces), search.limit, count=False).hits
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         addresses, ends = [], []
@@ -100,6 +100,17 @@ class LocalIndex:
             [hit for hit in each if not set(search.types).isdisjoint(hit.types)] if search.types else each
             for search, each in zip(searches, found, strict=True)
         ]
+
+    def sample(self, size: int) -> list[Entity]:
+        """About that many entities, the same each time."""
+        step = max(self.manifest.entities // size, 1)
+        with self._lock:
+            rows = self._db.execute("select key, card from entities where key > 0 and key % ? = 0", (step,))
+            return [_entity(key, card, 0) for key, packed in rows if (card := unpack_card(packed)).searchable]
+
+    def names(self, keys: Sequence[int]) -> dict[int, list[str]]:
+        """Each entity's label, then its aliases."""
+        return {key: unpack_card(card).names for key, card in self._select("card", keys)}
 
     def _select(self, columns: str, keys: Sequence[int]) -> list[Any]:
         query = f"select key, {columns} from entities where key in (select value from json_each(?))"

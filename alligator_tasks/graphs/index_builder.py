@@ -23,7 +23,7 @@ from alligator_tasks.graphs.index_format import MANIFEST, Card, Manifest, Record
 from alligator_tasks.graphs.ranks import preferred_counts, with_preferred
 from alligator_tasks.graphs.selection import Selection, select
 from alligator_tasks.linking.entities import HUMAN, STATEMENT, TEXT_SEPARATOR, Kind, popularity
-from alligator_tasks.linking.folding import compact, fold, initialled
+from alligator_tasks.linking.folding import chunks, compact, fold, head, initialled
 
 Progress = Callable[[str, int], None]
 _PARTIAL = ".partial"
@@ -115,7 +115,9 @@ def _index_names(db: sqlite3.Connection, folder: Path, progress: Progress) -> in
                 words = fold(name)
                 if words and words not in seen:
                     seen.add(words)
-                    whole = [compact(words)]
+                    whole = [letters := compact(words), *chunks(letters)]
+                    if not place and (short := compact(fold(head(name)))):
+                        whole.append(short)
                     if not place and HUMAN in card.types and " " in words:
                         whole.append(initialled(words))
                     fields = {"words": words, "whole": whole, "types": card.types}

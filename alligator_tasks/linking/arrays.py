@@ -122,6 +122,15 @@ class Ragged(msgspec.Struct):
     def group(cls, owner: Array, values: Array, size: int) -> "Ragged":
         return cls(np.bincount(owner, minlength=size), values[np.argsort(owner, kind="stable")])
 
+    @classmethod
+    def flagged(cls, flags: Array, value: int) -> "Ragged":
+        """The one value for each owner that is flagged."""
+        return cls(flags.astype(np.int64), np.full(flags.sum(), value))
+
+    def joined(self, other: "Ragged") -> "Ragged":
+        owners = np.concatenate([self.owner, other.owner])
+        return Ragged.group(owners, np.concatenate([self.values, other.values]), len(self.counts))
+
     @property
     def owner(self) -> Array:
         return np.repeat(np.arange(len(self.counts)), self.counts)

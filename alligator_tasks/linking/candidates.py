@@ -8,12 +8,29 @@ import numpy as np
 
 from alligator_tasks.linking import traits
 from alligator_tasks.linking.arrays import Array, Ragged, expand, factorize, index_in, ints, max_by, mix, take
-from alligator_tasks.linking.entities import INSTANCE_OF, STATEMENT, Entity, Kind, text_key
-from alligator_tasks.linking.evidence import Evidence, links, literal_matches, readings
+from alligator_tasks.linking.entities import (
+    COUNTRY_PROPERTIES,
+    INSTANCE_OF,
+    LOCATED_IN,
+    STATEMENT,
+    Entity,
+    Kind,
+    text_key,
+)
+from alligator_tasks.linking.evidence import (
+    MENTIONED,
+    SAME_COUNTRY,
+    Evidence,
+    links,
+    literal_matches,
+    mentions,
+    readings,
+    shared_countries,
+)
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Cells, Grid
 from alligator_tasks.linking.name_features import Features, name_features
-from alligator_tasks.linking.row_features import HitWords, evidence_features, stems, word_features
+from alligator_tasks.linking.row_features import HitWords, evidence_features, rival_places, stems, word_features
 from alligator_tasks.linking.shortlist import Hit, Shortlist
 from alligator_tasks.linking.tokens import content_words, words
 from alligator_tasks.linking.traits import Family
@@ -21,6 +38,11 @@ from alligator_tasks.linking.values import Values, read_values
 
 _MOST_STATEMENT_TRAITS = 40
 _LONGEST_CONTEXT = 300
+_PLACES = {
+    "row_other_region": [LOCATED_IN],
+    "row_other_country": COUNTRY_PROPERTIES[:1],
+    "row_other_nation": COUNTRY_PROPERTIES[1:],
+}
 
 
 @dataclass
@@ -33,6 +55,8 @@ class Retrieved:
     literals: Mapping[int, bytes]
     superclasses: Mapping[int, Sequence[int]]
     type_labels: Mapping[int, str]
+    regions: Mapping[int, Sequence[int]]  # Those around a region that some candidate lies in.
+    place_types: Mapping[int, Sequence[int]]  # Of those regions, and of candidates' countries.
 
 
 class Candidates(msgspec.Struct):
@@ -57,6 +81,19 @@ class Candidates(msgspec.Struct):
 def _statements(packed: Mapping[int, bytes], keys: Sequence[int]) -> Ragged:
     blobs = [packed.get(key, b"") for key in keys]
     return Ragged(ints(map(len, blobs)) // STATEMENT.itemsize, np.frombuffer(b"".join(blobs), STATEMENT))
+
+
+def _with_regions(objects: Ragged, regions: Mapping[int, Sequence[int]]) -> Ragged:
+    """What lies in a county also lies in its state."""
+    inside = np.flatnonzero(objects.values["property"] == LOCATED_IN)
+    around = Ragged.of([regions.get(key, ()) for key in objects.values["key"][inside].tolist()])
+    added = objects.values[inside[around.owner]]
+    added["key"] = around.values
+    return objects.joined(Ragged.group(objects.owner[inside[around.owner]], added, len(objects.counts)))
+
+
+def _targets(objects: Ragged, *properties: int) -> Ragged:
+    return Ragged(objects.counts, objects.values["key"]).where(np.isin(objects.values["property"], properties))
 
 
 def _context(text: str, values: Values) -> str:
@@ -94,21 +131,22 @@ def _traits(
     position = expand(np.zeros_like(objects.counts), objects.counts)[1]
     statements = Ragged(objects.counts, mix(records["property"], records["key"]))
     statements = statements.where((position < _MOST_STATEMENT_TRAITS) & (records["property"] != INSTANCE_OF))
-    properties = Ragged.group(
-        np.concatenate([objects.owner, literals.owner]),
-        np.concatenate([records["property"], literals.values["property"]]),
-        len(objects.counts),
+    properties = Ragged(objects.counts, records["property"]).joined(
+        Ragged(literals.counts, literals.values["property"])
     )
-    itself, one = np.arange(len(hits)), np.ones(len(hits), np.int64)
-    manner = ints(hit.fit + 4 * min(hit.part, 2) for hit in hits)
-    name = np.concatenate([itself, around.extra.owner]), np.concatenate([manner, around.extra.values])
+    # What makes an indirect agreement possible counts as a property, so that its absence can count against.
+    possible = Ragged.flagged(_targets(objects, *COUNTRY_PROPERTIES).counts[entity] > 0, SAME_COUNTRY)
+    possible = possible.joined(Ragged.flagged(around.description.counts > 0, MENTIONED))
+    one = np.ones(len(hits), np.int64)
+    manner = Ragged(one, ints(hit.fit + 4 * min(hit.part, 2) for hit in hits))
     families = {
         Family.TYPE: types,
         Family.CLASS: Ragged.group(types.owner[place], classes, len(hits)).distinct(),
         Family.STATEMENT: statements.distinct().select(entity),
-        Family.PROPERTY: properties.distinct().select(entity),
+        Family.PROPERTY: properties.distinct().select(entity).joined(possible),
         Family.DESCRIPTION: around.description,
-        Family.NAME: Ragged.group(*name, len(hits)),
+        Family.NAME: manner.joined(around.extra),
+        Family.PLACE: _targets(objects, LOCATED_IN, *COUNTRY_PROPERTIES).distinct().select(entity),
         Family.ENTITY: Ragged(one, ints(hit.entity.key for hit in hits)),
     }
     return traits.gather(len(hits), families)
@@ -116,11 +154,10 @@ def _traits(
 
 def _classes(hits: Sequence[Hit], entity: Array, objects: Ragged) -> Ragged:
     """From the statements if there are any, because a hit's types include occupations."""
-    stated = Ragged(objects.counts, objects.values["key"]).where(objects.values["property"] == INSTANCE_OF)
+    stated = _targets(objects, INSTANCE_OF)
     stated, listed = stated.select(entity), Ragged.of([hit.entity.types for hit in hits])
     listed = listed.where(objects.counts[entity][listed.owner] == 0)
-    owners = np.concatenate([stated.owner, listed.owner])
-    return Ragged.group(owners, np.concatenate([stated.values, listed.values]), len(hits)).distinct()
+    return stated.joined(listed).distinct()
 
 
 def _narrow(features: Features) -> Features:
@@ -137,6 +174,7 @@ def build_candidates(grid: Grid, found: Retrieved) -> Candidates:
     entity, first = factorize(keys)
     keys = keys[first]
     objects, literals = _statements(found.objects, keys.tolist()), _statements(found.literals, keys.tolist())
+    statement_counts, objects = objects.counts + literals.counts, _with_regions(objects, found.regions)
     folds = {text: fold(text) for text in set(grid.texts)}
     folded = [folds[text] for text in grid.texts]
     headers = [column.name for column in grid.columns]
@@ -150,7 +188,10 @@ def build_candidates(grid: Grid, found: Retrieved) -> Candidates:
 
     # The far end of a long shortlist stays only where the row speaks for it.
     regular = np.arange(len(hits)) - starts[mention] < ints(each.regular for each in shortlists)[mention]
-    speaks = (evidence.strength >= 0.4) & (evidence.property != 0) & (evidence.cell != pair_cell[evidence.pair])
+    speaks = (evidence.strength >= 0.4) & evidence.stated & (evidence.cell != pair_cell[evidence.pair])
+    # Being in the row's country may single out a namesake, but not a name that fits less well.
+    famous = np.array([hit.entity.popularity > 0.3 for hit in hits] + [False])[np.append(pair_hit, -1)]
+    speaks &= ~famous[evidence.partner] | (fit[pair_hit[evidence.pair]] > 0.7)
     kept = regular[pair_hit] | (max_by(evidence.pair, speaks, len(pair_hit)) > 0)
     evidence = evidence.where(kept[evidence.pair] & (kept[evidence.partner] | (evidence.partner < 0)))
     renumbered = np.append(np.cumsum(kept) - 1, -1)
@@ -166,13 +207,25 @@ def build_candidates(grid: Grid, found: Retrieved) -> Candidates:
     stated[literals.owner, literals.values["kind"]] = True
     around = _hit_words(hits, found.type_labels)
     hit_features |= {
-        "record_statements": np.minimum(np.log1p(objects.counts + literals.counts)[entity], 4) / 4,
+        "record_statements": np.minimum(np.log1p(statement_counts)[entity], 4) / 4,
         "record_typed": np.array([bool(hit.entity.types) for hit in hits], bool),
         "record_described": np.array([bool(text) for text in around.descriptions], bool),
     }
     context = [_context(text, value) for text, value in zip(folded, values, strict=True)]
+    countries = _targets(objects, *COUNTRY_PROPERTIES)
+    stated[:, Kind.ENTITY] = countries.counts > 0
+    exact = hit_features["name_exact"][pair_hit]
+    compatriots, located = shared_countries(cells, pair_cell, countries.select(entity[pair_hit]), exact)
+    beyond = around.description.joined(around.extra).distinct().select(pair_hit)
+    evidence += compatriots + mentions(cells, pair_cell, beyond, content_words(context))
     fame = np.append(hit_features["fame"][pair_hit], 0)
-    pair_features = evidence_features(cells, pair_cell, evidence, said, stated[entity[pair_hit]], fame)
+    pair_features = evidence_features(cells, pair_cell, evidence, said, stated[entity[pair_hit]], located, fame)
+    types = Ragged.of([hit.entity.types for hit in hits]).select(pair_hit)
+    for name, properties in _PLACES.items():
+        places = _targets(objects, *properties)
+        kinds = Ragged.of([found.place_types.get(key, ()) for key in places.values.tolist()])
+        kinds = Ragged.group(places.owner[kinds.owner], kinds.values, len(keys)).distinct().select(entity[pair_hit])
+        pair_features[name] = rival_places(cells, pair_cell, evidence, kinds, types.where(exact[types.owner]))
     pair_features |= word_features(cells, pair_cell, pair_hit, around, context, [fold(h) for h in headers])
     return Candidates(
         cells=cells,

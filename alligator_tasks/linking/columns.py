@@ -29,6 +29,11 @@ def sample_values(cells: Iterable[str]) -> list[str]:
     return [distinct[i * len(distinct) // size] for i in range(size)]
 
 
+def has_repeats(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return len(set(filled)) <= 0.7 * len(filled)
+
+
 def _form(text: str) -> str:
     values, mention = read_values(text), read_mention(text)
     if values.is_date:
@@ -68,10 +73,19 @@ def known_share(shortlists: Sequence[Shortlist]) -> float:
     return sum((1, 0.7, 0.4, 0)[fit] for fit in fits) / max(len(fits), 1)
 
 
-def is_entity_column(sample: Sequence[str], known: float, ner_says_entity: bool) -> bool:
+def _sentence_like(text: str) -> bool:
+    words = text.split()
+    return len(words) >= 4 and sum(word.islower() for word in words) * 2 >= len(words)
+
+
+def is_entity_column(sample: Sequence[str], repeats: bool, known: float, ner_says_entity: bool) -> bool:
     """A column of names that the graph lacks is still one of entities: they come back as not found."""
-    proper = sum(not text[0].islower() for text in sample) / len(sample)
-    return known >= 0.4 or (proper >= 0.5 and (known >= 0.1 or ner_says_entity))
+    codes = Counter(len(text) for text in sample if text.isupper() and " " not in text)
+    if len(sample) > 2 and max(codes.values(), default=0) >= 0.8 * len(sample):
+        # Codes of one length identify rows, as an airport's do, unless they recur, as a state's do.
+        return repeats and known >= 0.6
+    proper = sum(not text[0].islower() and not _sentence_like(text) for text in sample) / len(sample)
+    return known >= 0.4 or (proper > 0.5 and (known >= 0.1 or ner_says_entity))
 
 
 def likely_types(shortlists: Sequence[Shortlist]) -> tuple[int, ...]:
@@ -83,3 +97,18 @@ def likely_types(shortlists: Sequence[Shortlist]) -> tuple[int, ...]:
     )
     least = max(3, len(shortlists) / 5, max(cover.values(), default=0) / 2)
     return tuple(sorted((key for key in cover if cover[key] >= least), key=lambda key: (-cover[key], key))[:4])
+
+
+def implied_words(shortlists: Sequence[Shortlist]) -> str:
+    """What most often stands beside the column's names in longer ones."""
+    cover = Counter(
+        words
+        for each in shortlists
+        for words in {
+            " ".join(hit.name.replace(hit.searched, "", 1).split())
+            for hit in each.hits
+            if hit.fit == Fit.LONGER and hit.searched in hit.name
+        }
+    )
+    best = min(cover, key=lambda words: (-cover[words], words), default="")
+    return best if cover[best] >= max(3, len(shortlists) / 6) else ""

@@ -9,7 +9,6 @@ import numpy as np
 from alligator_tasks.linking.arrays import Array, max_by, rank_by, sum_by
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.evidence import SAME_ENTITY
 from alligator_tasks.linking.frequencies import trust
 
 _LEAST_EVIDENCE = 0.1
@@ -70,10 +69,10 @@ def normalise(candidates: Candidates, log_odds: Array) -> Array:
 def _agreements(candidates: Candidates, scores: Array, shown: Array) -> dict[int, list[Agreement]]:
     cells, evidence = candidates.cells, candidates.evidence
     strength = np.round(trust(candidates, scores).astype(float), 2)
-    kept = np.flatnonzero(shown[evidence.pair] & (strength >= _LEAST_EVIDENCE) & (evidence.property != SAME_ENTITY))
+    kept = np.flatnonzero(shown[evidence.pair] & (strength >= _LEAST_EVIDENCE) & evidence.stated)
     column = cells.column_number[cells.column[evidence.cell]]
-    kept = kept[np.lexsort((strength[kept], -evidence.property[kept], evidence.inverse[kept], column[kept]))]
-    fields = (evidence.pair, column, evidence.property, evidence.inverse, strength)
+    kept = kept[np.lexsort((strength[kept], -evidence.prop[kept], evidence.inverse[kept], column[kept]))]
+    fields = (evidence.pair, column, evidence.prop, evidence.inverse, strength)
     found: dict[int, list[Agreement]] = defaultdict(list)
     for pair, at, prop, inverse, weight in zip(*(field[kept].tolist() for field in fields), strict=True):
         listed = found[pair]

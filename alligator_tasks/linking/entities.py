@@ -34,7 +34,8 @@ def wikibase_id(key: int) -> str:
 
 
 INSTANCE_OF, SUBCLASS_OF, OCCUPATION = key_of("P31"), key_of("P279"), key_of("P106")
-LOCATED_IN, COUNTRY = key_of("P131"), key_of("P17")
+LOCATED_IN = key_of("P131")
+COUNTRY_PROPERTIES = tuple(map(key_of, ("P17", "P27", "P495")))  # Country, of citizenship, of origin.
 HUMAN = key_of("Q5")
 
 

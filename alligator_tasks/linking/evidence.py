@@ -16,7 +16,11 @@ from alligator_tasks.linking.grid import Cells
 from alligator_tasks.linking.units import SIZE_BY_ITEM
 from alligator_tasks.linking.values import Values
 
-SAME_ENTITY = 0  # Stands for the property when two cells of a row name one entity.
+# Agreements that no single statement makes. They stand where a property would; no property has these keys.
+SAME_ENTITY = 0  # Two cells of a row name one entity.
+SAME_COUNTRY = 1
+MENTIONED = 2  # The candidate's description or name has the words of another cell.
+_INDIRECT = len(Kind)
 _TOLERANCE = 0.03
 _DEGREES = 0.05
 _UNIT_ITEMS, _UNIT_SIZES = ints(SIZE_BY_ITEM), np.array(list(SIZE_BY_ITEM.values()))
@@ -26,14 +30,22 @@ _READING = np.dtype([("cell", "i8"), ("kind", "i1"), ("key", "i8"), ("value", "f
 _YEAR_STEP = -1.0
 
 
+def is_stated(properties: Array) -> Array:
+    return (properties < SAME_ENTITY) | (properties > MENTIONED)
+
+
 class Evidence(msgspec.Struct):
     pair: np.ndarray  # The (cell, candidate) pair that it speaks for.
     cell: np.ndarray  # The cell that agrees.
     partner: np.ndarray  # That cell's pair, or -1 for a literal.
-    property: np.ndarray
+    prop: np.ndarray
     inverse: np.ndarray  # Whether the statement is the partner's.
     kind: np.ndarray
     strength: np.ndarray
+
+    @property
+    def stated(self) -> Array:
+        return is_stated(self.prop)
 
     def where(self, kept: Array) -> "Evidence":
         return Evidence(*(field[kept] for field in msgspec.structs.astuple(self)))
@@ -75,6 +87,37 @@ def links(
         np.zeros(len(pair), np.int8),
         fit[partner].astype(np.float32),
     )
+
+
+def _indirect(prop: int, pair: Array, cell: Array, strength: Array) -> Evidence:
+    size = len(pair)
+    kind = np.full(size, _INDIRECT, np.int8)
+    return Evidence(pair, cell, np.full(size, -1), np.full(size, prop), kind == 0, kind, strength.astype(np.float32))
+
+
+def shared_countries(cells: Cells, pair_cell: Array, countries: Ragged, exact: Array) -> tuple[Evidence, Array]:
+    """Pairs in the country of an exact namesake of another cell, and for each cell whether it has such a one."""
+    pair = countries.owner
+    cell, country = pair_cell[pair], countries.values
+    offered = np.flatnonzero(exact[pair])
+    offered = offered[factorize(mix(cell[offered], country[offered]))[1]]
+    place = mix(cells.row[cell], country)
+    left, right = join(place, place[offered])
+    pair, other = pair[left], cell[offered[right]]
+    kept = factorize(mix(pair, other))[1]
+    kept = kept[other[kept] != pair_cell[pair[kept]]]
+    located = np.bincount(cell[offered], minlength=len(cells)) > 0
+    return _indirect(SAME_COUNTRY, pair[kept], other[kept], np.ones(len(kept))), located
+
+
+def mentions(cells: Cells, pair_cell: Array, pair_words: Ragged, cell_words: Ragged) -> Evidence:
+    """Pairs whose words include most of another cell's."""
+    pair, cell = pair_words.owner, cell_words.owner
+    left, right = join(mix(cells.row[pair_cell[pair]], pair_words.values), mix(cells.row[cell], cell_words.values))
+    group, first = factorize(mix(pair[left], cell[right]))
+    pair, cell = pair[left[first]], cell[right[first]]
+    share = np.bincount(group, minlength=len(first)) / cell_words.counts[cell]
+    return _indirect(MENTIONED, pair, cell, share).where((share >= 0.5) & (cell != pair_cell[pair]))
 
 
 def readings(values: Sequence[Values], folded: Sequence[str]) -> Array:
@@ -169,4 +212,4 @@ def literal_matches(cells: Cells, pair_cell: Array, pair_entity: Array, literals
     found = Evidence(pair, reading["cell"], none, stated["property"], none > 0, kind, strength)
     found = found.where((strength > 0) & (reading["cell"] != pair_cell[pair]))
     found = found.where(np.argsort(-found.strength, kind="stable"))
-    return found.where(factorize(mix(found.pair, found.cell, found.property))[1])
+    return found.where(factorize(mix(found.pair, found.cell, found.prop))[1])

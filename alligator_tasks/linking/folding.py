@@ -28,6 +28,15 @@ _LETTERS = _Letters({ord(mark): "" for mark in _DROPPED + "\u2018\u2019\u02bb\u0
 _LETTERS.update({ord(a): b for a, b in zip("øłđðħ\u0131ə", "olddhie", strict=True)})
 _LETTERS.update({ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"})
 _AMPERSAND = re.compile(r"\s*&\s*")
+# Words that names write in two ways. I, V and X are left alone, being initials as often as numerals.
+_SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7"}
+_SPELLINGS |= {"viii": "8", "ix": "9", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15", "xvi": "16"}
+_RESPELT = frozenset(_SPELLINGS)
+_QUALIFIER = re.compile(r", | \(")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
+CHUNK = 4
+_MOST_CHUNKS = 6
+FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the to with".split())  # noqa: SIM905
 
 
 def fold(text: str) -> str:
@@ -35,8 +44,12 @@ def fold(text: str) -> str:
     if "&" in text:
         text = _AMPERSAND.sub(" and ", text)
     if text.isascii():
-        return " ".join(text.encode().translate(_ASCII, b"'.`").decode().split())
-    return " ".join(unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS).split())
+        words = text.encode().translate(_ASCII, b"'.`").decode().split()
+    else:
+        words = unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS).split()
+    if len(words) > 1 and not _RESPELT.isdisjoint(words):
+        words = [_SPELLINGS.get(word, word) for word in words]
+    return " ".join(words)
 
 
 def compact(folded: str) -> str:
@@ -47,3 +60,25 @@ def compact(folded: str) -> str:
 def initialled(folded: str) -> str:
     """The compact form of a person's name with only the initial of the first name: "fhoyle"."""
     return folded[:1] + folded.rpartition(" ")[2]
+
+
+def chunks(letters: str, shifts: tuple[int, ...] = (0,)) -> list[str]:
+    """A compact name in numbered pieces. A few typos leave some pieces whole, if a little shifted."""
+    starts = range(0, min(len(letters) - 1, CHUNK * _MOST_CHUNKS), CHUNK)
+    return [
+        f"{start} {piece}"
+        for start in starts
+        for shift in shifts
+        if start + shift >= 0 and len(piece := letters[start + shift : start + shift + CHUNK]) > 2
+    ]
+
+
+def head(name: str) -> str:
+    """A name without a qualifier in brackets or after a comma; empty if it has none."""
+    found = _QUALIFIER.search(name)
+    return name[: found.start()] if found else ""
+
+
+def stem(folded: str) -> str:
+    """Rough enough that a header "Counties" meets the type "county"."""
+    return _ENDING.sub("", folded)

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, factorize, max_by, mix, sum_by, take
+from alligator_tasks.linking.arrays import Array, factorize, ints, max_by, mix, sum_by, take
 from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.row_features import column_sums
 from alligator_tasks.linking.traits import Family, family_of
 
 _LEAST_VOTE = 0.03
+COVERED = (Family.TYPE, Family.NAME, Family.DESCRIPTION)
 
 
 def exact(weights: Array) -> Array:
@@ -49,6 +51,7 @@ class Votes(msgspec.Struct):
     """The sampled rows' votes."""
 
     mentions: Tally  # (column, mention): cells, score, score * fame, score * record size, top score.
+    support: Tally  # (column, mention, entity): cells whose row agrees with one of the entity's statements.
     traits: Tally  # (column, mention, trait): score; the peak is how well the best such name fits.
     relations: Tally  # (column, other column, property, inverse): score.
 
@@ -61,7 +64,7 @@ def relation_keys(candidates: Candidates) -> list[Array]:
     """For each piece of evidence: (column, other column, property, inverse)."""
     cells, evidence = candidates.cells, candidates.evidence
     column = cells.column_key[cells.column]
-    return [column[candidates.pair_cell[evidence.pair]], column[evidence.cell], evidence.property, evidence.inverse]
+    return [column[candidates.pair_cell[evidence.pair]], column[evidence.cell], evidence.prop, evidence.inverse]
 
 
 def trust(candidates: Candidates, scores: Array) -> Array:
@@ -75,9 +78,20 @@ def relation_votes(candidates: Candidates, scores: Array) -> tuple[Array, Array,
     ballot's first piece of evidence and weight."""
     evidence = candidates.evidence
     cell = candidates.pair_cell[evidence.pair]
-    ballot, first = factorize(mix(cell, evidence.cell, evidence.property, evidence.inverse))
+    ballot, first = factorize(mix(cell, evidence.cell, evidence.prop, evidence.inverse))
     weight = scores[evidence.pair] * trust(candidates, scores) * (cell != evidence.cell)
     return ballot, first, exact(max_by(ballot, weight * candidates.cells.sampled[cell], len(first)))
+
+
+def entity_keys(candidates: Candidates) -> Array:
+    return ints(entity.key for entity in candidates.entities)[candidates.pair_hit]
+
+
+def own_support(candidates: Candidates) -> Array:
+    """For each pair, how many cells of its row its own statements account for."""
+    evidence = candidates.evidence
+    own = evidence.stated & ~evidence.inverse & (evidence.cell != candidates.pair_cell[evidence.pair])
+    return exact(column_sums(evidence, evidence.strength * own, len(candidates.pair_cell)))
 
 
 def count_votes(candidates: Candidates, scores: Array) -> Votes:
@@ -101,14 +115,20 @@ def count_votes(candidates: Candidates, scores: Array) -> Votes:
     fits = np.maximum(features["name_exact"], 0.75 * np.maximum(features["name_longer"], features["name_close"]))
     place, trait = candidates.traits.take(hit)
     family = family_of(trait)
-    # Types and name words are also counted regardless of score: the ranker cannot know that "Cook" is a county.
-    covers = ((family == Family.TYPE) | (family == Family.NAME)) * fits[hit[place]]
+    # These are also counted regardless of score: the ranker cannot know that "Cook" is a county.
+    covers = np.isin(family, COVERED) * fits[hit[place]]
     kept = (hits.sums[0][place] > 0) | (covers > 0)
     place, trait = place[kept], trait[kept]
     peak = np.where(family[kept] == Family.ENTITY, hits.peak[place], covers[kept])
     keys = [cells.column_key[hit_column[place]], hit_mention[hit[place]], trait]
     traits = Tally.of(keys, [hits.sums[0][place]], peak)
 
+    supported = own_support(candidates)
+    agreeing = pairs[supported[pairs] > 0]
+    cell = pair_cell[agreeing]
+    keys = [column[cell], mention[cell], entity_keys(candidates)[agreeing]]
+    support = Tally.of(keys, [np.ones(len(cell))], supported[agreeing])
+
     _, first, votes = relation_votes(candidates, scores)
     relations = Tally.of([part[first[votes > 0]] for part in relation_keys(candidates)], [votes[votes > 0]])
-    return Votes(mentions, traits, relations)
+    return Votes(mentions, support, traits, relations)

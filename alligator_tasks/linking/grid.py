@@ -9,6 +9,8 @@ from alligator_tasks.linking.arrays import Array, ints
 from alligator_tasks.linking.entities import text_key
 from alligator_tasks.linking.table import Batch, Column
 
+COLUMN_BITS = 20  # Of a column's key. The others are its table's.
+
 
 class Cells(msgspec.Struct):
     """Rows and columns are numbered through the whole batch."""
@@ -74,6 +76,6 @@ def lay_out(batch: Batch) -> Grid:
         row_number=np.concatenate(numbers),
         row_sampled=np.concatenate([t.sampled(n) for (t, _), n in zip(batch, numbers, strict=True)]),
         column_number=ints(index for _, index in column_places),
-        column_key=ints(text_key(f"{version}:{index}") for version, index in column_places),
+        column_key=ints(text_key(version) >> COLUMN_BITS << COLUMN_BITS | index for version, index in column_places),
     )
     return Grid(flat, texts, columns, decisions)

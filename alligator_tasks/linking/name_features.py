@@ -1,5 +1,6 @@
 """Features of a hit that depend on its mention alone, and so are computed once for all its cells."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,10 +10,11 @@ from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
 from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, ratio, sum_by
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
-from alligator_tasks.linking.tokens import trigrams, words
+from alligator_tasks.linking.tokens import content_words, trigrams, words
 
 Features = dict[str, Array]
-_DIGITS = str.maketrans({chr(code): None for code in range(128) if not chr(code).isdigit()})
+_CROWD = 20  # More namesakes than this are no news, and the models have seldom seen more.
+_NUMERALS = re.compile(r"\d+| [ivx]+$")
 
 
 def _pairwise(scorer: Callable[..., float], left: Sequence[str], right: Sequence[str]) -> Array:
@@ -32,12 +34,20 @@ def _abbreviates(short: str, long: str) -> bool:
     return all(any(word.startswith(start) for word in remaining) for start in short.split())
 
 
+def _as_written(text: str, folded: str, hit: Hit) -> str:
+    if hit.part or hit.searched == folded:
+        return text
+    before, _, after = text.rpartition(",")
+    return f"{after.strip()} {before.strip()}"
+
+
 def name_features(shortlists: Sequence[Shortlist], hits: Sequence[Hit], mention: Array) -> Features:
     """`mention` gives each hit's shortlist."""
     count = len(shortlists)
     folded = [fold(each.text) for each in shortlists]
     owners = mention.tolist()
-    whole, raw = [folded[i] for i in owners], [shortlists[i].text for i in owners]
+    whole = [folded[i] if hit.part else hit.searched for i, hit in zip(owners, hits, strict=True)]
+    raw = [_as_written(shortlists[i].text, folded[i], hit) for i, hit in zip(owners, hits, strict=True)]
     names, searched = [hit.name for hit in hits], [hit.searched for hit in hits]
     raw_names = [hit.entity.name for hit in hits]
     labels = [h.name if h.entity.label in ("", h.entity.name) else fold(h.entity.label) for h in hits]
@@ -57,6 +67,10 @@ def name_features(shortlists: Sequence[Shortlist], hits: Sequence[Hit], mention:
     def of_mention(values: Sequence[float]) -> Array:
         return np.array(values, float)[mention]
 
+    hinted = [(shortlists[i].expected, hit) for i, hit in zip(owners, hits, strict=True)]
+    type_fit = np.array([expected.type_fit(hit) for expected, hit in hinted])
+    words_fit = np.array([expected.words_fit(hit) for expected, hit in hinted], bool)
+    bracketed, content = of_mention([each.bracketed for each in shortlists]), content_words(names)
     return {
         "ambiguity_mention": of_mention([each.ambiguity for each in shortlists]),
         "corrects_tokens": of_mention([each.known_words for each in shortlists]),
@@ -74,6 +88,7 @@ def name_features(shortlists: Sequence[Shortlist], hits: Sequence[Hit], mention:
         "name_close": fit == Fit.CLOSE,
         "name_longer": fit == Fit.LONGER,
         "name_similarity": similarity,
+        "name_qualified": np.array([hit.qualified for hit in hits], bool),
         "name_edits": np.minimum(edits, 6) / 6,
         "name_one_edit": edits == 1,
         "name_as_written": _pairwise(Levenshtein.normalized_similarity, raw, raw_names),
@@ -85,7 +100,7 @@ def name_features(shortlists: Sequence[Shortlist], hits: Sequence[Hit], mention:
         "name_length_ratio": ratio(searched_length, searched_length + name_length),
         "name_abbreviated": np.array([h.fit % 2 and _abbreviates(h.searched, h.name) for h in hits], bool),
         "name_digits_differ": np.array(
-            [h.fit and h.name.translate(_DIGITS) != h.searched.translate(_DIGITS) for h in hits], bool
+            [h.fit and _NUMERALS.findall(h.name) != _NUMERALS.findall(h.searched) for h in hits], bool
         ),
         "name_capitalised": np.array([not name[:1].islower() for name in raw_names], bool),
         "name_label_similarity": _pairwise(Levenshtein.normalized_similarity, searched, labels),
@@ -93,13 +108,23 @@ def name_features(shortlists: Sequence[Shortlist], hits: Sequence[Hit], mention:
         "name_mention_words": ratio(shared, mention_words.counts[mention]),
         "name_first_part": part == 1,
         "name_later_part": part > 1,
-        "name_parts": of_mention([each.parts for each in shortlists]) / 4,
+        "name_bracketed": (part >= bracketed) & (bracketed > 1),
+        "name_before_bracket": (part > 0) & (part < bracketed),
+        "name_part_share": np.minimum(ratio(searched_length, ints(map(len, whole))), 1),
+        "name_content_words": ratio(content.shared(content_words(folded), mention), content.counts),
+        "name_parts": of_mention([each.parts for each in shortlists]) * ~(exact & (part == 0)) / 4,
         "name_size": np.log1p(searched_length) / 4,
-        "name_namesakes": np.log1p(sum_by(mention, exact, count))[mention] / 3,
+        "name_namesakes": np.log1p(np.minimum(sum_by(mention, exact, count), _CROWD))[mention] / 3,
         "name_best_similarity": max_by(mention, similarity, count)[mention],
         "name_whole_is_known": max_by(mention, exact & (part == 0), count)[mention],
         "name_first_part_is_known": max_by(mention, exact & (part == 1), count)[mention],
-        "name_rivals": np.log1p(listed) / 4,
+        "name_rivals": np.log1p(np.minimum(listed, _CROWD)) / 4,
+        "hint_type": type_fit,
+        "hint_type_of_namesakes": max_by(mention, type_fit * exact, count)[mention],
+        "hint_type_of_longer": max_by(mention, type_fit * (fit == Fit.LONGER), count)[mention],
+        "hint_words": words_fit,
+        "hint_words_of_rivals": max_by(mention, words_fit, count)[mention],
+        "hint_has_types": of_mention([bool(each.expected.types) for each in shortlists]),
         "fame": fame,
         "fame_of_namesakes": max_by(mention, fame * exact, count)[mention],
     }

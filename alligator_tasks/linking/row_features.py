@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, factorize, max_by, mix, ratio, sum_by
+from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, join, max_by, mix, ratio, sum_by
 from alligator_tasks.linking.entities import Kind
-from alligator_tasks.linking.evidence import SAME_ENTITY, Evidence
+from alligator_tasks.linking.evidence import MENTIONED, SAME_COUNTRY, SAME_ENTITY, Evidence
+from alligator_tasks.linking.folding import stem
 from alligator_tasks.linking.grid import Cells
 from alligator_tasks.linking.name_features import Features
 from alligator_tasks.linking.tokens import content_words, trigrams, words
 
 _YEAR = re.compile(r"\b(?:1\d{3}|20\d\d)\b")
-_PLURAL = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
 
 
 @dataclass
@@ -28,8 +28,7 @@ class HitWords:
 
 
 def stems(texts: Sequence[str]) -> Ragged:
-    """Rough enough that a header "Counties" meets the type "county"."""
-    return content_words(_PLURAL.sub("", "\n".join(texts)).split("\n")[: len(texts)])
+    return content_words(stem("\n".join(texts)).split("\n")[: len(texts)])
 
 
 def column_sums(evidence: Evidence, weight: Array, pairs: int) -> Array:
@@ -45,9 +44,9 @@ def _others(cells: Cells, counted: Array, pair_cell: Array) -> Array:
 
 
 def evidence_features(
-    cells: Cells, pair_cell: Array, evidence: Evidence, said: Array, stated: Array, fame: Array
+    cells: Cells, pair_cell: Array, evidence: Evidence, said: Array, stated: Array, located: Array, fame: Array
 ) -> Features:
-    """`stated[pair, kind]` tells whether the candidate has statements of that kind at all."""
+    """`stated[pair, kind]` tells whether the candidate has literals of that kind at all; for ENTITY, a country."""
     pairs = len(pair_cell)
     group, first = factorize(mix(evidence.pair, evidence.cell))
     strength = evidence.strength
@@ -62,9 +61,9 @@ def evidence_features(
         return _others(cells, max_by(said["cell"], kept, len(cells)), pair_cell)
 
     own = evidence.cell == pair_cell[evidence.pair]
-    same = evidence.property == SAME_ENTITY
+    same = evidence.prop == SAME_ENTITY
     link = (evidence.kind == Kind.ENTITY) & ~own & ~same
-    literal = evidence.kind != Kind.ENTITY
+    literal = (evidence.kind != Kind.ENTITY) & evidence.stated
     dates, numbers = evidence.kind == Kind.DATE, (evidence.kind == Kind.NUMBER)
     outward, inward, literals = (total(link & ~evidence.inverse), total(link & evidence.inverse), total(literal))
     names, values = _others(cells, cells.looked_up, pair_cell), _others(cells, ~cells.looked_up, pair_cell)
@@ -72,7 +71,8 @@ def evidence_features(
     day = said["value"] % 10000
     has_day = cells_with((said["kind"] == Kind.DATE) & (day % 100 > 0) & (day != 101)) > 0
     date, number = best(dates), best(numbers)
-    support = total(~own & ~same)
+    country, places = best(evidence.prop == SAME_COUNTRY), _others(cells, located, pair_cell)
+    support = total(~own & evidence.stated)
     # A link to a famous entity, such as a country, fits many namesakes.
     rare = total(link, strength * (1 - fame[evidence.partner]))
     return {
@@ -86,10 +86,14 @@ def evidence_features(
         "row_links": np.log1p(total(link)),
         "row_rare_links": np.log1p(rare),
         "row_date": date,
-        "row_number": number,
-        "row_numbers": np.log1p(total(numbers)),
-        "row_text": best(evidence.kind >= Kind.TEXT),
+        "row_value": best(literal & ~dates),
+        "row_values": np.log1p(total(literal & ~dates)),
         "row_same_entity": best(same),
+        "row_mentioned": best(evidence.prop == MENTIONED),
+        "row_mentions": np.log1p(total(evidence.prop == MENTIONED)),
+        "row_country": country,
+        "row_country_share": ratio(total(evidence.prop == SAME_COUNTRY), places),
+        "row_country_conflict": stated[:, Kind.ENTITY] & (places > 0) & (country == 0),
         "row_qualified": best(own & ~evidence.inverse),
         "row_is_qualifier": best(own & evidence.inverse),
         "row_support": np.log1p(support),
@@ -103,6 +107,23 @@ def evidence_features(
         "row_has_number": has_number,
         "row_has_names": names > 0,
     }
+
+
+def rival_places(cells: Cells, pair_cell: Array, evidence: Evidence, place_types: Ragged, own_types: Ragged) -> Array:
+    """Whether the row names a place of the same type as one that the candidate lies in, but not that one:
+    another state, say. `own_types` are those of the pairs that may be such a place."""
+    row, named = cells.row[pair_cell], pair_cell[own_types.owner]
+    offered = factorize(mix(named, own_types.values))[1]
+    left, right = join(
+        mix(row[place_types.owner], place_types.values), mix(cells.row[named], own_types.values)[offered]
+    )
+    pair, cell = place_types.owner[left], named[offered[right]]
+    linked = evidence.stated & (evidence.strength > 0.4)
+    agrees = index_in(mix(pair, cell), mix(evidence.pair[linked], evidence.cell[linked])) >= 0
+    # A row may name two places of one type, as where someone was born and where they died.
+    group, first = factorize(mix(pair, place_types.values[left]))
+    other = max_by(group, (cell != pair_cell[pair]) & ~agrees, len(first)) > max_by(group, agrees, len(first))
+    return max_by(pair[first], other, len(pair_cell))
 
 
 def word_features(

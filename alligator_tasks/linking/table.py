@@ -18,7 +18,8 @@ class Column(msgspec.Struct, frozen=True):
     label: str = ""  # PERS, LOC, ORG or OTHERS for NE; NUMBER, DATETIME or STRING for LIT.
     looked_up: bool = False  # Every NE column, and STRING columns of names, as evidence for their row.
     types: tuple[str, ...] = ()  # The user's filter.
-    likely_types: tuple[int, ...] = ()  # What a sample of the column suggests.
+    likely_types: tuple[int, ...] = ()  # What a sample of the column suggests,
+    implied: str = ""  # and the words that its cells may leave out, such as "county".
 
 
 class Table(msgspec.Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, Ragged, index_in, ints, mix
+from alligator_tasks.linking.folding import FUNCTION_WORDS
 
 _WEIGHTS = mix(np.arange(1, 65), 0, 0) | 1
 
@@ -34,7 +35,7 @@ def trigrams(texts: Sequence[str]) -> Ragged:
     return Ragged(np.bincount(owner[at], minlength=len(texts)), keys).distinct()
 
 
-_FUNCTION_WORDS = words(["a an and as at by de for from in is of on or s the to with"]).values
+_FUNCTION_WORDS = words(list(FUNCTION_WORDS)).values
 
 
 def content_words(texts: Sequence[str]) -> Ragged:

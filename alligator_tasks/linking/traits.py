@@ -15,6 +15,7 @@ class Family(IntEnum):
     DESCRIPTION = 4  # A word of the description.
     NAME = 5  # A word that the name has beyond the cell, or the way in which the name fits.
     ENTITY = 6
+    PLACE = 7  # A country or region that the entity lies in.
 
 
 FAMILIES = 8
@@ -22,6 +23,9 @@ FAMILIES = 8
 
 def trait(family: Family, keys: Array) -> Array:
     return (mix(keys, 0) >> 32).astype(np.int32) & ~(FAMILIES - 1) | np.int32(family)
+
+
+MANNERS = trait(Family.NAME, np.arange(12))  # Each fit, for the whole mention, its first part or a later one.
 
 
 def family_of(traits: Array) -> Array:

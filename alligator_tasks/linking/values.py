@@ -5,21 +5,30 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.units import MULTIPLIERS, SIZE_BY_SYMBOL
+from alligator_tasks.linking.units import MULTIPLIERS, SIZE_BY_SYMBOL, USUAL_SIZE
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:n]: i for i, name in enumerate(_MONTH_NAMES.split(), 1) for n in (3, 4, len(name))}
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "januar februar marz april mai juni juli august september oktober november dezember",
+    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+)
+_MONTHS = {name[:n]: i for names in _MONTH_NAMES for i, name in enumerate(names.split(), 1) for n in (3, 4, len(name))}
+del _MONTHS["jui"]  # June or July.
 _MONTH = f"({'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(1\d{3}|2[01]\d\d)"
 _YEAR_FIRST = re.compile(r"(?<![\d.,])(\d{4})([-/.])(\d{1,2})\2(\d{1,2})(?!\d)")
 _YEAR_LAST = re.compile(r"(?<![\d.,])(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)(?![\d.,])")
-_DAY_MONTH = re.compile(rf"\b{_DAY}[ .-]*(?:of )?{_MONTH}\b[ .,-]*(\d{{2,4}})\b")
+_DAY_MONTH = re.compile(rf"\b{_DAY}[ .-]*(?:of |de )?{_MONTH}\b[ .,-]*(?:de )?(\d{{2,4}})\b")
 _MONTH_DAY = re.compile(rf"\b{_MONTH}[ .]+{_DAY} ?[ ,]+(\d{{3,4}})\b")
 _MONTH_YEAR = re.compile(rf"\b{_MONTH}[ .,-]+{_YEAR}\b")
 _ISO_MONTH = re.compile(rf"{_YEAR}-(0[1-9]|1[0-2])")
 _YEARS = re.compile(rf"(?:c\.? ?)?{_YEAR}(?:\.0)?(?: ?[-\u2013\u2014/] ?(?:{_YEAR}|\d\d|present)?)?")
-_YEARLESS = re.compile(rf"{_DAY}[ .-]*{_MONTH}\.?|{_MONTH}[ .]+{_DAY}")
+_YEARLESS = re.compile(rf"(?:(?:{_DAY}[ .-]*{_MONTH}\.?|{_MONTH}[ .]+{_DAY})(?: ?[-\u2013] ?)?){{1,2}}")
 _NUMBER = re.compile(
     r"(?:[~<>≈#$€£¥]|us\$|usd|eur|gbp)? ?([-+]?)[$€£¥]?(\d+(?:[.,']\d+| \d{3}(?!\d))*|[.,]\d+)"
     r"(?:e([-+]?\d{1,2}))?\.? ?([^\d(]{0,12}[23]?) ?(?:\(.*\))?"
@@ -29,6 +38,9 @@ _SUFFIXES = {"", "st", "nd", "rd", "th", "usd", "eur", "gbp", "c", "f", "kmh", "
 _ANGLE = r"(-?\d{1,3}(?:\.\d+)?)°? ?(?:(\d+(?:\.\d+)?)['\u2032] ?)?(?:(\d+(?:\.\d+)?)[\"\u2033] ?)?"
 _POINT = re.compile(rf"{_ANGLE}([ns])?(?:[,;] ?| ){_ANGLE}([ew])?")
 _FOOTNOTE = re.compile(r"\[[^\[\]]{0,24}\]|[†‡]|\*+$")
+_MARKS = str.maketrans("\u2212\u2019äéûç", "-'aeuc")
+_CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_PACKED_DATE = re.compile(rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 _DIGIT = re.compile(r"\d")
 
 
@@ -52,14 +64,15 @@ def read_values(cell: str, header: str = "") -> Values:
     """A unit or multiplier in the header, as in "Area (km2)", applies to a bare number."""
     if len(cell) > 80 or not _DIGIT.search(cell):
         return NO_VALUES
-    text = " ".join(without_footnotes(cell).lower().replace("\u2212", "-").split())
+    text = " ".join(without_footnotes(cell).lower().translate(_MARKS).split()).lstrip("'")
+    text = _CJK_DATE.sub(r"\1-\2-\3", text)
     if years := _YEARS.fullmatch(text):
         month = _ISO_MONTH.fullmatch(text)
         dates = [int(year) * 10000 + (int(month[2]) * 100 if month else 0) for year in years.groups() if year]
         numbers = _numbers(text, header)
         return Values(numbers, tuple(dates), is_date=True, is_year=bool(numbers))
     if numbers := _numbers(text, header):
-        return Values(numbers)
+        return Values(numbers, (int(text),) if _PACKED_DATE.fullmatch(text) else ())
     if point := _point(text):
         return Values(point=point)
     dates, rest = _dates(text)
@@ -86,26 +99,32 @@ def _dates(text: str) -> tuple[list[int], str]:
     return sorted(dates), _MONTH_YEAR.sub("", text)
 
 
+def _unit_words(text: str) -> list[str]:
+    return fold(text).replace("square ", "sq").replace("sq ", "sq").split()
+
+
 @lru_cache(maxsize=1024)
 def _scales(text: str) -> tuple[float, float]:
     """The multiplier and the unit that a text names; 1 for each that it does not."""
-    words = fold(text).replace("sq ", "sq").split()
+    words = _unit_words(text)
     multiplier = next((MULTIPLIERS[word] for word in words if word in MULTIPLIERS), 1.0)
     return multiplier, next((SIZE_BY_SYMBOL[word] for word in words[::-1] if word in SIZE_BY_SYMBOL), 1.0)
 
 
 def _numbers(text: str, header: str) -> tuple[tuple[float, float], ...]:
-    parts = _NUMBER.fullmatch(text)
+    # Accountants put a negative amount in brackets.
+    parts = _NUMBER.fullmatch(f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text)
     if not parts:
         return ()
     sign, digits, exponent, suffix = parts.groups()
     if suffix and not all(
-        word in _SUFFIXES or word in SIZE_BY_SYMBOL or word in MULTIPLIERS
-        for word in fold(suffix).replace("sq ", "sq").split()
+        word in _SUFFIXES or word in SIZE_BY_SYMBOL or word in MULTIPLIERS for word in _unit_words(suffix)
     ):
         return ()
     multiplier, unit = _scales(suffix or header)
     power = 10.0 ** int(exponent or 0)
+    # The graph may hold the amount in the cell's own unit, or in another.
+    scales = (1.0, multiplier, multiplier * unit, multiplier * unit / USUAL_SIZE.get(unit, unit))
     readings = set()
     for point, grouping in (".,", ",."):
         whole, _, fraction = digits.replace(" ", grouping).replace("'", grouping).partition(point)
@@ -113,8 +132,7 @@ def _numbers(text: str, header: str) -> tuple[tuple[float, float], ...]:
             fraction = fraction.rstrip("0")
             number = float(f"{sign}{whole.replace(grouping, '') or 0}.{fraction}") * power
             step = power * 10.0 ** -len(fraction)
-            # The graph may hold the amount in the cell's own unit, or in another.
-            readings |= {(number * scale, step * scale) for scale in (1.0, multiplier, multiplier * unit)}
+            readings |= {(number * scale, step * scale) for scale in scales}
     return tuple(sorted(readings))
 
 

@@ -21,6 +21,7 @@ class Variation:
 
     statements: float = 0.0  # That a statement is dropped.
     bare: float = 0.0  # That an entity loses all its statements.
+    blank: float = 0.0  # That it loses its types and description as well.
     descriptions: float = 0.0
     popularity: float = 0.0
     absent: float = 0.0  # That an entity is not in the graph.
@@ -34,6 +35,7 @@ class Variation:
         return cls(
             statements=sometimes(0.4, 0.2, 0.5),
             bare=sometimes(0.3, 0.2, 0.5),
+            blank=sometimes(0.3, 0.1, 0.3),
             descriptions=sometimes(0.4, 0.3, 1.0),
             popularity=sometimes(0.4, 0.3, 1.0),
             absent=sometimes(0.5, 0.05, 0.2),
@@ -46,12 +48,16 @@ class VariedGraph:
 
     def __init__(self, graph: Graph, variation: Variation, seed: int) -> None:
         self._graph, self._variation, self._seed = graph, variation, seed
+        self._blank: set[int] = set()
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
 
     def _chance(self, key: int, salt: int) -> float:
         return hash((key, salt, self._seed, key)) % 1009 / 1009
 
     def _varied(self, entity: Entity) -> Entity:
+        if self._chance(entity.key, 3) < self._variation.blank * _obscurity(entity):
+            self._blank.add(entity.key)
+            return msgspec.structs.replace(entity, description="", types=(), popularity=0.0)
         if self._chance(entity.key, 1) < self._variation.descriptions:
             entity = msgspec.structs.replace(entity, description="")
         if self._chance(entity.key, 2) < self._variation.popularity:
@@ -64,7 +70,7 @@ class VariedGraph:
         real = next((hit for hit in hits if fold(hit.name) == fold(search.text)), None)
         if not real or rng.random() >= self._variation.namesakes:
             return []
-        chosen = [rng.choice(rng.choice((hits, donors))) for _ in range(rng.choice((1, 1, 2, 4, 9)))]
+        chosen = [rng.choice(rng.choice((hits, donors))) for _ in range(rng.choice((1, 1, 1, 2, 2, 4, 9, 25)))]
         return [
             Entity("", donor.key + _INVENTED * rng.randrange(1, 1 << 20), real.name, real.label, *_card(donor, rng))
             for donor in chosen
@@ -73,7 +79,10 @@ class VariedGraph:
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         absent = self._variation.absent
-        found = [[hit for hit in hits if self._chance(hit.key, 0) >= absent] for hits in self._graph.search(searches)]
+        found = [
+            [hit for hit in hits if self._chance(hit.key, 0) >= absent * _obscurity(hit)]
+            for hits in self._graph.search(searches)
+        ]
         donors = [hit for hits in found for hit in hits]
         return [
             [self._varied(hit) for hit in self._namesakes(search, hits, donors) + hits]
@@ -83,7 +92,7 @@ class VariedGraph:
     def _thinned(self, keys: Sequence[int], found: dict[int, Statements]) -> dict[int, Statements]:
         rng, thinned = np.random.default_rng(self._seed), {}
         for key in sorted(keys):
-            if _donor(key) in found and self._chance(key, 3) >= self._variation.bare:
+            if _donor(key) in found and key not in self._blank and self._chance(key, 4) >= self._variation.bare:
                 records = np.frombuffer(found[_donor(key)][0], STATEMENT)
                 thinned[key] = records[rng.random(len(records)) >= self._variation.statements].tobytes(), ""
         return thinned
@@ -99,6 +108,11 @@ class VariedGraph:
 
     def close(self) -> None:
         """The graph beneath is its opener's to close."""
+
+
+def _obscurity(entity: Entity) -> float:
+    """Famous entities are seldom missing from a graph, or empty in it."""
+    return 0.1 if entity.popularity > 0.05 else 1.0
 
 
 def _donor(key: int) -> int:

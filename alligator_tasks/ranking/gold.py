@@ -18,8 +18,6 @@ from alligator_tasks.settings import Ids, TargetColumns
 from alligator_tasks.tables import semtab
 from alligator_tasks.tables.read import read_table, table_name
 
-_BATCH_CELLS = 1500
-
 
 @dataclass
 class GoldTable:
@@ -81,13 +79,13 @@ def balance(sets: Sequence[Sequence[GoldTable]]) -> list[GoldTable]:
     return [table for tables in sets for table in tables]
 
 
-def batches(tables: Sequence[GoldTable]) -> Iterator[list[GoldTable]]:
+def batches(tables: Sequence[GoldTable], size: int = 1500) -> Iterator[list[GoldTable]]:
     batch: list[GoldTable] = []
     cells = 0
     for table in tables:
         batch.append(table)
         cells += len(table.rows) * len(table.entity_columns)
-        if cells >= _BATCH_CELLS:
+        if cells >= size:
             yield batch
             batch, cells = [], 0
     if batch:

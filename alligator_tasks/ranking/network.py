@@ -33,11 +33,11 @@ class Lessons:
 @dataclass(frozen=True)
 class Recipe:
     widths: tuple[int, ...] = (96, 48)
-    epochs: int = 6
+    epochs: int = 4
     learning_rate: float = 3e-3
     weight_decay: float = 0.1
-    dropout: float = 0.1
-    input_dropout: float = 0.03
+    dropout: float = 0.2
+    input_dropout: float = 0.1
 
 
 def _network(inputs: int, recipe: Recipe) -> Any:

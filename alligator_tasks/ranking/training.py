@@ -9,28 +9,44 @@ from pathlib import Path
 import numpy as np
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.graphs.cached import CachedGraph
+from alligator_tasks.graphs.index import LocalIndex
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.linking.column_features import Frequencies, column_features
 from alligator_tasks.linking.frequencies import count_votes
 from alligator_tasks.ranking import network, scoring
 from alligator_tasks.ranking.augmentation import Variation, VariedGraph, varied_tables
+from alligator_tasks.ranking.generation import TableMaker
 from alligator_tasks.ranking.gold import Example, GoldTable, batches, example
 from alligator_tasks.ranking.model import Model, load_keras
 from alligator_tasks.ranking.network import Lessons, Recipe
 from alligator_tasks.retrieval.retriever import Retriever
 
 log = logging.getLogger(__name__)
-VARIED_PASSES = 6
+_VARIED_PASSES = 4
+_GENERATED_WEIGHT = 0.4  # Of all generated tables, against all real ones.
 _WITHOUT_ENRICHMENT = 0.12
 _ADAPTING = Recipe(learning_rate=2e-4, weight_decay=0.0)
 # Unbounded counts, which the networks get in bounded forms under other names.
 _UNUSED = frozenset({"ntoken_mention", "ntoken_entity", "length_mention", "length_entity"})
 
 
+class _MemoryCache:
+    def __init__(self) -> None:
+        self._values: dict[tuple[str, bytes], bytes] = {}
+
+    def get(self, name: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        return {key: self._values[name, key] for key in keys if (name, key) in self._values}
+
+    def put(self, name: str, values: dict[bytes, bytes]) -> None:
+        self._values.update({(name, key): value for key, value in values.items()})
+
+
 def examples(
     tables: Sequence[GoldTable], graphs: Sequence[Graph], limit: int, seed: int, passes: int
 ) -> Iterator[Example]:
     """Every table as it is on each graph, then `passes` times more with both varied."""
+    graphs = [CachedGraph(graph, _MemoryCache()) for graph in graphs]
     for graph in graphs:
         retriever = Retriever(graph, limit)
         yield from (example(batch, retriever) for batch in batches(tables))
@@ -41,6 +57,36 @@ def examples(
         for batch in batches([replace(table, weight=table.weight / 2) for table in varied]):
             graph = VariedGraph(rng.choice(graphs), Variation.draw(rng), rng.randrange(1 << 30))
             yield example(batch, Retriever(graph, limit, enrichment=rng.random() >= _WITHOUT_ENRICHMENT))
+
+
+def generated_examples(graphs: Sequence[Graph], limit: int, seed: int, cells: int) -> Iterator[Example]:
+    """Tables made up from the first local index, about `cells` cells in all."""
+    index = next((graph for graph in graphs if isinstance(graph, LocalIndex)), None)
+    if not index or not cells:
+        return
+    log.info("Features: tables generated from the graph")
+    rng = random.Random(seed)
+    tables = list(TableMaker(index, rng).tables(cells))
+    for batch in batches(tables, 400):
+        # These tables agree with the graph in everything, as no real one does, so much more of it goes.
+        variation = replace(
+            Variation.draw(rng),
+            statements=rng.choice((0, 0, 0.1, 0.5)),
+            bare=rng.choice((0, 0.1, 0.4, 0.7)),
+            blank=rng.choice((0, 0.1, 0.3)),
+            absent=rng.choice((0, 0.1, 0.2, 0.5)),
+        )
+        graph = VariedGraph(rng.choice([index, *graphs]), variation, rng.randrange(1 << 30))
+        yield example(batch, Retriever(graph, limit, enrichment=rng.random() >= _WITHOUT_ENRICHMENT))
+
+
+def all_examples(
+    tables: Sequence[GoldTable], graphs: Sequence[Graph], limit: int, seed: int, generated_cells: int
+) -> list[Example]:
+    real = list(examples(tables, graphs, limit, seed, _VARIED_PASSES))
+    made = list(generated_examples(graphs, limit, seed, generated_cells))
+    real_weight, made_weight = (sum(each.weight.sum() for each in found) for found in (real, made))
+    return real + [replace(each, weight=each.weight * _GENERATED_WEIGHT * real_weight / made_weight) for each in made]
 
 
 def lessons(found: Iterable[Example], names: Sequence[str], features: Callable[[Example], scoring.Feature]) -> Lessons:

@@ -12,10 +12,10 @@ import msgspec
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.linking import columns
 from alligator_tasks.linking.columns import NAMES
-from alligator_tasks.linking.entities import HUMAN, key_of
+from alligator_tasks.linking.entities import HUMAN
 from alligator_tasks.linking.shortlist import Shortlist
 from alligator_tasks.linking.table import Column
-from alligator_tasks.retrieval.lookup import Lookup, Request
+from alligator_tasks.retrieval.lookup import Lookup, Request, expected
 from alligator_tasks.settings import Ids, TargetColumns
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ class Sample(NamedTuple):
 
     column: Column
     values: list[str]
+    repeats: bool
 
 
 def find_column(table: str, header: Sequence[str], reference: str | int) -> int:
@@ -99,7 +100,8 @@ def sample_columns(
     given = _given(table, header, targets) if targets else {}
     samples = []
     for index, name in enumerate(header):
-        values = columns.sample_values(row[index] for row in rows)
+        cells = [row[index] for row in rows]
+        values = columns.sample_values(cells)
         form = columns.form_of(values)
         if index in given:
             column = given[index]
@@ -113,7 +115,7 @@ def sample_columns(
             raise InputError(f'column_types names "{name}" of {table}, which target_columns does not give as NE')
         names = form == NAMES and column.label in (NAMES, "STRING")
         column = msgspec.structs.replace(column, looked_up=names or column.kind == "NE", types=types.get(index, ()))
-        samples.append(Sample(column, values))
+        samples.append(Sample(column, values, columns.has_repeats(cells)))
     return samples
 
 
@@ -145,7 +147,9 @@ def _ner_labels(samples: Sequence[Sample]) -> list[str | None]:
 
 
 def _settle(sample: Sample, shortlists: Sequence[Shortlist], ner_label: str | None) -> Column:
-    if not columns.is_entity_column(sample.values, columns.known_share(shortlists), ner_label is not None):
+    if not columns.is_entity_column(
+        sample.values, sample.repeats, columns.known_share(shortlists), ner_label is not None
+    ):
         return msgspec.structs.replace(sample.column, label="STRING")
     best = [each.hits[0].entity for each in shortlists if each.hits and each.hits[0].fit == 0]
     people = sum(HUMAN in entity.types for entity in best) * 2 > len(best)
@@ -157,7 +161,7 @@ def classify(samples: Sequence[Sample], lookup: Lookup) -> list[Column]:
     """Settles the columns of any number of tables, with one round of searches and one pass of the NER model."""
     open_questions = [i for i, sample in enumerate(samples) if sample.column.label == NAMES]
     asked = {
-        i: [Request(value, tuple(map(key_of, sample.column.types))) for value in sample.values]
+        i: [Request(value, expected(sample.column)) for value in sample.values]
         for i, sample in enumerate(samples)
         if sample.column.label == NAMES or (sample.column.kind == "NE" and len(sample.values) >= _LEAST_PROFILED)
     }
@@ -168,5 +172,6 @@ def classify(samples: Sequence[Sample], lookup: Lookup) -> list[Column]:
         settled[i] = _settle(samples[i], shortlists[i], label)
     for i, found in shortlists.items():
         if settled[i].kind == "NE" and len(found) >= _LEAST_PROFILED:
-            settled[i] = msgspec.structs.replace(settled[i], likely_types=columns.likely_types(found))
+            hints = {"likely_types": columns.likely_types(found), "implied": columns.implied_words(found)}
+            settled[i] = msgspec.structs.replace(settled[i], **hints)
     return settled

@@ -1,4 +1,4 @@
-"""The classes above a type."""
+"""What lies above an entity along one property: the classes of a type, or the regions around a place."""
 
 from collections.abc import Iterable
 
@@ -6,25 +6,25 @@ import numpy as np
 
 from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, SUBCLASS_OF
+from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT
 
 
 class Hierarchy:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._parents = Memo(self._load_parents, 100_000)
+    def __init__(self, graph: Graph, prop: int) -> None:
+        self._graph, self._property = graph, prop
+        self.parents = Memo(self._load_parents, 100_000)
 
     def _load_parents(self, keys: list[int]) -> list[list[int]]:
         found = self._graph.objects(keys)
         records = (np.frombuffer(found.get(key, NO_STATEMENTS)[0], STATEMENT).tolist() for key in keys)
-        return [[target for prop, _, target, _ in each if prop == SUBCLASS_OF] for each in records]
+        return [[target for prop, _, target, _ in each if prop == self._property] for each in records]
 
-    def superclasses(self, types: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
-        """For each type, the classes up to `depth` steps above it, with their distance."""
-        above: dict[int, dict[int, int]] = {key: {} for key in types}
+    def above(self, keys: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
+        """For each entity, those up to `depth` steps above it, with their distance."""
+        above: dict[int, dict[int, int]] = {key: {} for key in keys}
         edges = {key: [key] for key in above}
         for distance in range(1, depth + 1):
-            parents = self._parents(key for edge in edges.values() for key in edge)
+            parents = self.parents(key for edge in edges.values() for key in edge)
             for key, edge in edges.items():
                 known = above[key]
                 new = {parent: distance for each in edge for parent in parents[each] if parent not in known}

@@ -1,5 +1,6 @@
 """From mentions to shortlists. Most need one search; the rest get the follow-ups that can help them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -7,17 +8,22 @@ from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity, key_of
 from alligator_tasks.linking.mentions import Mention, read_mention
-from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist, compare, decided, known_words, shortlist
+from alligator_tasks.linking.shortlist import Expected, Fit, Hit, Shortlist, compare, decided, known_words, shortlist
+from alligator_tasks.linking.table import Column
 
 _MOST_NAMESAKES = 400
+_FEW = 5
 _REMEMBERED = 15_000
 
 
 class Request(NamedTuple):
     cell: str
-    types: tuple[int, ...] = ()  # The user's filter.
-    likely_types: tuple[int, ...] = ()
+    expected: Expected = Expected()
     thorough: bool = True  # False for a column that serves only as evidence.
+
+
+def expected(column: Column) -> Expected:
+    return Expected(tuple(map(key_of, column.types)) or column.likely_types, column.implied)
 
 
 class _Lookup:
@@ -51,20 +57,34 @@ class _Lookup:
         request, searches = self.request, []
         if not request.thorough:
             return []
+        types, implied = request.expected
         main = range(min(len(self.texts), 2))
         for part in main:
             text, crowded = self.texts[part], self.crowded.get(part)
             if crowded == Fit.EXACT:
                 searches.append((part, Search(text, _MOST_NAMESAKES)))
-            if crowded is not None and (types := request.types or request.likely_types):
+            # The likeliest type is asked for only if no namesake has it.
+            foreseen = any(hit.fit == Fit.EXACT and request.expected.type_fit(hit) == 1 for hit in self.hits)
+            if crowded is not None and types and not foreseen:
                 searches.append((part, Search(text, self.limit, types=types)))
-        if self.has([Fit.EXACT], main):
+            if crowded is not None and implied and not foreseen and not any(implied in hit.name for hit in self.hits):
+                searches.append((part, Search(f"{text} {implied}", _FEW)))
+        # A short first part, as in "S/S Norge", is no reason to trust the spelling of the rest.
+        leading = len(self.texts[main[-1]]) * 3 >= len(self.mention.text)
+        if self.has([Fit.EXACT], main if leading else [0]):
             return searches
-        for part in main[-1:] if remote else main:
+        for part in [main[-1] if leading else 0] if remote else main:
             # A remote search already finds names by any one word, so there only an unknown word can be a typo.
             if not remote or known_words(self.texts[part], self.hits) < 1:
                 searches.append((part, Search(self.texts[part], self.limit, fuzzy=True)))
         return searches
+
+    def respelt(self) -> list[tuple[int, Search]]:
+        """The rest of the namesakes, if a fuzzy search has led to a common name."""
+        close = {hit.entity.key: hit.entity.name for hit in self.hits if hit.fit == Fit.CLOSE and not hit.part}
+        name, count = max(Counter(close.values()).items(), key=lambda item: item[1], default=("", 0))
+        common = count * 2 >= self.limit and not self.has([Fit.EXACT], [0])
+        return [(0, Search(name, _MOST_NAMESAKES))] if common else []
 
 
 class Lookup:
@@ -86,16 +106,15 @@ class Lookup:
         lookups = [_Lookup(request, read_mention(request.cell), self._limit) for request in requests]
         direct = self.given((each.mention.entity_id for each in lookups), known_only=True)
         named = [each for each in lookups if each.mention.text and not direct.get(each.mention.entity_id)]
-        for plan in (_Lookup.first, _Lookup.parts, lambda each: each.wider(self._graph.remote)):
+        for plan in (_Lookup.first, _Lookup.parts, lambda each: each.wider(self._graph.remote), _Lookup.respelt):
             self._search(named, plan)
         return [
             decided(each.mention.text, entity)
             if (entity := direct.get(each.mention.entity_id))
             else shortlist(
-                each.mention.text,
-                len(each.mention.parts),
+                each.mention,
                 each.hits,
-                each.request.types or each.request.likely_types,
+                each.request.expected,
                 self._limit,
             )
             for each in lookups

@@ -77,7 +77,8 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
         counts[version_of(each)] += own
 
     above = run.retriever.superclasses({key for tally in tallies.values() for key in tally.direct_types()}, _TYPE_DEPTH)
-    types = {version: tally.types(above) for version, tally in tallies.items()}
+    labels = {key: label for key, (_, label) in run.retriever.names(set(above).union(*above.values())).items()}
+    types = {version: tally.types(above, labels) for version, tally in tallies.items()}
     relations = {version: tally.relations() for version, tally in tallies.items()}
     names = run.retriever.names(
         [each.type for found in types.values() for each in found]

@@ -1,0 +1,79 @@
+"""The store's promises, on the embedded server and on a real MongoDB."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from alligator_tasks.errors import AlligatorError
+from alligator_tasks.linking.arrays import Ragged
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.settings import load_settings
+from alligator_tasks.store.caches import Caches
+from alligator_tasks.store.database import CACHES
+from alligator_tasks.store.store import open_store
+
+
+@pytest.fixture(autouse=True)
+def _both(each_server):
+    pass
+
+
+def test_a_value_larger_than_a_document_comes_back_whole(store):
+    values = np.random.default_rng(0).integers(0, 2**63, 2_500_000)
+    store.work.put("large", Ragged(np.array([len(values)]), values))
+    assert np.array_equal(store.work.get("large", Ragged).values, values)
+    store.work.drop(["large"])
+    assert store.db.candidates.count_documents({}) == 0
+
+
+def test_a_retry_takes_its_batch_back_and_a_fetched_batch_is_left_alone(store):
+    store.tables.add_slices([("t:0", b"rows")])
+    assert store.tables.claim(["t:0"], "first try")
+    assert store.tables.claim(["t:0"], "retry")
+    assert store.db.input_data.find_one()["claimed_by"] == "retry"
+    store.tables.mark_fetched(["t:0"])
+    store.tables.add_slices([("t:0", b"rows")])
+    assert not store.tables.claim(["t:0"], "cleared")
+
+
+def test_a_late_writer_changes_nothing(store):
+    store.tables.add_slices([("t:0", b"rows")])
+    for counts in ([1, 0, 0], [0, 0, 1]):
+        store.tables.save_links([("t:0", Links(), counts)])
+    assert list(store.tables.counts(["t:0"])) == [[1, 0, 0]]
+
+
+def test_cache_entries_expire_and_can_be_written_again(store):
+    Caches(store.db, 0, 10**6).put("object_cache", {b"key": b"old"})
+    assert store.caches.get("object_cache", [b"key"]) == {}
+    store.caches.put("object_cache", {b"key": b"new"})
+    assert store.caches.get("object_cache", [b"key"]) == {b"key": b"new"}
+    assert any("expireAfterSeconds" in index for index in store.db.object_cache.index_information().values())
+
+
+def test_the_caches_stay_under_their_cap_and_keep_the_newest(store):
+    cap, rng = 300_000, random.Random(0)
+    caches = Caches(store.db, 3600, cap)
+    for step in range(45):
+        values = {rng.randbytes(32): rng.randbytes(1000) for _ in range(20)}
+        caches.put(CACHES[step % 3], values)
+        assert sum(len(each["value"]) for name in CACHES for each in store.db[name].find()) <= cap
+    assert caches.get(CACHES[step % 3], list(values)) == values
+
+
+def test_several_commands_can_create_one_database_at_once():
+    def use(number):
+        with open_store(load_settings()) as store:
+            store.caches.put("candidate_cache", {b"same": b"value"})
+            return store.caches.get("candidate_cache", [b"same"])
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(use, range(4))) == [{b"same": b"value"}] * 4
+
+
+def test_a_database_of_a_later_format_is_refused(store):
+    store.db.meta.update_one({"_id": "format"}, {"$inc": {"version": 1}})
+    with pytest.raises(AlligatorError, match="upgrade alligator-tasks"), open_store(load_settings()):
+        pass

@@ -17,7 +17,7 @@ install: ## Set up .venv from the lock file; does nothing when it is up to date
 	@scripts/install.sh
 
 lock: ## Resolve requirements.lock again; UPGRADE=1 also moves to the newest versions allowed
-	@scripts/uv.sh pip compile setup.cfg --extra dev --universal --python-version 3.11 --quiet \
+	@scripts/uv.sh pip compile setup.cfg --all-extras --universal --python-version 3.11 --quiet \
 		--no-annotate --custom-compile-command 'make lock' --output-file requirements.lock \
 		$(if $(UPGRADE),--upgrade)
 

@@ -1,11 +1,13 @@
 """What a task has at hand. Everything that tasks share is in the store, under the run's id."""
 
+import ctypes
 import logging
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 from alligator_tasks import __version__
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, int, int], None]  # Stage, batches done, batches in all.
+_MOST_PROCESSES = 8
+_FORKING_CELLS = 8000
 _MOST_THREADS = 4  # Beyond this they only queue for the interpreter.
 
 
@@ -41,10 +45,12 @@ class Run:
         self.dataset = self.settings.dataset_name or pipeline.pipeline_name
         self.held = False  # Whether the caller will read the results, and finish the run itself.
         self.has_all_shards = False  # Whether they all run in this process, and so share one count of progress.
+        self.may_fork = False  # Whether the process is ours alone, with no caller's threads in it.
         self._exits, self._progress = exits, progress
         self._made: dict[str, Any] = {}
-        self._done: dict[str, int] = {}
+        self._done: dict[str, Any] = defaultdict(ctypes.c_int)
         self._lock = threading.RLock()
+        self._counting: AbstractContextManager[Any] = threading.Lock()
         self._stopping = threading.Event()
 
     def _once(self, name: str, make: Callable[[], T]) -> T:
@@ -114,14 +120,17 @@ class Run:
             )
 
     def advance(self, stage: str, total: int) -> None:
-        with self._lock:
-            self._done[stage] = min(self._done.get(stage, 0) + 1, total)  # A step may be repeated.
-            self._progress(stage, self._done[stage], total)
+        with self._counting:
+            done = self._done[stage]
+            done.value = min(done.value + 1, total)  # A step may be repeated.
+            self._progress(stage, done.value, total)
         if self._stopping.is_set():
             raise InterruptedError
 
     def each(self, work: Callable[[T], R], items: Sequence[T], threads: int = 0) -> list[R]:
-        """`work` on every item, on several threads. The first failure stops the others at their next batch."""
+        """`work` on every item, on several threads or processes. The first failure stops the others at their next batch."""
+        if not threads and len(items) > 1 and self._worth_forking():
+            return self._forked(work, items)
         threads = min(threads or min(os.cpu_count() or 1, _MOST_THREADS), len(items))
         if threads <= 1:
             return [work(item) for item in items]
@@ -144,6 +153,26 @@ class Run:
         finally:
             pool.shutdown(cancel_futures=True)
             self._stopping.clear()
+
+    def _worth_forking(self) -> bool:
+        """A remote graph is served better by one process, which asks for each name once."""
+        cells = sum(each.table.total_rows * len(each.table.entity_columns) for each in self.pending.values())
+        return self.may_fork and cells >= _FORKING_CELLS and not self.retriever.graph.remote
+
+    def _forked(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        from multiprocessing import RawValue, RLock
+
+        from alligator_tasks.forking import forked_map
+
+        lock, done = RLock(), RawValue(ctypes.c_int)
+
+        def prepare() -> None:
+            # Connections are not to be shared, so each process opens its own.
+            self.store = self._exits.enter_context(open_store(self.settings))
+            self._made.pop("retriever")
+            self._counting, self._done, self.may_fork = lock, defaultdict(lambda: done), False
+
+        return forked_map(work, items, min(os.cpu_count() or 1, _MOST_PROCESSES, len(items)), prepare)
 
     def perform(self, task: str, step: Callable[[], T]) -> T:
         """Runs a step, and records its failure in `error_logs` and on the tables that it leaves unfinished."""

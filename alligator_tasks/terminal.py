@@ -1,11 +1,21 @@
 """Progress and log lines on a terminal."""
 
 import logging
+import os
 import sys
 import time
+from typing import TextIO
 
 _CLEAR_LINE = "\r\033[K"
 _QUIET_SECONDS = 5.0
+
+
+def _say(line: str, file: TextIO) -> None:
+    try:
+        print(line, file=file, flush=True)
+    except BrokenPipeError:
+        # A reader such as `head` has seen enough, which is no reason to abandon the run.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), file.fileno())
 
 
 class ConsoleHandler(logging.Handler):
@@ -14,7 +24,7 @@ class ConsoleHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if sys.stderr.isatty():
             print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
-        print(record.getMessage(), file=sys.stderr if record.levelno >= logging.WARNING else sys.stdout, flush=True)
+        _say(record.getMessage(), sys.stderr if record.levelno >= logging.WARNING else sys.stdout)
 
 
 class ProgressLine:
@@ -28,7 +38,7 @@ class ProgressLine:
             print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
         elif important or time.monotonic() > self._shown + _QUIET_SECONDS:
             self._shown = time.monotonic()
-            print(text, flush=True)
+            _say(text, sys.stdout)
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         self.show(f"{stage}: {done} of {total} batches", done == total)

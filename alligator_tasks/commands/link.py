@@ -1,6 +1,7 @@
 """Link tables to a graph."""
 
 import argparse
+import threading
 from importlib import resources
 from pathlib import Path
 
@@ -37,8 +38,11 @@ def run_pipeline(pipeline: DataPipeline) -> None:
     if not settings.mongo_uri:
         prestart(settings.home_path)
     from alligator_tasks.local import local_run, run_stages
+    from alligator_tasks.store.database import hasten_exit
 
+    hasten_exit()
     with local_run(pipeline, ProgressLine()) as run:
+        run.may_fork = threading.current_thread() is threading.main_thread()
         if not run_stages(run)["tables"]:
             raise InputError(f"There is no table in {', '.join(map(str, pipeline.get_input_paths()))}")
 

@@ -10,7 +10,7 @@ from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.settings import load_settings
 
 log = logging.getLogger(__name__)
-_GENERATED_CELLS = 100_000
+_GENERATED_CELLS = 120_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,6 +17,7 @@ from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import Entity, Statements, popularity
 from alligator_tasks.linking.folding import CHUNK, chunks, compact, fold
 
+_MAPPED_BYTES = 256 << 20
 _MOST_WORDS = 12
 _LONGEST_FUZZY = 60
 _SHIFTS = (0, -1, 1, -2, 2)
@@ -49,6 +50,7 @@ class LocalIndex:
             self._schema, self._searcher = index.schema, index.searcher()
             uri = f"{(build / index_format.ENTITIES).as_uri()}?immutable=1"
             self._db = sqlite3.connect(uri, uri=True, check_same_thread=False)
+            self._db.execute(f"pragma mmap_size={_MAPPED_BYTES}")
             self._db.execute("select key from entities limit 1")
         except (ValueError, sqlite3.Error) as error:
             raise GraphError(f"The index in {folder} is damaged ({error}); build it again") from None

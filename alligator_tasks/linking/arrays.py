@@ -25,6 +25,8 @@ def mix(first: Array, *others: Array | int) -> Array:
         key ^= key >> 29
         key *= 0x2545F4914F6CDD1D
         key += other
+    # Or mix(a, mix(b, c)) would equal mix(b, mix(a, c)).
+    key *= 0x27D4EB2F165667C5
     return key
 
 

@@ -24,7 +24,7 @@ from alligator_tasks.retrieval.retriever import Retriever
 
 log = logging.getLogger(__name__)
 _VARIED_PASSES = 4
-_GENERATED_WEIGHT = 0.4  # Of all generated tables, against all real ones.
+_GENERATED_WEIGHT = 0.5  # Of all generated tables, against all real ones.
 _WITHOUT_ENRICHMENT = 0.12
 _ADAPTING = Recipe(learning_rate=2e-4, weight_decay=0.0)
 # Unbounded counts, which the networks get in bounded forms under other names.

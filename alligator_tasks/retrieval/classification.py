@@ -120,7 +120,7 @@ def sample_columns(
 
 
 @functools.cache
-def _ner_model() -> Any:
+def ner_model() -> Any:
     # Importing column-classifier silences every warning in the process, unless the filters are put back.
     with warnings.catch_warnings():
         from column_classifier import ColumnClassifier
@@ -136,7 +136,7 @@ def _ner_model() -> Any:
 
 def _ner_labels(samples: Sequence[Sample]) -> list[str | None]:
     """column-classifier's verdict on each column: an NE label, or None."""
-    if not samples or not (model := _ner_model()):
+    if not samples or not (model := ner_model()):
         return [None] * len(samples)
     import pandas as pd
 

@@ -37,6 +37,11 @@ _INDEXES = {"tables": ["fingerprint", "dataset_name"], "input_data": ["table"], 
 _EXPIRING = (*CACHES, "candidates", "runs", "error_logs")
 
 
+def hasten_exit() -> None:
+    """At exit the driver waits for its threads, which sleep half a second at a time. This is process-wide."""
+    pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.05
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 

@@ -17,7 +17,7 @@ from fastapi_offline import FastAPIOffline
 
 from alligator_tasks import __version__
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.retrieval.classification import _ner_model
+from alligator_tasks.retrieval.classification import ner_model
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.errors import add_handlers
@@ -77,7 +77,7 @@ def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = Tru
             log.warning("Uploads are off. %s", service.upload_refusal)
         else:
             service.finder.identity()  # A wrong graph should stop the start, not each upload.
-            threading.Thread(target=_ner_model, daemon=True).start()
+            threading.Thread(target=ner_model, daemon=True).start()
         if not ipaddress.ip_address(host).is_loopback:
             log.warning("Other machines can reach this server. It speaks plain HTTP, so put a TLS proxy in front")
         # The token is in the fragment, which a browser sends to no server.

@@ -38,6 +38,7 @@ def test_join_gives_every_equal_pair_in_order(left, right):
 def test_mix_keeps_small_tuples_apart():
     a, b, c = (axis.ravel() for axis in np.mgrid[-30:30, -30:30, -30:30])
     assert len(np.unique(mix(a, b, c))) == len(a)
+    assert len(np.unique(mix(a, mix(b, c)))) == len(a)
 
 
 @given(lists)

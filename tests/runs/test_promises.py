@@ -53,6 +53,22 @@ def test_results_do_not_depend_on_shard_count_or_batch_size(link_files, tmp_path
     assert files[0] == files[1] == files[2]
 
 
+def test_a_large_table_gives_the_same_bytes_on_several_processes_as_on_threads(link_files, example_index, tmp_path):
+    table = shuffled_cities(tmp_path / "large.csv", 3000)
+    command = [ALLIGATOR, "link", table, "--graph", example_index, "--output", tmp_path / "forked"]
+    subprocess.run(command, check=True, capture_output=True)
+    threaded = link_files(table, worker_batch_size=333, **fresh())
+    assert (tmp_path / "forked/large.csv").read_bytes() == (threaded / "large.csv").read_bytes()
+
+
+def test_a_reader_that_stops_early_does_not_stop_the_run(tmp_path):
+    command = [ALLIGATOR, "link", "--examples", "--output", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert (tmp_path / "films.csv").exists()
+
+
 def test_results_do_not_depend_on_the_cache_or_on_other_tables(link_files, lamapi, each_server):
     cold = (link_files(EXAMPLES / "tables", graph=lamapi.url) / "films.csv").read_bytes()
     asked = len(lamapi.searches)

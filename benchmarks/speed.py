@@ -1,0 +1,233 @@
+"""Times us and upstream Alligator side by side, as whole processes, and us alone on large and awkward tables.
+
+    make benchmark DATA=folder [PARTS="peer small ..."]
+
+DATA holds wikidata-slice.json.gz, speed/ and tables/dev. TOOLS, by default DATA/../tools, holds the LamAPI
+stand-in and peer.sh, which installs and runs upstream. Both linkers use one warmed stand-in and the MongoDB at
+TEST_MONGO_URI, start with empty caches, and get the same `target_columns`. Our short runs are medians of three.
+"""
+
+import argparse
+import csv
+import json
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+import pymongo
+
+from alligator_tasks.store import embedded
+from alligator_tasks.tables import semtab
+from benchmarks.tables import Tables, write
+
+PARTS = ("index", "peer", "small", "many", "shapes", "scale")
+ALLIGATOR = Path(sys.executable).with_name("alligator")
+FILMS = {
+    "NE": {"0": "OTHER", "7": "PERSON", "8": "PERSON"},
+    "LIT": {"1": "DATETIME", "2": "NUMBER", "3": "STRING", "4": "NUMBER", "10": "NUMBER"},
+    "IGNORED": ["5", "6", "9"],
+}
+PEOPLE = {"NE": {"0": "PERSON", "2": "LOCATION", "3": "LOCATION", "4": "LOCATION"}, "LIT": {"1": "DATETIME"}}
+MADE = {"NE": {"0": "OTHER", "1": "OTHER"}, "LIT": {"2": "NUMBER"}}
+MADE_HEADER = ("name", "linked to", "value", "row")
+PARSE = """
+import gzip, sys, orjson
+for line in gzip.open(sys.argv[1]):
+    if line.startswith(b"{"):
+        orjson.loads(line.rstrip(b",\\n"))
+"""
+# A child's peak memory starts from its parent's, so commands are started from a small process.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.monotonic()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float  # The peak of the largest process.
+    requests: int = 0
+    stored: float = 0.0  # Megabytes of documents.
+
+
+def timed(*command: object, **variables: str) -> Timing:
+    command = (sys.executable, "-c", MEASURE, *command)
+    result = subprocess.run(list(map(str, command)), env=os.environ | variables, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr[-2000:])
+    return Timing(*map(float, result.stdout.split()))
+
+
+def requests_so_far(url: str) -> int:
+    with urllib.request.urlopen(f"{url}/stats") as reply:
+        return sum(json.load(reply).values())
+
+
+class Benchmark:
+    def __init__(self, data: Path, tools: Path, scratch: Path) -> None:
+        self.data, self.tools, self.scratch = data, tools, scratch
+        self.graph, self.mongo = scratch / "index", os.environ["TEST_MONGO_URI"]
+        self.films, self.people = data / "speed/films_1000.csv", data / "speed/people_8302.csv"
+
+    @contextmanager
+    def standin(self, latency: int = 0) -> Iterator[str]:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        script, url = self.tools / "lamapi_standin.py", f"http://127.0.0.1:{port}"
+        command = [sys.executable, script, "--port", str(port), "--latency-ms", str(latency)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+            try:
+                while server.poll() is None:
+                    try:
+                        requests_so_far(url)
+                        break
+                    except OSError:
+                        time.sleep(0.2)
+                yield url
+            finally:
+                server.terminate()
+
+    def _link(self, table: Path, columns: Any, url: str | None, *options: str) -> Timing:
+        """Through LamAPI and MongoDB or, with no URL, on the index and a new embedded database."""
+        home = self.scratch / uuid.uuid4().hex
+        command = [ALLIGATOR, "link", table, "--output", home / "output", "--home", home, *options]
+        command += ["--graph", url or self.graph, *(["--target-columns", json.dumps(columns)] if columns else [])]
+        if not url:
+            try:
+                return timed(*command)
+            finally:
+                embedded.stop(home)
+        variables = {"ALLIGATOR_MONGO_URI": self.mongo, "ALLIGATOR_LAMAPI_TOKEN": "standin"}
+        return self._served(url, home.name, *command, "--db-name", home.name, **variables)
+
+    def _served(self, url: str, database: str, *command: object, **variables: str) -> Timing:
+        before, timing = requests_so_far(url), timed(*command, **variables)
+        with pymongo.MongoClient(self.mongo) as client:
+            stored = client[database].command("dbStats")["dataSize"] / 1e6
+            client.drop_database(database)
+        return timing._replace(requests=requests_so_far(url) - before, stored=stored)
+
+    def ours(self, table: Path, columns: Any, url: str | None = None, *options: str, runs: int = 3) -> Timing:
+        timings = [self._link(table, columns, url, *options) for _ in range(runs)]
+        return Timing(*map(statistics.median, zip(*timings, strict=True)))
+
+    def upstream(self, table: Path, columns: Any, url: str) -> Timing:
+        arguments = (self.mongo, url, table, self.scratch / "upstream.csv", json.dumps(columns))
+        return self._served(url, "alligator_db", self.tools / "peer.sh", *arguments)
+
+    def warm(self, table: Path, columns: Any, url: str) -> None:
+        """The stand-in remembers its replies, so it is asked what each linker will ask."""
+        self.ours(table, columns, url, runs=1)
+        with table.open(encoding="utf-8", newline="") as file:
+            names = {row[int(column)] for row in csv.reader(file) for column in columns["NE"]}
+
+        def ask(name: str) -> None:
+            query = urlencode({"name": name, "limit": 16, "kind": "entity", "token": "standin"})
+            urllib.request.urlopen(f"{url}/lookup/entity-retrieval?{query}").close()
+
+        with ThreadPoolExecutor(32) as pool:
+            list(pool.map(ask, names))
+
+    def index(self) -> None:
+        dump = self.data / "wikidata-slice.json.gz"
+        floor, built = timed(sys.executable, "-c", PARSE, dump), timed(ALLIGATOR, "index", dump, "--output", self.graph)
+        print(
+            f"index: {built.seconds:.1f} s, {built.megabytes:.0f} MB; decompressing and parsing alone "
+            f"{floor.seconds:.1f} s; {built.seconds / floor.seconds:.1f} times that"
+        )
+
+    def peer(self) -> None:
+        for table, columns, latency in ((self.films, FILMS, 0), (self.people, PEOPLE, 0), (self.films, FILMS, 50)):
+            with self.standin(latency) as url:
+                self.warm(table, columns, url)
+                ours, theirs = self.ours(table, columns, url), self.upstream(table, columns, url)
+            print(
+                f"{table.name}, {latency} ms: {ours.seconds:.1f} s against {theirs.seconds:.1f} s, "
+                f"{theirs.seconds / ours.seconds:.1f}x; requests {ours.requests} against {theirs.requests}; "
+                f"stored {ours.stored:.1f} MB against {theirs.stored:.1f} MB"
+            )
+            if not latency:
+                print(f"{table.name}, local index and embedded database: {self.ours(table, columns).seconds:.1f} s")
+
+    def small(self) -> None:
+        with self.films.open(encoding="utf-8", newline="") as file:
+            header, *rows = csv.reader(file)
+        table = write(self.scratch / "three.csv", header, rows[:3])
+        with self.standin() as url:
+            self.warm(table, FILMS, url)
+            remote, theirs = self.ours(table, FILMS, url).seconds, self.upstream(table, FILMS, url).seconds
+        local, unhinted = self.ours(table, FILMS).seconds, self.ours(table, None).seconds
+        print(
+            f"3 rows: {local:.2f} s with the database's start, {remote:.2f} s through LamAPI, against {theirs:.1f} s, "
+            f"{theirs / local:.1f}x; {unhinted:.2f} s with no target_columns"
+        )
+
+    def many(self) -> None:
+        """The one table has the same names, in one column, each beside one other cell of its row."""
+        folder = self.data / "tables/dev/hard"
+        targets, cells, names = semtab.read_targets(folder), 0, []
+        for path in sorted((folder / "tables").iterdir()):
+            with path.open(encoding="utf-8", newline="") as file:
+                rows = list(csv.reader(file))[1:]
+            cells += sum(map(len, rows))
+            names += [[row[n], row[n - 1]] for row in rows for n in semtab.entity_columns(targets, path.stem)]
+        table = write(self.scratch / "one.csv", ["name", "context"], (names * 2)[: cells // 2])
+        many = self.ours(folder, None, None, "--pipeline", "semtab").seconds
+        one = self.ours(table, {"NE": {"0": "OTHER"}, "rest": "LIT"}).seconds
+        print(
+            f"300 tables of {cells} cells: {many:.1f} s; one table of as many: {one:.1f} s; {many / one:.1f} times that"
+        )
+
+    def shapes(self) -> None:
+        tables, path = Tables(self.graph), self.scratch / "shape.csv"
+        wide = {"NE": dict.fromkeys(range(0, 200, 2), "OTHER"), "LIT": dict.fromkeys(range(1, 200, 2), "NUMBER")}
+        for name, header, rows, columns in (
+            ("200 rows of 200 columns", range(200), tables.wide(200, 200), wide),
+            ("10,000 rows of one value", MADE_HEADER, tables.repeated(10_000), MADE),
+            ("10,000 rows of the entities with most statements", MADE_HEADER, tables.heavy(10_000), MADE),
+            ("10,000 rows of the commonest names", MADE_HEADER, tables.namesakes(10_000), MADE),
+        ):
+            timing = self.ours(write(path, header, rows), columns, runs=1)
+            print(f"{name}: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB")
+
+    def scale(self) -> None:
+        tables = Tables(self.graph)
+        for count in (10_000, 100_000, 1_000_000):
+            timing = self.ours(write(self.scratch / "large.csv", MADE_HEADER, tables.distinct(count)), MADE, runs=1)
+            print(f"{count:,} distinct rows: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all. The index is always built")
+    arguments = parser.parse_args(argv)
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    tools = Path(os.environ.get("TOOLS") or arguments.data / "../tools")
+    parts = [part for part in PARTS if part == "index" or part in (arguments.parts or PARTS)]
+    if {"peer", "small"} & set(parts):
+        subprocess.run([tools / "peer.sh"], check=True)  # Installs it, outside any timing.
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(arguments.data, tools, Path(scratch))
+        for part in parts:
+            getattr(benchmark, part)()
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -35,7 +35,8 @@ class DataPipeline:
 
     pipeline_name: ClassVar[str] = ""
     files_dir: ClassVar[str | None] = None  # The dataset's folder under ALLIGATOR_DATA; its name by default.
-    schedule: ClassVar[Any] = None  # Of its DAG: anything that Airflow takes. None runs it on demand.
+    schedule: ClassVar[Any] = None  # Of its DAG: anything that Airflow takes, or "asset:NAME".
+    default_args: ClassVar[Mapping[str, Any]] = {}  # Of its Airflow tasks.
     reserved_names: ClassVar[tuple[str, ...]] = ()  # Of `write_results`' files. Such a table's files get "_table".
 
     def __init_subclass__(cls) -> None:

@@ -128,7 +128,7 @@ class Run:
             raise InterruptedError
 
     def each(self, work: Callable[[T], R], items: Sequence[T], threads: int = 0) -> list[R]:
-        """`work` on every item, on several threads or processes. The first failure stops the others at their next batch."""
+        """`work` on every item, on several threads or processes. The first failure stops the others."""
         if not threads and len(items) > 1 and self._worth_forking():
             return self._forked(work, items)
         threads = min(threads or min(os.cpu_count() or 1, _MOST_THREADS), len(items))

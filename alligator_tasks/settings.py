@@ -76,8 +76,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     enrichment: bool = True
     ranker_model_path: str | None = None
     reranker_model_path: str | None = None
-    match_threshold: Share = 0.9
-    match_margin_delta: Share = 0.85
+    match_threshold: Share = 0.85
+    match_margin_delta: Share = 0.82
     raw_min_confidence: Share = 0.4
     max_candidates_in_result: int = 5
 

@@ -55,7 +55,7 @@ def create_pipeline_taskgroup(
     """
     spec, name = PipelineSpec(pipeline_class, configparam, kwargs), pipeline_class.pipeline_name
     retries = {key: value for key, value in RETRIES.items() if key not in dag.default_args}
-    default_args: Any = retries | getattr(pipeline_class, "default_args", {})
+    default_args: Any = retries | dict(pipeline_class.default_args)
     with dag, TaskGroup(f"{name}_dataset_pipeline_task_group", default_args=default_args) as group:
         tasks: list[Any] = []
         for stage in STAGES:

@@ -15,7 +15,7 @@ from alligator_tasks.airflow.connections import storage_options, with_credential
 from alligator_tasks.airflow.form import triggered_settings
 from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.settings import NAMES, WIKIDATA, Settings
+from alligator_tasks.settings import NAMES, Settings
 from alligator_tasks.stages import STAGES, Stage, Summary
 from alligator_tasks.tables.locations import is_local
 
@@ -50,9 +50,6 @@ class PipelineSpec:
         pipeline = self.pipeline_class(self.config, **{**self.options, **triggered})
         configured_graph = self.settings.graph if "graph" in triggered else pipeline.settings.graph
         settings = with_credentials(pipeline.settings, configured_graph)
-        if settings.graph == WIKIDATA:
-            # Its limits on pace are for the whole client, and each process keeps them only for itself.
-            settings = settings.replace(shards=1)
         # Shards that run side by side divide the limit between them.
         share = max(settings.http_session_limit // min(shard_count, self.parallel_shards), 1)
         pipeline.settings = settings.replace(http_session_limit=share)

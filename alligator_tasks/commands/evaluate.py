@@ -4,6 +4,8 @@ import argparse
 import json
 import logging
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser)
 
 
+@contextmanager
+def _without_summaries() -> Iterator[None]:
+    steps = logging.getLogger("alligator_tasks.steps")
+    level = steps.level
+    steps.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        steps.setLevel(level)
+
+
 def _link_and_score(folder: Path, options: dict[str, Any]) -> tuple[dict[str, Any], list["Judged"]]:
     from alligator_tasks.evaluation import scores
     from alligator_tasks.local import local_run, run_stages
@@ -31,7 +44,7 @@ def _link_and_score(folder: Path, options: dict[str, Any]) -> tuple[dict[str, An
     from alligator_tasks.tables.semtab import read_answers
 
     (semtab,) = get_pipeline_classes(["semtab"])
-    with local_run(semtab(input=folder, **options), lambda stage, done, total: None) as run:
+    with _without_summaries(), local_run(semtab(input=folder, **options), lambda stage, done, total: None) as run:
         run_stages(run)
         cells = scores.judge(tables_of(run.store, run.plan), read_answers(folder / "gt" / "cea_gt.csv", "cea"))
     own = {"match": scores.match_score(cells), "calibration_error": scores.calibration_error(cells)}
@@ -53,7 +66,6 @@ def main(arguments: argparse.Namespace) -> None:
         raise InputError(f"There is no gt/cea_gt.csv in or below {arguments.gold}")
     if arguments.report:
         report.figure_class()
-    logging.getLogger("alligator_tasks.steps").setLevel(logging.WARNING)
     options, scores, cells = given_settings(arguments), {}, {}
     with tempfile.TemporaryDirectory() as scratch:
         for folder in folders:

@@ -33,11 +33,11 @@ class Lessons:
 @dataclass(frozen=True)
 class Recipe:
     widths: tuple[int, ...] = (96, 48)
-    epochs: int = 4
+    epochs: int = 5
     learning_rate: float = 3e-3
     weight_decay: float = 0.1
     dropout: float = 0.2
-    input_dropout: float = 0.1
+    input_dropout: float = 0.16
 
 
 def _network(inputs: int, recipe: Recipe) -> Any:

@@ -55,8 +55,8 @@ def examples(
         log.info("Features: varied pass %d of %d", done + 1, passes)
         varied = [each for table in rng.sample(list(tables), len(tables)) for each in varied_tables(table, rng)]
         for batch in batches([replace(table, weight=table.weight / 2) for table in varied]):
-            graph = VariedGraph(rng.choice(graphs), Variation.draw(rng), rng.randrange(1 << 30))
-            yield example(batch, Retriever(graph, limit, enrichment=rng.random() >= _WITHOUT_ENRICHMENT))
+            source = VariedGraph(rng.choice(graphs), Variation.draw(rng), rng.randrange(1 << 30))
+            yield example(batch, Retriever(source, limit, enrichment=rng.random() >= _WITHOUT_ENRICHMENT))
 
 
 def generated_examples(graphs: Sequence[Graph], limit: int, seed: int, cells: int) -> Iterator[Example]:

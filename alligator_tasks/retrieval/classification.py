@@ -33,7 +33,7 @@ class Sample(NamedTuple):
 
     column: Column
     values: list[str]
-    repeats: bool
+    repeats: bool = False
 
 
 def find_column(table: str, header: Sequence[str], reference: str | int) -> int:

@@ -125,7 +125,3 @@ def test_blank_fields_change_nothing_and_input_takes_lines(elsewhere):
 @pytest.mark.parametrize(("shard_count", "share"), [(1, 32), (3, 10), (4, 8), (1000, 8)])
 def test_shards_divide_the_limit_between_them(elsewhere, shard_count, share):
     assert elsewhere(build, {}, shard_count)[0].http_session_limit == share
-
-
-def test_live_wikidata_gets_one_shard_whatever_the_form_says(elsewhere):
-    assert elsewhere(build, {"graph": "wikidata", "shards": 8})[0].shards == 1

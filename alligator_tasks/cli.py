@@ -36,6 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log, handler = logging.getLogger("alligator_tasks"), ConsoleHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    log.propagate = argv is not None  # TensorFlow gives the root logger a handler, which would repeat each line.
     try:
         arguments.command(arguments)
     except AlligatorError as error:

@@ -1,7 +1,10 @@
+import json
 import logging
+import os
 import ssl
 import traceback
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import trustme
@@ -12,7 +15,7 @@ from alligator_tasks.graphs import open_graph
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.database import CACHES
-from tests.support.files import EXAMPLES, many_films, read_records
+from tests.support.files import EXAMPLES, many_films, read_records, write_rows
 from tests.support.lamapi_server import TOKEN, LamApiServer
 
 FILMS = EXAMPLES / "tables" / "films.csv"
@@ -121,3 +124,27 @@ def test_each_mention_is_looked_up_once_for_all_shards(link_files, lamapi, tmp_p
     link_files(many_films(tmp_path / "t.csv", 40), graph=lamapi.url, shards=4, http_session_limit=3)
     assert [query["name"] for query in lamapi.searches].count("Psycho") == 1
     assert lamapi.most_in_flight <= 3
+
+
+@pytest.mark.skipif(not os.environ.get("TEST_DATA"), reason="TEST_DATA is not set")
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ({}, None),
+        ({"Year": "1927", "Director": "Allan Dwan"}, "Q16935372"),
+        ({"Director": "Mime Misu"}, "Q638829"),
+        ({"Kind": "satirical magazine", "Language": "German"}, "Q47879"),
+    ],
+)
+def test_a_real_list_of_namesakes_needs_context(link_files, lamapi, tmp_path, row, expected):
+    recorded = json.loads((Path(os.environ["TEST_DATA"]) / "recorded/lamapi/lookup_titanic.json").read_text())
+
+    async def replay(request):
+        if request.query.get("name", "").lower() == "titanic":
+            return web.json_response(recorded["Titanic"])
+
+    lamapi.fault = replay
+    table = write_rows(tmp_path / "t.csv", [["Title", *row], ["Titanic", *row.values()]])
+    output = link_files(table, graph=lamapi.url, target_columns={"NE": {"Title": "OTHER"}, "rest": "LIT"})
+    (linked,) = read_records(output / "t.csv")
+    assert linked["Title_id"] == expected if expected else linked["Title_match"] == "false"

@@ -47,6 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     finally:
         log.removeHandler(handler)
+        if argv is None:
+            gc.freeze()  # Spares the interpreter a last search through every object.
     return 0
 
 

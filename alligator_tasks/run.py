@@ -27,7 +27,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, int, int], None]  # Stage, batches done, batches in all.
-_MOST_PROCESSES = 8
 _FORKING_CELLS = 8000
 _MOST_THREADS = 4  # Beyond this they only queue for the interpreter.
 
@@ -172,7 +171,7 @@ class Run:
             self._made.pop("retriever")
             self._counting, self._done, self.may_fork = lock, defaultdict(lambda: done), False
 
-        return forked_map(work, items, min(os.cpu_count() or 1, _MOST_PROCESSES, len(items)), prepare)
+        return forked_map(work, items, prepare)
 
     def perform(self, task: str, step: Callable[[], T]) -> T:
         """Runs a step, and records its failure in `error_logs` and on the tables that it leaves unfinished."""

@@ -2,24 +2,19 @@
 
 import bz2
 import codecs
+import functools
 import gzip
-import multiprocessing
-import os
-import signal
 import sys
-import threading
 import zlib
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.forking import streamed_map
 from alligator_tasks.graphs.index_format import Record, pack_card
 from alligator_tasks.graphs.wikibase_json import WikibaseEntity, read_entity
 from alligator_tasks.linking.entities import key_of
@@ -27,7 +22,6 @@ from alligator_tasks.linking.entities import key_of
 STANDARD_INPUT = Path("-")
 _BLOCK_BYTES = 4 << 20
 _LONGEST_LINE = 200 << 20
-_MOST_WORKERS = 8
 _decode = msgspec.json.Decoder(WikibaseEntity).decode
 
 
@@ -74,42 +68,11 @@ def _records(block: bytes, languages: Sequence[str]) -> list[Record]:
     return records
 
 
-def _follow_parent() -> None:
-    """A worker that outlived a killed build would wait for work forever, and hold the index's lock."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _in_parallel(blocks: Iterator[bytes], languages: Sequence[str]) -> Iterator[list[Record]]:
-    """In order, and with few blocks under way, so that memory does not grow with the dump."""
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
-        pending: deque[Future[list[Record]]] = deque()
-        for block in blocks:
-            pending.append(pool.submit(_records, block, languages))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        for future in pending:
-            yield future.result()
-
-
 def read_dump(path: Path, languages: Sequence[str]) -> Iterator[list[Record]]:
     name = "Standard input" if path == STANDARD_INPUT else path.name
     try:
         with _open(path) as stream:
-            blocks = _blocks(stream)
-            first = next(blocks, b"")
-            # A daemon, such as an executor's worker, may not have children.
-            if len(first) < _BLOCK_BYTES or multiprocessing.current_process().daemon:
-                yield from (_records(block, languages) for block in chain([first], blocks))
-            else:
-                yield from _in_parallel(chain([first], blocks), languages)
+            yield from streamed_map(functools.partial(_records, languages=languages), _blocks(stream))
     except EOFError as error:
         raise InputError(f"{name} is truncated: {error}") from None
     except (OSError, ValueError, zlib.error) as error:

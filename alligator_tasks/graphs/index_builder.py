@@ -16,6 +16,7 @@ import numpy as np
 import tantivy
 
 from alligator_tasks.errors import InputError, OutputError, SettingsError
+from alligator_tasks.forking import streamed_map
 from alligator_tasks.graphs import index_format
 from alligator_tasks.graphs.dump import STANDARD_INPUT, read_dump
 from alligator_tasks.graphs.entity_list import listed_ids, read_entity_list
@@ -99,31 +100,47 @@ def _store(db: sqlite3.Connection, records: list[Record]) -> None:
                 db.execute("replace into entities values (?,?,?,?,?)", _merge(stored, record))
 
 
+class _Name(msgspec.Struct, gc=False):
+    """A document of the names index."""
+
+    words: str
+    whole: list[str]
+    types: tuple[int, ...]
+    key: int
+    name: int
+    weight: float
+
+
+def _name_documents(rows: list[tuple[int, bytes, int]]) -> bytes:
+    """As JSON lines. A row is an entity's key, its card and the size of its statements."""
+    documents = []
+    for key, packed, size in rows:
+        card = unpack_card(packed)
+        # Among equally good hits, the better known come first.
+        weight = 1 + popularity(card.sitelinks) + min(size / STATEMENT.itemsize, 50) / 500
+        seen = set()
+        for place, name in enumerate(card.names if card.searchable else ()):
+            words = fold(name)
+            if words and words not in seen:
+                seen.add(words)
+                whole = [letters := compact(words), *chunks(letters)]
+                if not place and (short := head(name)) and (short := compact(fold(short))):
+                    whole.append(short)
+                if not place and HUMAN in card.types and " " in words:
+                    whole.append(initialled(words))
+                documents.append(_Name(words, whole, card.types, key, place, weight))
+    return msgspec.json.Encoder().encode_lines(documents)
+
+
 def _index_names(db: sqlite3.Connection, folder: Path, progress: Progress) -> int:
     folder.mkdir()
-    # One thread, so that documents, and with them ties between hits, come in the same order every time.
-    writer = tantivy.Index(index_format.schema(), path=str(folder)).writer(_WRITER_HEAP, 1)
-    encode, count = msgspec.json.Encoder().encode, 0
     rows = db.execute("select key, card, length(objects) + length(literals) from entities")
-    while chunk := rows.fetchmany(20_000):
-        for key, packed, size in chunk:
-            card = unpack_card(packed)
-            # Among equally good hits, the better known come first.
-            weight = 1 + popularity(card.sitelinks) + min(size / STATEMENT.itemsize, 50) / 500
-            seen = set()
-            for place, name in enumerate(card.names if card.searchable else ()):
-                words = fold(name)
-                if words and words not in seen:
-                    seen.add(words)
-                    whole = [letters := compact(words), *chunks(letters)]
-                    if not place and (short := compact(fold(head(name)))):
-                        whole.append(short)
-                    if not place and HUMAN in card.types and " " in words:
-                        whole.append(initialled(words))
-                    fields = {"words": words, "whole": whole, "types": card.types}
-                    writer.add_json(encode(fields | {"key": key, "name": place, "weight": weight}).decode())
-            count += len(seen)
-        progress("names", count)
+    # One thread, so that documents, and with them ties between hits, come in the same order every time.
+    writer, count = tantivy.Index(index_format.schema(), path=str(folder)).writer(_WRITER_HEAP, 1), 0
+    for lines in streamed_map(_name_documents, iter(lambda: rows.fetchmany(10_000), [])):
+        for document in lines.decode().split("\n")[:-1]:
+            writer.add_json(document)
+        progress("names", count := count + lines.count(b"\n"))
     writer.commit()
     writer.wait_merging_threads()
     return count

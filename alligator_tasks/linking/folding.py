@@ -35,7 +35,7 @@ _RESPELT = frozenset(_SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
 CHUNK = 4
-_MOST_CHUNKS = 6
+_STARTS = [(start, f"{start} ") for start in range(0, 6 * CHUNK, CHUNK)]
 FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the to with".split())  # noqa: SIM905
 
 
@@ -64,13 +64,9 @@ def initialled(folded: str) -> str:
 
 def chunks(letters: str, shifts: tuple[int, ...] = (0,)) -> list[str]:
     """A compact name in numbered pieces. A few typos leave some pieces whole, if a little shifted."""
-    starts = range(0, min(len(letters) - 1, CHUNK * _MOST_CHUNKS), CHUNK)
-    return [
-        f"{start} {piece}"
-        for start in starts
-        for shift in shifts
-        if start + shift >= 0 and len(piece := letters[start + shift : start + shift + CHUNK]) > 2
-    ]
+    last = len(letters) - 3  # A piece has at least three letters.
+    starts = _STARTS[: (len(letters) + 2) // CHUNK]
+    return [tag + letters[at : at + CHUNK] for n, tag in starts for by in shifts if 0 <= (at := n + by) <= last]
 
 
 def head(name: str) -> str:

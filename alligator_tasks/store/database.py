@@ -39,7 +39,7 @@ _EXPIRING = (*CACHES, "candidates", "runs", "error_logs")
 
 def hasten_exit() -> None:
     """At exit the driver waits for its threads, which sleep half a second at a time. This is process-wide."""
-    pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.05
+    pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.02
 
 
 def now() -> datetime:
@@ -114,9 +114,11 @@ def _prepare(db: Database[Document]) -> None:
 def open_database(settings: Settings) -> Iterator[Database[Document]]:
     with ExitStack() as stack:
         uri = settings.mongo_uri or stack.enter_context(embedded_server(settings.home_path))
+        # A streaming monitor, which a lone server does not need, holds up the exit by half a second.
+        options: dict[str, Any] = {} if settings.mongo_uri else {"serverMonitoringMode": "poll"}
         try:
             # `journal`, or an acknowledged write may not survive the server's death.
-            client: pymongo.MongoClient[Document] = pymongo.MongoClient(uri, journal=True, tz_aware=True)
+            client: pymongo.MongoClient[Document] = pymongo.MongoClient(uri, journal=True, tz_aware=True, **options)
         except (ConfigurationError, ValueError):
             # Without the driver's words, which may quote the password.
             raise SettingsError(

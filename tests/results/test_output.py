@@ -106,11 +106,9 @@ def test_a_cell_too_long_for_a_workbook_fails_that_table_alone(link_files, tmp_p
 
 
 def test_added_columns_hold_facts_about_matched_cells(link_files, tmp_path):
-    path = write_rows(
-        tmp_path / "t.csv", [["Title", "Year", "Director"], ["Titanic", 1997, "James Cameron"], ["Zzyzx", 1, ""]]
-    )
+    path = write_rows(tmp_path / "t.csv", [*read_rows(FILMS), ["Zzyzx", 1, ""]])
     output = link_files(path, target_columns=COLUMNS, add_columns={"Director": "P27", 0: ["P57", "P1082"]})
-    header, found, unknown = read_rows(output / "t.csv")
+    header, found, *_, unknown = read_rows(output / "t.csv")
     assert header[-3:] == ["Director_country_of_citizenship", "Title_director", "Title_population"]
     assert (found[-3:], unknown[-3:]) == (["Canada", "James Cameron", ""], [""] * 3)
     assert [each["property"] for each in annotations(output, "t")["added_columns"]] == ["P27", "P57", "P1082"]

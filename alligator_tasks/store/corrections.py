@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
-from pymongo import DeleteOne, ReplaceOne
+from pymongo import DeleteOne, ReplaceOne, UpdateOne
 from pymongo.database import Database
 
 from alligator_tasks.linking.corrections import Correction
@@ -37,7 +37,10 @@ class Corrections:
     def save(self, dataset: str, table: str, corrections: Sequence[Correction]) -> None:
         """A correction replaces an earlier one of the same cells."""
         time = now()
-        self._write([_document(dataset, table, each) | {"time": time} for each in corrections])
+        documents = [_document(dataset, table, each) | {"time": time} for each in corrections]
+        # An update, so that what a file said of these cells is remembered, and not said again.
+        if writes := [UpdateOne({"_id": each.pop("_id")}, {"$set": each}, upsert=True) for each in documents]:
+            self._collection.bulk_write(writes)
 
     def replace_from_file(self, dataset: str, tables: Mapping[str, Sequence[Correction]]) -> None:
         """For each of these tables, they take the place of what files gave before. Other corrections stay."""
@@ -48,6 +51,14 @@ class Corrections:
         }
         earlier = self._collection.find({"dataset_name": dataset, "line": {"$exists": True}}, {"time": 0})
         old = {each["_id"]: each for each in earlier if each["table_name"] in tables}
+        for each in new.values():
+            each["in_file"] = each["correction"]
+        # A decision made since a line was read stands, until that line changes.
+        for key, each in list(old.items()):
+            if key not in new and each["correction"] != each["in_file"]:
+                del old[key]
+            elif key in new and new[key]["in_file"] == each["in_file"]:
+                new[key]["correction"] = each["correction"]
         # An unchanged table keeps its times, and so the order of its corrections and its fingerprint.
         changed = {each["table_name"] for key, each in (old | new).items() if old.get(key) != new.get(key)}
         time = now()

@@ -8,6 +8,7 @@ import pytest
 
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.arrays import Ragged
+from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.caches import Caches
@@ -77,3 +78,15 @@ def test_a_database_of_a_later_format_is_refused(store):
     store.db.meta.update_one({"_id": "format"}, {"$inc": {"version": 1}})
     with pytest.raises(AlligatorError, match="upgrade alligator-tasks"), open_store(load_settings()):
         pass
+
+
+def test_a_decision_outlasts_the_file_line_that_it_overruled(store):
+    def read_file(*ids):
+        store.corrections.replace_from_file("d", {"t": [Correction("City", "Paris", each) for each in ids]})
+        return [each.id for each in store.corrections.of_dataset("d").get("t", [])]
+
+    assert read_file("Q1") == ["Q1"]
+    store.corrections.save("d", "t", [Correction("City", "Paris", "Q2")])
+    assert read_file("Q1") == read_file() == ["Q2"]
+    assert read_file("Q3") == ["Q3"]
+    assert read_file() == []

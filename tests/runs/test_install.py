@@ -37,4 +37,6 @@ def test_a_clean_install_indexes_and_links(origin, tmp_path):
     assert "spacy download en_core_web_sm" in advice
     (site,) = (tmp_path / "env/lib").glob("python*/site-packages")
     assert (site / "alligator_tasks/dags/link.py").exists()
-    assert not any((site / name).exists() for name in ("models", "pipelines", "dags", "examples", "tests"))
+    (record,) = site.glob("alligator_tasks-*.dist-info/RECORD")
+    claimed = {line.partition("/")[0] for line in record.read_text().splitlines()}
+    assert claimed == {"..", "alligator_tasks", record.parent.name}  # ".." is the command.

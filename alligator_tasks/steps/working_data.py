@@ -9,9 +9,8 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import ints
 from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.frequencies import Votes, count_votes
+from alligator_tasks.linking.frequencies import Votes, count_votes, entity_keys
 from alligator_tasks.ranking import scoring
 from alligator_tasks.run import Run
 from alligator_tasks.store.packing import digest
@@ -53,8 +52,7 @@ def candidates_of(run: Run, batch: SliceIds) -> Candidates:
 
 
 def _checksum(candidates: Candidates) -> int:
-    keys = ints(entity.key for entity in candidates.entities)[candidates.pair_hit]
-    return zlib.crc32((keys + candidates.pair_cell).tobytes())
+    return zlib.crc32((entity_keys(candidates) + candidates.pair_cell).tobytes())
 
 
 def rank_batch(run: Run, batch: SliceIds, candidates: Candidates) -> tuple[np.ndarray, Votes]:

@@ -1,9 +1,31 @@
-"""Typed values, from workbooks, Parquet files and DataFrames, as the text that a CSV file would hold."""
+"""Typed values as the text that a CSV file would hold, and the types that a workbook's rows carry beside it."""
 
 import datetime
 import json
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
+
+# By column: a value and its number format. A date is a number of days, as in a workbook.
+CellTypes = dict[int, tuple[float | bool, str]]
+
+
+class TypedRow(list[str]):
+    """A row of a workbook. The cells that `types` leaves out were text."""
+
+    def __init__(self, cells: Iterable[str], types: CellTypes) -> None:
+        super().__init__(cells)
+        self.types = types
+
+
+def types_of(rows: Sequence[list[str]]) -> list[CellTypes]:
+    """One for each row of a workbook, and none for rows from elsewhere."""
+    return [row.types for row in rows if isinstance(row, TypedRow)]
+
+
+def with_types(rows: Sequence[list[str]], types: Sequence[CellTypes]) -> Sequence[list[str]]:
+    """Undoes the parting of rows and their `types_of`."""
+    return [TypedRow(*each) for each in zip(rows, types, strict=True)] if types else rows
 
 
 def cell_text(value: Any) -> str:

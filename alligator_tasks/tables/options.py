@@ -1,6 +1,6 @@
 """What all readers share: their options, their limits and their result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from alligator_tasks.errors import InputError
@@ -60,3 +60,17 @@ def within_limits(name: str, lines: Lines, options: ReadOptions) -> Lines:
         if size + number * width > options.max_table_bytes:
             options.check_size(name, size + number * width)
         yield cells
+
+
+def in_chunks(rows: Iterable[list[str]], most_rows: int, most_characters: int) -> Iterator[list[list[str]]]:
+    """A chunk ends at either limit, so that long cells cost no more memory than short ones."""
+    chunk: list[list[str]] = []
+    characters = 0
+    for row in rows:
+        chunk.append(row)
+        characters += sum(map(len, row))
+        if len(chunk) >= most_rows or characters >= most_characters:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -24,6 +24,7 @@ class Source:
     digest: Callable[[], str]  # Of the content, and of the options that it is read with.
     read: Callable[[], TableRows]
     notes: Callable[[], dict[str, Any]] = dict  # How it was read, for the annotations.
+    known_as: tuple[str, ...] = ()  # The keys of `read_as` that reach it.
 
 
 def unchanging(name: str, origin: str, read: Callable[[], TableRows], notes: dict[str, Any] | None = None) -> Source:

@@ -22,6 +22,8 @@ WIKIDATA_URL = "https://www.wikidata.org/w/api.php"
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Ids = str | list[str]
+Delimiter = Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z')]
+HeaderRow = Annotated[int, Meta(ge=0, le=1000)]
 
 
 class TargetColumns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +33,15 @@ class TargetColumns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     LIT: dict[str, str] = {}
     IGNORED: list[str | int] = []
     rest: Literal["IGNORED", "LIT"] = "IGNORED"
+
+
+class ReadAs(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How one sheet or file is read, whatever is set for the others."""
+
+    encoding: str | None = None
+    delimiter: Delimiter | None = None
+    header_row: HeaderRow | None = None
+    keep_long_rows: bool | None = None
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -44,10 +55,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     # How files are read. Left unset, each is worked out from the file.
     encoding: str | None = None
-    delimiter: Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z')] | None = None
-    header_row: Annotated[int, Meta(ge=0, le=1000)] | None = None
+    delimiter: Delimiter | None = None
+    header_row: HeaderRow | None = None
     sheet: str | None = None
     keep_long_rows: bool = False
+    read_as: dict[str, ReadAs] = {}
     max_table_bytes: Count = 2_000_000_000
 
     # What is written. None of these changes the links.
@@ -140,7 +152,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 SECRETS = frozenset({"mongo_uri", "lamapi_token", "api_token", "airflow_password"})
 NAMES = Settings.__struct_fields__
 _HINTS = ("column_types", "correct_qids", "target_columns", "target_rows")
-JSON_SETTINGS = (*_HINTS, "add_columns")
+JSON_SETTINGS = (*_HINTS, "add_columns", "read_as")
 _WIKIDATA_ANSWER = ("wikidata_url", "wikidata_languages", "wikidata_namespace")
 _ANSWER = (
     *_HINTS,

@@ -24,6 +24,8 @@ _HELP = {
     "target_rows": "JSON list of the data rows to link, counted from 0",
     "correct_qids": 'JSON, such as {"0-2": "Q42"}: known answers by row and column',
     "corrections": "a CSV file of decisions, with the columns column, value and id",
+    "adopt_corrections": "the name of a stored table whose corrections this one takes; a run says when to give it",
+    "confirm_corrections": "apply stored corrections that may be about another graph, if this one has their ids",
     "encoding": "of text files, such as cp1252; default: detected",
     "delimiter": "of text files: one character, or `tab`; default: detected",
     "header_row": "the row with the headers, counted from 1, or 0 for none; default: detected",

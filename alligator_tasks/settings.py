@@ -74,6 +74,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     target_rows: list[Annotated[int, Meta(ge=0)]] | None = None
     correct_qids: dict[str, Ids] = {}
     corrections: str | None = None
+    adopt_corrections: str | list[str] | None = None
+    confirm_corrections: bool = False
 
     # Live Wikidata, or another Wikibase.
     wikidata_contact: str | None = None

@@ -48,6 +48,20 @@ _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
     ),
     "correct_qids": ("Known answers", _OBJECT, 'Ids by row and column: `{"0-2": "Q42"}`.', _HINTS, {}),
     "corrections": ("Corrections", ["string"], "A CSV file with the columns column, value and id.", _HINTS, {}),
+    "adopt_corrections": (
+        "Adopt corrections",
+        ["string"],
+        "The stored table whose corrections this one takes.",
+        _HINTS,
+        {},
+    ),
+    "confirm_corrections": (
+        "Confirm corrections",
+        ["boolean"],
+        "Apply those that may be about another graph, if this one has their ids.",
+        _HINTS,
+        {},
+    ),
     "match_threshold": ("Match threshold", ["number"], "A link with this score is a match.", _MATCHING, _SHARE),
     "match_margin_delta": (
         "Match margin",

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from alligator_tasks.store.tables import Outcome, StoredTable
+from alligator_tasks.tables.notes import remarks
 
 _MOST_DETAILED = 10
 
@@ -32,14 +33,6 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool) 
             yield f"  {table.header[index] or index}: {types.get(index, 'no type found')}"
 
 
-def _guesses(name: str, stored: StoredTable) -> Iterator[str]:
-    notes = stored.produced_by.get("read_as", {})
-    if not (encoding := notes.get("encoding", "utf")).lower().startswith("utf"):
-        yield f"{name}: read as {encoding}; if letters look wrong, set encoding"
-    if "header_row" in notes:
-        yield f"{name}: the header is row {notes['header_row']}; what stands above it is kept in the annotations"
-
-
 def report(
     tables: Mapping[str, StoredTable], linked: Collection[str], folder: Path | None, files: Sequence[Path]
 ) -> Iterator[str]:
@@ -47,7 +40,7 @@ def report(
         yield "No table was linked."
         return
     for name, stored in tables.items():
-        yield from map(_printable, _guesses(name, stored))
+        yield from (_printable(f"{name}: {each}") for each in remarks(stored.produced_by.get("read_as", {})))
         notable = not (stored.table.total_rows and stored.table.entity_columns)
         if stored.outcome and (len(tables) <= _MOST_DETAILED or notable):
             yield from map(_printable, _details(name, stored, stored.outcome, stored.version not in linked))

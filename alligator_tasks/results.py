@@ -13,6 +13,7 @@ from alligator_tasks.linking.table import Rows
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
 from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.cells import with_types
 from alligator_tasks.tables.linked import added_columns, as_text, linked_header, linked_rows
 from alligator_tasks.tables.read import TableRows
 from alligator_tasks.tables.sources import Source, unchanging
@@ -103,7 +104,7 @@ def from_store(store: Store, dataset: str, name: str) -> Source:
 
     def read() -> TableRows:
         slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
-        return stored.table.header, (row for rows in slices for row in rows.cells)
+        return stored.table.header, (row for rows in slices for row in with_types(rows.cells, rows.types))
 
     return unchanging(name, stored.origin, read, stored.produced_by.get("read_as"))
 

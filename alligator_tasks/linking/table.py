@@ -50,6 +50,8 @@ class Rows(msgspec.Struct, frozen=True):
     cells: list[list[str]]
     decided: dict[tuple[int, int], str] = {}  # A person's id for (row, column); empty for "none".
     skipped: frozenset[int] = frozenset()  # Rows outside `target_rows`.
+    # For each row of a workbook, by column: the value and number format of each cell that was not text.
+    types: list[dict[int, tuple[float | bool, str]]] = []
 
 
 # What is processed at once: one slice of a large table, or several small tables.

@@ -3,26 +3,29 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction, Corrector
 from alligator_tasks.linking.table import Column, Rows, Table
-from alligator_tasks.pipeline import TableHead
+from alligator_tasks.pipeline import DataPipeline, TableHead
 from alligator_tasks.retrieval.classification import Sample, find_column, given_cells, sample_columns
 from alligator_tasks.run import Run
 from alligator_tasks.settings import WIKIDATA, Settings, TargetColumns, convert
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest, pack
 from alligator_tasks.store.tables import StoredTable, slice_id
+from alligator_tasks.tables.cells import types_of
 from alligator_tasks.tables.linked import earlier_results
+from alligator_tasks.tables.options import in_chunks
 from alligator_tasks.tables.sources import Source
 
 log = logging.getLogger(__name__)
 HEAD_ROWS = 2000
 _LIVE_BATCH_ROWS = 32
 _HEAD_CELLS = 100_000
+_HEAD_CHARACTERS = 8_000_000
 _SLICE_CELLS = 4096
 _SLICE_CHARACTERS = 2_000_000
 _WRITE_BYTES = 4_000_000
@@ -51,12 +54,22 @@ def batch_rows(settings: Settings) -> int:
 
 def read_head(source: Source) -> TableHead:
     header, rows = source.read()
-    return TableHead(source.name, header, list(islice(rows, min(HEAD_ROWS, _HEAD_CELLS // max(len(header), 1) + 1))))
+    most_rows = min(HEAD_ROWS, _HEAD_CELLS // max(len(header), 1) + 1)
+    return TableHead(source.name, header, next(in_chunks(rows, most_rows, _HEAD_CHARACTERS), []))
+
+
+def _targets(pipeline: DataPipeline, head: TableHead) -> TargetColumns | None:
+    """The user's hint wins. The pipeline's own attribute is no such hint: its `classification` may build on that."""
+    given, own = pipeline.settings.target_columns, getattr(type(pipeline), "target_columns", None)
+    if given is not None and given != convert("target_columns", own):
+        return given
+    targets: TargetColumns | None = convert("target_columns", pipeline.classification(head))
+    return targets
 
 
 def arrive(run: Run, source: Source, table_name: str, corrections: list[Correction], recipe: str) -> Arrival:
     content, head = source.digest(), read_head(source)
-    targets: TargetColumns | None = convert("target_columns", run.pipeline.classification(head))
+    targets = _targets(run.pipeline, head)
     samples = sample_columns(source.name, head.header, head.rows, targets, run.settings.column_types)
     for reference in run.settings.add_columns:
         find_column(source.name, head.header, reference)
@@ -127,7 +140,9 @@ class Intake:
                 decided = corrector.decisions(total, cells)
                 decided |= {cell: ids[0] if ids else "" for cell, ids in given.items() if cell[0] in numbers}
                 skipped = frozenset() if wanted is None else frozenset(n for n in numbers if n not in wanted)
-                self._buffer(slice_id(version, len(starts)), pack(Rows(total, cells, decided, skipped)))
+                self._buffer(
+                    slice_id(version, len(starts)), pack(Rows(total, cells, decided, skipped, types_of(cells)))
+                )
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
             if beyond := [row for row in chain((row for row, _ in given), wanted or ()) if row >= total]:

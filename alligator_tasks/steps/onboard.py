@@ -51,6 +51,9 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
             plan.inputs.append(str(path.resolve()))
             with _set_aside(run, plan, path.name):
                 sources += from_file(path, ReadOptions.of(run.settings))
+    reached = {name for source in sources for name in source.known_as}.union(plan.failures)
+    for name in sorted(run.settings.read_as.keys() - reached):
+        log.warning('read_as names "%s", which is no sheet or file of the input', name)
     for name in ("table_name", "correct_qids"):
         if getattr(run.settings, name) and len(sources) > 1:
             raise SettingsError(

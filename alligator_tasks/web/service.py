@@ -2,13 +2,14 @@
 
 import json
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.review import column_named
+from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.classification import sample_columns
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.steps.intake import read_head
@@ -18,6 +19,7 @@ from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import table_name
+from alligator_tasks.tables.sources import Source
 from alligator_tasks.web.desk import Desk
 from alligator_tasks.web.errors import ConflictError, NotFoundError
 from alligator_tasks.web.finder import Finder
@@ -79,12 +81,12 @@ class Service:
         settings = self.settings.replace(**hints)
         try:
             with sources_in(content, file_name, settings) as sources:
-                heads = list(map(read_head, sources))
+                heads = _heads(sources)
         except (ValueError, LookupError) as error:  # A parser's own complaint is still about the client's input.
             raise InputError(f"{file_name} cannot be read: {error}") from None
         if not heads:
             raise InputError(f"There is no table in {file_name}")
-        for head in heads:
+        for head in (each for each in heads if each.header):
             sample_columns(head.name, head.header, head.rows, settings.target_columns, settings.column_types)
         # The sheets of a workbook keep their names, behind the table's rather than the file's.
         stem = table_name(Path(file_name or ""))
@@ -147,6 +149,20 @@ class Service:
             self.catalog.delete(dataset, table)
         with self._desks_lock:
             self._desks.clear()
+
+
+def _heads(sources: Sequence[Source]) -> list[TableHead]:
+    """A sheet that cannot be read is queued with the others, without a header, and fails as a table of its own."""
+    heads, faults = [], []
+    for source in sources:
+        try:
+            heads.append(read_head(source))
+        except InputError as error:
+            heads.append(TableHead(source.name, [], []))
+            faults.append(error)
+    if faults and len(faults) == len(sources):
+        raise faults[0]
+    return heads
 
 
 def _hints(state: TableState) -> dict[str, Any]:

@@ -212,3 +212,18 @@ def test_the_worked_example_uses_both_hooks(link_files, tmp_path):
         "NE",
         "LIT",
     ]
+
+
+def test_the_users_target_columns_win_over_a_pipelines_classification(example_index):
+    class Titles(alligator_tasks.DataPipeline):
+        pipeline_name = "titles"
+
+        def classification(self, table):
+            return {"NE": {"Title": "OTHER"}}
+
+    def linked(pipeline, **hints):
+        table = alligator_tasks.link(FILMS, example_index, pipeline, **hints).table
+        return [name for name in table if name.endswith("_id")]
+
+    assert linked(Titles) == linked(type("Own", (Titles,), {"target_columns": {"NE": {2: "PERSON"}}})) == ["Title_id"]
+    assert linked(Titles, target_columns={"NE": {"Director": "PERSON"}}) == ["Director_id"]

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs, on Debian, the programs that the slow tests start: a browser, PostgreSQL and Redis.
+# Installs, on Debian, the programs that the slow tests start: a browser, LibreOffice, PostgreSQL and Redis.
 set -euo pipefail
 
 missing=()
 command -v chromium >/dev/null || missing+=(chromium)
+command -v soffice >/dev/null || missing+=(libreoffice-calc-nogui)
 command -v redis-server >/dev/null || missing+=(redis-server)
 command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 ((${#missing[@]})) || exit 0

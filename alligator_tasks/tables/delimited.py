@@ -9,13 +9,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.tables.layout import heads, lay_out
+from alligator_tasks.tables.encodings import encoding_of
+from alligator_tasks.tables.headers import Sheet
+from alligator_tasks.tables.layout import lay_out
 from alligator_tasks.tables.options import MOST_CELL_CHARACTERS, Lines, Reading, ReadOptions
-from alligator_tasks.tables.text import encoding_of, text_lines
+from alligator_tasks.tables.shapes import heads
+from alligator_tasks.tables.text import text_lines
 
 _DELIMITERS = "\t,;|"
 _ONE_COLUMN = "\x1e"  # A separator that no table has.
 _HINT = re.compile(r'"?sep=([^"\r\n])"?[,;]*\s*', re.IGNORECASE)  # Excel's first line.
+# What a failed download leaves under a table's name, by how it begins.
+_OTHER_KINDS = {
+    r"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|(?:html|head|body|meta|title|script|style|table|div|h1)[\s>])": (
+        "is a web page, not a table; download the table itself, or save the page's table as CSV"
+    ),
+    r"<\?xml|<\w[\w:.-]*(?:\s+xmlns|>\s*<\w)": "is an XML document, not a table; save it as CSV or XLSX",
+    r"%PDF-|\{\\rtf": "is a document, not a table; save its table as CSV or XLSX",
+    r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "holds JSON; if that is a table of objects, give it the suffix .jsonl",
+}
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30_000
 
 
@@ -31,6 +43,13 @@ def _sample(lines: Iterator[str]) -> list[str]:
         if (size := size + len(line)) > _SAMPLE_CHARACTERS:
             break
     return sample
+
+
+def _refuse_other_kinds(name: str, sample: list[str]) -> None:
+    start = "".join(sample).lstrip()[:_SAMPLE_CHARACTERS]
+    for pattern, cause in _OTHER_KINDS.items():
+        if re.match(pattern, start, re.IGNORECASE):
+            raise InputError(f"{name} {cause}")
 
 
 def _split(sample: list[str], delimiter: str) -> list[list[str]]:
@@ -123,6 +142,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Reading:
     sample = _sample(islice(chain([] if hint else [first], lines), max((options.header_row or 1) - 1, 0), None))
     while sample and not sample[0].strip():
         del sample[0]
+    _refuse_other_kinds(path.name, sample)
     given = "\t" if options.delimiter in ("tab", "\\t") else options.delimiter
     delimiter = given or (hint[1] if hint else _delimiter(path.name, sample))
     dialect = _Dialect(delimiter, delimiter != " " and _is_spaced(sample, delimiter))
@@ -135,4 +155,5 @@ def open_delimited(path: Path, options: ReadOptions) -> Reading:
         lambda: _records(path.name, islice(text_lines(path, encoding), skipped, None), dialect, 1 + skipped),
         options,
         notes,
+        Sheet(path.name),
     )

@@ -1,14 +1,12 @@
 """Writes a linked table in each of the output formats."""
 
-import re
-import tempfile
-from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.errors import SettingsError
 from alligator_tasks.tables.linked import places_of
+from alligator_tasks.tables.options import in_chunks
 from alligator_tasks.tables.write import replacing, write_csv
 
 if TYPE_CHECKING:
@@ -22,10 +20,7 @@ MEDIA_TYPES = {
     "nt": "application/n-triples",
     "ttl": "text/turtle",
 }
-_GROUP_CELLS = 500_000
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
-# Only what a spreadsheet gives back digit for digit, which leaves 007, 1.50 and 1e5 as text.
-_SAFE_NUMBER = re.compile(r"0|(?=.{1,15}\Z)-?(?:[1-9][0-9]*(?:\.[0-9]*[1-9])?|0\.(?!0000)[0-9]*[1-9])")
+_GROUP_CELLS, _GROUP_CHARACTERS = 500_000, 16_000_000
 
 
 def _distinct(header: list[str]) -> list[str]:
@@ -50,51 +45,12 @@ def _write_parquet(table: "LinkedTable", path: Path) -> None:
     schema = pa.schema([(name, kinds.get(index, pa.string())) for index, name in enumerate(_distinct(table.header))])
     rows = table.rows(guard_formulas=False)
     with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
-        while group := list(islice(rows, _GROUP_CELLS // len(schema))):
+        for group in in_chunks(rows, _GROUP_CELLS // len(schema), _GROUP_CHARACTERS):
             columns = [
                 pa.array([text or None for text in cells] if index in kinds else cells, pa.string())
                 for index, cells in enumerate(zip(*group, strict=True))
             ]
             writer.write_table(pa.table(columns, schema.names).cast(schema))
-
-
-def _sheet_rows(table: "LinkedTable") -> Iterator[list[Any]]:
-    scores, matches = (places_of(table.stored.table, suffix) for suffix in ("score", "match"))
-    yield table.header
-    for cells in table.rows(guard_formulas=False):
-        row: list[Any] = [float(text) if _SAFE_NUMBER.fullmatch(text) else text for text in cells]
-        for score, match in zip(scores, matches, strict=True):
-            row[score], row[match] = cells[score] and float(cells[score]), cells[match] == "true"
-        yield row
-
-
-def _write_xlsx(table: "LinkedTable", path: Path) -> None:
-    from xlsxwriter import Workbook  # type: ignore[import-untyped]
-    from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
-
-    def too_large(what: str) -> InputError:
-        return InputError(f"{table.name} has {what} than a workbook can hold; set output_format to csv or parquet")
-
-    if table.stored.table.total_rows >= _SHEET_ROWS or len(table.header) > _SHEET_COLUMNS:
-        raise too_large("more rows or columns")
-    with replacing(path) as partial, tempfile.TemporaryDirectory() as scratch:
-        try:
-            with Workbook(partial, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book:
-                sheet = book.add_worksheet()
-                sheet.freeze_panes(1, 0)
-                for number, row in enumerate(_sheet_rows(table)):
-                    for column, value in enumerate(row):
-                        if not isinstance(value, str):
-                            sheet.write(number, column, value)
-                        elif len(value) > _SHEET_CELL:
-                            raise too_large(f"a longer cell in data row {number}")
-                        elif value.startswith("<r>") and value.endswith("</r>"):
-                            # XlsxWriter would take this for its own markup, and write it unescaped.
-                            sheet.write_rich_string(number, column, "<", "r", value[2:])
-                        elif value:
-                            sheet.write_string(number, column, value)
-        except FileCreateError as error:
-            raise error.args[0] from None
 
 
 def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None = None) -> None:
@@ -104,7 +60,9 @@ def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None =
     elif format == "parquet":
         _write_parquet(table, path)
     elif format == "xlsx":
-        _write_xlsx(table, path)
+        from alligator_tasks.tables.sheet_writer import write_sheet
+
+        write_sheet(table, path)
     elif format in MEDIA_TYPES:
         from alligator_tasks.tables.rdf import write_rdf
 

@@ -7,12 +7,41 @@ from pathlib import Path
 from typing import Any
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.tables.encodings import encoding_of
 from alligator_tasks.tables.options import MOST_COLUMNS, Lines, Reading, ReadOptions, within_limits
-from alligator_tasks.tables.text import encoding_of, text_lines
+from alligator_tasks.tables.text import text_lines
 
 _MOST_ARRAY_CHARACTERS = 50_000_000
-# Numbers stay as they are written.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: "", strict=False).decode
+
+
+class _Number(str):
+    """As it is written."""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise ValueError(f'it has two values for "{key}"')
+    return found
+
+
+_decode = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=_Number, parse_float=_Number, parse_constant=lambda _: None, strict=False
+).decode
+
+
+def _as_json(value: Any) -> str:
+    """`json.dumps` cannot be told to leave a number's text alone."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_as_json(key)}: {_as_json(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_json, value))}]"
+    return str(value) if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
+
+
+def _cell(value: Any) -> str:
+    return str(value) if isinstance(value, str) else "" if value is None else _as_json(value)
 
 
 def _texts(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
@@ -36,28 +65,24 @@ def _texts(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
     yield from ((f"item {number}", bytes(item).decode()) for number, item in enumerate(items, 1))
 
 
-def _objects(path: Path, encoding: str) -> Iterator[dict[str, Any]]:
+def _objects(path: Path, encoding: str) -> Iterator[dict[str, str]]:
     for place, text in _texts(path, encoding):
         try:
             found = _decode(text)
             if not isinstance(found, dict):
                 raise ValueError("it is another kind of value")
-            if nested := [key for key, value in found.items() if not isinstance(value, str)]:
-                typed = json.loads(text, strict=False)
-                found |= {
-                    key: "" if typed[key] is None else json.dumps(typed[key], ensure_ascii=False) for key in nested
-                }
+            cells = {key: _cell(value) for key, value in found.items()}
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", error)
             raise InputError(f"{path.name}: {place} is not a whole JSON object: {cause}") from None
-        yield found
+        yield cells
 
 
 def open_json_lines(path: Path, options: ReadOptions) -> Reading:
     encoding = encoding_of(path, options)
-    keys: dict[str, Any] = {}
+    keys: dict[str, None] = {}
     for each in _objects(path, encoding):
-        keys |= each
+        keys |= dict.fromkeys(each)
         if len(keys) > MOST_COLUMNS:
             break
     if not keys:

@@ -1,10 +1,13 @@
 """What all readers share: their options, their limits and their result."""
 
-from collections.abc import Callable, Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+import msgspec
+
 from alligator_tasks.errors import InputError
-from alligator_tasks.settings import Settings
+from alligator_tasks.settings import ReadAs, Settings
 
 MOST_COLUMNS = 5_000
 MOST_CELL_CHARACTERS = 1_000_000
@@ -22,10 +25,16 @@ class ReadOptions(NamedTuple):
     sheet: str | None = None
     keep_long_rows: bool = False
     max_table_bytes: int = Settings().max_table_bytes
+    read_as: Mapping[str, ReadAs] = {}
 
     @classmethod
     def of(cls, settings: Settings) -> "ReadOptions":
         return cls(*(getattr(settings, name) for name in cls._fields))
+
+    def own(self, keys: Iterable[str]) -> dict[str, Any]:
+        """What `read_as` sets under these keys. Later ones win."""
+        given = (msgspec.to_builtins(self.read_as[key]) for key in keys if key in self.read_as)
+        return {name: value for each in given for name, value in each.items() if value is not None}
 
     def check_size(self, name: str, size: int) -> None:
         if size > self.max_table_bytes:
@@ -34,12 +43,29 @@ class ReadOptions(NamedTuple):
             )
 
 
+def keys_of(file: str, sheet: str | None = None) -> tuple[str, ...]:
+    """The keys of `read_as` that reach a table, from the widest to the narrowest."""
+    return (file,) if sheet is None else (file, sheet, f"{file}#{sheet}")
+
+
+def for_one(key: str, **options: Any) -> str:
+    """Advice that leaves the run's other tables alone."""
+    return f"read_as {json.dumps({key: options}, ensure_ascii=False)}"
+
+
 class Reading(NamedTuple):
     """An opened table."""
 
     header: list[str]
     rows: Callable[[], Lines]  # From the start, each time.
     notes: dict[str, Any]  # Whatever sets the file apart from a plain UTF-8 CSV file.
+
+
+class Unopened(NamedTuple):
+    """A table of a file. A fault of its own is raised when it is opened, and so spares the others."""
+
+    open: Callable[[], Reading]
+    keys: tuple[str, ...]
 
 
 def within_limits(name: str, lines: Lines, options: ReadOptions) -> Lines:

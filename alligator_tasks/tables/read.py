@@ -1,14 +1,13 @@
 """Reads a table as text, row by row, every cell as written. A format's library is imported when it is met."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.delimited import open_delimited
 from alligator_tasks.tables.json_lines import open_json_lines
 from alligator_tasks.tables.locations import reading
-from alligator_tasks.tables.options import Reading, ReadOptions, TableRows
+from alligator_tasks.tables.options import ReadOptions, TableRows, Unopened, keys_of
 
 __all__ = ["SUFFIXES", "TableRows", "open_tables", "read_table", "table_name"]
 
@@ -27,8 +26,8 @@ def table_name(path: Path) -> str:
     return _unpacked(path).stem.encode(errors="replace").decode()
 
 
-def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Callable[[], Reading]]:
-    """What opens each of a file's tables, by sheet name. That is empty for a file of one table."""
+def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Unopened]:
+    """A file's tables, by sheet name. That is empty for a file of one table."""
     with reading(path) as file:
         start = file.read(8)
     suffix = _unpacked(path).suffix.lower()
@@ -41,13 +40,14 @@ def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Calla
     if start.startswith(b"PAR1\x15") or suffix == ".parquet":
         from alligator_tasks.tables.parquet import open_parquet
 
-        return {"": functools.partial(open_parquet, path, options)}
-    return {
-        "": functools.partial(open_json_lines if suffix in (*_JSON_LINES, ".json") else open_delimited, path, options)
-    }
+        opener = open_parquet
+    else:
+        opener = open_json_lines if suffix in (*_JSON_LINES, ".json") else open_delimited
+    keys = keys_of(path.name)
+    return {"": Unopened(functools.partial(opener, path, options._replace(**options.own(keys))), keys)}
 
 
 def read_table(path: Path, options: ReadOptions = _DEFAULTS) -> TableRows:
-    """Of a workbook, the first sheet that is not empty."""
-    table = next(iter(open_tables(path, options).values()))()
+    """Of a workbook, the first sheet that is neither hidden nor empty."""
+    table = next(iter(open_tables(path, options).values())).open()
     return table.header, table.rows()

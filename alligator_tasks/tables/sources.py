@@ -3,18 +3,21 @@
 import functools
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.tables.cells import types_of
+from alligator_tasks.tables.given import kept_rows
 from alligator_tasks.tables.locations import reading
-from alligator_tasks.tables.options import Reading, ReadOptions, TableRows
+from alligator_tasks.tables.options import ReadOptions, TableRows, Unopened
 from alligator_tasks.tables.read import open_tables, table_name
+
+_READERS_VERSION = 2  # Raise it when a file may give other rows than before, so that it is read afresh.
 
 
 @dataclass(frozen=True)
@@ -34,15 +37,16 @@ def unchanging(name: str, origin: str, read: Callable[[], TableRows], notes: dic
     def digest() -> str:
         header, rows = read()
         content = hashlib.sha256(msgspec.msgpack.encode(header))
-        while chunk := list(islice(rows, 1000)):
-            content.update(msgspec.msgpack.encode(chunk))
+        for row in rows:
+            content.update(msgspec.msgpack.encode((row, types_of([row]))))
         return content.hexdigest()
 
     return Source(name, origin, digest, read, lambda: notes or {})
 
 
-def from_rows(name: str, header: list[str], rows: list[list[str]]) -> Source:
-    return unchanging(name, "", lambda: (header, iter(rows)))
+def from_rows(name: str, header: Iterable[Any], rows: Iterable[Any], options: ReadOptions | None = None) -> Source:
+    """Each row is a sequence of any values, or a mapping by header. `rows` is used up here, and so may be a cursor."""
+    return unchanging(name, "", kept_rows(name, header, rows, options or ReadOptions()))
 
 
 def from_file(path: Path, options: ReadOptions | None = None) -> list[Source]:
@@ -51,26 +55,26 @@ def from_file(path: Path, options: ReadOptions | None = None) -> list[Source]:
 
     def content() -> str:
         with reading(path) as file:
-            found = hashlib.file_digest(file, "sha256")
-        found.update(msgspec.msgpack.encode(options._replace(sheet=None, max_table_bytes=0)))
-        return found.hexdigest()
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     # Taken before anything is read, so that no later content can pass for the one that was read.
     first = content()
 
-    def digest() -> str:
+    def digest(keys: Sequence[str]) -> str:
         if content() != first:
             raise InputError(f"{path.name} changed while it was being read; run again when it is complete")
-        return first
+        shared = options._replace(sheet=None, max_table_bytes=0, read_as={})
+        return hashlib.sha256(msgspec.msgpack.encode((_READERS_VERSION, first, shared, options.own(keys)))).hexdigest()
 
-    def source(sheet: str, opener: Callable[[], Reading]) -> Source:
-        table, origin = functools.cache(opener), str(path.resolve()).encode(errors="backslashreplace").decode()
+    def source(sheet: str, unopened: Unopened) -> Source:
+        table, origin = functools.cache(unopened.open), str(path.resolve()).encode(errors="backslashreplace").decode()
         return Source(
             f"{table_name(path)}_{sheet}" if sheet else table_name(path),
             f"{origin}#{sheet}" if sheet else origin,
-            digest,
+            functools.partial(digest, unopened.keys),
             lambda: (table().header, table().rows()),
             lambda: table().notes,
+            unopened.keys,
         )
 
     return [source(*each) for each in open_tables(path, options).items()]

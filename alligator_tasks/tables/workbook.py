@@ -1,92 +1,132 @@
-"""XLSX workbooks: each sheet that holds anything is a table."""
+"""XLSX workbooks: each visible sheet that holds anything is a table."""
 
 import functools
-import re
+import logging
 import warnings
-import zipfile
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import msgspec
-import openpyxl  # type: ignore[import-untyped]
-import zstandard
-from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
+from openpyxl.utils import get_column_letter, range_boundaries  # type: ignore[import-untyped]
 
 from alligator_tasks.errors import AlligatorError, InputError
-from alligator_tasks.tables.cells import cell_text
-from alligator_tasks.tables.layout import lay_out
+from alligator_tasks.tables.cells import TypedRow
+from alligator_tasks.tables.headers import Sheet
+from alligator_tasks.tables.layout import TOP_ROWS, lay_out
 from alligator_tasks.tables.locations import reading
-from alligator_tasks.tables.options import Lines, Reading, ReadOptions, within_limits
+from alligator_tasks.tables.notes import remarks
+from alligator_tasks.tables.number_formats import number_text
+from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, within_limits
+from alligator_tasks.tables.spool import spooled
+from alligator_tasks.tables.xlsx import Book, Cell, Part
 
-_ZERO_PADDED = re.compile(r"00+")
-_CHUNK_ROWS = 500
+log = logging.getLogger(__name__)
 # About styles and extensions that it would drop on saving, which we never do.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def _text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, str):
-        return unescape(value) if "_x" in value else value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float):
-        style = cell.number_format
-        if style.endswith("%"):
-            return f"{value * 100:.15g}%"
-        if _ZERO_PADDED.fullmatch(style) and value == int(value):
-            return f"{int(value):0{len(style)}d}"
-        if isinstance(value, float):  # A spreadsheet shows 15 digits, and so 0.1 + 0.2 as 0.3.
-            value = float(f"{value:.15g}")
-    return cell_text(value)
+@contextmanager
+def _parsing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (AlligatorError, InterruptedError):
+        raise
+    except Exception as error:  # A damaged workbook can fail anywhere in the XML's reader.
+        raise InputError(f"{name} cannot be read as an XLSX workbook: {error}") from None
 
 
-def _lines(sheet: Any) -> Lines:
-    sheet.reset_dimensions()  # Some writers state them wrongly, which would cut the table short.
-    for cells in sheet.iter_rows():
-        end = len(cells)
-        while end and cells[end - 1].value in (None, ""):
-            end -= 1
-        yield list(map(_text, cells[:end]))
+def _typed_row(cells: list[Cell]) -> TypedRow:
+    row = TypedRow([""] * (max((cell.column for cell in cells), default=-1) + 1), {})
+    for column, value, style, _ in cells:
+        if isinstance(value, str):
+            row[column] = value
+        elif isinstance(value, bool):
+            row[column], row.types[column] = str(value).upper(), (value, "General")
+        elif value is not None:
+            row[column], row.types[column] = number_text(value, style), (float(value), style)
+    return row
 
 
-def _kept(lines: Lines) -> Callable[[], Lines] | None:
-    """Parsing a sheet is slow, so it is done once, and the rows are kept compressed. None if all are empty."""
-    chunks, filled = [], False
-    while rows := list(islice(lines, _CHUNK_ROWS)):
-        chunks.append(zstandard.compress(msgspec.msgpack.encode(rows), 1))
-        filled = filled or any("".join(row).strip() for row in rows)
+class _Scan:
+    """One sheet. Parsing is slow, so it is done once, and the rows are kept."""
 
-    def again() -> Lines:
-        return (row for chunk in chunks for row in msgspec.msgpack.decode(zstandard.decompress(chunk)))
-
-    return again if filled else None
-
-
-def open_workbook(path: Path, options: ReadOptions) -> dict[str, Callable[[], Reading]]:
-    """By sheet name, which is empty if the workbook has but one table."""
-    tables = {}
-    with reading(path) as file:
+    def __init__(self, file: str, book: Book, part: Part, options: ReadOptions) -> None:
+        self.keys, self._title = keys_of(file, part.title), part.title
+        self._name, self._options = f'{file}, sheet "{part.title}"', options
+        self._merged: list[str] = []
+        self._bold: set[int] = set()
+        self._notes: dict[str, dict[str, object]] = {}
+        self._width = self._unsaved = 0
+        self._fault: InputError | None = None
         try:
-            options.check_size(path.name, sum(each.file_size for each in zipfile.ZipFile(file).infolist()))
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
-            titles = [sheet.title for sheet in sheets]
-            if options.sheet is not None and options.sheet not in titles:
-                raise InputError(f'{path.name} has no sheet "{options.sheet}"; its sheets are {", ".join(titles)}')
-            for sheet in (each for each in sheets if options.sheet in (None, each.title)):
-                name = f'{path.name}, sheet "{sheet.title}"'
-                if lines := _kept(within_limits(name, _lines(sheet), options)):
-                    # A sheet has no delimiters, so its cells cannot be shifted.
-                    tables[sheet.title] = functools.partial(
-                        lay_out, name, lines, options._replace(keep_long_rows=True), {}
-                    )
-        except AlligatorError:
-            raise
-        except Exception as error:  # A damaged workbook can fail anywhere in the XML's reader.
-            raise InputError(f"{path.name} cannot be read as an XLSX workbook: {error}") from None
-    if not tables:
-        raise InputError(f"{path.name} is empty: no sheet has any cell")
-    alone = len(titles) == 1 or (len(tables) == 1 and options.sheet is None)
-    return {"" if alone else title: table for title, table in tables.items()}
+            with _parsing(self._name):
+                lines = self._lines(book.rows(self._name, part, self._merged))
+                self._rows = spooled(within_limits(self._name, lines, options))
+        except InputError as error:
+            self._fault = error
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._width or self._unsaved or self._fault)
+
+    def _lines(self, rows: Iterator[list[Cell]]) -> Lines:
+        for place, cells in enumerate(rows):
+            row = _typed_row(cells)
+            if "".join(row).strip():
+                self._width = max(self._width, len(row))
+            if place < TOP_ROWS and cells and all(cell.bold for cell in cells):
+                self._bold.add(place)
+            for cell in (cell for cell in cells if cell.value is None):
+                self._unsaved += 1
+                here = f"{get_column_letter(cell.column + 1)}{place + 1}"
+                self._notes.setdefault("unsaved_formulas", {"first": here})["count"] = self._unsaved
+            yield row
+
+    def open(self, one_of_several: bool) -> Reading:
+        if self._fault:
+            raise self._fault
+        if not self._width:
+            raise InputError(f"{self._name} is empty: {next(remarks(self._notes))}")
+        own = self._options.own(self.keys)
+        banners = {top - 1 for _, top, right, _ in map(range_boundaries, self._merged) if right >= self._width}
+        shared = one_of_several and "header_row" not in self._options.own(self.keys[1:])
+        # A sheet has no delimiters, so its cells cannot be shifted.
+        options = self._options._replace(**own)._replace(keep_long_rows=True)
+        sheet = Sheet(self._title, one_of_several, shared, banners, self._bold)
+        return lay_out(self._name, self._rows, options, self._notes, sheet)
+
+
+def _is_wanted(file: str, part: Part, options: ReadOptions) -> bool:
+    if options.sheet is not None:
+        return part.title == options.sheet
+    return not part.hidden or any(key in options.read_as for key in keys_of(file, part.title)[1:])
+
+
+def _has_cells(book: Book, part: Part) -> bool:
+    return any(
+        str(cell.value).strip() for row in book.rows(part.title, part, []) for cell in row if cell.value is not None
+    )
+
+
+def open_workbook(path: Path, options: ReadOptions) -> dict[str, Unopened]:
+    """By sheet name, which is empty if the workbook has but one table. Hiding a sheet renames no other."""
+    with reading(path) as file, _parsing(path.name):
+        book = Book(path.name, file, options)
+        titles = [part.title for part in book.sheets]
+        if options.sheet is not None and options.sheet not in titles:
+            raise InputError(f'{path.name} has no sheet "{options.sheet}"; its sheets are {", ".join(titles)}')
+        wanted = [part for part in book.sheets if _is_wanted(path.name, part, options)]
+        scans = {part.title: _Scan(path.name, book, part, options) for part in wanted}
+        left_out = [] if options.sheet is not None else [part for part in book.sheets if part not in wanted]
+        hidden = [part.title for part in left_out if _has_cells(book, part)]
+    scans = {title: scan for title, scan in scans.items() if not scan.is_empty}
+    advice = f"hidden sheets are left out, unless sheet or read_as names them: {', '.join(map(repr, hidden))}"
+    if not scans:
+        raise InputError(f"{path.name}: {advice}" if hidden else f"{path.name} is empty: no sheet has any cell")
+    if hidden:
+        log.info("%s: %s", path.name, advice)
+    alone = len(titles) == 1 or (len(scans) + len(hidden) == 1 and options.sheet is None)
+    return {
+        "" if alone else title: Unopened(functools.partial(scan.open, len(scans) > 1), scan.keys)
+        for title, scan in scans.items()
+    }

@@ -1,6 +1,11 @@
 import csv
+import io
 import sys
 from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -22,6 +27,29 @@ def read_rows(path):
 def read_records(path):
     header, *rows = read_rows(path)
     return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def as_xlsx(finish=lambda book: None, **sheets):
+    """A cell is a value, or a value and its number format. `finish` may change the workbook before it is saved."""
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for number, row in enumerate(rows, 1):
+            for column, cell in enumerate(row, 1):
+                value, style = cell if isinstance(cell, tuple) else (cell, None)
+                written = sheet.cell(number, column, value)
+                written.number_format = style or written.number_format
+    finish(book)
+    book.save(content)
+    return content.getvalue()
+
+
+def repeating_parquet(count, wrap=lambda texts: texts):
+    """Some hundred bytes that stand for `count` texts of 900 kB."""
+    texts, content = pa.DictionaryArray.from_arrays([0] * count, ["x" * 900_000]), io.BytesIO()
+    pq.write_table(pa.table({"Text": wrap(texts)}), content, compression="zstd", store_schema=False)
+    return content.getvalue()
 
 
 def many_films(path, copies):

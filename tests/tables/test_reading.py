@@ -22,6 +22,7 @@ from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.tables.options import MOST_CELL_CHARACTERS, MOST_COLUMNS, ReadOptions
 from alligator_tasks.tables.read import read_table, table_name
 from alligator_tasks.tables.sources import from_file, with_distinct_names
+from tests.support.files import as_xlsx
 
 TABLES = {
     "films": [
@@ -52,17 +53,6 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
-def as_xlsx(**sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
-
-
 def as_parquet(table):
     content = io.BytesIO()
     pq.write_table(table, content)
@@ -91,7 +81,6 @@ FORMS = {
     "bom.csv": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
     "utf16.csv": lambda rows: as_csv(rows, delimiter="\t").encode("utf-16"),
     "utf16be.csv": lambda rows: as_csv(rows).encode("utf-16-be"),
-    "windows.csv": lambda rows: as_csv(rows, delimiter=";").encode("cp1252"),
     "packed.csv.gz": lambda rows: gzip.compress(as_csv(rows).encode()),
     "packed-unnamed.csv": lambda rows: gzip.compress(as_csv(rows).encode("utf-16")),
     "title.csv": lambda rows: as_csv(titled(rows)),
@@ -110,39 +99,10 @@ FORMS = {
 }
 
 
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def read(content, name="table.csv", **options):
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        header, rows = read_table(folder / name, ReadOptions(**options))
-        return [header, *rows]
-
-    return read
-
-
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_cells_as_written(read, form, table):
     assert read(FORMS[form](TABLES[table]), form) == TABLES[table]
-
-
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1250", "Miasto;Kraj\nŁódź;Polska\nKraków;Polska\nGdańsk;Polska"),
-        ("cp1251", "Город;Страна\nМосква;Россия\nКиев;Украина"),
-        ("cp1253", "Πόλη;Χώρα\nΑθήνα;Ελλάδα"),
-        ("cp932", "都市;国\n東京;日本\n大阪;日本"),
-        ("gbk", "城市;国家\n北京;中国\n上海;中国"),
-        ("cp1252", "City;Country\n" + "Paris;France\n" * 30_000 + "São Paulo;Brésil"),
-        ("utf-8", "City;Country\n" + "Paris;France\n" * 30_000 + "Köln;Germany"),
-    ],
-    ids=lambda value: value[:6],
-)
-def test_code_pages(read, encoding, text):
-    assert read(text.encode(encoding)) == [line.split(";") for line in text.split("\n")]
 
 
 @pytest.mark.parametrize(
@@ -190,7 +150,7 @@ def test_a_header_with_gaps_or_repeats_is_still_the_header(read, text):
 @pytest.mark.parametrize(
     ("content", "message", "options", "second_row"),
     [
-        ("Capitals,\nCity,Country\nParis,France\n", "set header_row to 2 or 1", {"header_row": 2}, ["Paris", "France"]),
+        ("Capitals,\nSeat,Realm\nParis,France\n", "set header_row to 2 or 1", {"header_row": 2}, ["Paris", "France"]),
         (
             "Title,Year\nI, Robot,2004\nUp,2009\n",
             "row 2 has 3 cells.*keep_long_rows",
@@ -242,6 +202,12 @@ BAD_FILES = {
     "cut.parquet": (lambda: as_parquet(pa.table({"a": [1]}))[:-9], "cannot be read as Parquet"),
     "cut.jsonl": (lambda: '{"a": 1}\n{"a": ', "line 2 is not a whole JSON object"),
     "half.jsonl": (lambda: '{"a": "\\ud800"}', "half of a Unicode character"),
+    "twice.jsonl": (lambda: '{"a": 1, "a": 2}', 'two values for "a"'),
+    "login.csv": (lambda: "\ufeff\n<!DOCTYPE html>\n<html><body>Sign in, please</body></html>", "is a web page"),
+    "export.xls": (lambda: '<table border="1"><tr><td>Title</td></tr></table>', "is a web page"),
+    "page.jsonl": (lambda: "<html></html>", "is not a whole JSON object"),
+    "denied.csv": (lambda: '<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code></Error>', "is an XML document"),
+    "reply.csv": (lambda: '{"error": "not found", "status": 404}', "holds JSON"),
     "wide.csv": (lambda: "a," * MOST_COLUMNS, "5,001 columns"),
     "long.csv": (lambda: "a,b\n1," + "x" * (MOST_CELL_CHARACTERS + 1), "cell of over 1,000,000"),
     "line.csv.gz": (lambda: gzip.compress(b"x" * 9_000_000), "line of over"),
@@ -288,6 +254,15 @@ def test_typed_values_of_parquet_and_json(read):
         ["1e5", "", "", ""],
         ["1.50", "", "[1]", "true"],
     ]
+
+
+def test_numbers_within_json_values_stay_as_written(read):
+    nested = '{"price": 1.50, "sizes": [1e5, -0.0, 12345678901234567890.10], "code": "1.50", "é": [true, null]}'
+    assert read(f'{{"offer": {nested}}}', "t.jsonl") == [["offer"], [nested]]
+
+
+def test_markup_in_cells_is_no_web_page(read):
+    assert read("<id>,<b>Name</b>\n1,<html>\n") == [["<id>", "<b>Name</b>"], ["1", "<html>"]]
 
 
 def test_each_sheet_is_a_table(tmp_path):

@@ -1,0 +1,158 @@
+"""Finds the header among a table's first rows, below any titles and notes."""
+
+import re
+from collections.abc import Collection, Sequence
+from statistics import median_low
+from typing import NamedTuple
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.tables.options import for_one
+from alligator_tasks.tables.shapes import Row, differences, filled, heads, recurs
+
+_MOST_TITLE_ROWS = 25
+_MOST_NOTE_ROWS = 5
+_MOST_TITLE_CELLS = 2  # A title and a date, or a label and its value.
+# Where all cells are text, only their words tell a header from a title or from data. All are singular, since a
+# title is more often "Films" and a header "Film".
+_HEADER_WORD = re.compile(
+    r"""(?:col|column|field|unnamed)?\d*|id|code|no|nr|number|name|first|last|full|surname|title|label|description
+    |type|kind|category|class|genre|status|note|comment|date|year|born|birth|of|value|amount|price|rank|rating|language
+    |city|town|country|state|region|province|county|capital|continent|place|location|address|nationality|airport|river
+    |person|author|artist|director|actor|player|team|club|company|organi[sz]ation|customer|supplier|publisher|party
+    |film|movie|book|album|song|product|item|brand|model|species|entity|occupation|position|role|industry|university
+    |titel|titre|t[ií]tulo|titolo|nom|nombre|nome|naam|stadt|ort|ville|ciudad|cidade|città|land|pays|pa[ií]s|paese
+    |jahr|année|año|ano|anno|autor|auteur|autore|regie|regisseur|réalisateur|regista|firma|empresa""",
+    re.VERBOSE,
+)
+
+
+class Sheet(NamedTuple):
+    """What is known of a table apart from its cells. Rows count from 0."""
+
+    key: str  # Names it in `read_as`.
+    one_of_several: bool = False
+    shares_header_row: bool = False  # Whether that was set for all sheets at once.
+    banners: Collection[int] = ()  # The rows whose one cell is merged across the table.
+    bold: Collection[int] = ()
+
+
+def _is_heading(cell: str) -> bool:
+    words = re.findall(r"[^\W_]+", cell[:100].casefold())
+    return any(not word.isdecimal() for word in words) and all(map(_HEADER_WORD.fullmatch, words))
+
+
+def _heading_share(row: Row) -> float:
+    return sum(map(_is_heading, row)) / max(len(filled(row)), 1)
+
+
+class Top:
+    """The first rows of a table."""
+
+    def __init__(self, name: str, rows: Sequence[Row], sheet: Sheet) -> None:
+        self._name, self._rows, self._sheet = name, rows, sheet
+        self._counts = [len(filled(row)) for row in rows]
+        counts = list(filter(None, self._counts))
+        if not counts:
+            raise InputError(f"{name} is empty: it has no header line")
+        # A header may well be fuller than the rows below it.
+        self._usual = max(median_low(counts), next((count for count in counts[:4] if count > 1), 1))
+
+    def header_place(self) -> int:
+        first = self._next(0, 1) or 0
+        places = range(min(first + _MOST_TITLE_ROWS, len(self._rows)))
+        return next((place for place in places if not self._is_title(place)), first)
+
+    def check_shared(self, header_row: int) -> None:
+        """Refuses a `header_row` that was set for all sheets, if it would make this one's data its header."""
+        try:
+            own = self.header_place() + 1
+        except InputError:
+            return
+        if own < header_row and (self._is_header(own - 1) or self._is_data(header_row - 1)):
+            raise InputError(
+                f"{self._name}: header_row is {header_row} for all sheets, but this one's header looks like row {own}; "
+                f"give each sheet its own, as in {for_one(self._sheet.key, header_row=own)}"
+            )
+
+    def _next(self, start: int, cells: int) -> int | None:
+        """The first row from `start` on with that many cells."""
+        return next((at for at in range(start, len(self._rows)) if self._counts[at] >= cells), None)
+
+    def _is_header(self, place: int) -> bool:
+        """By its looks, its words or the numbers below it."""
+        row, below, bold = self._rows[place], self._rows[place + 1 :], self._sheet.bold
+        after = self._next(place + 1, 1)
+        if after is None or self._is_data(place):
+            return False
+        worded = _heading_share(row) >= 0.5 > _heading_share(self._rows[after])
+        return worded or (place in bold and after not in bold) or heads(row, below)
+
+    def _is_data(self, place: int) -> bool:
+        row, below = self._rows[place], self._rows[place + 1 :]
+        if found := differences(row, below):
+            return found == {False}
+        return any(recurs(row, column, below) for column in filled(row)) and _heading_share(row) < 0.5
+
+    def _doubt(self, place: int, rival: int) -> InputError:
+        text = self._rows[place][filled(self._rows[place])[0]][:60]
+        alone = for_one(self._sheet.key, header_row=rival + 1)
+        return InputError(
+            f'{self._name}: "{text}" in row {place + 1} may be a title or a header; '
+            + (
+                f"set {alone} if it is a title, and else the same with {place + 1}"
+                if self._sheet.one_of_several
+                else f"set header_row to {rival + 1} or {place + 1} (among other tables: {alone})"
+            )
+        )
+
+    def _is_title(self, place: int) -> bool:
+        """Tells a title, note or blank row from a header that merely has gaps."""
+        row, count = self._rows[place], self._counts[place]
+        # The next row that could be the header instead, which may have gaps of its own.
+        rival = self._next(place, min(self._usual, max(count, self._usual // 2) + 1))
+        if rival is None:
+            return False
+        if rival == place:
+            return count <= _MOST_TITLE_CELLS and self._is_full_title(place)
+        figures = differences(self._rows[rival], self._rows[rival + 1 :])
+        if not count:
+            return not (figures == {False} and len(row) > 1 and rival == place + 1)
+        if filled(row)[0] > filled(self._rows[rival])[0] and count == self._usual - 1:  # A first column of row labels.
+            return False
+        if row[0].startswith(("# ", "//")) or figures == {True}:
+            return True
+        return figures != {False} and self._is_title_over_text(place, rival)
+
+    def _is_title_over_text(self, place: int, rival: int) -> bool:
+        count, worded = self._counts[place], _heading_share(self._rows[place]) == 1
+        if self._is_header(rival) and (count <= _MOST_TITLE_CELLS or not _heading_share(self._rows[place])):
+            return True
+        if count > _MOST_TITLE_CELLS:
+            return False
+        if place in self._sheet.banners or 0 in self._counts[place:rival]:
+            return True
+        if count == 1 and (rival > place + 1 or (self._usual > 2 and not worded)):
+            return True
+        if worded or self._is_data(rival) or (count > 1 and self._next(rival + 1, 1) is None):
+            return False
+        raise self._doubt(place, rival)
+
+    def _is_full_title(self, place: int) -> bool:
+        """Over a table of one or two columns, a title is as wide as the header."""
+        row, after = self._rows[place], self._next(place + 1, 1)
+        if after is None or _heading_share(row) == 1:
+            return False
+        apart = after > place + 1
+        if self._is_header(after) and (apart or (_heading_share(self._rows[after]) == 1 and not _heading_share(row))):
+            return True
+        if self._is_header(place) and (_heading_share(row) or heads(row, self._rows[after:])):
+            return False
+        # A blank row near the top, and hardly any further down, sets off whatever stands above it.
+        blank = next((at for at in range(place, len(self._rows)) if not self._counts[at]), len(self._rows))
+        rival = self._next(blank, 1)
+        if rival is None or blank - place > _MOST_NOTE_ROWS or self._is_data(rival):
+            return False
+        rare = self._counts[rival:].count(0) * 10 < len(self._rows) - rival
+        if self._is_header(rival) or (apart and rare):
+            raise self._doubt(place, rival)
+        return False

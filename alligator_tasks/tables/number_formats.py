@@ -1,0 +1,60 @@
+"""A workbook's number as text: what its format shows, but with every digit, its sign and no thousands separators."""
+
+import functools
+import re
+from decimal import Decimal
+
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format  # type: ignore[import-untyped]
+from openpyxl.utils.datetime import from_excel  # type: ignore[import-untyped]
+from xlfmt import format_value  # type: ignore[import-untyped]
+
+from alligator_tasks.tables.cells import cell_text
+
+_GROUPED = re.compile(r"(?<=[0-9]),(?=[0-9]{3})")
+_NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
+_OTHER_NOTATION = re.compile(r"[0-9][Ee][-+]?[0-9]|[0-9] [0-9]+/[0-9]")
+_DURATION = "[h]:mm:ss.000"
+
+
+@functools.lru_cache(1024)
+def is_date(style: str) -> bool:
+    return bool(is_date_format(style)) and not is_timedelta_format(style)
+
+
+@functools.lru_cache(1024)
+def _is_share(style: str) -> bool:
+    """A percent sign multiplies by 100, unless it is quoted or escaped."""
+    return "%" in style and "700" in format_value(7, style)
+
+
+def _digits(value: float) -> str:
+    # A spreadsheet shows 15 digits, and so 0.1 + 0.2 as 0.3.
+    return cell_text(float(f"{value:.15g}") if isinstance(value, float) else value)
+
+
+def _in_full(value: float, style: str) -> str:
+    shown = " ".join(_GROUPED.sub("", format_value(value, style)).split())
+    meant = value * 100 if _is_share(style) else value
+    plain, digits, numbers = _digits(meant) + "%" * ("%" in shown), _digits(abs(meant)), _NUMBER.findall(shown)
+    # A format may show a sign as brackets or a colour, and a number as a word, a fraction or a power of ten.
+    if not numbers or _OTHER_NOTATION.search(shown) or (value < 0 and "-" not in shown.partition(numbers[0])[0]):
+        return plain
+    in_groups = len(numbers) > 1 and digits in re.sub(r"\D", "", shown)  # As in 02134-1234.
+    if in_groups or Decimal(digits) in map(Decimal, numbers):
+        return shown
+    rounded = len(numbers) == 1 and abs(float(numbers[0]) - abs(meant)) < 1
+    return shown.replace(numbers[0], digits) if rounded else plain
+
+
+def number_text(value: float, style: str) -> str:
+    """Dates and times become ISO text, whatever their format, since 01/02/2024 could be either of two days."""
+    try:
+        if style == "General":
+            return _digits(value)
+        if is_date(style):
+            return cell_text(from_excel(value))
+        if is_timedelta_format(style):
+            return "-" * (value < 0) + str(format_value(abs(value), _DURATION)).removesuffix(".000")
+        return _in_full(value, style)
+    except (ArithmeticError, ValueError, LookupError):  # Beyond the calendar, or no format at all.
+        return _digits(value)

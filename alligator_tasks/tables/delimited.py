@@ -28,6 +28,7 @@ _OTHER_KINDS = {
     r"%PDF-|\{\\rtf": "is a document, not a table; save its table as CSV or XLSX",
     r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "holds JSON; if that is a table of objects, give it the suffix .jsonl",
 }
+_FENCE = re.compile(r"```\w*\s*")  # Around a table that was copied from Markdown.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30_000
 
 
@@ -58,8 +59,9 @@ def _split(sample: list[str], delimiter: str) -> list[list[str]]:
 
 def _is_spaced(sample: list[str], delimiter: str) -> bool:
     lines = [re.sub(r'"[^"]*"', '""', line).rstrip() for line in sample if not line.startswith("#")]
-    followers = {each[:1] for line in lines for each in line.split(delimiter)[1:]}
-    return followers - {""} == {" "}
+    followers = Counter(each[:1] for line in lines for each in line.split(delimiter)[1:])
+    # Some leave the space out before a quoted cell.
+    return followers.keys() <= {"", " ", '"'} and followers[" "] > 2 * followers['"']
 
 
 def _is_list(sample: list[str], rows: list[list[str]], delimiter: str) -> bool:
@@ -132,11 +134,19 @@ def _records(name: str, lines: Iterator[str], dialect: _Dialect, first_line: int
             yield cells
 
 
+def _unfenced(lines: Iterator[str]) -> Iterator[str]:
+    """The fences become blank lines, so that the others keep their numbers."""
+    first = next(lines, "")
+    if _FENCE.fullmatch(first):
+        return ("\n" if _FENCE.fullmatch(line) else line for line in chain([first], lines))
+    return chain([first] if first else [], lines)
+
+
 def open_delimited(path: Path, options: ReadOptions) -> Reading:
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
     encoding = encoding_of(path, options)
-    lines = text_lines(path, encoding)
+    lines = _unfenced(text_lines(path, encoding))
     first = next(lines, "")
     hint = _HINT.fullmatch(first)
     sample = _sample(islice(chain([] if hint else [first], lines), max((options.header_row or 1) - 1, 0), None))
@@ -152,7 +162,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Reading:
     skipped = int(bool(hint))
     return lay_out(
         path.name,
-        lambda: _records(path.name, islice(text_lines(path, encoding), skipped, None), dialect, 1 + skipped),
+        lambda: _records(path.name, islice(_unfenced(text_lines(path, encoding)), skipped, None), dialect, 1 + skipped),
         options,
         notes,
         Sheet(path.name),

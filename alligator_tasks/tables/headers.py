@@ -12,6 +12,7 @@ from alligator_tasks.tables.shapes import Row, differences, filled, heads, recur
 _MOST_TITLE_ROWS = 25
 _MOST_NOTE_ROWS = 5
 _MOST_TITLE_CELLS = 2  # A title and a date, or a label and its value.
+_COMMENT = re.compile(r"# (?!of )|//")
 # Where all cells are text, only their words tell a header from a title or from data. All are singular, since a
 # title is more often "Films" and a header "Film".
 _HEADER_WORD = re.compile(
@@ -119,7 +120,7 @@ class Top:
             return not (figures == {False} and len(row) > 1 and rival == place + 1)
         if filled(row)[0] > filled(self._rows[rival])[0] and count == self._usual - 1:  # A first column of row labels.
             return False
-        if row[0].startswith(("# ", "//")) or figures == {True}:
+        if _COMMENT.match(row[0]) or figures == {True}:
             return True
         return figures != {False} and self._is_title_over_text(place, rival)
 
@@ -142,6 +143,8 @@ class Top:
         row, after = self._rows[place], self._next(place + 1, 1)
         if after is None or _heading_share(row) == 1:
             return False
+        if self._counts[place] == 1 and _COMMENT.match(row[0]):
+            return True
         apart = after > place + 1
         if self._is_header(after) and (apart or (_heading_share(self._rows[after]) == 1 and not _heading_share(row))):
             return True

@@ -27,7 +27,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=_Number, parse_float=_Number, parse_constant=lambda _: None, strict=False
+    object_pairs_hook=_object, parse_int=_Number, parse_float=_Number, parse_constant=_Number, strict=False
 ).decode
 
 
@@ -41,7 +41,9 @@ def _as_json(value: Any) -> str:
 
 
 def _cell(value: Any) -> str:
-    return str(value) if isinstance(value, str) else "" if value is None else _as_json(value)
+    if value is None or (isinstance(value, _Number) and value == "NaN"):  # As pandas writes a gap.
+        return ""
+    return str(value) if isinstance(value, str) else _as_json(value)
 
 
 def _texts(path: Path, encoding: str) -> Iterator[tuple[str, str]]:

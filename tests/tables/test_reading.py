@@ -77,6 +77,7 @@ FORMS = {
     "commas.tsv": as_csv,
     "quoted.CSV": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL),
     "spaced.csv": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "fenced.csv": lambda rows: f"```csv\n{as_csv(rows)}```\n",
     "hint.csv": lambda rows: "sep=;\r\n" + as_csv(rows, delimiter=";"),
     "bom.csv": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
     "utf16.csv": lambda rows: as_csv(rows, delimiter="\t").encode("utf-16"),
@@ -111,6 +112,9 @@ def test_every_form_gives_the_cells_as_written(read, form, table):
         ("Name\nSmith, John\nDoe, Jane\n", [["Name"], ["Smith, John"], ["Doe, Jane"]]),
         ("Genre\nA|B\nC\nA|B|C\n", [["Genre"], ["A|B"], ["C"], ["A|B|C"]]),
         ('Name\n"Smith, John"\n\nDoe\n', [["Name"], ["Smith, John"], [""], ["Doe"]]),
+        ('a, b, c\nx,"y, z", 1\n', [["a", "b", "c"], ["x", "y, z", "1"]]),
+        ("# Exported: 1 May\n# Source: us\nOpus\nUp\n", [["Opus"], ["Up"]]),
+        ("# of films\nmany\nfew\n", [["# of films"], ["many"], ["few"]]),
         ("Films\nTitle,Year\nDune,1984\n", [["Title", "Year"], ["Dune", "1984"]]),
         ("GDP,,\nCountry,1990,2000\nPeru,1.5,2.5\n", [["Country", "1990", "2000"], ["Peru", "1.5", "2.5"]]),
         (
@@ -257,7 +261,9 @@ def test_typed_values_of_parquet_and_json(read):
 
 
 def test_numbers_within_json_values_stay_as_written(read):
-    nested = '{"price": 1.50, "sizes": [1e5, -0.0, 12345678901234567890.10], "code": "1.50", "é": [true, null]}'
+    nested = (
+        '{"price": 1.50, "sizes": [1e5, -0.0, 12345678901234567890.10], "code": "1.50", "é": [true, null, -Infinity]}'
+    )
     assert read(f'{{"offer": {nested}}}', "t.jsonl") == [["offer"], [nested]]
 
 

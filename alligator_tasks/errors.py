@@ -31,6 +31,12 @@ class StoreError(AlligatorError):
     transient = True
 
 
+class StorageUnavailableError(AlligatorError):
+    """The storage failed while an input was read. That says nothing against the input."""
+
+    transient = True
+
+
 class OutputError(AlligatorError):
     """An output file cannot be written."""
 

@@ -19,6 +19,7 @@ _HELP = {
     "output": "the folder for the results",
     "graph": "an index folder, a LamAPI base URL, or `wikidata`",
     "force": "link again, even if nothing has changed",
+    "overwrite": "replace output files that are not this table's own unedited results",
     "target_columns": 'JSON, such as {"NE": {"Title": "OTHER"}, "LIT": {"Year": "DATETIME"}}',
     "column_types": 'JSON, such as {"Title": "Q11424"}: only entities of these types',
     "target_rows": "JSON list of the data rows to link, counted from 0",

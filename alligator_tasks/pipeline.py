@@ -10,7 +10,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
-from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, identity, stored_table, to_path
+from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, identity, is_folder, stored_table, to_path
 from alligator_tasks.tables.read import SUFFIXES
 from alligator_tasks.tables.sources import Source
 
@@ -38,6 +38,7 @@ class DataPipeline:
     schedule: ClassVar[Any] = None  # Of its DAG: anything that Airflow takes, or "asset:NAME".
     default_args: ClassVar[Mapping[str, Any]] = {}  # Of its Airflow tasks.
     reserved_names: ClassVar[tuple[str, ...]] = ()  # Of `write_results`' files. Such a table's files get "_table".
+    result_files: ClassVar[tuple[str, ...]] = ()  # Their full names, to have them replaced only if unedited.
 
     def __init_subclass__(cls) -> None:
         if cls.pipeline_name and not _VALID_NAME.fullmatch(cls.pipeline_name):
@@ -90,7 +91,7 @@ class DataPipeline:
         for path in [input_data_path] if input_data_path else self.get_input_paths():
             with failing_as(InputError, "read", path):
                 path.stat()  # Unlike `exists`, it tells a refusal from an absence.
-                found += sorted(self._files_in(path)) if path.is_dir() else [path]
+                found += sorted(self._files_in(path)) if is_folder(path) else [path]
         return found
 
     def _files_in(self, folder: Path) -> Iterable[Path]:
@@ -98,7 +99,7 @@ class DataPipeline:
         for path in folder.iterdir():
             if path.name.startswith((".", "~$")):
                 continue
-            if not path.is_dir():
+            if not is_folder(path):
                 if self.input_file_filter(path):
                     yield path
             elif not (output and identity(path) == identity(output)):

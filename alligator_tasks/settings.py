@@ -52,6 +52,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     dataset_name: str | None = None
     table_name: str | None = None
     force: bool = False
+    overwrite: bool = False
 
     # How files are read. Left unset, each is worked out from the file.
     encoding: str | None = None

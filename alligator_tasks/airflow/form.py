@@ -30,6 +30,7 @@ _FIELDS: dict[str, tuple[str, list[str], str, str | None, dict[str, Any]]] = {
     "output": ("Output", ["string"], "The folder for the results: a path or a storage URL.", None, {}),
     "graph": ("Graph", ["string"], "An index folder, the base URL of your LamAPI server, or `wikidata`.", None, {}),
     "force": ("Force", ["boolean"], "Link again, even the tables that have not changed.", None, {}),
+    "overwrite": ("Overwrite", ["boolean"], "Replace files that are not a table's own unedited results.", None, {}),
     "target_columns": (
         "Target columns",
         _OBJECT,

@@ -16,6 +16,7 @@ from alligator_tasks.settings import WIKIDATA
 from alligator_tasks.stages import Summary
 from alligator_tasks.steps.corrections_file import store_corrections
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
+from alligator_tasks.steps.output_check import admitted
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import Plan
@@ -61,7 +62,7 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
             )
     if name := run.settings.table_name or "":
         sources = [replace(source, name=name) for source in sources]
-    return with_distinct_names(sources)
+    return admitted(run, plan, with_distinct_names(sources))
 
 
 def _by_stored_name(run: Run, sources: Sequence[Source]) -> dict[str, Source]:

@@ -1,20 +1,28 @@
 """Where tables come from and go to: paths, object-storage URLs, and the database itself."""
 
+import errno
 import io
 import re
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import quote, unquote, urlsplit
 
-from alligator_tasks.errors import AlligatorError, InputError, SettingsError
+from alligator_tasks.errors import AlligatorError, InputError, SettingsError, StorageUnavailableError
 
 NO_OUTPUT = "none"
+_BUFFER_BYTES = 1 << 16
 _STORED = "stored:"
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]*)://")
 # Only stores in which an upload appears whole or not at all.
 _OBJECT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "abfss", "memory")
+# What a file system says when it, or the network behind it, is in trouble.
+_PASSING = frozenset(
+    getattr(errno, name)
+    for name in ("EAGAIN", "EHOSTDOWN", "EIO", "EMFILE", "ENFILE", "ENOTCONN", "ESTALE", "ETIMEDOUT")
+)
 
 
 def to_path(text: str, storage_options: Mapping[str, Any]) -> Path:
@@ -49,6 +57,17 @@ def identity(path: Path) -> object:
     return str(path).rstrip("/")
 
 
+def is_folder(path: Path) -> bool:
+    """An object store's `is_dir` may answer no when its request fails."""
+    return path.is_dir() if is_local(path) else stat.S_ISDIR(path.stat().st_mode)
+
+
+def _may_pass(error: BaseException, path: Path) -> bool:
+    if is_local(path):
+        return getattr(error, "errno", None) in _PASSING
+    return not isinstance(error, PermissionError | IsADirectoryError)
+
+
 @contextmanager
 def failing_as(kind: type[AlligatorError], what: str, path: Path) -> Iterator[None]:
     """A failure of the storage, as one line. The clients of object stores share no class of error."""
@@ -59,14 +78,41 @@ def failing_as(kind: type[AlligatorError], what: str, path: Path) -> Iterator[No
     except FileNotFoundError:
         raise kind(f"Cannot {what} {path}: it does not exist") from None
     except OSError if is_local(path) else Exception as error:  # noqa: B030
+        kind = StorageUnavailableError if kind is InputError and _may_pass(error, path) else kind
         raise kind(f"Cannot {what} {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+class _Guarded(io.RawIOBase):
+    """Raises the storage's failures as ours at once, before a parser can take them for a damaged file."""
+
+    def __init__(self, file: Any, path: Path) -> None:
+        self._file, self._path = file, path
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return int(self._file.seek(offset, whence))
+
+    def readinto(self, buffer: Any) -> int:
+        with failing_as(InputError, "read", self._path):
+            return int(self._file.readinto(buffer))
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[io.BufferedReader]:
-    with failing_as(InputError, "read", path), path.open("rb") as file:
-        # An object store's file has only part of a file's methods.
-        yield file if is_local(path) else io.BufferedReader(file, 1 << 20)
+    with failing_as(InputError, "read", path):
+        file = path.open("rb")
+    try:
+        with file:
+            yield io.BufferedReader(_Guarded(file, path), _BUFFER_BYTES)
+    except InterruptedError:
+        raise
+    except OSError as error:  # The parser's, such as a seek to before the start.
+        raise InputError(f"Cannot read {path}: {error.strerror or error}") from None
 
 
 def stored_input(dataset: str, table: str) -> str:

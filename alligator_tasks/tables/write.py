@@ -6,7 +6,9 @@ import io
 import os
 import re
 import secrets
+import shutil
 import socket
+import stat
 import tempfile
 import time
 import zlib
@@ -18,6 +20,7 @@ from typing import Any, TextIO, cast
 from alligator_tasks.errors import OutputError
 from alligator_tasks.tables.locations import failing_as, is_local
 
+PARTIALS = ".*.partial"
 _PARTIAL = re.compile(r"\.[0-9a-f]{16}\.partial")
 _ABANDONED_SECONDS = 24 * 3600
 
@@ -41,16 +44,52 @@ def _locked(folder: Path, operation: int) -> Iterator[bool]:
         os.close(descriptor)
 
 
+def _remove(partial: Path) -> None:
+    if partial.is_dir():
+        shutil.rmtree(partial, ignore_errors=True)
+    else:
+        partial.unlink(missing_ok=True)
+
+
 def remove_partials(folder: Path) -> None:
     """Deletes what killed writers left. Living ones share a lock on the folder, and then this waits for another run."""
     if not is_local(folder):
         return
     with suppress(OSError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as alone:
-        for path in folder.glob(".*.partial") if alone else ():
+        for path in folder.glob(PARTIALS) if alone else ():
             # A network file system may not show us another machine's lock.
             unlocked = path.name.startswith(_host_prefix()) or path.stat().st_mtime < time.time() - _ABANDONED_SECONDS
             if unlocked and _PARTIAL.fullmatch(path.name):
-                path.unlink()
+                _remove(path)
+
+
+@contextmanager
+def partial_in(folder: Path) -> Iterator[Path]:
+    """A hidden name for a file or folder. It is removed after the block or, if we are killed, by a later run."""
+    partial = folder / f"{_host_prefix()}{secrets.token_hex(4)}.partial"
+    folder.mkdir(parents=True, exist_ok=True)
+    with _locked(folder, fcntl.LOCK_SH):
+        try:
+            yield partial
+        finally:
+            _remove(partial)
+
+
+def keep_permissions(old: Path, new: Path) -> None:
+    """Gives `new` the owner, group, mode and access list of `old`, if there is such a file."""
+    try:
+        status = old.stat()
+    except FileNotFoundError:
+        return
+    # Only root may give a file away, and some file systems have no permissions to set.
+    for owner in (-1, status.st_uid):
+        with suppress(OSError):
+            os.chown(new, owner, status.st_gid)
+    with suppress(OSError):
+        shutil.copystat(old, new)
+        os.utime(new)
+        if new.stat().st_gid != status.st_gid:  # Another group must not come by this one's rights.
+            new.chmod(stat.S_IMODE(status.st_mode) & (~stat.S_IRWXG | (status.st_mode & stat.S_IRWXO) << 3))
 
 
 @contextmanager
@@ -62,16 +101,14 @@ def replacing(path: Path) -> Iterator[Path]:
                 yield Path(upload.name)
                 cast(Any, path).fs.put_file(upload.name, cast(Any, path).path)
             return
-        partial = path.with_name(f"{_host_prefix()}{secrets.token_hex(4)}.partial")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(path.parent, fcntl.LOCK_SH):
-            try:
-                yield partial
-                with partial.open("rb") as file:
-                    os.fsync(file.fileno())
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+        with partial_in(path.parent) as partial:
+            if path.exists():  # Which may be private.
+                partial.touch(0o600)
+            yield partial
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())
+            keep_permissions(path, partial)
+            partial.replace(path)
 
 
 class _UnixLines:

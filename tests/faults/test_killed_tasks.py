@@ -113,8 +113,7 @@ def test_zombie_that_outlives_an_edit_does_not_bring_old_rows_back(job, log, vic
 
     woken_after(frozen(job, log, victim, MIDWAY[victim[0]]), retry_edit_and_link_again)
     expected = job.undisturbed()
-    if victim[0] != "output":  # Nothing can stop a rename that was already on its way; the next run undoes it.
-        assert job.written() == expected
+    assert job.written() == expected
     assert replace(job, run_id="next").tasks()[-1]["linked"] == 0
     assert job.written() == expected
 

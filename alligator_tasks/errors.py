@@ -11,6 +11,14 @@ class SettingsError(AlligatorError):
     """A setting, option or DAG param is wrong."""
 
 
+class PipelineError(SettingsError):
+    """A pipeline's module or class has a mistake in it."""
+
+    @classmethod
+    def of(cls, name: str, mistake: str) -> "PipelineError":
+        return cls(f'The pipeline "{name}" is in error: {mistake}')
+
+
 class InputError(AlligatorError):
     """A table or graph source cannot be read as it is."""
 

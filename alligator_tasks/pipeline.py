@@ -6,9 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import msgspec
-
-from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.errors import InputError, PipelineError, SettingsError
 from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
 from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, identity, is_folder, stored_table, to_path
 from alligator_tasks.tables.read import SUFFIXES
@@ -17,7 +15,7 @@ from alligator_tasks.tables.sources import Source
 if TYPE_CHECKING:
     from alligator_tasks.results import LinkedTable
 
-_VALID_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_VALID_NAME = re.compile(r"[A-Za-z0-9_-]*")
 
 
 class TableHead(NamedTuple):
@@ -39,21 +37,35 @@ class DataPipeline:
     default_args: ClassVar[Mapping[str, Any]] = {}  # Of its Airflow tasks.
     reserved_names: ClassVar[tuple[str, ...]] = ()  # Of `write_results`' files. Such a table's files get "_table".
     result_files: ClassVar[tuple[str, ...]] = ()  # Their full names, to have them replaced only if unedited.
+    mistake: ClassVar[str | None] = None  # Why it cannot run, if it only stands in for one that was not loaded.
 
-    def __init_subclass__(cls) -> None:
-        if cls.pipeline_name and not _VALID_NAME.fullmatch(cls.pipeline_name):
-            raise SettingsError(f'pipeline_name "{cls.pipeline_name}" may hold only letters, digits, _ and -')
-        for name, value in vars(cls).items():
-            if name not in NAMES and not callable(value) and (close := difflib.get_close_matches(name, NAMES, 1, 0.88)):
-                raise SettingsError(f"{cls.__name__}.{name} is not a setting; did you mean {close[0]}?")
+    @classmethod
+    def class_settings(cls) -> dict[str, Any]:
+        return {name: getattr(cls, name) for name in NAMES if hasattr(cls, name)}
+
+    @classmethod
+    def check_definition(cls) -> None:
+        """Not when the class is made, which would cost the other pipelines of its module too."""
+        try:
+            if cls.mistake:
+                raise SettingsError(cls.mistake)
+            if not (isinstance(cls.pipeline_name, str) and _VALID_NAME.fullmatch(cls.pipeline_name)):
+                raise SettingsError("pipeline_name may hold only letters, digits, _ and -")
+            for name, value in (
+                each for base in cls.__mro__ if issubclass(base, DataPipeline) for each in vars(base).items()
+            ):
+                close = [] if name in NAMES or callable(value) else difflib.get_close_matches(name, NAMES, 1, 0.88)
+                if close:
+                    raise SettingsError(f"{cls.__name__}.{name} is not a setting; did you mean {close[0]}?")
+            Settings().replace(**{name: value for name, value in cls.class_settings().items() if value is not None})
+        except SettingsError as error:
+            raise PipelineError.of(cls.pipeline_name or cls.__name__, str(error)) from None
 
     def __init__(self, config: Settings | Mapping[str, Any] | None = None, **options: Any) -> None:
         """`config` holds settings that the class may override; `options` override the class."""
-        own = {name: getattr(type(self), name) for name in NAMES if hasattr(type(self), name)}
-        if isinstance(config, Settings):
-            defaults = msgspec.structs.asdict(Settings())
-            config = {name: value for name, value in msgspec.structs.asdict(config).items() if value != defaults[name]}
-        self.settings = load_settings(config or {}, own, options)
+        self.check_definition()
+        config = config.given() if isinstance(config, Settings) else config
+        self.settings = load_settings(config or {}, self.class_settings(), options)
         self.storage_options: dict[str, Any] = {}  # For fsspec: the endpoint and credentials of object storage.
         if (stored := self.get_stored_tables()) and not self.settings.dataset_name:
             self.settings = self.settings.replace(dataset_name=stored[0][0])

@@ -19,6 +19,7 @@ NO_GRAPH = (
 )
 WIKIDATA = "wikidata"
 WIKIDATA_URL = "https://www.wikidata.org/w/api.php"
+_GIVEN = "given_names"
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Ids = str | list[str]
@@ -44,7 +45,14 @@ class ReadAs(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     keep_long_rows: bool | None = None
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
+class _NotingNames(msgspec.StructMeta):
+    """A value that was given overrides the environment even if it equals the default, so the names are kept."""
+
+    def __call__(cls, **values: Any) -> Any:
+        return super().__call__(**{_GIVEN: frozenset(values)} | values)
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, metaclass=_NotingNames):
     # What to link, and against what.
     input: str | list[str] | None = None
     output: str | None = None
@@ -128,6 +136,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     airflow_username: str = "admin"
     airflow_password: str | None = None
 
+    given_names: frozenset[str] = frozenset()  # No setting.
+
     def __repr__(self) -> str:
         return f"Settings({self.public()})"
 
@@ -139,9 +149,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def inputs(self) -> list[str]:
         return [self.input] if isinstance(self.input, str) and self.input else list(self.input or ())
 
+    def given(self) -> dict[str, Any]:
+        """Those that were set, as opposed to left at their defaults."""
+        changed = {name for name in NAMES if getattr(self, name) != getattr(_DEFAULTS, name)}
+        return {name: getattr(self, name) for name in changed | self.given_names}
+
     def public(self) -> dict[str, Any]:
         """Without the secrets."""
-        return {name: value for name, value in msgspec.to_builtins(self).items() if name not in SECRETS}
+        return {name: msgspec.to_builtins(getattr(self, name)) for name in NAMES if name not in SECRETS}
 
     def answer_settings(self) -> dict[str, Any]:
         """Those that links depend on, apart from the graph and the models."""
@@ -149,11 +164,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return {name: msgspec.to_builtins(getattr(self, name)) for name in names}
 
     def replace(self, **changes: Any) -> "Settings":
-        return msgspec.structs.replace(self, **{name: convert(name, value) for name, value in changes.items()})
+        values = {name: convert(name, value) for name, value in changes.items()}
+        return msgspec.structs.replace(self, **values, given_names=self.given_names.union(values))
 
 
 SECRETS = frozenset({"mongo_uri", "lamapi_token", "api_token", "airflow_password"})
-NAMES = Settings.__struct_fields__
+NAMES = tuple(name for name in Settings.__struct_fields__ if name != _GIVEN)
+_DEFAULTS = Settings()
 _HINTS = ("column_types", "correct_qids", "target_columns", "target_rows")
 JSON_SETTINGS = (*_HINTS, "add_columns", "read_as")
 _WIKIDATA_ANSWER = ("wikidata_url", "wikidata_languages", "wikidata_namespace")

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from alligator_tasks.airflow.services import Service, end
-from alligator_tasks.discovery import get_pipeline_classes
+from alligator_tasks.discovery import IN_ERROR, dag_id_of, get_pipeline_classes
 from alligator_tasks.errors import AlligatorError, SettingsError
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.embedded import embedded_server
@@ -94,7 +94,11 @@ def _is_ready(url: str, password: str, dag_ids: set[str]) -> bool:
             log.warning("%s did not load when it was last read: %s", errors[0]["filename"], cause)
             return True
         scheduling = _call(f"{url}/api/v2/monitor/health")["scheduler"]["status"] == "healthy"
-        return scheduling and all(_call(f"{url}/api/v2/dags/{dag_id}", token) for dag_id in dag_ids)
+        if scheduling:
+            for dag in [_call(f"{url}/api/v2/dags/{dag_id}", token) for dag_id in sorted(dag_ids)]:
+                if any(tag["name"] == IN_ERROR for tag in dag["tags"]):
+                    log.warning("%s", dag["description"])
+        return bool(scheduling)
     return False
 
 
@@ -107,8 +111,7 @@ def _watch(services: list[Service], until: Callable[[], bool]) -> None:
 
 
 def _run(folder: Path, port: int, services: list[Service]) -> None:
-    # First, so that a broken pipeline is reported here rather than in a log.
-    dag_ids = {"build_graph", *(f"link_{each.pipeline_name}" for each in get_pipeline_classes())}
+    dag_ids = {"build_graph", *map(dag_id_of, get_pipeline_classes())}
     environment, password, url = airflow_environment(folder, port), password_in(folder), f"http://{HOST}:{port}"
     log.info("Starting Airflow; its files and logs are in %s", folder)
     services.append(Service(["db", "migrate"], environment, folder / "migrate.log"))

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +11,10 @@ from airflow.sdk import DAG, Asset, TaskGroup, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from alligator_tasks.airflow.form import link_params
+from alligator_tasks.airflow.in_error import accepted, dag_in_error
 from alligator_tasks.airflow.tasks import Config, PipelineSpec, run_stage
+from alligator_tasks.discovery import FALLBACK_SCHEDULE, dag_id_of
+from alligator_tasks.errors import PipelineError
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.stages import STAGES, Stage, Summary
 
@@ -53,6 +57,7 @@ def create_pipeline_taskgroup(
     `configparam` holds settings that the class may override, and `kwargs` override the class. Both go to its
     constructor, inside each task.
     """
+    pipeline_class.check_definition()
     spec, name = PipelineSpec(pipeline_class, configparam, kwargs), pipeline_class.pipeline_name
     retries = {key: value for key, value in RETRIES.items() if key not in dag.default_args}
     default_args: Any = retries | dict(pipeline_class.default_args)
@@ -81,16 +86,17 @@ def schedule_options(schedule: Any) -> dict[str, Any]:
     return {"schedule": schedule, "catchup": False, "max_active_runs": 1}
 
 
-def create_link_dag(pipeline_class: type[DataPipeline], configparam: Config = None, **kwargs: Any) -> DAG:
-    """The DAG `link_<pipeline>`, with its trigger form and the pipeline's schedule."""
+def _link_dag(pipeline_class: type[DataPipeline], configparam: Config, kwargs: dict[str, Any]) -> DAG:
+    pipeline_class.check_definition()
     name = pipeline_class.pipeline_name
     text = inspect.cleandoc(pipeline_class.__doc__ or f"Links the tables of {name}.")
     with DAG(
-        f"link_{name}",
+        dag_id_of(pipeline_class),
         description=" ".join(text.partition("\n\n")[0].split()),
         doc_md=text + "\n",  # Text that ends in ".md" would be taken for a file's name.
         params=link_params(PipelineSpec(pipeline_class, configparam, kwargs).settings),
         tags={"alligator"},
+        auto_register=False,
         **schedule_options(pipeline_class.schedule),
     ) as dag:
         start = EmptyOperator(task_id="init")
@@ -99,4 +105,21 @@ def create_link_dag(pipeline_class: type[DataPipeline], configparam: Config = No
             >> create_pipeline_taskgroup(dag, pipeline_class, configparam, **kwargs)
             >> EmptyOperator(task_id="finish")
         )
-    return dag
+    return accepted(dag)
+
+
+def create_link_dag(pipeline_class: type[DataPipeline], configparam: Config = None, **kwargs: Any) -> DAG:
+    """The DAG `link_<pipeline>`, with its trigger form and the pipeline's schedule.
+
+    If the pipeline has a mistake in it, it is a DAG that fails and names the mistake.
+    """
+    try:
+        return _link_dag(pipeline_class, configparam, kwargs)
+    except PipelineError as error:
+        message = str(error)
+    except Exception as error:
+        message = str(PipelineError.of(pipeline_class.pipeline_name, f"{type(error).__name__}: {error}"))
+    dag_id, schedule = dag_id_of(pipeline_class), pipeline_class.schedule
+    with suppress(Exception):
+        return dag_in_error(dag_id, message, **schedule_options(schedule))
+    return dag_in_error(dag_id, message, **schedule_options(FALLBACK_SCHEDULE))

@@ -37,9 +37,8 @@ class PipelineSpec:
     @cached_property
     def settings(self) -> Settings:
         """As they are before a trigger has its say."""
-        own = {name: getattr(self.pipeline_class, name) for name in NAMES if hasattr(self.pipeline_class, name)}
         given = {name: value for name, value in self.options.items() if name in NAMES and value is not None}
-        return DataPipeline(self.config, **own | given).settings
+        return DataPipeline(self.config, **self.pipeline_class.class_settings() | given).settings
 
     @property
     def parallel_shards(self) -> int:

@@ -9,6 +9,7 @@ import pytest
 
 from tests.airflow.environment import PIPELINES, clean_environment
 from tests.support.files import ROOT
+from tests.support.mistakes import IN_AIRFLOW, MISTAKES, write_mistakes
 
 PARSE = """
 import json, sys
@@ -16,6 +17,7 @@ import json, sys
 events = []
 sys.addaudithook(lambda event, _: events.append(event))
 from airflow.dag_processing.dagbag import DagBag
+from airflow.serialization.serialized_objects import DagSerialization
 
 events.clear()
 bag = DagBag(sys.argv[1])
@@ -28,22 +30,23 @@ dags = {
         "params": {key: dag.params.get_param(key).schema for key in dag.params},
         "doc": dag.doc_md,
         "schedule": str(dag.schedule),
+        "error": dag.description if "in error" in dag.tags else None,
     }
     for name, dag in bag.dags.items()
 }
 with open(sys.argv[2], "w") as file:
     json.dump({"dags": dags, "errors": bag.import_errors, "modules": list(sys.modules), "events": events}, file)
+for dag in bag.dags.values():
+    DagSerialization.to_dict(dag)
 """
 GROUP = "tables_dataset_pipeline_task_group"
 
 
-@pytest.fixture(scope="module")
-def parsed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("parse")
+def parse(folder, pipelines):
     environment = clean_environment(
         AIRFLOW_HOME=folder,
         ALLIGATOR_HOME=folder / "alligator",
-        ALLIGATOR_PIPELINES=PIPELINES,
+        ALLIGATOR_PIPELINES=pipelines,
         ALLIGATOR_HTTP_SESSION_LIMIT=3,
         ALLIGATOR_POOL="graph",
         AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT=300,
@@ -51,6 +54,11 @@ def parsed(tmp_path_factory):
     subprocess.run([sys.executable, "-P", "-c", PARSE, ROOT / "dags", folder / "out"], env=environment, check=True)
     assert not (folder / "alligator").exists()
     return json.loads((folder / "out").read_text())
+
+
+@pytest.fixture(scope="module")
+def parsed(tmp_path_factory):
+    return parse(tmp_path_factory.mktemp("parse"), PIPELINES)
 
 
 def test_there_is_a_dag_for_each_pipeline_and_one_for_the_graph(parsed):
@@ -94,3 +102,15 @@ def test_dag_has_its_pipelines_docstring_and_schedule(parsed):
     assert (inbox["doc"].strip(), inbox["schedule"]) == ("Whatever arrives in the inbox.", "* * * * *")
     assert "linked_inbox" in follower["schedule"]
     assert parsed["dags"]["link_tables"]["schedule"] == "None"
+
+
+def test_a_mistake_puts_only_its_pipeline_in_error(tmp_path):
+    found = parse(tmp_path, write_mistakes(tmp_path / "pipelines"))
+    assert found["errors"] == {}
+    errors = {name.removeprefix("link_"): dag["error"] for name, dag in found["dags"].items()}
+    assert {name for name, error in errors.items() if not error} == {"build_graph", "tables", "semtab", "sound"}
+    for name, cause in (MISTAKES | IN_AIRFLOW).items():
+        assert errors[name.replace(" ", ".")].startswith(f'The pipeline "{name}" is in error: ')
+        assert cause in errors[name.replace(" ", ".")]
+    schedules = [found["dags"][f"link_{name}"]["schedule"] for name in ("syntax", "cron", "misspelt")]
+    assert schedules == ["* * * * *", "@daily", "None"]

@@ -1,9 +1,13 @@
+import pickle
+
 import pytest
 
-from alligator_tasks import DataPipeline
+from alligator_tasks import DataPipeline, Settings, link
+from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import SettingsError
+from alligator_tasks.pipeline import TableHead
 from alligator_tasks.settings import NAMES, load_settings
-from tests.support.files import ROOT
+from tests.support.files import EXAMPLES, ROOT
 
 
 def test_the_manual_lists_every_setting():
@@ -34,3 +38,43 @@ def test_options_override_the_pipeline_which_overrides_the_environment(monkeypat
 def test_a_wrong_setting_is_named(given, message):
     with pytest.raises(SettingsError, match=message):
         load_settings(given)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [dict, Settings, Settings().replace, lambda **given: pickle.loads(pickle.dumps(Settings(**given)))],
+    ids=["mapping", "Settings", "replace", "pickled"],
+)
+def test_a_given_value_overrides_the_environment_even_if_it_is_the_default(monkeypatch, make):
+    for name, value in {"SHARDS": "9", "FORCE": "true", "OUTPUT_FORMAT": "xlsx", "CACHE_TTL": "5"}.items():
+        monkeypatch.setenv(f"ALLIGATOR_{name}", value)
+    settings = DataPipeline(make(shards=4, force=False, output_format="csv")).settings
+    assert (settings.shards, settings.force, settings.output_format, settings.cache_ttl) == (4, False, "csv", 5)
+
+
+@pytest.mark.parametrize("output", ["none", None])
+def test_write_results_runs_without_an_output_folder_and_its_files_are_dropped(example_index, output):
+    seen = {}
+
+    class Loader(DataPipeline):
+        pipeline_name = "loader"
+
+        def write_results(self, tables, output_data_path):
+            (path := output_data_path / "summary.txt").write_text("done")
+            seen.update(path=path, rows=[len(list(table.rows())) for table in tables])
+            return [path]
+
+    link(EXAMPLES / "tables" / "films.csv", example_index, Loader, output=output)
+    assert seen["rows"] == [14]
+    assert not seen["path"].exists()
+
+
+def test_the_films_pipeline_knows_its_columns_by_their_whole_headers():
+    (films,) = get_pipeline_classes(["films"])
+    titles = ["Title", "film", "Movie Title", "originalTitle"]
+    people = ["Director", "Director(s)", "Stars", "Star1", "Starring", "actor_1_name", "Lead Actor", "Screenwriter"]
+    others = ["Start Year", "Star rating", "Factor", "Subtitles", "Director's fee", "title_year", "Title type"]
+    header = [*titles, *people, *others]
+    found = films().classification(TableHead("t", header, []))["NE"]
+    expected = dict.fromkeys(titles, "OTHER") | dict.fromkeys(people, "PERSON")
+    assert {header[index]: label for index, label in found.items()} == expected

@@ -9,14 +9,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-from alligator_tasks.errors import OutputError
+from alligator_tasks.errors import AlligatorError, OutputError
 from alligator_tasks.tables.locations import failing_as, is_local
 from alligator_tasks.tables.write import PARTIALS, keep_permissions, partial_in
 
 _S3 = "s3"
 
 
-class InterferenceError(Exception):
+class InterferenceError(AlligatorError):
     """Someone else has changed the file, or is about to. Look at it again."""
 
 

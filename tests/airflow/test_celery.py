@@ -81,4 +81,9 @@ def test_run_gives_the_local_bytes_although_a_worker_is_killed(cluster, folder, 
     assert all(list((folder / name).glob(f"logs/*/run_id={run.id}/*fetch_shard*")) for name in WORKERS)
     assert list(folder.glob("*/alligator")) == []
     written = {key.rpartition("/")[2]: content for key, content in bucket.cat("tables/out/*").items()}
-    assert written == linked_locally(tables, lamapi.url, tmp_path / "local", "--target-columns", json.dumps(COLUMNS))
+    local = linked_locally(tables, lamapi.url, tmp_path / "local", "--target-columns", json.dumps(COLUMNS))
+    # The receipt, which ends the annotations, depends on where the table lies.
+    there, here = (
+        {name: each.partition(b'"receipt"')[0] for name, each in files.items()} for files in (written, local)
+    )
+    assert there == here

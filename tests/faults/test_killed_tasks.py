@@ -1,6 +1,7 @@
 """kill -9, zombies and cleared tasks: each ends in the bytes of an undisturbed run."""
 
 import itertools
+import json
 import os
 import signal
 from dataclasses import replace
@@ -18,6 +19,7 @@ from tests.support.files import read_rows, write_rows
 each_stage = pytest.mark.parametrize("victim", VICTIMS, ids=lambda task: task[0])
 # A step at which each stage has done some of its work. Onboarding's first prepares the database.
 MIDWAY = {"onboard": 3, "fetch-shard": 2, "rank": 4, "global-freq": 2, "rerank": 3, "output": 2}
+RENAMES = ("films.csv", "films.annotations.json")
 
 
 def killed_then_retried(job, log, victim, step):
@@ -116,6 +118,46 @@ def test_zombie_that_outlives_an_edit_does_not_bring_old_rows_back(job, log, vic
     assert job.written() == expected
     assert replace(job, run_id="next").tasks()[-1]["linked"] == 0
     assert job.written() == expected
+
+
+def one_table_that_was_written_and_edited(job):
+    job = replace(job, input=job.input / "films.csv").afresh()
+    assert job.command() == 0
+    write_rows(job.input, read_rows(job.input)[:-1])
+    return job
+
+
+@pytest.mark.parametrize("steps", [RENAMES, *slow(range(1, 12))], ids=str)
+@pytest.mark.parametrize("undone", [False, *slow(True)], ids=["edited again", "edit undone"])
+def test_output_task_that_wakes_at_any_step_leaves_the_later_runs_files(job, log, steps, undone):
+    for step in steps:
+        rows, later = read_rows(job.input / "films.csv"), one_table_that_was_written_and_edited(job)
+        if zombie := frozen(later, log, ("output", None), step):
+            write_rows(later.input, rows if undone else rows[:-2])
+            woken_after(zombie, replace(later, run_id="later").tasks)
+            assert later.written() == later.undisturbed(), f"step {step}"
+
+
+def test_output_task_killed_between_a_table_and_its_annotations_is_not_taken_for_an_edit(job, log):
+    job = one_table_that_was_written_and_edited(job)
+    before = job.written()
+    job.tasks(TASKS[:-1])
+    assert exit_code(in_child(log, partial(signal_at, RENAMES[1], signal.SIGKILL), job.task, "output")) < 0
+    assert [(job.output / name).read_bytes() == before[name] for name in sorted(before)] == [True, False]
+    assert job.command() == 0
+    assert job.written() == job.undisturbed()
+
+
+@pytest.mark.parametrize("step", [RENAMES[0], *slow(1, 4, RENAMES[1])])
+def test_of_two_tables_that_race_for_one_name_only_one_is_written(job, log, tmp_path, step):
+    alice = replace(job, input=job.input / "films.csv")
+    bob = replace(job, input=write_rows(tmp_path / "bob" / "films.csv", read_rows(alice.input)[:3]))
+    codes = []
+    codes.append(woken_after(frozen(alice, log, ("output", None), step), lambda: codes.append(bob.command())))
+    assert sorted(codes) == [0, 1]
+    written, expected = job.written(), (alice if codes[0] else bob).undisturbed()
+    assert (written.keys(), written["films.csv"]) == (expected.keys(), expected["films.csv"])
+    assert json.loads(written["films.annotations.json"])["rows"] == len(read_rows(job.output / "films.csv")) - 1
 
 
 def test_retry_of_rank_passes_over_what_is_ranked(job):

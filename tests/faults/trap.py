@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+from pathlib import Path
 
 from pymongo import monitoring
 
@@ -37,4 +38,15 @@ class Trap(monitoring.CommandListener):
 
 
 def signal_at(step, signal):
-    Trap(lambda number: number == step and os.kill(os.getpid(), signal))
+    """`step` is a number, or the name of the file that is about to be put in place."""
+    if isinstance(step, int):
+        Trap(lambda number: number == step and os.kill(os.getpid(), signal))
+        return
+    waiting = [step]
+
+    def audited(event, arguments):
+        if event == "os.rename" and waiting == [Path(arguments[1]).name]:
+            waiting.clear()
+            os.kill(os.getpid(), signal)
+
+    sys.addaudithook(audited)

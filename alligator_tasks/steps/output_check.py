@@ -24,7 +24,7 @@ from alligator_tasks.tables.receipts import Annotations
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.tables.staging import stamp_of
 
-_AS_WRITTEN = ReadOptions(encoding="utf-8", delimiter=",", header_row=1, max_table_bytes=1 << 62)
+_AS_WRITTEN = ReadOptions(encoding="utf-8", delimiter=",", header_row=1, keep_long_rows=True, max_table_bytes=1 << 62)
 
 
 def _original_rows(path: Path, header: list[str]) -> TableRows:
@@ -69,7 +69,8 @@ class _Check:
         alike = functools.partial(likeness, Content(rows, found.header), Content(source.read))
         if earlier == place.source:
             # Read with other options, the same file may give quite another table.
-            comparable = receipt and receipt.reading == self._folder.reading and self._folder.file(table_path).sha256
+            read_alike = not receipt or receipt.reading == self._folder.reading
+            comparable = read_alike and self._folder.file(table_path).sha256
             return not comparable or found.header == source.read()[0] or alike(same_place=True) != Likeness.OTHER
         origin = self._origins.get(earlier or "")
         if not self._folder.file(table_path).sha256 or (origin and self._still_there(origin)):
@@ -98,7 +99,7 @@ class _Check:
             if path not in unedited:
                 listed = found and not found.receipt and path.name in found.files
                 raise refusal(path, f"{EDITED}, or may have been") if listed else place.refusal(path)
-        if found and found.files and not self._same_table(source, place, found, stored):
+        if found and not self._same_table(source, place, found, stored):
             raise refusal(next(path for path, file in place.files.items() if file.stamp), OF_ANOTHER)
         checksums = [self._folder.file(path).sha256 for path in unedited - place.own]
         if checksums and found and found.receipt:

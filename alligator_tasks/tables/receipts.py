@@ -1,7 +1,7 @@
 """The receipt in an annotations file: whose result the files are, and what they held when they were written."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -29,7 +29,7 @@ class Annotations(msgspec.Struct):
     columns: list[_Column]
     added_columns: list[_Column]
     produced_by: dict[str, Any]
-    files: list[str]
+    files: Annotated[list[str], msgspec.Meta(min_length=1)]
     receipt: Receipt | None = None
     edited: bool = False
 

@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.pipeline import DISCOVERING, DataPipeline
 from alligator_tasks.settings import load_settings
 
 log = logging.getLogger(__name__)
@@ -106,7 +106,11 @@ def _users_pipelines() -> dict[str, Pipeline]:
 
 def get_pipeline_classes(names: Iterable[str] | None = None) -> list[Pipeline]:
     """The pipelines with these names, or all of them. A user's pipeline replaces a shipped one of its name."""
-    found = {each.pipeline_name: each for each in _classes(_SHIPPED)} | _users_pipelines()
+    token = DISCOVERING.set(True)
+    try:
+        found = {each.pipeline_name: each for each in _classes(_SHIPPED)} | _users_pipelines()
+    finally:
+        DISCOVERING.reset(token)
     if names is None:
         return [found[name] for name in sorted(found)]
     wanted = list(names)

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from alligator_tasks.results import LinkedTable
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9_-]*")
+# A class that raised while its module is searched for pipelines would take the module's others with it.
+DISCOVERING = ContextVar("DISCOVERING", default=False)
 
 
 class TableHead(NamedTuple):
@@ -43,20 +46,25 @@ class DataPipeline:
     def class_settings(cls) -> dict[str, Any]:
         return {name: getattr(cls, name) for name in NAMES if hasattr(cls, name)}
 
+    def __init_subclass__(cls) -> None:
+        if not DISCOVERING.get():
+            cls._check_names()
+
+    @classmethod
+    def _check_names(cls) -> None:
+        if not (isinstance(cls.pipeline_name, str) and _VALID_NAME.fullmatch(cls.pipeline_name)):
+            raise SettingsError(f'pipeline_name "{cls.pipeline_name}" may hold only letters, digits, _ and -')
+        attributes = (each for base in cls.__mro__ if issubclass(base, DataPipeline) for each in vars(base).items())
+        for name, value in attributes:
+            if name not in NAMES and not callable(value) and (close := difflib.get_close_matches(name, NAMES, 1, 0.88)):
+                raise SettingsError(f"{cls.__name__}.{name} is not a setting; did you mean {close[0]}?")
+
     @classmethod
     def check_definition(cls) -> None:
-        """Not when the class is made, which would cost the other pipelines of its module too."""
         try:
             if cls.mistake:
                 raise SettingsError(cls.mistake)
-            if not (isinstance(cls.pipeline_name, str) and _VALID_NAME.fullmatch(cls.pipeline_name)):
-                raise SettingsError("pipeline_name may hold only letters, digits, _ and -")
-            for name, value in (
-                each for base in cls.__mro__ if issubclass(base, DataPipeline) for each in vars(base).items()
-            ):
-                close = [] if name in NAMES or callable(value) else difflib.get_close_matches(name, NAMES, 1, 0.88)
-                if close:
-                    raise SettingsError(f"{cls.__name__}.{name} is not a setting; did you mean {close[0]}?")
+            cls._check_names()
             Settings().replace(**{name: value for name, value in cls.class_settings().items() if value is not None})
         except SettingsError as error:
             raise PipelineError.of(cls.pipeline_name or cls.__name__, str(error)) from None

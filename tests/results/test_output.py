@@ -52,8 +52,8 @@ def test_a_spreadsheets_export_links_like_the_clean_file(link_files, tmp_path, n
 
 def test_row_numbers_count_empty_rows_but_no_titles(link_files, tmp_path):
     (path := tmp_path / "t.csv").write_text("My films\n\nTitle,Year,Director\nDune,1984,\n\nTitanic,1997,\n")
-    rows = read_records(link_files(path, target_columns=COLUMNS, correct_qids={"2-Title": "Q42"}) / "t.csv")
-    assert [(row["Title"], row["Title_id"] == "Q42") for row in rows] == [
+    rows = read_records(link_files(path, target_columns=COLUMNS, correct_qids={"2-Title": "Q90"}) / "t.csv")
+    assert [(row["Title"], row["Title_id"] == "Q90") for row in rows] == [
         ("Dune", False),
         ("", False),
         ("Titanic", True),

@@ -127,7 +127,7 @@ def one_table_that_was_written_and_edited(job):
     return job
 
 
-@pytest.mark.parametrize("steps", [RENAMES, *slow(range(1, 12))], ids=str)
+@pytest.mark.parametrize("steps", [RENAMES[:1], *slow(RENAMES[1:], range(1, 12))], ids=str)
 @pytest.mark.parametrize("undone", [False, *slow(True)], ids=["edited again", "edit undone"])
 def test_output_task_that_wakes_at_any_step_leaves_the_later_runs_files(job, log, steps, undone):
     for step in steps:

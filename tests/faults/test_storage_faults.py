@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from alligator_tasks.errors import AlligatorError, TablesFailedError
-from tests.faults.job import PATIENCE, TASKS, slow
+from tests.faults.job import PATIENCE, TASKS
 from tests.support.files import EXAMPLES, read_rows, write_rows
 from tests.support.s3_server import s3_server
 
@@ -35,7 +35,16 @@ def films_as(suffix, folder):
     return (path if path.exists() else FILMS).read_bytes()
 
 
-@pytest.mark.parametrize("suffix", ["csv", *slow("xlsx", "parquet")])
+def test_a_passing_error_is_one_to_retry(job, s3):
+    (s3.bucket / "films.csv").write_bytes(FILMS.read_bytes())
+    s3.intercept = lambda request: request.method == "GET" and (500, "InternalError")
+    with pytest.raises(AlligatorError, match=r"Cannot read s3://tables/films\.csv") as failure:
+        replace(job, input="s3://tables/films.csv").task("onboard")
+    assert failure.value.transient
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_a_passing_error_at_any_request_fails_the_task_and_blames_no_table(job, s3, tmp_path, suffix):
     (s3.bucket / "in" / "below" / f"films.{suffix}").write_bytes(films_as(suffix, tmp_path))
     for failing in itertools.count():
@@ -60,6 +69,7 @@ def test_an_object_that_we_may_not_read_costs_only_its_table(job, s3):
     assert sorted(job.written()) == ["open.annotations.json", "open.csv"]
 
 
+@pytest.mark.slow
 def test_an_edited_object_is_kept_even_by_a_server_without_conditional_writes(job, s3, capsys):
     def unconditional(request):
         return request.method == "PUT" and (request.if_match or request.if_none_match) and (501, "NotImplemented")
@@ -73,8 +83,9 @@ def test_an_edited_object_is_kept_even_by_a_server_without_conditional_writes(jo
     assert (job.command("--overwrite"), result.read_bytes()) == (0, written)
 
 
-@pytest.mark.parametrize("name", ["films.csv", *slow("films.annotations.json")])
-@pytest.mark.parametrize("earlier_runs", [1, *slow(0)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["films.csv", "films.annotations.json"])
+@pytest.mark.parametrize("earlier_runs", [0, 1])
 def test_an_upload_that_arrives_after_a_later_runs_changes_nothing(job, s3, name, earlier_runs):
     job, held, released = replace(job, output="s3://tables/out"), threading.Event(), threading.Event()
 

@@ -6,6 +6,7 @@ from alligator_tasks.errors import InputError, OutputError, SettingsError, Table
 from alligator_tasks.tables.locations import stored_input, to_path
 from alligator_tasks.tables.read import read_table
 from tests.support.files import EXAMPLES, read_rows
+from tests.support.s3_server import s3_server
 
 FILMS = EXAMPLES / "tables" / "films.csv"
 
@@ -44,22 +45,8 @@ def test_an_input_that_is_not_there(link_files, given, error, message):
 
 @pytest.fixture
 def bucket(monkeypatch):
-    pytest.importorskip("s3fs")
-    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    for name, value in {
-        "ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
-        "ACCESS_KEY_ID": "test",
-        "SECRET_ACCESS_KEY": "test",
-        "EC2_METADATA_DISABLED": "true",
-        "DEFAULT_REGION": "us-east-1",
-    }.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    path = to_path("s3://tables/", {})
-    path.fs.mkdir("tables")
-    yield path
-    path.fs.clear_instance_cache()
-    server.stop()
+    with s3_server(monkeypatch) as server:
+        yield server.bucket
 
 
 @pytest.mark.slow

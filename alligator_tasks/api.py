@@ -1,7 +1,6 @@
 """`link`: the same run as `alligator link`, from Python, with DataFrames in and out."""
 
 import os
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,19 +9,18 @@ import pandas as pd
 
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import InputError
-from alligator_tasks.local import local_run, run_stages
+from alligator_tasks.local import local_run, run_stages, scratch_run
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.results import LinkedTable, tables_of
+from alligator_tasks.review.recognition import NAMELESS
 from alligator_tasks.run import Run
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
 from alligator_tasks.tables.added import Additions, property_labels
 from alligator_tasks.tables.cells import cell_text
 from alligator_tasks.tables.linked import places_of
-from alligator_tasks.tables.options import ReadOptions, within_limits
+from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_rows
-
-_NAMELESS = "dataframe"
 
 
 class Linked(NamedTuple):
@@ -34,11 +32,8 @@ class Linked(NamedTuple):
 def _source(frame: pd.DataFrame, settings: Settings) -> Source:
     if frame.columns.empty:
         raise InputError("The DataFrame has no columns")
-    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
     names = [" ".join(map(cell_text, each)).strip() if isinstance(each, tuple) else cell_text(each) for each in frame]
-    lines = chain([names], (list(map(cell_text, row)) for row in cells))
-    header, *rows = within_limits("The DataFrame", lines, ReadOptions.of(settings))
-    return from_rows(_NAMELESS, header, rows)
+    return from_rows(NAMELESS, names, frame.itertuples(index=False, name=None), ReadOptions.of(settings))
 
 
 def _frames(run: Run, linked: LinkedTable, original: pd.DataFrame | None) -> Linked:
@@ -51,6 +46,7 @@ def _frames(run: Run, linked: LinkedTable, original: pd.DataFrame | None) -> Lin
         frame[score], frame[match] = pd.to_numeric(frame[score]).astype(float), frame[match] == "true"
     if original is not None:
         frame = pd.concat([original.reset_index(drop=True), frame.iloc[:, width:]], axis=1).set_axis(original.index)
+    frame.attrs["corrections_applied"] = linked.stored.applied
     cta = pd.DataFrame(msgspec.to_builtins(linked.outcome.cta), columns=TypeAnnotation.__struct_fields__)
     cpa = pd.DataFrame(msgspec.to_builtins(linked.relations), columns=RelationAnnotation.__struct_fields__)
     return Linked(frame, cta, cpa)
@@ -65,7 +61,7 @@ def link(
     """Links a DataFrame, a file or a folder, and returns a `Linked(table, cta, cpa)` of DataFrames.
 
     A folder, or a file of several tables, gives a dict of those by table name. Any setting may be given as
-    a keyword. Files are written only if `output` is set.
+    a keyword. Files are written only if `output` is set, and the database keeps the table only if `table_name` is.
 
         films, types, relations = link(pd.read_csv("films.csv"), graph="my-index")
     """
@@ -79,10 +75,9 @@ def link(
         def get_output_path(self) -> Any:
             return super().get_output_path() if self.settings.output else None
 
-    with local_run(InMemory(graph=graph, input=data if frame is None else None, **settings)) as run:
-        if frame is not None and not run.settings.table_name:
-            # Nameless frames share one name in the store, and the last one's corrections are not this one's.
-            run.store.corrections.replace_from_file(run.dataset, {_NAMELESS: []})
+    linking = InMemory(graph=graph, input=data if frame is None else None, **settings)
+    keeps = linking.settings.table_name or linking.get_stored_tables()
+    with (local_run if keeps else scratch_run)(linking) as run:
         run_stages(run)
         results = {each.name: _frames(run, each, frame) for each in tables_of(run.store, run.plan)}
     single = len(results) == 1 and (

@@ -1,6 +1,7 @@
 """Runs the stages in order, in this process, without Airflow."""
 
 import functools
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,9 @@ from alligator_tasks.errors import AlligatorError, StoreError
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.run import Progress, Run, log_progress, open_run
 from alligator_tasks.stages import STAGES, Summary
+from alligator_tasks.steps.working_data import drop_all
+from alligator_tasks.store.database import across_restarts
+from alligator_tasks.store.scratch import clear_scratch, scratch_name
 
 _MOST_SHARDS_AT_ONCE = 4
 
@@ -27,6 +31,25 @@ def run_stages(run: Run) -> Summary:
             summary = stage(run)
             shards = [shard["index"] for shard in summary.get("shards", ())] or shards
     return summary
+
+
+def _clear(run: Run) -> None:
+    if run.has_plan:
+        drop_all(run)
+    clear_scratch(run.store.db, run.scratch)
+
+
+@contextmanager
+def scratch_run(pipeline: DataPipeline) -> Iterator[Run]:
+    """A run that reads its dataset's corrections, and however it ends leaves the database as it found it."""
+    with open_run(scratch_name(), pipeline) as run:
+        run.held = True
+        try:
+            yield run
+        finally:
+            # If the database is what failed, a later run clears up.
+            if not isinstance(sys.exception(), StoreError):
+                across_restarts(lambda: _clear(run))
 
 
 @contextmanager

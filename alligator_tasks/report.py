@@ -1,16 +1,15 @@
 """A run's summary, in lines for a terminal or a task log."""
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from alligator_tasks.store.tables import Outcome, StoredTable
+from alligator_tasks.store.scratch import is_scratch
+from alligator_tasks.store.tables import Outcome, StoredTable, Withheld
 from alligator_tasks.tables.notes import remarks
+from alligator_tasks.terminal import printable
 
 _MOST_DETAILED = 10
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _counts(rows: int, outcomes: Sequence[Outcome]) -> str:
@@ -20,7 +19,7 @@ def _counts(rows: int, outcomes: Sequence[Outcome]) -> str:
     return f"{rows:,} rows, {matched:,} cells matched, {suggested:,} suggested, {not_found:,} not found"
 
 
-def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool) -> Iterator[str]:
+def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, several: bool) -> Iterator[str]:
     table, note = stored.table, " (unchanged since its last run)" if unchanged else ""
     if not table.total_rows:
         yield f"{name}: has a header but no rows, and is written back as it is{note}"
@@ -28,9 +27,36 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool) 
         yield f"{name}: has no entity column, and is written back as it is; target_columns can name one{note}"
     else:
         yield f"{name}: {_counts(table.total_rows, [outcome])}{note}"
+        if stored.corrections and several:
+            yield f"  {_corrections([stored])}"
         types = {each.column: f"{each.name} ({each.id})" if each.name else each.id for each in outcome.cta}
         for index in table.entity_columns:
             yield f"  {table.header[index] or index}: {types.get(index, 'no type found')}"
+
+
+def counted(corrections: int) -> str:
+    return f"{corrections:,} correction{'' if corrections == 1 else 's'}"
+
+
+def advice(withheld: Withheld) -> str:
+    """With the option that has them applied."""
+    options = [
+        f"--{name.replace('_', '-')}" + (f" {shlex.quote(value)}" if isinstance(value, str) else "")
+        for name, value in withheld.remedy.items()
+    ]
+    return withheld.why + (f". To apply them here, run again with {' '.join(options)}" if options else "")
+
+
+def _corrections(tables: Collection[StoredTable]) -> str:
+    applied, given = sum(each.applied or 0 for each in tables), sum(len(each.corrections) for each in tables)
+    unused = f", and {given - applied:,} that fit no cell" if given > applied else ""
+    withheld = "; others were not, as said above" if any(each.withheld for each in tables) else ""
+    return f"{counted(applied)} applied{unused}{withheld}"
+
+
+def _keeping(first: StoredTable, count: int) -> str:
+    what = f"as {first.dataset_name}/{first.table_name}" if count == 1 else f"in the dataset {first.dataset_name}"
+    return f"Rows and links are kept in the database, {what}; `alligator tables` lists and deletes"
 
 
 def report(
@@ -40,14 +66,18 @@ def report(
         yield "No table was linked."
         return
     for name, stored in tables.items():
-        yield from (_printable(f"{name}: {each}") for each in remarks(stored.produced_by.get("read_as", {})))
+        yield from (printable(f"{name}: {each}") for each in remarks(stored.produced_by.get("read_as", {})))
         notable = not (stored.table.total_rows and stored.table.entity_columns)
         if stored.outcome and (len(tables) <= _MOST_DETAILED or notable):
-            yield from map(_printable, _details(name, stored, stored.outcome, stored.version not in linked))
+            details = _details(name, stored, stored.outcome, stored.version not in linked, len(tables) > 1)
+            yield from map(printable, details)
     if len(tables) > 1:
         rows = sum(stored.table.total_rows for stored in tables.values())
         outcomes = [stored.outcome for stored in tables.values() if stored.outcome]
         unchanged = sum(stored.version not in linked for stored in tables.values())
         yield f"{len(tables)} tables{f' ({unchanged} unchanged)' if unchanged else ''}: {_counts(rows, outcomes)}"
+    yield _corrections(tables.values())
+    if not is_scratch((first := next(iter(tables.values()))).version):
+        yield printable(_keeping(first, len(tables)))
     if folder is not None:
-        yield _printable(f"Results in {folder}: {', '.join(path.name for path in files)}")
+        yield printable(f"Results in {folder}: {', '.join(path.name for path in files)}")

@@ -70,6 +70,7 @@ class LinkedTable:
             "table": self.name,
             "rows": table.total_rows,
             "cells": {"matched": outcome.matched, "suggested": outcome.suggested, "not_found": outcome.not_found},
+            "corrections": {"applied": self.stored.applied},
             "columns": [
                 {"index": index, "name": column.name, "class": column.kind, "label": column.label or None}
                 | ({"output": added[index]} if index in added else {})
@@ -95,18 +96,18 @@ def linked_tables(store: Store, tables: Sequence[tuple[str, StoredTable]]) -> It
             pass
 
 
+def rows_of(store: Store, stored: StoredTable) -> TableRows:
+    slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
+    return stored.table.header, (row for rows in slices for row in with_types(rows.cells, rows.types))
+
+
 def from_store(store: Store, dataset: str, name: str) -> Source:
     """The original rows of a table's newest version, to be linked again."""
     versions = store.tables.find({"dataset_name": dataset, "table_name": name})
     if not versions:
         raise InputError(f'The database has no table "{name}" in the dataset "{dataset}"')
     stored = versions[-1]
-
-    def read() -> TableRows:
-        slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
-        return stored.table.header, (row for rows in slices for row in with_types(rows.cells, rows.types))
-
-    return unchanging(name, stored.origin, read, stored.produced_by.get("read_as"))
+    return unchanging(name, stored.origin, lambda: rows_of(store, stored), stored.produced_by.get("read_as"))
 
 
 def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:

@@ -19,6 +19,7 @@ from alligator_tasks.ranking.model import Model, configured_model
 from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.store.database import across_restarts, explained
 from alligator_tasks.store.packing import digest
+from alligator_tasks.store.scratch import is_scratch
 from alligator_tasks.store.store import Store, open_store
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
@@ -42,6 +43,7 @@ class Run:
     ) -> None:
         self.id, self.pipeline, self.settings, self.store = run_id, pipeline, pipeline.settings, store
         self.dataset = self.settings.dataset_name or pipeline.pipeline_name
+        self.scratch = run_id if is_scratch(run_id) else ""  # Where its tables go, if it is to leave nothing behind.
         self.held = False  # Whether the caller will read the results, and finish the run itself.
         self.has_all_shards = False  # Whether they all run in this process, and so share one count of progress.
         self.may_fork = False  # Whether the process is ours alone, with no caller's threads in it.
@@ -58,6 +60,10 @@ class Run:
                 self._made[name] = make()
             made: T = self._made[name]
             return made
+
+    @property
+    def has_plan(self) -> bool:
+        return "plan" in self._made
 
     @property
     def plan(self) -> Plan:

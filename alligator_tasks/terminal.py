@@ -10,6 +10,11 @@ _CLEAR_LINE = "\r\033[K"
 _QUIET_SECONDS = 5.0
 
 
+def printable(text: str) -> str:
+    """A name from a table cannot break its line, or steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def _say(line: str, file: TextIO) -> None:
     try:
         print(line, file=file, flush=True)

@@ -1,10 +1,13 @@
 """A person's decisions about cells. They name cells by content, so they survive added and reordered rows."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 
 import msgspec
+
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
 
 
 class Correction(msgspec.Struct, frozen=True):
@@ -18,6 +21,11 @@ class Correction(msgspec.Struct, frozen=True):
 def plain(text: str) -> str:
     """The form in which headers and cells are compared with a correction's."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _condition(text: str) -> str:
+    """pandas writes 1953 as 1953.0 in a column that has blanks, as a column of conditions does."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text := plain(text))) else text
 
 
 class Corrector:
@@ -37,7 +45,7 @@ class Corrector:
         for place, each in sorted(enumerate(corrections), key=lambda listed: len(listed[1].where)):
             columns = places[plain(each.column)][each.occurrence :]
             if columns and (wanted is None or columns[0] in wanted) and all(places[plain(name)] for name in each.where):
-                conditions = [(places[plain(name)][0], plain(value)) for name, value in each.where.items()]
+                conditions = [(places[plain(name)][0], _condition(value)) for name, value in each.where.items()]
                 rules = self._rules.setdefault(columns[0], {}).setdefault(plain(each.value), [])
                 rules.append((conditions, each.id, place))
 
@@ -46,7 +54,7 @@ class Corrector:
         for column, rules in self._rules.items():
             for number, row in enumerate(rows, first):
                 for conditions, entity_id, place in rules.get(plain(row[column]), ()):
-                    if all(plain(row[index]) == value for index, value in conditions):
+                    if all(_condition(row[index]) == value for index, value in conditions):
                         decided[number, column] = entity_id
                         self.used.add(place)
         return decided

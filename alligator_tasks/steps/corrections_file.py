@@ -1,19 +1,22 @@
-"""Puts the lines of a corrections file among the stored corrections. Part of the onboard stage."""
+"""Deals out the lines of a corrections file to the tables of a run. Part of the onboard stage."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction, plain
 from alligator_tasks.retrieval.classification import find_column
+from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
 from alligator_tasks.tables.corrections import ANY_TABLE, read_corrections
+from alligator_tasks.tables.likeness import header_key
+from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source
 
-_ITEM_ID = re.compile(r"Q[1-9][0-9]{0,14}")
+Lines = list[tuple[str, Correction]]  # Each with the table that it names.
 
 
 def _fitted(correction: Correction, table: str, header: Sequence[str]) -> Correction:
@@ -21,7 +24,9 @@ def _fitted(correction: Correction, table: str, header: Sequence[str]) -> Correc
     names = list(map(plain, header))
 
     def index(reference: str, occurrence: int = 0) -> int:
-        places = [at for at, name in enumerate(names) if name == plain(reference)]
+        places = [at for at, name in enumerate(names) if name == plain(reference)] or [
+            at for at, name in enumerate(names) if header_key(name) == header_key(reference)
+        ]
         if occurrence and occurrence >= len(places):
             raise InputError(f'{table} has {len(places)} columns "{reference}", not {occurrence + 1}')
         return places[occurrence] if places else find_column(table, header, reference.strip())
@@ -32,37 +37,32 @@ def _fitted(correction: Correction, table: str, header: Sequence[str]) -> Correc
     return msgspec.structs.replace(correction, column=header[column], where=where, occurrence=occurrence)
 
 
-def _check_ids(run: Run, file: str, corrections: Sequence[Correction]) -> None:
-    """A Q-id stands even if the graph lacks it. Any other has to be one of the graph's own."""
-    others = {each.id: each for each in corrections if each.id and not _ITEM_ID.fullmatch(each.id)}
-    for entity_id, entity in run.retriever.lookup.given(others, known_only=True).items():
-        if entity is None or entity.key < 0:
-            raise InputError(
-                f'{file} corrects "{others[entity_id].value}" to "{entity_id}", which is not the id of an entity; '
-                'give an id such as Q42, or "none"'
-            )
+def _meant_by(table: str, tables: Mapping[str, Source], called: Mapping[str, Collection[str]]) -> list[str]:
+    named = [name for name, source in tables.items() if table in (ANY_TABLE, name, source.name)]
+    return named or [name for name in tables if table in called[name]]
 
 
-def store_corrections(run: Run, location: str, tables: Mapping[str, Source]) -> dict[str, list[Correction]]:
-    """Returns the file's corrections by stored table name. Nothing is stored unless the whole file is sound."""
-    path = run.pipeline.get_path(location)
-    listed = read_corrections(path)
+def lines_by_table(
+    run: Run, path: Path, tables: Mapping[str, Source], called: Mapping[str, Collection[str]], judge: Judge
+) -> dict[str, Lines]:
+    """By stored name. `called` has what files have called each table before. Raises unless the whole file is sound."""
+    listed = read_corrections(path, ReadOptions(encoding=run.settings.encoding, read_as=run.settings.read_as))
     headers = {}
     for name, source in tables.items():
         with suppress(InputError):  # It is reported when the table is taken in.
             headers[name] = source.read()[0]
-    found: dict[str, list[Correction]] = {name: [] for name in headers}
+    found: dict[str, Lines] = {name: [] for name in headers}
     used = False
     # A line for one table comes later than a line for all, and so wins.
     for table, corrections in sorted(listed.items()):
-        names = [name for name in headers if table in (ANY_TABLE, name, tables[name].name)]
-        _check_ids(run, path.name, corrections if names else [])
-        used = used or bool(names)
+        if names := [name for name in _meant_by(table, tables, called) if name in headers]:
+            judge.require({each.id: f'{path.name} corrects "{each.value}" to' for each in corrections})
+            used = True
         for correction in corrections:
             faults = []
             for name in names:
                 try:
-                    found[name].append(_fitted(correction, tables[name].name, headers[name]))
+                    found[name].append((table, _fitted(correction, tables[name].name, headers[name])))
                 except InputError as error:
                     faults.append(error)
             if faults and len(faults) == len(names):
@@ -70,5 +70,4 @@ def store_corrections(run: Run, location: str, tables: Mapping[str, Source]) -> 
     if listed and headers and not used:
         given = ", ".join(tables[name].name for name in list(headers)[:20])
         raise InputError(f'{path.name} is for the table "{next(iter(listed))}", but the input has {given}')
-    run.store.corrections.replace_from_file(run.dataset, found)
     return found

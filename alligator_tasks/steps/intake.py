@@ -1,18 +1,20 @@
 """Takes tables into the store, as slices of rows. Part of the onboard stage."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.linking.corrections import Correction, Corrector
+from alligator_tasks.linking.corrections import Corrector
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import DataPipeline, TableHead
 from alligator_tasks.retrieval.classification import Sample, find_column, given_cells, sample_columns
+from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
 from alligator_tasks.settings import WIKIDATA, Settings, TargetColumns, convert
+from alligator_tasks.steps.corrections import Corrected
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest, pack
 from alligator_tasks.store.tables import StoredTable, slice_id
@@ -39,7 +41,7 @@ class Arrival:
     table_name: str
     content: str
     fingerprint: str
-    corrections: list[Correction]
+    corrected: Corrected
     head_rows: int
     samples: list[Sample]
     columns: list[Column] = field(default_factory=list)
@@ -67,18 +69,21 @@ def _targets(pipeline: DataPipeline, head: TableHead) -> TargetColumns | None:
     return targets
 
 
-def arrive(run: Run, source: Source, table_name: str, corrections: list[Correction], recipe: str) -> Arrival:
+def arrive(run: Run, corrected: Corrected, judge: Judge, recipe: str) -> Arrival:
+    source, table_name = corrected.placement.source, corrected.placement.name
     content, head = source.digest(), read_head(source)
     targets = _targets(run.pipeline, head)
     samples = sample_columns(source.name, head.header, head.rows, targets, run.settings.column_types)
     for reference in run.settings.add_columns:
         find_column(source.name, head.header, reference)
+    given = given_cells(source.name, head.header, run.settings.correct_qids)
+    judge.require({ids[0]: f"correct_qids gives row {row} of {source.name}" for (row, _), ids in given.items() if ids})
     if not targets:
         for index in earlier_results(head.header):
             if samples[index].column.kind != "NE":
                 samples[index] = Sample(Column(head.header[index], "IGNORED"), [])
-    fingerprint = digest(run.dataset, table_name, content, head.header, targets, corrections, recipe)
-    return Arrival(source, table_name, content, fingerprint, corrections, len(head.rows), samples)
+    fingerprint = digest(run.dataset, table_name, content, head.header, targets, corrected.digests, recipe)
+    return Arrival(source, table_name, content, fingerprint, corrected, len(head.rows), samples)
 
 
 def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[str]], int]]:
@@ -94,11 +99,9 @@ def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[st
     yield chunk, characters
 
 
-def _report_unused(arrival: Arrival, from_file: Sequence[Correction], corrector: Corrector) -> None:
-    """A line that fits nothing is no error, since its row may have been deleted; but it may be a typing mistake."""
-    given = {digest(each) for each in from_file}
-    unused = [each for at, each in enumerate(arrival.corrections) if at not in corrector.used and digest(each) in given]
-    if unused:
+def _report_unused(arrival: Arrival, corrector: Corrector) -> None:
+    """One that fits nothing is no error, since its row may have been deleted; but it may be a typing mistake."""
+    if unused := [each for at, each in enumerate(arrival.corrected.in_force) if at not in corrector.used]:
         first, linked = unused[0], {column.name for column in arrival.columns if column.kind == "NE"}
         why = "" if first.column in linked else ", which is not an entity column; target_columns can make it one"
         message = "%s: no cell fits %d of the corrections, such as that of %r in %r%s"
@@ -121,16 +124,16 @@ class Intake:
         # A short table is cut finer, so that every shard gets some of it.
         return min(size, max(-(-arrival.head_rows // self._shards_per_table), 64))
 
-    def add(self, arrival: Arrival, from_file: Sequence[Correction] = ()) -> StoredTable:
+    def add(self, arrival: Arrival) -> StoredTable:
         run, source, settings = self._run, arrival.source, self._run.settings
         size = self._slice_rows(arrival)
-        version = digest(arrival.fingerprint, arrival.columns, size, run.id if settings.force else "")
+        version = run.scratch + digest(arrival.fingerprint, arrival.columns, size, run.id if settings.force else "")
         header, rows = source.read()
         entity_columns = {index for index, column in enumerate(arrival.columns) if column.kind == "NE"}
         given = given_cells(source.name, header, settings.correct_qids)
         if stray := [column for _, column in given if column not in entity_columns]:
             raise InputError(f'correct_qids names "{header[stray[0]]}" of {source.name}, which is not an entity column')
-        corrector = Corrector(header, arrival.corrections, entity_columns)
+        corrector = Corrector(header, arrival.corrected.in_force, entity_columns)
         wanted = None if settings.target_rows is None else set(settings.target_rows)
         starts: list[int] = []
         total = largest = 0
@@ -153,12 +156,12 @@ class Intake:
             self.flush()
             run.store.tables.delete([version])
             raise
-        _report_unused(arrival, from_file, corrector)
+        _report_unused(arrival, corrector)
         self._tables.append(
             StoredTable(
                 version=version,
                 fingerprint=arrival.fingerprint,
-                dataset_name=run.dataset,
+                dataset_name=run.scratch or run.dataset,
                 table_name=arrival.table_name,
                 origin=source.origin,
                 table=Table(version, tuple(arrival.columns), total),
@@ -166,6 +169,10 @@ class Intake:
                 slice_bytes=largest,
                 produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),
                 created_at=now(),
+                content=arrival.content,
+                corrections=arrival.corrected.digests,
+                applied=len(corrector.used),
+                withheld=arrival.corrected.withheld,
             )
         )
         return self._tables[-1]

@@ -2,19 +2,19 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.results import from_store
 from alligator_tasks.retrieval.classification import classify
+from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
 from alligator_tasks.settings import WIKIDATA
 from alligator_tasks.stages import Summary
-from alligator_tasks.steps.corrections_file import store_corrections
+from alligator_tasks.steps.corrections import Corrected, RunCorrections
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
 from alligator_tasks.steps.output_check import admitted
 from alligator_tasks.store.packing import digest
@@ -25,7 +25,6 @@ from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
 
 log = logging.getLogger(__name__)
-Corrections = Mapping[str, list[Correction]]  # By stored table name.
 _TABLES_AT_ONCE = 500
 _BATCH_CELLS = 2048
 
@@ -65,41 +64,50 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
     return admitted(run, plan, with_distinct_names(sources))
 
 
-def _by_stored_name(run: Run, sources: Sequence[Source]) -> dict[str, Source]:
-    """Another file of a name that is taken keeps its annotations and corrections to itself."""
-    origins = run.store.tables.origins(run.dataset)
-    return {
-        each.name
-        if origins.get(each.name, each.origin) == each.origin
-        else f"{each.name}-{digest(each.origin)[:6]}": each
-        for each in sources
-    }
+def _by_stored_name(run: Run, plan: Plan, corrections: RunCorrections) -> dict[str, Source]:
+    named = {}
+    for each in corrections.placements:
+        with _set_aside(run, plan, each.source.name):
+            if each.error:
+                raise each.error
+            named[each.name] = each.source
+    return named
 
 
-def _arrivals(run: Run, plan: Plan, sources: Mapping[str, Source], corrections: Corrections) -> list[Arrival]:
+def _arrivals(run: Run, plan: Plan, tables: Iterable[Corrected], judge: Judge) -> list[Arrival]:
     arrivals = []
-    for name, source in sources.items():
-        with _set_aside(run, plan, source.name):
-            arrivals.append(arrive(run, source, name, corrections.get(name, []), plan.recipe))
+    for each in tables:
+        with _set_aside(run, plan, each.placement.source.name):
+            arrivals.append(arrive(run, each, judge, plan.recipe))
     return arrivals
 
 
 def _known(run: Run, arrivals: Sequence[Arrival]) -> dict[str, StoredTable]:
-    return {} if run.settings.force else run.store.tables.by_fingerprint([each.fingerprint for each in arrivals])
+    afresh = run.settings.force or run.scratch
+    return {} if afresh else run.store.tables.by_fingerprint([each.fingerprint for each in arrivals])
 
 
 def _take_in(
-    run: Run, plan: Plan, arrivals: Sequence[Arrival], intake: Intake, filed: Corrections
+    run: Run, plan: Plan, arrivals: Sequence[Arrival], intake: Intake, corrections: RunCorrections
 ) -> dict[str, StoredTable]:
-    known = _known(run, arrivals)
+    known, tables = _known(run, arrivals), {}
     new = [each for each in arrivals if each.fingerprint not in known]
     columns = iter(classify([sample for each in new for sample in each.samples], run.retriever.lookup))
     for each in new:
         each.columns = [next(columns) for _ in each.samples]
+    for each in arrivals:
         with _set_aside(run, plan, each.source.name):
-            known[each.fingerprint] = intake.add(each, filed.get(each.table_name, ()))
+            stored = known.get(each.fingerprint) or intake.add(each)
+            corrections.store(each.corrected)
+            facts: dict[str, object] = {
+                "table_name": each.table_name,
+                "origin": each.source.origin,
+                "content": each.content,
+            }
+            facts |= {"applied": stored.applied or 0, "withheld": each.corrected.withheld}
+            tables[each.source.name] = run.store.tables.update(stored, **facts)
     intake.flush()
-    return {each.source.name: known[each.fingerprint] for each in arrivals if each.fingerprint in known}
+    return tables
 
 
 def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
@@ -158,13 +166,12 @@ def onboard(run: Run) -> Summary:
     produced_by = run.produced_by(graph.identity)
     plan = Plan(graph.location, graph.identity, digest(produced_by))
     sources = _sources(run, plan)
-    named, filed = _by_stored_name(run, sources), {}
-    if run.settings.corrections:
-        plan.inputs.append(str(run.pipeline.get_path(run.settings.corrections).resolve()))
-        filed = store_corrections(run, run.settings.corrections, named)
-    corrections = run.store.corrections.of_dataset(run.dataset)
-    parts = [dict(islice(named.items(), at, at + _TABLES_AT_ONCE)) for at in range(0, len(named), _TABLES_AT_ONCE)]
-    arriving: Iterable[list[Arrival]] = (_arrivals(run, plan, part, corrections) for part in parts)
+    corrections = RunCorrections(run, sources)
+    plan.inputs += filter(None, [corrections.file])
+    named = _by_stored_name(run, plan, corrections)
+    corrected = list(corrections.of_tables(named).values())
+    parts = [corrected[at : at + _TABLES_AT_ONCE] for at in range(0, len(corrected), _TABLES_AT_ONCE)]
+    arriving: Iterable[list[Arrival]] = (_arrivals(run, plan, part, corrections.judge) for part in parts)
     if graph.location == WIKIDATA:
         arriving = list(arriving)
         _announce_duration(run, list(chain(*arriving)))
@@ -172,7 +179,7 @@ def onboard(run: Run) -> Summary:
     intake = Intake(run, produced_by, len(sources))
     tables: dict[str, StoredTable] = {}
     for arrivals in arriving:
-        tables |= _take_in(run, plan, arrivals, intake, filed)
+        tables |= _take_in(run, plan, arrivals, intake, corrections)
 
     pending = {table.version: (name, table) for name, table in tables.items() if table.status != "DONE"}
     plan.tables, plan.pending = {name: table.version for name, table in tables.items()}, list(pending)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,14 +13,26 @@ from pymongo.errors import DocumentTooLarge, DuplicateKeyError
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.store.database import Document, now
+from alligator_tasks.store.jobs import UPLOAD, Jobs
 from alligator_tasks.store.store import Store
-from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.store.tables import StoredTable, last_used
 
 
 class Dataset(NamedTuple):
     name: str
     created_at: datetime
     extra: dict[str, Any]  # Whatever its creator said about it.
+
+
+class Entry(NamedTuple):
+    """A table of which the database keeps anything."""
+
+    dataset: str
+    name: str
+    used_at: datetime
+    origin: str = ""
+    rows: int = 0
+    corrections: int = 0
 
 
 @contextmanager
@@ -34,9 +47,8 @@ def _dataset(document: Document) -> Dataset:
     return Dataset(document["_id"], document["created_at"], json.loads(document.get("extra", "{}")))
 
 
-def _last_used(version: Document) -> datetime:
-    time: datetime = version.get("used_at") or version["created_at"]
-    return time
+def _names(document: Document) -> tuple[str, str]:
+    return document["dataset_name"], document["table_name"]
 
 
 class Catalog:
@@ -63,13 +75,27 @@ class Catalog:
     def row_counts(self, dataset: str) -> dict[str, int]:
         """For each table name, the rows of its newest version."""
         fields = ["table_name", "table.total_rows", "created_at", "used_at"]
-        found = sorted(self._db.tables.find({"dataset_name": dataset}, fields), key=_last_used)
+        found = sorted(self._db.tables.find({"dataset_name": dataset}, fields), key=last_used)
         return {each["table_name"]: each["table"]["total_rows"] for each in found}
 
     def versions(self, dataset: str, names: Collection[str]) -> list[StoredTable]:
         """The one that a run asked for most recently comes last."""
         found = self._db.tables.find({"dataset_name": dataset, "table_name": {"$in": list(names)}})
-        return [msgspec.convert(each, StoredTable) for each in sorted(found, key=_last_used)]
+        return [msgspec.convert(each, StoredTable) for each in sorted(found, key=last_used)]
+
+    def entries(self) -> list[Entry]:
+        """Also uploads that are not linked yet, and corrections that have no table."""
+        found: dict[tuple[str, str], Entry] = {}
+        names, counts = ["dataset_name", "table_name"], Counter[tuple[str, str]]()
+        for each in self._db.corrections.find({}, [*names, "time"]):
+            counts[_names(each)] += 1
+            found[_names(each)] = Entry(*_names(each), each["time"])
+        for each in self._db.jobs.find({}, [*names, "created_at"]):
+            found[_names(each)] = Entry(*_names(each), each["created_at"], UPLOAD)
+        versions = self._db.tables.find({}, [*names, "origin", "table.total_rows", "created_at", "used_at"])
+        for each in sorted(versions, key=last_used):
+            found[_names(each)] = Entry(*_names(each), last_used(each), each["origin"], each["table"]["total_rows"])
+        return [found[key]._replace(corrections=counts[key]) for key in sorted(found)]
 
     def progress(self, version: str) -> tuple[int, int]:
         """How many of its slices are fetched, and how many are linked."""
@@ -81,7 +107,10 @@ class Catalog:
         return next((each["message"] for each in found), None)
 
     def delete(self, dataset: str, table: str | None = None) -> None:
-        """A table, or a whole dataset, with its rows, links and corrections."""
+        """A table, or a whole dataset, with its rows, links, corrections and unfinished uploads."""
+        jobs = Jobs(self._db)
+        for job in jobs.find(dataset, table):
+            jobs.remove(job)
         query = {"dataset_name": dataset} | ({} if table is None else {"table_name": table})
         self._tables.delete([each["_id"] for each in self._db.tables.find(query, {"_id": 1})])
         self._db.corrections.delete_many(query)

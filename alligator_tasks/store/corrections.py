@@ -1,10 +1,11 @@
-"""Stored corrections, by dataset and table name. Every later run of that table applies them."""
+"""Stored corrections, by dataset and table name, each with what it meant in the graph that it was made for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 import msgspec
-from pymongo import DeleteOne, ReplaceOne, UpdateOne
+from pymongo import DeleteOne, ReplaceOne
 from pymongo.database import Database
 
 from alligator_tasks.linking.corrections import Correction
@@ -12,62 +13,92 @@ from alligator_tasks.store.database import Document, now
 from alligator_tasks.store.packing import digest
 
 
-def _key(dataset: str, table: str, each: Correction) -> str:
-    return digest(dataset, table, each.column, each.occurrence, each.value, each.where)
+class Meaning(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a graph said when a decision was made. An id alone means something else in each list."""
+
+    graph: str  # Its identity.
+    name: str = ""
+    types: tuple[int, ...] = ()
+    facts: tuple[int, ...] = ()  # Hashes of the entity's description and statements.
+    shared: int = -1  # The most of these facts that a namesake had too, if it had a namesake.
+    wikibase: bool = False  # Whether the id is of a graph that never gives an id to a second thing.
+    # Without an entity to go by, as for "none": the ids and names of others, by which to know the graph again.
+    landmarks: tuple[tuple[str, str], ...] = ()
+    absent: bool = False  # Whether no entity had the cell's text for a name.
 
 
-def _document(dataset: str, table: str, each: Correction) -> Document:
+class Filed(msgspec.Struct, frozen=True):
+    """The lines of a corrections file that a stored correction came from, or that it has overruled."""
+
+    lines: tuple[Correction, ...] = ()
+    file: str = ""
+    table: str = ""  # As the file calls it.
+
+
+class Kept(msgspec.Struct, frozen=True):
+    correction: Correction
+    meaning: Meaning | None = None  # None if release 0.1.0 stored it.
+    filed: Filed = Filed()
+    time: datetime = msgspec.field(default_factory=now)
+    line: int = 0  # Its place among those of the same time.
+    key: str = ""  # Of the document that it was read from.
+
+    @property
+    def is_line(self) -> bool:
+        return self.correction in self.filed.lines
+
+
+def cells_of(each: Correction) -> str:
+    """Equal for corrections of the same cells."""
+    return digest(each.column, each.occurrence, each.value, each.where)
+
+
+def oldest_first(kept: Iterable[Kept]) -> list[Kept]:
+    return sorted(kept, key=lambda each: (each.time, each.line, cells_of(each.correction)))
+
+
+def _document(dataset: str, table: str, each: Kept) -> Document:
+    key = digest(dataset, table, cells_of(each.correction), each.meaning and each.meaning.graph)
     # As JSON text, because headers may not be valid field names.
-    content = {"dataset_name": dataset, "table_name": table, "correction": msgspec.json.encode(each).decode()}
-    return {"_id": _key(dataset, table, each)} | content
+    parts = {name: msgspec.json.encode(getattr(each, name)).decode() for name in ("correction", "meaning", "filed")}
+    return {"_id": key, "dataset_name": dataset, "table_name": table, "time": each.time, "line": each.line} | parts
+
+
+def _kept(document: Document) -> Kept:
+    decode = msgspec.json.decode
+    if "in_file" in document:  # As release 0.1.0 put it.
+        filed = Filed((decode(document["in_file"], type=Correction),))
+    else:
+        filed = decode(document.get("filed", "{}"), type=Filed)
+    correction = decode(document["correction"], type=Correction)
+    meaning = decode(document.get("meaning", "null"), type=Meaning | None)
+    return Kept(correction, meaning, filed, document["time"], document.get("line", 0), document["_id"])
 
 
 class Corrections:
     def __init__(self, db: Database[Document]) -> None:
         self._collection = db.corrections
 
-    def of_dataset(self, dataset: str) -> dict[str, list[Correction]]:
-        """By table name, oldest first."""
+    def _find(self, query: Document) -> dict[str, list[Kept]]:
         found = defaultdict(list)
-        documents = self._collection.find({"dataset_name": dataset})
-        for each in sorted(documents, key=lambda each: (each["time"], each.get("line", 0), each["_id"])):
-            found[each["table_name"]].append(msgspec.json.decode(each["correction"], type=Correction))
-        return dict(found)
+        for each in self._collection.find(query):
+            found[each["table_name"]].append(_kept(each))
+        return {name: oldest_first(kept) for name, kept in found.items()}
 
-    def save(self, dataset: str, table: str, corrections: Sequence[Correction]) -> None:
-        """A correction replaces an earlier one of the same cells."""
-        time = now()
-        documents = [_document(dataset, table, each) | {"time": time} for each in corrections]
-        # An update, so that what a file said of these cells is remembered, and not said again.
-        if writes := [UpdateOne({"_id": each.pop("_id")}, {"$set": each}, upsert=True) for each in documents]:
-            self._collection.bulk_write(writes)
+    def of_dataset(self, dataset: str) -> dict[str, list[Kept]]:
+        """By table name, oldest first."""
+        return self._find({"dataset_name": dataset})
 
-    def replace_from_file(self, dataset: str, tables: Mapping[str, Sequence[Correction]]) -> None:
-        """For each of these tables, they take the place of what files gave before. Other corrections stay."""
-        new = {
-            _key(dataset, table, each): _document(dataset, table, each) | {"line": line}
-            for table, corrections in tables.items()
-            for line, each in enumerate(corrections, 1)
-        }
-        earlier = self._collection.find({"dataset_name": dataset, "line": {"$exists": True}}, {"time": 0})
-        old = {each["_id"]: each for each in earlier if each["table_name"] in tables}
-        for each in new.values():
-            each["in_file"] = each["correction"]
-        # A decision made since a line was read stands, until that line changes.
-        for key, each in list(old.items()):
-            if key not in new and each["correction"] != each["in_file"]:
-                del old[key]
-            elif key in new and new[key]["in_file"] == each["in_file"]:
-                new[key]["correction"] = each["correction"]
-        # An unchanged table keeps its times, and so the order of its corrections and its fingerprint.
-        changed = {each["table_name"] for key, each in (old | new).items() if old.get(key) != new.get(key)}
-        time = now()
-        self._write([each | {"time": time} for each in new.values() if each["table_name"] in changed], old.keys() - new)
+    def of_table(self, dataset: str, table: str) -> list[Kept]:
+        return self._find({"dataset_name": dataset, "table_name": table}).get(table, [])
 
-    def _write(self, documents: Sequence[Document], deleted: Iterable[str] = ()) -> None:
+    def change(self, dataset: str, table: str, before: Sequence[Kept], after: Sequence[Kept]) -> None:
+        """Writes the difference alone, so that what others have decided meanwhile stays."""
+        read = {each.key: each for each in before}
+        same = {each.key for each in after if read.get(each.key) == each}
+        documents = [_document(dataset, table, each) for each in after if read.get(each.key) != each]
+        gone = read.keys() - same - {each["_id"] for each in documents}
+        # In this order, so that nothing is lost if it is cut short.
         writes = [ReplaceOne({"_id": each["_id"]}, each, upsert=True) for each in documents]
-        if changes := [*writes, *(DeleteOne({"_id": key}) for key in deleted)]:
+        if changes := [*writes, *(DeleteOne({"_id": key}) for key in gone)]:
             self._collection.bulk_write(changes)  # type: ignore[arg-type]
-
-    def remove(self, dataset: str, table: str, corrections: Sequence[Correction]) -> None:
-        self._collection.delete_many({"_id": {"$in": [_key(dataset, table, each) for each in corrections]}})

@@ -14,6 +14,7 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.store.database import Document, now
 from alligator_tasks.store.packing import digest
 
+UPLOAD = "upload"  # The origin of an uploaded table.
 _CHUNK_BYTES = 4_000_000
 _ARRIVING = timedelta(hours=1)  # How long a file may be without a job.
 
@@ -104,6 +105,10 @@ class Jobs:
     def find(self, dataset: str, table: str | None = None) -> list[Job]:
         query = {"dataset_name": dataset} if table is None else {"_id": job_key(dataset, table)}
         return [msgspec.convert(each, Job) for each in self._jobs.find(query)]
+
+    def file_names(self) -> set[str]:
+        """Of the uploads that are not linked yet."""
+        return set(self._jobs.distinct("upload.file_name"))
 
     def claim(self, except_keys: list[str]) -> Job | None:
         """The job that has waited longest."""

@@ -6,7 +6,7 @@ have the ids "<version>:<number>".
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from pymongo import UpdateOne
@@ -17,6 +17,7 @@ from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.store.database import Document, insert_new, now
 from alligator_tasks.store.packing import pack, unpack
+from alligator_tasks.store.scratch import is_scratch
 
 _SLICE_BYTES_PER_QUERY = 16_000_000
 _ONBOARDING = timedelta(days=1)  # How long a new version may wait for the plan that will use it.
@@ -46,6 +47,13 @@ class Outcome(msgspec.Struct):
     cpa: list[RelationAnnotation]
 
 
+class Withheld(msgspec.Struct):
+    """Corrections that a run did not apply."""
+
+    why: str
+    remedy: dict[str, str | bool] = {}  # The setting with which it would have, if there is one.
+
+
 class StoredTable(msgspec.Struct, kw_only=True):
     version: str = msgspec.field(name="_id")
     fingerprint: str  # Equal for versions with equal links.
@@ -60,10 +68,28 @@ class StoredTable(msgspec.Struct, kw_only=True):
     status: Literal["DOING", "DONE", "FAILED"] = "DOING"
     error: str | None = None
     outcome: Outcome | None = None
+    content: str = ""  # The digest of its source.
+    corrections: list[str] = []  # The digests of those that it is linked with,
+    applied: int | None = None  # and how many of them fit a cell, which release 0.1.0 did not count.
+    withheld: list[Withheld] = []  # By its last run.
 
     @property
     def slice_ids(self) -> list[str]:
         return [slice_id(self.version, number) for number in range(len(self.slice_starts))]
+
+
+class Latest(NamedTuple):
+    """Of a table's versions, the one that a run asked for last."""
+
+    version: str
+    origin: str
+    content: str
+    had_doubts: bool  # Whether that run withheld corrections.
+
+
+def last_used(version: Document) -> datetime:
+    time: datetime = version.get("used_at") or version["created_at"]
+    return time
 
 
 def slice_id(version: str, number: int) -> str:
@@ -101,12 +127,30 @@ class Tables:
 
     def by_fingerprint(self, fingerprints: Collection[str]) -> dict[str, StoredTable]:
         """The newest version of each."""
-        return {table.fingerprint: table for table in self.find({"fingerprint": {"$in": list(fingerprints)}})}
+        found = self.find({"fingerprint": {"$in": list(fingerprints)}})
+        return {table.fingerprint: table for table in found if not is_scratch(table.version)}
+
+    def latest(self, dataset: str) -> dict[str, Latest]:
+        """By table name."""
+        fields = ["table_name", "origin", "content", "withheld", "created_at", "used_at"]
+        found = sorted(self._db.tables.find({"dataset_name": dataset}, fields), key=last_used)
+        return {
+            each["table_name"]: Latest(each["_id"], each["origin"], each.get("content", ""), bool(each.get("withheld")))
+            for each in found
+        }
 
     def origins(self, dataset: str) -> dict[str, str]:
         """Where each table name of a dataset came from."""
-        found = self._db.tables.find({"dataset_name": dataset}, {"table_name": 1, "origin": 1})
-        return {document["table_name"]: document["origin"] for document in found}
+        return {name: each.origin for name, each in self.latest(dataset).items()}
+
+    def rename(self, dataset: str, old: str, new: str) -> None:
+        self._db.tables.update_many({"dataset_name": dataset, "table_name": old}, {"$set": {"table_name": new}})
+
+    def update(self, stored: StoredTable, **facts: Any) -> StoredTable:
+        """For what a version's links do not depend on, such as where its file is now."""
+        if changed := {name: value for name, value in facts.items() if getattr(stored, name) != value}:
+            self._db.tables.update_one({"_id": stored.version}, {"$set": _document(changed)})
+        return msgspec.structs.replace(stored, **changed)
 
     def add_slices(self, slices: Iterable[tuple[str, bytes]]) -> None:
         """Each slice is its id and its packed Rows."""
@@ -115,7 +159,7 @@ class Tables:
 
     def add(self, tables: Sequence[StoredTable]) -> None:
         """Call it after their slices are in: a table that is listed is whole."""
-        for dataset in {table.dataset_name for table in tables}:
+        for dataset in {table.dataset_name for table in tables if not is_scratch(table.version)}:
             insert_new(self._db.datasets, [{"_id": dataset, "created_at": now()}])
         insert_new(self._db.tables, map(_document, tables))
 

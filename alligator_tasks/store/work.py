@@ -13,7 +13,7 @@ from alligator_tasks.store.packing import pack, unpack
 
 T = TypeVar("T")
 _PIECE_BYTES = 8_000_000
-_ABANDONED = timedelta(days=7)  # Working data that no run came back for.
+ABANDONED = timedelta(days=7)  # Working data that no run came back for.
 _ACTIVE = timedelta(days=1)
 _REMEMBERED = timedelta(days=90)
 
@@ -71,7 +71,7 @@ class Work:
 
     def put(self, key: str, value: object) -> None:
         """A large value goes in pieces, named by its digest and written first, so no reader mixes two."""
-        packed, expires = pack(value), now() + _ABANDONED
+        packed, expires = pack(value), now() + ABANDONED
         head, *rest = (packed[start : start + _PIECE_BYTES] for start in range(0, len(packed), _PIECE_BYTES))
         ids = [f"{key}:{hashlib.sha256(packed).hexdigest()[:16]}:{place}" for place in range(len(rest))]
         pieces = [{"_id": each, "value": piece, "expires": expires} for each, piece in zip(ids, rest, strict=True)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.mentions import read_mention
+from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.write import csv_bytes
 
@@ -61,9 +62,9 @@ def _correction(line: dict[str, str], place: str) -> Correction:
     return Correction(_unguard(line["column"]), _unguard(line["value"]), entity_id, where, int(occurrence) - 1)
 
 
-def read_corrections(path: Path) -> dict[str, list[Correction]]:
+def read_corrections(path: Path, options: ReadOptions | None = None) -> dict[str, list[Correction]]:
     """By table name, in the file's order. Lines that name no table are under ANY_TABLE."""
-    header, rows = read_table(path)
+    header, rows = read_table(path, options or ReadOptions())
     fields = _fields(path.name, header)
     found: dict[str, dict[object, Correction]] = defaultdict(dict)
     for number, cells in enumerate(rows, 1):

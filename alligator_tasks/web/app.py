@@ -23,6 +23,7 @@ from alligator_tasks.store.store import open_store
 from alligator_tasks.web.errors import add_handlers
 from alligator_tasks.web.gate import DOCS, PAGE, Gate
 from alligator_tasks.web.routes import datasets, review, tables
+from alligator_tasks.web.scratch import remove_leftovers
 from alligator_tasks.web.service import Service
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 def create_app(service: Service, token: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        remove_leftovers(service.jobs.file_names())
         service.workers.start()
         yield
         service.workers.close()

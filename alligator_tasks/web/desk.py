@@ -3,7 +3,7 @@
 import bisect
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import msgspec
@@ -13,22 +13,30 @@ from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.linking import review
 from alligator_tasks.linking.corrections import Correction, Corrector
 from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.review import Cell, Queue, Value
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.retrieval.classification import given_cells
+from alligator_tasks.review import ledger
+from alligator_tasks.review.meaning import Judge, as_shown
+from alligator_tasks.settings import Ids
+from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 from alligator_tasks.web.errors import ConflictError, NotFoundError
 from alligator_tasks.web.finder import Finder
+from alligator_tasks.web.standing import Standing
 
 Slice = tuple[Rows, Links]
+_MOST_CELLS = 50  # Of one text, whose candidates are looked through.
 
 
 class Desk:
     """For one version, whose rows and links never change. Corrections are read afresh, since anyone may add some."""
 
     def __init__(self, stored: StoredTable, store: Store, finder: Finder) -> None:
-        self.stored, self._store, self._finder = stored, store, finder
+        self.stored, self._store = stored, store
+        self._standing = Standing(stored, finder, lambda: self._slices([0])[0][1].entities)
         self._header, self._names = stored.table.header, (stored.dataset_name, stored.table_name)
         self._slices: Memo[int, Slice] = Memo(lambda numbers: list(self._read(numbers)), 8)
         self._reach: dict[Value, tuple[list[Correction], dict[int, str]]] = {}
@@ -59,8 +67,12 @@ class Desk:
     def queue(self) -> Queue:
         return Queue(self.stored.table, self.all_slices())
 
+    def _holding(self) -> list[Kept]:
+        return self._standing.holding(self._store.corrections.of_table(*self._names))
+
     def corrections(self) -> list[Correction]:
-        return self._store.corrections.of_dataset(self.stored.dataset_name).get(self.stored.table_name, [])
+        """Those that hold in the table's graph."""
+        return ledger.in_force(self._holding())
 
     def _by_value(self) -> dict[Value, list[Correction]]:
         found = defaultdict(list)
@@ -85,19 +97,20 @@ class Desk:
 
     def corrected(self, slices: Iterable[Slice]) -> Iterator[Slice]:
         """With the decisions that the table has not been linked with yet."""
-        corrector, columns = Corrector(self._header, self.corrections()), self.stored.table.entity_columns
+        kept = self._holding()
+        corrector, columns = Corrector(self._header, ledger.in_force(kept)), self.stored.table.entity_columns
         for rows, links in slices:
             new = {
                 cell: each
                 for cell, each in corrector.decisions(rows.first, rows.cells).items()
                 if cell[1] in columns and cell not in self._fixed and rows.decided.get(cell) != each
             }
-            yield rows, self._decided(links, new) if new else links
+            yield rows, self._decided(links, new, kept) if new else links
 
-    def _decided(self, links: Links, decisions: dict[Cell, str]) -> Links:
+    def _decided(self, links: Links, decisions: dict[Cell, str], kept: Sequence[Kept]) -> Links:
         # A candidate has its description at hand, unless its label was never fetched.
         entities = {each.id: each for each in links.entities if each.label}
-        found = self._finder.entities(set(decisions.values()) - entities.keys())
+        found = self._standing.entities(set(decisions.values()) - entities.keys(), kept)
         entities |= {name: each.entity for name, each in found.items()}
         types = {key: names for each in found.values() for key, names in each.types.items()}
         return msgspec.structs.replace(
@@ -115,10 +128,39 @@ class Desk:
             raise InputError(f'Row {stray[0]} has no linkable cell "{value.text}" in column {column}')
         if fixed := [row for row in targets if (row, column) in self._fixed]:
             raise ConflictError(f"Row {fixed[0]} of column {column} is set by correct_qids, which outranks corrections")
-        self._finder.check([entity_id])
         with self._deciding:
             earlier = self._by_value().get(value, [])
             added, replaced = review.corrections_for(self.stored.table, column, equal, targets, entity_id, earlier)
-            self._store.corrections.remove(*self._names, replaced)
-            self._store.corrections.save(*self._names, added)
+            self.change(replaced, added)
         return added, replaced
+
+    def _candidates(self, corrections: Sequence[Correction]) -> list[Entity]:
+        """Of the cells that have these texts."""
+        values = filter(None, {review.value_of(self._header, each) for each in corrections})
+        cells = {(row, value.column) for value in values for row in self.queue.rows_of.get(value, ())[:_MOST_CELLS]}
+        return [
+            links.entities[choice.entity]
+            for _, links in self.slices_with(row for row, _ in cells)
+            for link in links.cells
+            if (link.row, link.column) in cells
+            for choice in link.choices
+        ]
+
+    def change(self, remove: Sequence[Correction], add: Sequence[Correction]) -> None:
+        """What was decided of the same cells for another graph stays, unless it is named exactly."""
+        meanings = self._standing.meanings(add, self._candidates(add))
+        kept = self._store.corrections.of_table(*self._names)
+        after = ledger.with_decisions(kept, self._standing.holding(kept), remove, list(map(Kept, add, meanings)))
+        self._store.corrections.change(*self._names, kept, after)
+
+    def answers_that_hold(self, correct_qids: Mapping[str, Ids], judge: Judge) -> dict[str, Ids]:
+        """Those of the table's known answers that mean in the judge's graph what they meant in its own."""
+        graph, held = self.stored.produced_by["graph"], {}
+        for key, given in correct_qids.items():
+            (((row, column), ids),) = given_cells(self.stored.table_name, self._header, {key: given}).items()
+            rows, links = self.slice_with(row, column)
+            answer = Correction(self._header[column], rows.cells[row - rows.first][column], ids[0] if ids else "")
+            entity = next((each for each in links.entities if each.id == answer.id), None)
+            if judge.objections([(answer, as_shown(graph, entity, links.entities))]) == [None]:
+                held[key] = given
+        return held

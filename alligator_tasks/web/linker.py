@@ -16,17 +16,18 @@ from alligator_tasks.settings import Settings
 from alligator_tasks.stages import STAGES
 from alligator_tasks.steps.working_data import drop_all
 from alligator_tasks.store.catalog import Catalog
-from alligator_tasks.store.jobs import Job, Jobs
+from alligator_tasks.store.jobs import UPLOAD, Job, Jobs
 from alligator_tasks.store.store import Store
 from alligator_tasks.tables.locations import NO_OUTPUT, stored_input
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.web.dag_runs import DAG, DagRuns
 from alligator_tasks.web.state import hints_of
-from alligator_tasks.web.uploads import ORIGIN, sources_in
+from alligator_tasks.web.uploads import sources_in
 
 _TABLE_HINTS = ("target_columns", "column_types", "target_rows", "correct_qids")
 _MATCH_RULE = ("match_threshold", "match_margin_delta", "raw_min_confidence")
-HINTS = (*_TABLE_HINTS, *_MATCH_RULE)  # What a trigger of the DAG may set, and so what a client may.
+_CORRECTIONS = ("adopt_corrections", "confirm_corrections")
+HINTS = (*_TABLE_HINTS, *_MATCH_RULE, *_CORRECTIONS)  # What a trigger of the DAG may set, and so what a client may.
 
 
 class ServedPipeline(DataPipeline):
@@ -65,7 +66,7 @@ class Linker:
         if job.upload:
             content = exits.enter_context(self._jobs.open_file(job.upload.file))
             source = exits.enter_context(sources_in(content, job.upload.file_name, pipeline.settings))[job.upload.part]
-            pipeline.sources = [replace(source, name=job.table_name, origin=ORIGIN)]
+            pipeline.sources = [replace(source, name=job.table_name, origin=UPLOAD)]
         return pipeline
 
     @contextmanager

@@ -128,6 +128,8 @@ class Relink(BaseModel):
     model_config = ConfigDict(extra="forbid") | _example()
     classified_columns: ColumnClasses | None = Field(None, description="By default, the classes stay as they are.")
     change_graph: bool = Field(False, description="Needed if the table was linked to another graph than the server's.")
+    adopt_corrections: Name | None = Field(None, description="A table of the dataset whose corrections this one takes.")
+    confirm_corrections: bool = Field(False, description="Applies those that may be about another graph.")
 
 
 class Progress(BaseModel):
@@ -151,6 +153,16 @@ class ColumnRelation(Term):
     score: float
 
 
+class Withheld(BaseModel):
+    why: str
+    remedy: dict[str, str | bool] = Field(description="The body of the relink that applies them. Empty if none can.")
+
+
+class Applied(BaseModel):
+    applied: int | None = Field(description="How many fitted a cell when the table was last linked.")
+    withheld: list[Withheld]
+
+
 class Table(BaseModel):
     key: str = Field(alias="_id")
     dataset_name: str
@@ -164,6 +176,7 @@ class Table(BaseModel):
     error: str | None
     version: str | None = Field(description="Of the results on show, which stay while the table is linked again.")
     cells: dict[Outcome, int] | None
+    corrections: Applied | None
     cta: list[ColumnType]
     cpa: list[ColumnRelation]
 
@@ -260,6 +273,7 @@ class Correction(BaseModel):
 
 class Corrections(BaseModel):
     data: list[Correction]
+    withheld: list[Correction] = Field(description="Those that do not hold in the graph that the table is linked to.")
 
 
 class Change(BaseModel):

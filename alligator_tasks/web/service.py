@@ -11,10 +11,13 @@ from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.review import column_named
 from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.classification import sample_columns
+from alligator_tasks.review import ledger
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.steps.intake import read_head
 from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.jobs import Job, Jobs, Upload, job_key
+from alligator_tasks.store.packing import digest
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.tables.options import ReadOptions
@@ -62,7 +65,7 @@ class Service:
         return found[0]
 
     def desk(self, stored: StoredTable) -> Desk:
-        key = stored.version, stored.status, stored.created_at
+        key = stored.version, stored.table_name, stored.status, stored.created_at
         with self._desks_lock:
             desk = self._desks.pop(key) if key in self._desks else Desk(stored, self.store, self.finder)
             self._desks[key] = desk
@@ -124,6 +127,9 @@ class Service:
             raise ConflictError(NO_GRAPH)
         if state.linked and not change_graph:
             self._check_graph(state.linked)
+        elif state.linked and (answers := hints_of(state.linked).get("correct_qids")):
+            with self.finder.judge() as judge:
+                changes = changes | {"correct_qids": self.desk(state.linked).answers_that_hold(answers, judge)}
         settings = self.settings.replace(**_hints(state) | changes)
         sample_columns(table, state.header, [], settings.target_columns, settings.column_types)
         with self.workers.holding([job_key(dataset, table)]):
@@ -137,15 +143,23 @@ class Service:
             for name, occurrence in ((each.column, each.occurrence), *((name, 0) for name in each.where)):
                 if column_named(state.header, name, occurrence) is None:
                     raise InputError(f'{state.name} has no column "{name}"; its columns are {", ".join(state.header)}')
-        self.finder.check(each.id for each in add)
-        self.store.corrections.remove(state.dataset, state.name, remove)
-        self.store.corrections.save(state.dataset, state.name, add)
+        if state.linked:
+            self.desk(state.linked).change(remove, add)
+            return
+        kept = self.store.corrections.of_table(state.dataset, state.name)
+        after = ledger.with_decisions(kept, kept, remove, list(map(Kept, add, self.finder.meanings(add))))
+        self.store.corrections.change(state.dataset, state.name, kept, after)
+
+    def corrections(self, state: TableState) -> tuple[list[Correction], list[Correction]]:
+        """Those that hold in the graph that the table is linked to, and the others."""
+        kept = self.store.corrections.of_table(state.dataset, state.name)
+        held = self.desk(state.linked).corrections() if state.linked else ledger.in_force(kept)
+        shown = set(map(digest, held))
+        return held, [each.correction for each in kept if digest(each.correction) not in shown]
 
     def delete(self, dataset: str, table: str | None = None) -> None:
         names = list(self.row_counts(dataset)) if table is None else [table]
         with self.workers.holding(job_key(dataset, name) for name in names):
-            for job in self.jobs.find(dataset, table):
-                self.jobs.remove(job)
             self.catalog.delete(dataset, table)
         with self._desks_lock:
             self._desks.clear()

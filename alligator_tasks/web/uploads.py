@@ -2,10 +2,8 @@
 
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
@@ -13,8 +11,7 @@ import msgspec
 from alligator_tasks.settings import Settings
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, from_rows
-
-ORIGIN = "upload"
+from alligator_tasks.web.scratch import scratch_folder
 
 
 def safe_file_name(given: str | None) -> str:
@@ -32,8 +29,8 @@ def sources_in(content: BinaryIO, file_name: str | None, settings: Settings) -> 
     if file_name is None:
         yield [from_rows("the table", *msgspec.msgpack.decode(content.read()))]
         return
-    with tempfile.TemporaryDirectory(prefix="alligator-") as folder:
-        path = Path(folder) / file_name
+    with scratch_folder() as folder:
+        path = folder / file_name
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
         yield from_file(path, ReadOptions.of(settings))

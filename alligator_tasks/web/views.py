@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterator
 from typing import Any
 
+import msgspec
+
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
@@ -65,6 +67,10 @@ def annotations(stored: StoredTable | None) -> View:
     }
 
 
+def _corrections(stored: StoredTable) -> View:
+    return {"applied": stored.applied, "withheld": msgspec.to_builtins(stored.withheld)}
+
+
 def table(state: TableState, catalog: Catalog) -> View:
     shown, outcome = state.shown, state.linked and state.linked.outcome
     return {
@@ -80,6 +86,7 @@ def table(state: TableState, catalog: Catalog) -> View:
         "error": state.error,
         "version": state.linked and state.linked.version,
         "cells": outcome and {name: getattr(outcome, name) for name in ("matched", "suggested", "not_found")},
+        "corrections": state.linked and _corrections(state.linked),
         **annotations(state.linked),
     }
 

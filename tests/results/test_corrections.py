@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from alligator_tasks import link
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction, Corrector
+from alligator_tasks.store.corrections import Kept
 from alligator_tasks.tables.corrections import corrections_csv, read_corrections
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
 
@@ -26,21 +27,24 @@ def run(link_files, tmp_path):
 
 def test_corrections_follow_their_cells_and_stay_until_their_line_goes(run, store):
     plain = run()
-    text = "column;value;id;where:Year\nTitle;Titanic;http://www.wikidata.org/entity/Q42;1953\n2;David Lynch;None;\n"
+    text = (
+        "column;value;id;where:Year\nTitle;Titanic;http://www.wikidata.org/entity/Q25173;1953.0\n2;David Lynch;None;\n"
+    )
     moved = [["Eraserhead", "1977", " David  Lynch"], *reversed(ROWS)]
     for rows in (run(text), run(text, moved), run(None, moved[::-1])):
-        assert (rows["Titanic", "1953"]["Title_id"], rows["Titanic", "1953"]["Title_match"]) == ("Q42", "true")
+        assert (rows["Titanic", "1953"]["Title_id"], rows["Titanic", "1953"]["Title_match"]) == ("Q25173", "true")
         assert rows["Titanic", "1997"]["Title_id"] == plain["Titanic", "1997"]["Title_id"]
         assert {row["Director_id"] for row in rows.values() if "Lynch" in row["Director"]} == {""}
     assert run("column,value,id\n") == plain
 
 
 def test_an_unchanged_file_links_nothing_again_and_spares_other_corrections(run, store):
-    store.corrections.save("tables", "films", [Correction("Title", "Dune", "Q7")])
-    text = "column,value,id\nTitle,Titanic,Q42\n"
+    run()
+    store.corrections.change("tables", "films", [], [Kept(Correction("Title", "Dune", "Q90"))])
+    text = "column,value,id\nTitle,Titanic,Q25173\n"
     run(text)
     (first,) = store.tables.find({})
-    assert run(text)["Dune", "1984"]["Title_id"] == "Q7"
+    assert run(text)["Dune", "1984"]["Title_id"] == "Q90"
     assert store.tables.find({}) == [first]
 
 
@@ -48,17 +52,18 @@ def test_an_unchanged_file_links_nothing_again_and_spares_other_corrections(run,
     ("text", "message"),
     [
         (
-            "column,value,id\nTitle,Dune,Q7\nTitle,Titanic,the old one",
+            "column,value,id\nTitle,Dune,Q90\nTitle,Titanic,the old one",
             '"the old one", which is not the id of an entity',
         ),
+        ("column,value,id\nTitle,Dune,Q99999999999", '"Q99999999999", which is not the id of an entity in this graph'),
         ("column,value,id\nTitle,Dune,P57", "not the id of an entity"),
         ("column,value,id\nTitle,Dune,", "data row 1 has no id"),
-        ("column,value,id\nTitle,Dune,Q7\nTitel,Dune,Q7", 'no column "Titel"; its columns are Title, Year, Director'),
-        ("column,value,id,where:Jahr\nTitle,Dune,Q7,1984", 'no column "Jahr"'),
-        ("column,value,id,row\nTitle,Dune,Q7,3", 'has a column "row".*where:<header>'),
-        ("column,id\nTitle,Q7", 'no column "value"'),
-        ("column,value,id\nTitle,Dune,Q7\nTitle,Dune,Q8", "another id than an earlier row"),
-        ("table,column,value,id\nfilm,Title,Dune,Q7", 'is for the table "film", but the input has films'),
+        ("column,value,id\nTitle,Dune,Q90\nTitel,Dune,Q90", 'no column "Titel"; its columns are Title, Year, Director'),
+        ("column,value,id,where:Jahr\nTitle,Dune,Q90,1984", 'no column "Jahr"'),
+        ("column,value,id,row\nTitle,Dune,Q90,3", 'has a column "row".*where:<header>'),
+        ("column,id\nTitle,Q90", 'no column "value"'),
+        ("column,value,id\nTitle,Dune,Q90\nTitle,Dune,Q64", "another id than an earlier row"),
+        ("table,column,value,id\nfilm,Title,Dune,Q90", 'is for the table "film", but the input has films'),
     ],
 )
 def test_a_faulty_file_is_refused_whole(run, store, text, message):
@@ -68,7 +73,7 @@ def test_a_faulty_file_is_refused_whole(run, store, text, message):
 
 
 def test_a_line_that_fits_no_cell_is_pointed_out(run, caplog):
-    run("column,value,id\nTitle,Dune,Q7\nTitle,Titanik,Q42\n")
+    run("column,value,id\nTitle,Dune,Q90\nTitle,Titanik,Q25173\n")
     assert "no cell fits 1 of the corrections, such as that of 'Titanik'" in caplog.text
 
 
@@ -77,7 +82,7 @@ CORRECTIONS = st.builds(
     Correction,
     TEXT,
     TEXT,
-    st.sampled_from(["", "Q42", "=x"]),
+    st.sampled_from(["", "Q25173", "=x"]),
     st.dictionaries(TEXT, TEXT | st.just(""), max_size=2),
     st.integers(0, 2),
 )
@@ -101,7 +106,7 @@ def test_the_order_of_rows_changes_no_decision(rows):
 
 
 def test_a_dataframes_corrections_do_not_reach_the_next_dataframe(example_index, tmp_path):
-    (path := tmp_path / "fixes.csv").write_text("column,value,id\nTitle,Titanic,Q42\n")
+    (path := tmp_path / "fixes.csv").write_text("column,value,id\nTitle,Titanic,Q25173\n")
     frame = pd.DataFrame(ROWS[:1], columns=HEADER)
     ids = [link(frame, example_index, corrections=each).table["Title_id"][0] for each in (None, path, None)]
-    assert ids[0] == ids[2] != ids[1] == "Q42"
+    assert ids[0] == ids[2] != ids[1] == "Q25173"

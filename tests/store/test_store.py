@@ -12,7 +12,9 @@ from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.caches import Caches
+from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.database import CACHES
+from alligator_tasks.store.scratch import clear_scratch, scratch_name
 from alligator_tasks.store.store import open_store
 
 
@@ -80,13 +82,17 @@ def test_a_database_of_a_later_format_is_refused(store):
         pass
 
 
-def test_a_decision_outlasts_the_file_line_that_it_overruled(store):
-    def read_file(*ids):
-        store.corrections.replace_from_file("d", {"t": [Correction("City", "Paris", each) for each in ids]})
-        return [each.id for each in store.corrections.of_dataset("d").get("t", [])]
+def test_a_change_of_corrections_spares_those_made_meanwhile(store):
+    paris, athens, rabat = (Kept(Correction("City", name, "")) for name in ("Paris", "Athens", "Rabat"))
+    store.corrections.change("d", "t", [], [paris])
+    read = store.corrections.of_table("d", "t")
+    store.corrections.change("d", "t", read, [*read, athens])
+    store.corrections.change("d", "t", read, [rabat])
+    assert {each.correction.value for each in store.corrections.of_table("d", "t")} == {"Athens", "Rabat"}
 
-    assert read_file("Q1") == ["Q1"]
-    store.corrections.save("d", "t", [Correction("City", "Paris", "Q2")])
-    assert read_file("Q1") == read_file() == ["Q2"]
-    assert read_file("Q3") == ["Q3"]
-    assert read_file() == []
+
+def test_clearing_a_scratch_run_also_clears_one_that_was_killed_long_ago(store):
+    own, rival, killed = scratch_name(), scratch_name(), "temporary-20200101T000000-0123456789ab"
+    store.tables.add_slices((f"{name}abc:0", b"rows") for name in (own, rival, killed, ""))
+    clear_scratch(store.db, own)
+    assert sorted(store.db.input_data.distinct("table")) == ["abc", f"{rival}abc"]

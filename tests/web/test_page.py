@@ -166,3 +166,15 @@ def test_the_examples_can_be_reviewed_but_their_graph_takes_no_uploads():
         expect(page.locator("main")).to_contain_text("Uploads are off")
         assert Table(api).send_rows(CITIES).status_code == 409
         assert Table(api, "films", "examples").relink().ids("Director")[0] == "Q42574"
+
+
+def test_withheld_corrections_are_shown_and_can_be_applied(example_index):
+    with browsing("--graph", example_index) as (page, api):
+        Table(api).link().decide(0, [0], None)
+        again = Table(api, "again").link()
+        page.goto(f"{page.url}d/again")
+        expect(page.get_by_role("note")).to_contain_text('1 correction not applied: they are for "t"')
+        page.get_by_role("button", name="Apply them here").click()
+        expect(page.locator(".standing")).to_contain_text("1 correction applied")
+        expect(page.get_by_role("note")).to_have_count(0)
+        assert again.ids()[0] == ""

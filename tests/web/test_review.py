@@ -161,3 +161,78 @@ def test_search_finds_by_name_by_typo_and_by_id(api):
         found = api.get("/search", params={"text": text}).json()["data"][0]
         assert (found["id"], found["name"], found["types"][0]["name"]) == ("Q994", "Tbilisi", "city")
     assert api.get("/search", params={"text": "  "}).json()["data"] == []
+
+
+def test_an_id_that_the_graph_lacks_is_refused(table):
+    table.link()
+    decision = {"idColumn": 0, "rows": [0], "id": "Q99999999999"}
+    change = {"add": [{"column": "City", "value": "Tokyo", "id": "Q99999999999"}]}
+    for answer in (
+        table.api.post(f"{table.url}/decisions", json=decision),
+        table.api.patch(f"{table.url}/corrections", json=change),
+    ):
+        assert answer.status_code == 400 and "not the id of an entity in this graph" in answer.text
+    assert table.ids()[0] == TOKYO
+
+
+def own_list(folder, *labels):
+    rows = [["id", "label"], *zip((SPRINGFIELD, TOKYO, "c3"), labels, strict=False)]
+    build_index([write_rows(folder / "graph.csv", rows)], folder / "index")
+    return folder / "index"
+
+
+def test_decisions_and_known_answers_stay_with_their_graph(start, table, tmp_path):
+    table.link(settings={"correct_qids": {"2-0": SPRINGFIELD}}).decide(0, [1], SPRINGFIELD)
+    other = Table(start(graph=own_list(tmp_path, "Acme", "Globex")))
+    other.decide(0, [0], TOKYO)  # The candidate on show, not what the server's list calls so.
+    assert [row["City_name"] for row in other.download()] == ["Tokyo", "Springfield", "Springfield"]
+
+    assert other.relink(change_graph=True).ids() == ["", "", ""]
+    listed, status = other.get("/corrections"), other.get("/status")["corrections"]
+    assert (len(listed["data"]), len(listed["withheld"]), status["applied"]) == (0, 2, 0)
+    assert status["withheld"][0]["remedy"] == {"confirm_corrections": True}
+    other.decide(0, [1], TOKYO)
+    assert other.relink().ids() == ["", TOKYO, ""]
+    assert table.relink(change_graph=True).ids() == [TOKYO, SPRINGFIELD, RABAT]
+    assert table.get("/status")["corrections"]["applied"] == 2
+
+
+def test_a_server_on_a_newer_build_shows_its_decisions_at_once(start, tmp_path):
+    Table(start(graph=own_list(tmp_path, "Acme", "Tokyo"))).link()
+    newer = Table(start(graph=own_list(tmp_path, "Acme", "Tokyo", "Initech")))
+    newer.decide(0, [1], "c3")
+    assert newer.download()[1]["City_name"] == "Initech"
+    assert newer.relink(change_graph=True).ids()[1] == "c3"
+
+
+def test_a_server_without_a_graph_takes_only_the_candidates(start, table):
+    table.link()
+    alone = Table(start(graph=None))
+    alone.decide(0, [0], TOKYO)
+    alone.decide(0, [1], None)
+    assert alone.api.post(f"{alone.url}/decisions", json={"idColumn": 0, "rows": [2], "id": "Q90"}).status_code == 409
+    assert alone.ids() == table.relink().ids() == [TOKYO, "", RABAT]
+
+
+def test_a_relink_can_adopt_the_corrections_of_a_table_like_it(api, table):
+    table.link().decide(0, [0], SPRINGFIELD)
+    again = Table(api, "again").link()
+    (withheld,) = again.get("/status")["corrections"]["withheld"]
+    assert again.ids()[0] == TOKYO
+    assert again.relink(**withheld["remedy"]).ids()[0] == table.ids()[0] == SPRINGFIELD
+    assert again.get("/status")["corrections"] == {"applied": 1, "withheld": []}
+
+
+def test_a_decision_overrules_a_line_until_that_line_changes(api, link_files, tmp_path):
+    path = write_rows(tmp_path / "cities.csv", [["City", "Country", "Note"], ["Tokyo", "Japan", "x"]])
+
+    def linked_with(*ids):
+        lines = [["column", "value", "id", "where:Note"], *(["City", "Tokyo", each, "x"] for each in ids)]
+        output = link_files(path, target_columns=BOTH_ENTITIES, corrections=write_rows(tmp_path / "fixes.csv", lines))
+        return read_records(output / "cities.csv")[0]["City_id"]
+
+    assert linked_with(RABAT) == RABAT
+    Table(api, "cities", "tables").decide(0, [0], SPRINGFIELD)
+    assert linked_with(RABAT) == linked_with() == SPRINGFIELD
+    assert linked_with("Q90") == "Q90"
+    assert linked_with() == TOKYO

@@ -70,14 +70,15 @@ def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> 
 
 @router.get(f"{TABLE}/corrections", response_model=schemas.Corrections)
 def read_corrections(service: TheService, state: TheTable) -> View:
-    """Oldest first. Every later run of this table applies them, from wherever it is started."""
-    return {"data": msgspec.to_builtins(service.store.corrections.of_dataset(state.dataset).get(state.name, []))}
+    """Oldest first. Every later run of this table on this graph applies them, from wherever it is started."""
+    held, others = service.corrections(state)
+    return {"data": msgspec.to_builtins(held), "withheld": msgspec.to_builtins(others)}
 
 
 @router.get(f"{TABLE}/corrections.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 def download_corrections(service: TheService, state: TheTable) -> Response:
     """As a file for `alligator link --corrections`."""
-    content = corrections_csv(state.name, service.store.corrections.of_dataset(state.dataset).get(state.name, []))
+    content = corrections_csv(state.name, service.corrections(state)[0])
     return Response(content, headers=attachment(f"{state.name}.corrections.csv"), media_type="text/csv")
 
 

@@ -2,9 +2,7 @@
 
 import io
 import json
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -18,6 +16,7 @@ from alligator_tasks.tables.export import MEDIA_TYPES, export
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router, strict_json
 from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathName
+from alligator_tasks.web.scratch import scratch_folder
 from alligator_tasks.web.uploads import packed_rows, safe_file_name
 from alligator_tasks.web.views import View
 
@@ -109,8 +108,8 @@ def download(
         content = msgspec.json.format(msgspec.json.encode(table.annotations()))
         return Response(content, headers=attachment(f"{state.name}.annotations.json"), media_type="application/json")
     # Written first, so that a failure is an error rather than half a file. Once open, it needs no name.
-    with tempfile.TemporaryDirectory(prefix="alligator-") as folder:
-        export(table, path := Path(folder) / f"table.{format}", format, service.settings.rdf_base)
+    with scratch_folder() as folder:
+        export(table, path := folder / f"table.{format}", format, service.settings.rdf_base)
         headers = attachment(f"{state.name}.{format}") | {"Content-Length": str(path.stat().st_size)}
         file = path.open("rb")
 
@@ -125,7 +124,8 @@ def download(
 def relink(service: TheService, state: TheTable, options: schemas.Relink | None = None) -> View:
     """Links the table again, so that its corrections also inform their rows and columns. Also retries a failure."""
     options = options or schemas.Relink.model_validate({})
-    service.relink(state, _hints({}, options.classified_columns), options.change_graph)
+    asked = options.model_dump(include={"adopt_corrections", "confirm_corrections"}, exclude_defaults=True)
+    service.relink(state, _hints(asked, options.classified_columns), options.change_graph)
     return _accepted(state.dataset, [state.name], "The table will be linked again")
 
 

@@ -89,10 +89,16 @@ export async function showTable(place, signal, dataset, name, tab) {
       standing,
       table.cells && [outcomeBar(table.cells), Object.keys(OUTCOMES).map(legend)],
       table.total_rows > 0 && el("span.quiet", {}, count(table.total_rows, "row")),
+      table.corrections?.applied > 0 && el("span.quiet", {}, `${count(table.corrections.applied, "correction")} applied`),
     );
     const retry = el("button", { onclick: () => relink() }, "Try again");
+    const withheld = ({ why, remedy }) => {
+      const apply = Object.keys(remedy).length > 0 && el("button", { onclick: () => relink(remedy) }, "Apply them here");
+      return el("div.card.banner", { role: "note" }, el("span", {}, why), apply);
+    };
     fill(
       banner,
+      table.status === "done" && table.corrections.withheld.map(withheld),
       table.status === "processing" && el("div.card.banner", {}, progressLine(table.progress)),
       table.status === "failed" && el("div.card.banner.fault", { role: "alert" }, el("span", {}, table.error), retry),
     );

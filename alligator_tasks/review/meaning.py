@@ -1,0 +1,186 @@
+"""Whether a decision holds in a graph: whether its id still means what the person who gave it meant."""
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.graphs.memo import Memo
+from alligator_tasks.graphs.protocol import Graph, Search
+from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.entities import STATEMENT, Entity, key_of, wikibase_id
+from alligator_tasks.linking.folding import fold
+from alligator_tasks.store.corrections import Meaning
+
+_REMEMBERED = 50_000
+_MOST_NAMESAKES = 50
+_MOST_FACTS = 100
+LANDMARKS = 8
+_LEAST_FACTS = 2  # One fact may agree, or differ, by chance.
+Landmarks = tuple[tuple[str, str], ...]
+
+
+class Objection(NamedTuple):
+    why: str
+    final: bool = False  # Whether no confirmation can help.
+
+
+def name_of(entity: Entity) -> str:
+    return entity.label or entity.name
+
+
+def landmarks(entities: Iterable[Entity]) -> Landmarks:
+    return tuple(islice({each.id: name_of(each) for each in entities if name_of(each)}.items(), LANDMARKS))
+
+
+def _described(entity: Entity) -> set[int]:
+    return {zlib.crc32(fold(entity.description).encode(errors="replace"))} if entity.description else set()
+
+
+def _is_wikibase(entity: Entity, remote: bool = False) -> bool:
+    """A list may number its own things Q1, Q2 and so on, but then its types are words."""
+    return bool(wikibase_id(entity.key)) and (remote or any(map(wikibase_id, entity.types)))
+
+
+def as_shown(graph: str, entity: Entity | None, others: Iterable[Entity]) -> Meaning:
+    """From what a table's links hold, for a graph that is not at hand."""
+    if entity and name_of(entity):
+        return Meaning(graph, name_of(entity), entity.types, tuple(_described(entity)), wikibase=_is_wikibase(entity))
+    return Meaning(graph, landmarks=landmarks(others))
+
+
+class Judge:
+    """Asks one graph. Where that is the very graph of a decision, it only looks whether the id is still there."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self.identity = graph, graph.identity
+        self._entities = Memo(self._load_entities, _REMEMBERED)
+        self._facts = Memo(self._load_facts, _REMEMBERED)
+        self._hits = Memo(self._load_hits, _REMEMBERED)
+
+    def _load_entities(self, ids: list[str]) -> list[Entity | None]:
+        found = self._graph.entities(list(map(key_of, ids)))
+        # A negative key is a property's.
+        return [entity if (entity := found.get(key_of(each))) and entity.key > 0 else None for each in ids]
+
+    def entities(self, ids: Iterable[str]) -> dict[str, Entity]:
+        """Those that the graph has."""
+        return {each: entity for each, entity in self._entities(filter(None, ids)).items() if entity}
+
+    def _load_facts(self, ids: list[str]) -> list[set[int]]:
+        entities = self.entities(ids)
+        keys = [entity.key for entity in entities.values()]
+        statements = self._graph.objects(keys), self._graph.literals(keys)
+
+        def facts(entity: Entity) -> set[int]:
+            records = np.frombuffer(
+                b"".join(each[entity.key][0] for each in statements if entity.key in each), STATEMENT
+            )
+            untyped = records[~np.isin(records["key"], entity.types)]
+            return {zlib.crc32(each.tobytes()) for each in untyped} | _described(entity)
+
+        return [facts(entities[each]) if each in entities else set() for each in ids]
+
+    def _load_hits(self, texts: list[str]) -> list[list[Entity]]:
+        return self._graph.search([Search(text, _MOST_NAMESAKES) for text in texts])
+
+    def _named(self, name: str) -> set[str]:
+        """The ids of the entities with exactly that label or alias."""
+        return {hit.id for hit in self._hits([name])[name] if fold(name) in (fold(hit.name), fold(hit.label))}
+
+    def _best_namesake(self, entity: Entity, name: str, facts: Iterable[int]) -> int:
+        """The most of these facts that another entity of that name has, or -1."""
+        others = self._facts(self._named(name) - {entity.id}).values()
+        return max((len(each.intersection(facts)) for each in others), default=-1)
+
+    def require(self, ids: Mapping[str, str]) -> None:
+        """Each id comes with the words that say who gave it, and for what."""
+        found = self.entities(ids)
+        if lacking := [each for each in ids if each and each not in found]:
+            more = f" (nor are {len(lacking) - 1} more)" if len(lacking) > 1 else ""
+            raise InputError(
+                f'{ids[lacking[0]]} "{lacking[0]}", which is not the id of an entity in this graph{more}; '
+                'give one of its ids, or "none"'
+            )
+
+    def meanings(self, corrections: Sequence[Correction]) -> list[Meaning]:
+        """Of decisions that are made for this graph."""
+        entities = self.entities(each.id for each in corrections)
+        facts = self._facts(entities)
+        hits = self._hits(each.value for each in corrections if not each.id)
+
+        def meaning(correction: Correction) -> Meaning:
+            if not correction.id:
+                return self._of_none(correction.value, hits[correction.value])
+            if not (entity := entities.get(correction.id)):
+                return Meaning(self.identity)
+            own, name = tuple(sorted(facts[correction.id])[:_MOST_FACTS]), name_of(entity)
+            wikibase = _is_wikibase(entity, self._graph.remote)
+            shared = self._best_namesake(entity, name, own) if name and not wikibase else -1
+            return Meaning(self.identity, name, entity.types, own, shared, wikibase)
+
+        return list(map(meaning, corrections))
+
+    def _near(self, text: str) -> list[Entity]:
+        return self._hits([text])[text] or self._graph.search([Search(text, LANDMARKS, fuzzy=True)])[0]
+
+    def _of_none(self, text: str, hits: list[Entity]) -> Meaning:
+        """Its landmarks are the candidates that were turned down."""
+        return Meaning(self.identity, landmarks=landmarks(hits or self._near(text)), absent=not self._named(text))
+
+    def has(self, marks: Landmarks) -> bool:
+        """Whether this is the graph that they come from, by whatever route and in whatever build."""
+        found = self.entities(each for each, _ in marks)
+        agreeing = [self._is_called(found[each], name) for each, name in marks if each in found]
+        return 2 * sum(agreeing) > len(agreeing)
+
+    def _is_called(self, entity: Entity, name: str) -> bool:
+        return fold(name_of(entity)) == fold(name) or entity.id in self._named(name)
+
+    def _is_meant(self, entity: Entity, then: Meaning) -> bool:
+        named, wikibase = self._is_called(entity, then.name), _is_wikibase(entity, self._graph.remote)
+        if named and (wikibase or then.wikibase):
+            return True
+        facts = self._facts([entity.id])[entity.id]
+        kept = len(facts.intersection(then.facts))
+        if not named:  # Renamed, or in another language. In a list, it is as likely to be the next row.
+            most = kept >= _LEAST_FACTS and 2 * kept > min(len(facts), len(then.facts))
+            return wikibase and then.wikibase and most and kept > self._best_namesake(entity, then.name, then.facts)
+        if then.types and entity.types and set(then.types).isdisjoint(entity.types):
+            return False
+        if kept == len(then.facts):
+            return True
+        if not kept and min(len(facts), len(then.facts)) >= _LEAST_FACTS:
+            return False
+        return kept > max(then.shared, self._best_namesake(entity, then.name, then.facts))
+
+    def _against_none(self, text: str, then: Meaning) -> Objection | None:
+        if then.absent and self._named(text):
+            return Objection("this graph has an entity of that name")
+        if self.has(then.landmarks) if then.landmarks else not self._near(text):
+            return None
+        return Objection("it was decided for another graph")
+
+    def objections(self, decisions: Sequence[tuple[Correction, Meaning]]) -> list[Objection | None]:
+        """None for each decision that holds here."""
+        entities = self.entities(correction.id for correction, _ in decisions)
+
+        def objection(correction: Correction, then: Meaning) -> Objection | None:
+            entity = entities.get(correction.id)
+            if correction.id and not entity:
+                return Objection("this graph has no such entity", final=True)
+            if then.graph == self.identity:
+                return None
+            if not entity:
+                return self._against_none(correction.value, then)
+            if self._is_meant(entity, then) if then.name else self.has(then.landmarks):
+                return None
+            here = f'"{name_of(entity)}"' + (f" ({entity.description})" if entity.description else "")
+            return Objection(
+                f'that id was "{then.name}", and here is {here}' if then.name else f"here that id is {here}"
+            )
+
+        return [objection(*each) for each in decisions]

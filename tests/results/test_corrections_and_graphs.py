@@ -44,7 +44,7 @@ def matches(link_files, tmp_path, caplog):
     return run
 
 
-@pytest.mark.parametrize("prefix", ["", "Q"])
+@pytest.mark.parametrize("prefix", ["", pytest.param("Q", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("before", "after", "holds"),
     [

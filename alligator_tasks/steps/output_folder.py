@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.review.recognition import NAMELESS
 from alligator_tasks.run import Run
 from alligator_tasks.store.outputs import Outputs
 from alligator_tasks.store.packing import digest
@@ -18,7 +19,6 @@ ANNOTATIONS = "annotations.json"
 EDITED = "has been changed since it was written"
 FOREIGN = "is not an earlier result of this table"
 OF_ANOTHER = "is the result of another table"
-_NAMELESS = "dataframe"
 _LONGEST_NAME_BYTES = 255 - len(f".{ANNOTATIONS}")
 
 
@@ -84,7 +84,7 @@ class OutputFolder:
         """What a table is known by from run to run: its file or, with none, its name."""
         if "/" in origin:
             return digest(origin)
-        nameless = name == _NAMELESS and not self._run.settings.table_name
+        nameless = name == NAMELESS and not self._run.settings.table_name
         return digest(self._run.id if nameless else self._run.dataset, name)
 
     def paths(self, name: str) -> list[Path]:

@@ -16,7 +16,7 @@ from alligator_tasks.review.recognition import NAMELESS
 from alligator_tasks.run import Run
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
-from alligator_tasks.tables.added import Additions, property_labels
+from alligator_tasks.tables.added import Additions, properties_of
 from alligator_tasks.tables.cells import cell_text
 from alligator_tasks.tables.linked import places_of
 from alligator_tasks.tables.options import ReadOptions
@@ -40,7 +40,7 @@ def _frames(run: Run, linked: LinkedTable, original: pd.DataFrame | None) -> Lin
     table, width = linked.stored.table, len(linked.stored.table.columns)
     if wanted := run.settings.add_columns:
         graph = run.retriever.graph
-        linked.additions = Additions(linked.name, table, wanted, property_labels(graph, wanted), graph)
+        linked.additions = Additions(linked.name, table, wanted, properties_of(graph, wanted), graph)
     frame = pd.DataFrame(list(linked.rows(guard_formulas=False)), columns=linked.header, dtype=str)
     for score, match in zip(*(frame.columns[list(places_of(table, name))] for name in ("score", "match")), strict=True):
         frame[score], frame[match] = pd.to_numeric(frame[score]).astype(float), frame[match] == "true"

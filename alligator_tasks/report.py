@@ -1,9 +1,12 @@
 """A run's summary, in lines for a terminal or a task log."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from alligator_tasks.linking.reading.wording import in_words
+from alligator_tasks.linking.table import Table
 from alligator_tasks.store.scratch import is_scratch
 from alligator_tasks.store.tables import Outcome, StoredTable, Withheld
 from alligator_tasks.tables.notes import remarks
@@ -19,6 +22,22 @@ def _counts(rows: int, outcomes: Sequence[Outcome]) -> str:
     return f"{rows:,} rows, {matched:,} cells matched, {suggested:,} suggested, {not_found:,} not found"
 
 
+def _reading(table: Table, outcome: Outcome) -> Iterator[str]:
+    """A line for each column that is linked or has a role. Mere evidence is gathered by its kind."""
+    types = {
+        each.column: f"{each.name} ({each.id})" if each.name not in ("", each.id) else each.id for each in outcome.cta
+    }
+    others = defaultdict(list)
+    for index, (column, words) in enumerate(zip(table.columns, in_words(table), strict=True)):
+        if column.kind == "NE":
+            yield f"  {column.name or index}: {words}; {f'type {types[index]}' if index in types else 'no type found'}"
+        else:
+            others[words].append(column.name or str(index))
+    for words, names in others.items():
+        more = f" and {len(names) - _MOST_DETAILED} more" if len(names) > _MOST_DETAILED else ""
+        yield f"  {', '.join(names[:_MOST_DETAILED])}{more}: {words}"
+
+
 def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, several: bool) -> Iterator[str]:
     table, note = stored.table, " (unchanged since its last run)" if unchanged else ""
     if not table.total_rows:
@@ -29,9 +48,7 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, 
         yield f"{name}: {_counts(table.total_rows, [outcome])}{note}"
         if stored.corrections and several:
             yield f"  {_corrections([stored])}"
-        types = {each.column: f"{each.name} ({each.id})" if each.name else each.id for each in outcome.cta}
-        for index in table.entity_columns:
-            yield f"  {table.header[index] or index}: {types.get(index, 'no type found')}"
+        yield from _reading(table, outcome)
 
 
 def counted(corrections: int) -> str:

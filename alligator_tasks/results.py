@@ -9,6 +9,7 @@ import msgspec
 
 from alligator_tasks.errors import AlligatorError, InputError
 from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
@@ -76,6 +77,7 @@ class LinkedTable:
                 | ({"output": added[index]} if index in added else {})
                 for index, column in enumerate(table.columns)
             ],
+            "reading": as_target_columns(table),
             "added_columns": [each._asdict() for each in self.additions.columns] if self.additions else [],
             "cta": msgspec.to_builtins(outcome.cta),
             "cpa": msgspec.to_builtins(self.relations),

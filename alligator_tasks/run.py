@@ -11,11 +11,12 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from typing import Any, TypeVar
 
 from alligator_tasks import __version__
+from alligator_tasks.code_digest import code_digest
 from alligator_tasks.errors import AlligatorError, StoreError, TablesFailedError
 from alligator_tasks.graphs import open_graph
 from alligator_tasks.graphs.cached import CachedGraph
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.ranking.model import Model, configured_model
+from alligator_tasks.ranking.model import STAGES, Model, configured_model
 from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.store.database import across_restarts, explained
 from alligator_tasks.store.packing import digest
@@ -112,7 +113,8 @@ class Run:
             "alligator_tasks": __version__,
             "pipeline": self.pipeline.pipeline_name,
             "graph": graph_identity,
-            "models": {name: self.model(name).digest for name in ("ranker", "reranker")},
+            "models": {name: self.model(name).digest for name in STAGES},
+            "code": code_digest(),
             "settings": self.settings.answer_settings(),
         }
 

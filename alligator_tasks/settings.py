@@ -27,13 +27,21 @@ Delimiter = Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z')]
 HeaderRow = Annotated[int, Meta(ge=0, le=1000)]
 
 
+class ColumnRole(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    role: Literal["name", "list", "part", "identifier", "kind", "latitude", "longitude", "value"]
+    of: str | int | None = None
+    property: str = ""
+    codes: str = ""
+
+
 class TargetColumns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Columns by index or header. Those left out are ignored or, with `rest="LIT"`, serve as context."""
+    """Columns by index or header. Those left out serve as evidence or, with `rest="IGNORED"`, are ignored."""
 
     NE: dict[str, str] = {}
     LIT: dict[str, str] = {}
     IGNORED: list[str | int] = []
-    rest: Literal["IGNORED", "LIT"] = "IGNORED"
+    rest: Literal["IGNORED", "LIT"] = "LIT"
+    roles: dict[str, ColumnRole] = {}
 
 
 class ReadAs(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -100,7 +108,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, metaclass=_NotingNames
     ranker_model_path: str | None = None
     reranker_model_path: str | None = None
     match_threshold: Share = 0.85
-    match_margin_delta: Share = 0.82
+    match_margin_delta: Share | None = None
     raw_min_confidence: Share = 0.4
     max_candidates_in_result: int = 5
 

@@ -30,7 +30,7 @@ from alligator_tasks.local import local_run, run_stages
 from alligator_tasks.results import tables_of
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store import embedded
-from alligator_tasks.tables.added import Additions, property_labels
+from alligator_tasks.tables.added import Additions, properties_of
 from alligator_tasks.tables.export import MEDIA_TYPES, export
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import from_file
@@ -77,7 +77,7 @@ def tables(frame: pd.DataFrame, index: Path, folder: Path) -> Timings:
             )
         table, graph = next(tables_of(run.store, run.plan)), run.retriever.graph
         wanted: dict[str, Any] = {str(column): ["P31", "P569"] for column in table.stored.table.entity_columns}
-        table.additions = Additions(table.name, table.stored.table, wanted, property_labels(graph, wanted), graph)
+        table.additions = Additions(table.name, table.stored.table, wanted, properties_of(graph, wanted), graph)
         yield (
             "Write csv, two added columns for each entity column",
             seconds(partial(export, table, folder / "out", "csv")),

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.linking.entities import INSTANCE_OF, STATEMENT, Entity, Kind
+from alligator_tasks.graphs.wikidata_profile import INSTANCE_OF
+from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 
 Row = Sequence[object]
 

@@ -55,18 +55,18 @@ class SemTabPipeline(DataPipeline):
         columns = semtab.entity_columns(self.targets, table.name)
         if columns[-1] >= len(table.header):
             raise InputError(f"{table.name} has no column {columns[-1]}; do its targets give the column first?")
-        return {"NE": dict.fromkeys(columns, "OTHER"), "rest": "LIT"}
+        return {"NE": dict.fromkeys(columns, "OTHER")}
 
     def _cea(self, table: "LinkedTable") -> Iterator[tuple[Any, ...]]:
         targets = self.targets["cea"].get(table.name, {})
         if (last := max((row for row, _ in targets), default=0)) > table.stored.table.total_rows:
             raise InputError(f"{table.name} has no row {last}; do its targets give the column first?")
         for _, links in table.slices:
-            for link in links.cells:
+            for link in links.leading():
                 target = (link.row + 1, link.column)
                 cell = (table.name, *(target[::-1] if self.column_first else target))
                 if target in targets and link.linked:
-                    yield *cell, _iri(semtab.ENTITY_PREFIX, links.entities[link.choices[0].entity].id)
+                    yield *cell, _iri(semtab.ENTITY_PREFIX, links.best(link).id)
                 # NIL says "not in the graph". A cell that is merely unsure is left out.
                 elif target in targets and sum(choice.score for choice in link.choices) < 0.5:
                     yield *cell, "NIL"

@@ -30,6 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--min-sitelinks", default=0, type=int, metavar="N", help="keep only entities with at least N sitelinks"
     )
+    parser.add_argument("--encoding", metavar="NAME", help="of the entity lists, such as cp1252, if it is in doubt")
+    parser.add_argument(
+        "--link-columns",
+        action="append",
+        default=[],
+        metavar="HEADER",
+        help="a column of an entity list whose plain numbers are the ids of other rows; may be repeated",
+    )
 
 
 def _listed(text: str) -> list[str]:
@@ -37,6 +45,7 @@ def _listed(text: str) -> list[str]:
 
 
 def main(arguments: argparse.Namespace) -> None:
+    from alligator_tasks.graphs.entity_list import ListOptions
     from alligator_tasks.graphs.index_builder import build_index
     from alligator_tasks.graphs.selection import Selection
 
@@ -47,6 +56,7 @@ def main(arguments: argparse.Namespace) -> None:
         _listed(arguments.languages.lower()),
         lambda what, count: line.show(f"{count:,} {what}"),
         selection=Selection(tuple(_listed(arguments.types.upper())), max(arguments.min_sitelinks, 0)),
+        list_options=ListOptions(arguments.encoding, tuple(arguments.link_columns)),
     )
     log.info(
         "Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", arguments.output

@@ -10,12 +10,12 @@ from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.settings import load_settings
 
 log = logging.getLogger(__name__)
-_GENERATED_CELLS = 120_000
+_GENERATED_CELLS = 150_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "gold", nargs="+", type=Path, metavar="GOLD", help="folders in SemTab layout, or one table with --correct-qids"
+        "gold", nargs="+", type=Path, metavar="GOLD", help="folders of gold sets, or one table with --correct-qids"
     )
     parser.add_argument("--output", required=True, type=Path, dest="models", metavar="DIR", help="for the .h5 files")
     parser.add_argument("--graph", action="append", dest="graphs", metavar="GRAPH", help="repeat it to mix sources")
@@ -42,23 +42,26 @@ def main(arguments: argparse.Namespace) -> None:
 
     settings = load_settings(given_settings(arguments))
     if not settings.correct_qids:
-        sets = [tables for folder in arguments.gold for tables in gold.semtab_sets(folder)]
+        sets = [tables for folder in arguments.gold for tables in gold.gold_sets(folder)]
     elif len(arguments.gold) == 1:
         sets = [[gold.corrected_table(arguments.gold[0], settings.correct_qids)]]
     else:
         raise SettingsError("--correct-qids holds the answers of one table; give that table alone")
     adapt = bool(settings.correct_qids) if arguments.adapt is None else arguments.adapt
-    start = (configured_model(settings, "ranker"), configured_model(settings, "reranker")) if adapt else None
-    generated = (0 if adapt else _GENERATED_CELLS) if arguments.generated_cells is None else arguments.generated_cells
-    with ExitStack() as stack:
-        graphs = [
-            stack.enter_context(closing(open_graph(each, settings))) for each in arguments.graphs or [settings.graph]
-        ]
-        from alligator_tasks.ranking.training import all_examples, train
+    from alligator_tasks.ranking import curriculum, training
 
-        limit = settings.candidate_retrieval_limit
-        found = all_examples(gold.balance(sets), graphs, limit, arguments.seed, generated)
-    train(found, arguments.models, arguments.seed, start, arguments.without)
+    start = training.Models(*(configured_model(settings, name) for name in training.Models._fields)) if adapt else None
+    generated = (0 if adapt else _GENERATED_CELLS) if arguments.generated_cells is None else arguments.generated_cells
+    tables, limit, seed = gold.balance(sets), settings.candidate_retrieval_limit, arguments.seed
+    needs_graph = generated or not all(table.entity_list for table in tables)
+    with ExitStack() as stack:
+        locations = arguments.graphs or [settings.graph] * bool(needs_graph)
+        opened = [stack.enter_context(closing(open_graph(each, settings))) for each in locations]
+        graphs = list(map(curriculum.remembering, opened))
+        real = list(curriculum.gold_examples(tables, graphs, limit, seed))
+        found = curriculum.weighed(real, curriculum.generated_examples(graphs, limit, seed, generated))
+        models = training.train(found, arguments.models, seed, start, arguments.without)
+        training.train_typer(real, models, arguments.models, seed)
     log.info(
         "Use them with --ranker-model-path %s/ranker.h5 --reranker-model-path %s/reranker.h5", *[arguments.models] * 2
     )

@@ -1,6 +1,5 @@
 """SemTab's precision, recall and F1, and how well scores are calibrated."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.results import LinkedTable
-from alligator_tasks.tables.semtab import TASKS, Answers, bare, read_answers
+from alligator_tasks.tables.semtab import TASKS, Answers, read_answers, type_credits
 
 BINS = 10
 Score = dict[str, float]
@@ -48,13 +47,8 @@ def _score(earned: float, answered: int, answerable: int) -> Score:
 
 def _type_credit(folder: Path) -> Callable[[str, str], float]:
     """Part credit for a class above or below the true one."""
-    credit = {}
-    for relation, decay, deepest in (("descendent", 0.7, 3), ("ancestor", 0.8, 5)):
-        path = folder / f"cta_gt_{relation}.json"
-        for truth, related in json.loads(path.read_text()).items() if path.exists() else ():
-            for other, depth in related.items():
-                credit[bare(truth).upper(), bare(other).upper()] = decay ** int(depth) * (int(depth) <= deepest)
-    return lambda truth, answer: 1.0 if truth == answer else credit.get((truth, answer), 0.0)
+    credits = type_credits(folder)
+    return lambda truth, answer: 1.0 if truth == answer else credits.get(truth, {}).get(answer, 0.0)
 
 
 def _flat(answers: Answers) -> dict[tuple[object, ...], list[str]]:
@@ -81,12 +75,12 @@ def judge(tables: Iterable[LinkedTable], gold: Answers) -> list[Judged]:
     for table in tables:
         targets = gold.get(table.name, {})
         for rows, links in table.slices:
-            found = {(link.row, link.column): link for link in links.cells if link.choices}
+            found = {(link.row, link.column): link for link in links.leading() if link.choices}
             for (row, column), truth in targets.items():
                 if 0 <= row - 1 - rows.first < len(rows.cells):
                     cell = table.name, row, column, rows.cells[row - 1 - rows.first][column], truth
                     if link := found.get((row - 1, column)):
-                        best, score = links.entities[link.choices[0].entity], link.choices[0].score
+                        best, score = links.best(link), link.choices[0].score
                         judged.append(Judged(*cell, best.id, best.label or best.name, score, link.linked, link.match))
                     else:
                         judged.append(Judged(*cell, "", "", 0.0, False, False))

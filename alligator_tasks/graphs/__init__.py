@@ -21,4 +21,4 @@ def open_graph(location: str | None, settings: Settings) -> Graph:
         return LamApi(location, settings)
     from alligator_tasks.graphs.index import LocalIndex
 
-    return LocalIndex(Path(location).expanduser())
+    return LocalIndex(Path(location).expanduser(), settings.home_path / "indexes")

@@ -36,6 +36,14 @@ def _values(statements: Statements, properties: Collection[int]) -> Iterator[tup
             yield prop, (kind, text, key if kind in (Kind.ENTITY, Kind.NUMBER) else 0)
 
 
+def _shown(values: list[_Value]) -> list[_Value]:
+    """An entity list keeps "1,200 km" as written, and also as the numbers that it may mean."""
+    kinds = {kind for kind, _, _ in values}
+    # An index of format 1 also has a link for each number that happens to be an id.
+    written = (Kind.TEXT,) if Kind.NUMBER in kinds and Kind.TEXT not in kinds else (Kind.TEXT, Kind.ENTITY)
+    return [value for value in values if value[0] in written] or [each for each in values if each[0] != Kind.ENTITY]
+
+
 def facts(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[str]]:
     """By entity and property: the preferred values if there are any, or else all."""
     objects, literals = graph.objects(list(keys)), graph.literals(list(keys))
@@ -47,9 +55,7 @@ def facts(graph: Graph, keys: Collection[int], properties: Collection[int]) -> d
                 stated[prop].append(value)
         preferred = preferred_counts(own[1])
         for prop, values in stated.items():
-            # An entity list keeps "1,200 km" as written, and also as the numbers that it may mean.
-            written = [value for value in values if value[0] in (Kind.TEXT, Kind.ENTITY)]
-            found[key, prop] = (written or values)[: preferred.get(prop)]
+            found[key, prop] = _shown(values)[: preferred.get(prop)]
     named = {key for values in found.values() for _, _, key in values if key}
     names = {key: entity.label or entity.id for key, entity in graph.entities(list(named)).items()}
     return {

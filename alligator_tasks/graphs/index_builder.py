@@ -10,54 +10,54 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
-import tantivy
 
 from alligator_tasks.errors import InputError, OutputError, SettingsError
-from alligator_tasks.forking import streamed_map
 from alligator_tasks.graphs import index_format
 from alligator_tasks.graphs.dump import STANDARD_INPUT, read_dump
-from alligator_tasks.graphs.entity_list import listed_ids, read_entity_list
+from alligator_tasks.graphs.entity_list import EntityLists, ListOptions, is_list
+from alligator_tasks.graphs.finder_builder import build_finder
+from alligator_tasks.graphs.finder_format import FINDER
 from alligator_tasks.graphs.index_format import MANIFEST, Card, Manifest, Record, pack_card, unpack_card
+from alligator_tasks.graphs.list_profile import infer_profile
 from alligator_tasks.graphs.ranks import preferred_counts, with_preferred
 from alligator_tasks.graphs.selection import Selection, select
-from alligator_tasks.linking.entities import HUMAN, STATEMENT, TEXT_SEPARATOR, Kind, popularity
-from alligator_tasks.linking.folding import chunks, compact, fold, head, initialled
+from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind
 
 Progress = Callable[[str, int], None]
 _PARTIAL = ".partial"
 _BUILD = re.compile(r"[0-9a-f]{16}")
 _RETIRED_BUILD_SECONDS = 24 * 3600
-_WRITER_HEAP = 400_000_000
 
 
-def _is_list(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".xlsx", ".parquet"))
+class _Sources(NamedTuple):
+    paths: Sequence[Path]
+    lists: EntityLists
+    languages: Sequence[str]
+    selection: Selection
 
 
-def _records(
-    sources: Sequence[Path], languages: Sequence[str], selection: Selection, scratch: Path, progress: Progress
-) -> Iterator[list[Record]]:
+def _records(sources: _Sources, scratch: Path, progress: Progress) -> Iterator[list[Record]]:
     """Entity lists are taken whole. Dumps are filtered together, where the first of them stands."""
-    ids = {each for path in sources if _is_list(path) for each in listed_ids(path)}
-    dumps, count = [path for path in sources if not _is_list(path)], 0
+    dumps, count = [path for path in sources.paths if not is_list(path)], 0
 
     def read(paths: Sequence[Path]) -> Iterator[list[Record]]:
         nonlocal count
         for path in paths:
-            for records in read_entity_list(path, ids) if _is_list(path) else read_dump(path, languages):
+            for records in sources.lists.records(path) if is_list(path) else read_dump(path, sources.languages):
                 count += len(records)
                 progress("entities", count)
                 yield records
 
-    for path in sources:
-        if selection.is_all or _is_list(path):
+    for path in sources.paths:
+        if sources.selection.is_all or is_list(path):
             yield from read([path])
         elif path is dumps[0]:
             kept = 0
-            for records in select(read(dumps), selection, scratch):
+            for records in select(read(dumps), sources.selection, scratch):
                 progress("entities kept", kept := kept + len(records))
                 yield records
 
@@ -92,76 +92,30 @@ def _merge(old: Record, new: Record) -> Record:
     return old[0], pack_card(card), _merge_statements(old[2], new[2])[0], literals, texts
 
 
-def _store(db: sqlite3.Connection, records: list[Record]) -> None:
+def _store(db: sqlite3.Connection, records: list[Record], lists: EntityLists) -> None:
     if db.executemany("insert or ignore into entities values (?,?,?,?,?)", records).rowcount < len(records):
         for record in records:
             stored = db.execute("select * from entities where key = ?", record[:1]).fetchone()
             if stored != record:
+                lists.check_merged(unpack_card(stored[1]), unpack_card(record[1]))
                 db.execute("replace into entities values (?,?,?,?,?)", _merge(stored, record))
 
 
-class _Name(msgspec.Struct, gc=False):
-    """A document of the names index."""
-
-    words: str
-    whole: list[str]
-    types: tuple[int, ...]
-    key: int
-    name: int
-    weight: float
-
-
-def _name_documents(rows: list[tuple[int, bytes, int]]) -> bytes:
-    """As JSON lines. A row is an entity's key, its card and the size of its statements."""
-    documents = []
-    for key, packed, size in rows:
-        card = unpack_card(packed)
-        # Among equally good hits, the better known come first.
-        weight = 1 + popularity(card.sitelinks) + min(size / STATEMENT.itemsize, 50) / 500
-        seen = set()
-        for place, name in enumerate(card.names if card.searchable else ()):
-            words = fold(name)
-            if words and words not in seen:
-                seen.add(words)
-                whole = [letters := compact(words), *chunks(letters)]
-                if not place and (short := head(name)) and (short := compact(fold(short))):
-                    whole.append(short)
-                if not place and HUMAN in card.types and " " in words:
-                    whole.append(initialled(words))
-                documents.append(_Name(words, whole, card.types, key, place, weight))
-    return msgspec.json.Encoder().encode_lines(documents)
-
-
-def _index_names(db: sqlite3.Connection, folder: Path, progress: Progress) -> int:
-    folder.mkdir()
-    rows = db.execute("select key, card, length(objects) + length(literals) from entities")
-    # One thread, so that documents, and with them ties between hits, come in the same order every time.
-    writer, count = tantivy.Index(index_format.schema(), path=str(folder)).writer(_WRITER_HEAP, 1), 0
-    for lines in streamed_map(_name_documents, iter(lambda: rows.fetchmany(10_000), [])):
-        for document in lines.decode().split("\n")[:-1]:
-            writer.add_json(document)
-        progress("names", count := count + lines.count(b"\n"))
-    writer.commit()
-    writer.wait_merging_threads()
-    return count
-
-
-def _build(
-    sources: Sequence[Path], folder: Path, languages: Sequence[str], selection: Selection, progress: Progress
-) -> Manifest:
+def _build(sources: _Sources, folder: Path, progress: Progress) -> Manifest:
     with closing(sqlite3.connect(folder / index_format.ENTITIES)) as db:
         db.executescript(f"pragma journal_mode=off; pragma cache_size=-200000; {index_format.TABLE}")
         digest = hashlib.sha256(str(index_format.FORMAT).encode())
-        for records in _records(sources, languages, selection, folder, progress):
-            _store(db, records)
+        for records in _records(sources, folder, progress):
+            _store(db, records, sources.lists)
             digest.update(msgspec.msgpack.encode(records))
         db.commit()
-        names = _index_names(db, folder / index_format.NAMES, progress)
+        profile = infer_profile(db, list(map(is_list, sources.paths)))
+        names = build_finder(db, folder / FINDER, profile, lambda count: progress("names", count))
         (entities,) = db.execute("select count(*) from entities").fetchone()
     if not names:
-        raise InputError(f"The sources hold no entity with a name in {', '.join(languages)}")
-    identity, listed = digest.hexdigest()[:16], [path.name for path in sources]
-    return Manifest(index_format.FORMAT, ".", identity, entities, names, list(languages), listed)
+        raise InputError(f"The sources hold no entity with a name in {', '.join(sources.languages)}")
+    identity, listed = digest.hexdigest()[:16], [path.name for path in sources.paths]
+    return Manifest(index_format.FORMAT, ".", identity, entities, names, list(sources.languages), listed)
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -199,6 +153,7 @@ def build_index(
     progress: Progress = lambda what, count: None,
     validate: Callable[[Path], None] | None = None,
     selection: Selection | None = None,
+    list_options: ListOptions | None = None,
 ) -> Manifest:
     """Until the new build is whole, and `validate` has seen its folder and not raised, `output` stays what it was."""
     if missing := [path for path in sources if path != STANDARD_INPUT and not path.exists()]:
@@ -207,6 +162,7 @@ def build_index(
         raise SettingsError(f'"{wrong[0]}" is not the id of a type; give one such as Q11424')
     # `mul` is the default name in every language.
     languages = list(dict.fromkeys([*languages, "mul"]))
+    lists = EntityLists(list(filter(is_list, sources)), list_options or ListOptions())
     partial = output / _PARTIAL
     try:
         output.mkdir(parents=True, exist_ok=True)
@@ -217,7 +173,7 @@ def build_index(
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
             try:
-                manifest = _build(sources, partial, languages, selection or Selection(), progress)
+                manifest = _build(_Sources(sources, lists, languages, selection or Selection()), partial, progress)
                 _write_manifest(partial, manifest)
                 if validate:
                     validate(partial)

@@ -3,20 +3,20 @@
 DIR/manifest.json          names the current build; replacing it swaps builds in one step
 DIR/<build>/manifest.json  so that a running link can keep the build that it began with
 DIR/<build>/entities.db    SQLite: one record for each entity
-DIR/<build>/names/         tantivy: one document for each label or alias
+DIR/<build>/finder/        what searches read: see finder_format
+
+Format 1 has the same records, and no finder.
 """
 
 from pathlib import Path
 
 import msgspec
-import tantivy
 
 from alligator_tasks.errors import GraphError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 ENTITIES = "entities.db"
-NAMES = "names"
 TABLE = "create table entities (key integer primary key, card blob, objects blob, literals blob, texts text)"
 
 
@@ -43,17 +43,6 @@ class Card(msgspec.Struct, array_like=True, gc=False):
 Record = tuple[int, bytes, bytes, bytes, str]
 pack_card = msgspec.msgpack.Encoder().encode
 unpack_card = msgspec.msgpack.Decoder(Card).decode
-
-
-def schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_text_field("words", tokenizer_name="whitespace", index_option="freq")
-    builder.add_text_field("whole", tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("types", indexed=True)
-    builder.add_integer_field("key", fast=True)
-    builder.add_integer_field("name", fast=True)
-    builder.add_float_field("weight", fast=True)
-    return builder.build()
 
 
 def read_manifest(folder: Path) -> Manifest:

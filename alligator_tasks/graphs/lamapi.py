@@ -10,6 +10,7 @@ import msgspec
 from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
 from alligator_tasks.graphs.http import HttpClient, PassingFaultError
 from alligator_tasks.graphs.protocol import Search
+from alligator_tasks.graphs.wikidata_profile import WIKIDATA_PROFILE
 from alligator_tasks.linking.entities import Entity, Literals, Statements, key_of, pack_link, wikibase_id
 from alligator_tasks.settings import Settings
 
@@ -84,6 +85,8 @@ def _literals(_: str, reply: _Literals) -> Statements:
 
 class LamApi:
     remote = True
+    profile = WIKIDATA_PROFILE
+    values = None
 
     def __init__(self, url: str, settings: Settings) -> None:
         parts = urlsplit(url)
@@ -133,7 +136,7 @@ class LamApi:
         found = self._http.each(searches, self._search)
         self._known_hit = next((each for each, hits in zip(searches, found, strict=True) if hits), self._known_hit)
         self._confirm(searches, found)
-        return found
+        return [[hit for hit in hits if hit.key > 0] for hits in found]  # Without properties.
 
     def _confirm(self, searches: Sequence[Search], found: list[list[Entity]]) -> None:
         """An empty answer counts only if it comes again, while the engine is seen to work.

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.entities import Entity, Statements
+from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.records import Tokens
 
 
 class Search(NamedTuple):
@@ -13,12 +16,44 @@ class Search(NamedTuple):
     types: tuple[int, ...] = ()  # If given, a hit must have one of them directly.
 
 
+class RecordSearch(NamedTuple):
+    name: str
+    values: Sequence[int]  # Value keys: of the row's texts, dates and points, and of the entities that it names.
+    limit: int
+
+
+class ValueIndex(Protocol):
+    """What a graph can do if it knows which entities have each value, and how many names each word."""
+
+    def counts(self, values: Array) -> Array:
+        """How many entities have each value."""
+
+    def holders(self, values: Array, most: int) -> list[list[int]]:
+        """The entities that have each value, under any property; none if they are more than `most`."""
+
+    def records(self, searches: Sequence[RecordSearch]) -> list[list[int]]:
+        """The entities that share the rarest values with each row, best first."""
+
+    def rarity(self, kind: Tokens, keys: Array) -> Array: ...
+
+    def properties(self) -> list[int]:
+        """Those that any entity has."""
+
+    def names(self, keys: Sequence[int]) -> dict[int, list[str]]:
+        """Each entity's label, then its aliases."""
+
+
 class Graph(Protocol):
     """A call that cannot be answered raises GraphError; it never passes for an empty answer."""
 
     location: str  # Opens this very graph again. Holds no secret.
     identity: str  # Changes whenever the answers may.
     remote: bool  # Whether answers are dear enough to cache and to economise on.
+    profile: Profile
+
+    @property
+    def values(self) -> ValueIndex | None:
+        """None for a graph that finds entities by name alone."""
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         """The hits of each search, best first."""

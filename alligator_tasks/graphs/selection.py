@@ -16,8 +16,9 @@ import zstandard
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.index_format import Card, Record, pack_card, unpack_card
+from alligator_tasks.graphs.wikidata_profile import SUBCLASS_OF
 from alligator_tasks.linking.arrays import Array
-from alligator_tasks.linking.entities import STATEMENT, SUBCLASS_OF, Kind, key_of
+from alligator_tasks.linking.entities import STATEMENT, Kind, key_of
 
 _decode = msgspec.msgpack.Decoder(list[Record]).decode
 _MERGED_EVERY = 2_000_000

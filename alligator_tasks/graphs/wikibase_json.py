@@ -7,7 +7,8 @@ import msgspec
 
 from alligator_tasks.graphs.index_format import Card
 from alligator_tasks.graphs.ranks import with_preferred
-from alligator_tasks.linking.entities import INSTANCE_OF, OCCUPATION, Literals, Statements, key_of, pack_link
+from alligator_tasks.graphs.wikidata_profile import INSTANCE_OF, OCCUPATION
+from alligator_tasks.linking.entities import Literals, Statements, key_of, pack_link
 
 ALL_LANGUAGES = "all"
 _property_key = lru_cache(maxsize=1 << 15)(key_of)

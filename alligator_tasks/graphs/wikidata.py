@@ -19,7 +19,8 @@ from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.graphs.wikibase_json import read_entity
 from alligator_tasks.graphs.wikidata_api import PACE, Answer, WikidataApi, user_agent
-from alligator_tasks.linking.entities import Entity, Statements, key_of, popularity, wikibase_id
+from alligator_tasks.graphs.wikidata_profile import WIKIDATA_PROFILE
+from alligator_tasks.linking.entities import Entity, Statements, key_of, longer_names, popularity, wikibase_id
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.settings import WIKIDATA, Settings
 from alligator_tasks.store.store import open_store
@@ -96,13 +97,14 @@ def read_items(answer: Answer, ids: Sequence[str], languages: Sequence[str]) -> 
 
 def _entity(card: Card, name: str) -> Entity:
     label = card.names[0] if card.names else ""
-    return Entity(
-        card.id, key_of(card.id), name or label, label, card.description, card.types, popularity(card.sitelinks)
-    )
+    known = card.description, card.types, popularity(card.sitelinks), longer_names(card.names)
+    return Entity(card.id, key_of(card.id), name or label, label, *known)
 
 
 class Wikidata:
     remote = True
+    profile = WIKIDATA_PROFILE
+    values = None
     location = WIKIDATA
 
     def __init__(self, settings: Settings) -> None:

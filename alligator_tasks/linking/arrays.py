@@ -88,6 +88,19 @@ def max_by(owner: Array, values: Array, size: int) -> Array:
     return result
 
 
+def best_other(owner: Array, values: Array, size: int) -> Array:
+    """For each value, the largest of its owner's other ones, at least zero."""
+    best = max_by(owner, values, size)
+    leads = values == best[owner]
+    second = np.where(sum_by(owner, leads, size) > 1, best, max_by(owner, values * ~leads, size))
+    return np.where(leads, second[owner], best[owner])
+
+
+def exact(weights: Array) -> Array:
+    """Rounded to multiples of a power of two, which makes sums exact, and so independent of their order."""
+    return np.round(weights.astype(np.float64) * 4096) / 4096
+
+
 def ratio(part: Array, whole: Array) -> Array:
     """`part / whole`, and zero where the whole is nothing."""
     return np.divide(part, whole, out=np.zeros(np.broadcast(part, whole).shape), where=whole > 1e-9)
@@ -129,9 +142,17 @@ class Ragged(msgspec.Struct):
         """The one value for each owner that is flagged."""
         return cls(flags.astype(np.int64), np.full(flags.sum(), value))
 
-    def joined(self, other: "Ragged") -> "Ragged":
-        owners = np.concatenate([self.owner, other.owner])
-        return Ragged.group(owners, np.concatenate([self.values, other.values]), len(self.counts))
+    def joined(self, *others: "Ragged") -> "Ragged":
+        owners = np.concatenate([each.owner for each in (self, *others)])
+        return Ragged.group(owners, np.concatenate([each.values for each in (self, *others)]), len(self.counts))
+
+    def field(self, name: str) -> "Ragged":
+        return Ragged(self.counts, self.values[name])
+
+    @property
+    def place(self) -> Array:
+        """Each value's place among its owner's."""
+        return expand(np.zeros_like(self.counts), self.counts)[1]
 
     @property
     def owner(self) -> Array:

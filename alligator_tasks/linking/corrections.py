@@ -7,6 +7,8 @@ from collections.abc import Container, Iterable, Sequence
 
 import msgspec
 
+from alligator_tasks.linking.lists import members, questions
+
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
 
 
@@ -49,12 +51,31 @@ class Corrector:
                 rules = self._rules.setdefault(columns[0], {}).setdefault(plain(each.value), [])
                 rules.append((conditions, each.id, place))
 
+    def _decision(self, column: int, text: str, row: Sequence[str]) -> str | None:
+        decision = None
+        for conditions, entity_id, place in self._rules[column].get(text, ()):
+            if all(_condition(row[index]) == value for index, value in conditions):
+                decision = entity_id
+                self.used.add(place)
+        return decision
+
     def decisions(self, first: int, rows: Sequence[Sequence[str]]) -> dict[tuple[int, int], str]:
-        decided = {}
-        for column, rules in self._rules.items():
+        """By row and column."""
+        found = (
+            ((number, at), self._decision(at, plain(row[at]), row))
+            for at in self._rules
+            for number, row in enumerate(rows, first)
+        )
+        return {cell: entity_id for cell, entity_id in found if entity_id is not None}
+
+    def member_decisions(
+        self, first: int, rows: Sequence[Sequence[str]], lists: Iterable[int]
+    ) -> dict[tuple[int, int], dict[str, str]]:
+        """In those columns a correction also fits a member of a list. By row and column, and then by the member."""
+        decided: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
+        for column in (each for each in lists if each in self._rules):
             for number, row in enumerate(rows, first):
-                for conditions, entity_id, place in rules.get(plain(row[column]), ()):
-                    if all(_condition(row[index]) == value for index, value in conditions):
-                        decided[number, column] = entity_id
-                        self.used.add(place)
-        return decided
+                for text in {plain(each) for each in (*members(row[column]), *questions(row[column]))}:
+                    if (entity_id := self._decision(column, text, row)) is not None:
+                        decided[number, column][text] = entity_id
+        return dict(decided)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import struct
+from collections.abc import Sequence
 from enum import IntEnum
 
 import msgspec
@@ -14,6 +15,7 @@ _WIKIBASE_ID = re.compile(r"[QP][1-9][0-9]{0,14}")
 _COORDINATES = re.compile(r"(-?\d{1,2}\.\d+), ?(-?\d{1,3}\.\d+)")
 _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 _HASHED = 1 << 62
+_MOST_ALIASES = 12
 
 
 def text_key(text: str) -> int:
@@ -22,7 +24,10 @@ def text_key(text: str) -> int:
 
 
 def key_of(entity_id: str) -> int:
-    """The integer that stands for an id: n for Qn, -n for Pn, and a hash for any other."""
+    """The integer that stands for an id: n for Qn, -n for Pn, and a hash for any other.
+
+    The sign says nothing of what an id stands for: in somebody's own list, an id with a P may be a product.
+    """
     if _WIKIBASE_ID.fullmatch(entity_id):
         return int(entity_id[1:]) if entity_id[0] == "Q" else -int(entity_id[1:])
     return text_key(entity_id)
@@ -31,12 +36,6 @@ def key_of(entity_id: str) -> int:
 def wikibase_id(key: int) -> str:
     """The id behind a key; empty for a hashed one, which only its graph can name."""
     return "" if key >= _HASHED else f"Q{key}" if key > 0 else f"P{-key}"
-
-
-INSTANCE_OF, SUBCLASS_OF, OCCUPATION = key_of("P31"), key_of("P279"), key_of("P106")
-LOCATED_IN = key_of("P131")
-COUNTRY_PROPERTIES = tuple(map(key_of, ("P17", "P27", "P495")))  # Country, of citizenship, of origin.
-HUMAN = key_of("Q5")
 
 
 def popularity(sitelinks: int) -> float:
@@ -54,6 +53,17 @@ class Entity(msgspec.Struct, array_like=True, gc=False):
     description: str = ""
     types: tuple[int, ...] = ()  # Classes and occupations.
     popularity: float = 0.0
+    longer_names: tuple[str, ...] = ()  # Aliases that add to the label, as "Paris, Texas" does. Not kept with links.
+
+
+def longer_names(names: Sequence[str]) -> tuple[str, ...]:
+    """Of a label and its aliases."""
+    return tuple([name for name in names[1:_MOST_ALIASES] if names[0] in name])
+
+
+def value_key(text: str) -> int:
+    """Equal for texts that differ only in case, accents, spaces and punctuation."""
+    return text_key(compact(fold(text)))
 
 
 class Kind(IntEnum):
@@ -62,7 +72,7 @@ class Kind(IntEnum):
     ENTITY = 0  # key: the target
     NUMBER = 1  # key: the unit, or 0; value: the amount
     DATE = 2  # value: year * 10000 + month * 100 + day, with zeros beyond its precision
-    TEXT = 3  # key: a hash of the compact text
+    TEXT = 3  # key: its `value_key`, or 0 if it is not to be compared
     COORDINATES = 4  # key: the longitude in millionths of a degree; value: the latitude
 
 
@@ -106,8 +116,12 @@ class Literals:
         if point := _COORDINATES.fullmatch(text):
             self.coordinates(prop, float(point[1]), float(point[2]))
         else:
-            self.records += _pack(prop, 3, text_key(compact(fold(text))), 0.0)
-            self.texts += text.replace(TEXT_SEPARATOR, " ") + TEXT_SEPARATOR
+            self.written(prop, text, value_key(text))
+
+    def written(self, prop: int, text: str, key: int = 0) -> None:
+        """Without a key, a text that is only shown: the spelling of a number that is compared as a number."""
+        self.records += _pack(prop, 3, key, 0.0)
+        self.texts += text.replace(TEXT_SEPARATOR, " ") + TEXT_SEPARATOR
 
     def packed(self) -> Statements:
         return self.records, self.texts

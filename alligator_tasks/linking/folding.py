@@ -34,8 +34,9 @@ _SPELLINGS |= {"viii": "8", "ix": "9", "xii": "12", "xiii": "13", "xiv": "14", "
 _RESPELT = frozenset(_SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
-CHUNK = 4
-_STARTS = [(start, f"{start} ") for start in range(0, 6 * CHUNK, CHUNK)]
+_SAME_SOUNDS = {"tsch": "ch", "tch": "ch", "sch": "sh", "kh": "h", "ph": "f", "ck": "k", "ou": "u", "ff": "v"}
+_SAME_SOUNDS |= {"yo": "e", "io": "e", "ye": "e", "ie": "e", "ks": "x", "y": "i", "j": "i", "w": "v"}
+_SOUNDS, _DOUBLED = re.compile("|".join(_SAME_SOUNDS)), re.compile(r"(\D)\1+")
 FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the to with".split())  # noqa: SIM905
 
 
@@ -62,11 +63,9 @@ def initialled(folded: str) -> str:
     return folded[:1] + folded.rpartition(" ")[2]
 
 
-def chunks(letters: str, shifts: tuple[int, ...] = (0,)) -> list[str]:
-    """A compact name in numbered pieces. A few typos leave some pieces whole, if a little shifted."""
-    last = len(letters) - 3  # A piece has at least three letters.
-    starts = _STARTS[: (len(letters) + 2) // CHUNK]
-    return [tag + letters[at : at + CHUNK] for n, tag in starts for by in shifts if 0 <= (at := n + by) <= last]
+def sound(letters: str) -> str:
+    """A compact name without what transliterations differ in: "Chaykovskiy" sounds as "Tchaikovsky" does."""
+    return _DOUBLED.sub(r"\1", _SOUNDS.sub(lambda found: _SAME_SOUNDS[found[0]], letters))
 
 
 def head(name: str) -> str:

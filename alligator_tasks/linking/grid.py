@@ -1,15 +1,25 @@
-"""A batch laid out flat: every cell that has something to say, with its row and column."""
+"""A batch laid out flat, as its table's reading has it: every mention and value, with its row and column.
 
-from dataclasses import dataclass
+Here a *cell* is one thing that a row says. A member of a list is a cell, a name in parts is one cell, and what
+stood around a name ("Texas" in "Paris, Texas") is a cell of that column's *side column*.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import msgspec
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, ints
+from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import text_key
-from alligator_tasks.linking.table import Batch, Column
+from alligator_tasks.linking.forms import LONGEST_CELL, is_blank, is_name
+from alligator_tasks.linking.mentions import read_mention
+from alligator_tasks.linking.table import Batch, Column, Rows, Table
+from alligator_tasks.linking.values import on_earth, read_angle
 
 COLUMN_BITS = 20  # Of a column's key. The others are its table's.
+WHOLE = -1  # The `member` of a cell that is not one of a list.
 
 
 class Cells(msgspec.Struct):
@@ -17,12 +27,15 @@ class Cells(msgspec.Struct):
 
     row: np.ndarray
     column: np.ndarray
+    member: np.ndarray
     looked_up: np.ndarray
     decided: np.ndarray  # Settled by a person, or by an id in the cell.
     row_slice: np.ndarray  # For each row: its slice of the batch,
     row_number: np.ndarray  # its number in its table,
     row_sampled: np.ndarray  # and whether it counts towards frequencies.
-    column_number: np.ndarray  # For each column: its number in its table,
+    column_number: np.ndarray  # For each column: its number in its table, which a side column shares,
+    column_is_side: np.ndarray
+    column_is_echo: np.ndarray  # whether it only repeats another, as a longitude does its latitude's point,
     column_key: np.ndarray  # and a key that is the same in every batch.
 
     def __len__(self) -> int:
@@ -32,50 +45,119 @@ class Cells(msgspec.Struct):
     def sampled(self) -> Array:
         return self.row_sampled[self.row]
 
+    @property
+    def key(self) -> Array:
+        """Of each cell's column."""
+        return self.column_key[self.column]
+
 
 @dataclass
 class Grid:
     cells: Cells
     texts: list[str]
-    columns: list[Column]
+    columns: list[Column]  # Here `of` counts through the batch.
     decisions: dict[int, str]  # By cell.
 
 
-def lay_out(batch: Batch) -> Grid:
-    texts: list[str] = []
-    cell_row: list[int] = []
-    cell_column: list[int] = []
-    columns: list[Column] = []
-    column_places: list[tuple[str, int]] = []
-    numbers: list[Array] = []
-    decisions: dict[int, str] = {}
-    row = 0
+def _side_column(column: Column) -> Column:
+    return Column("", "LIT", "STRING", looked_up=column.kind == "NE")
+
+
+@dataclass
+class _Layout:
+    members: Mapping[str, Sequence[str]]
+    blank_names: bool
+    places: list[tuple[int, int, int]] = field(default_factory=list)  # Each cell's row, column and member.
+    texts: list[str] = field(default_factory=list)
+    decisions: dict[int, str] = field(default_factory=dict)
+    columns: list[Column] = field(default_factory=list)
+    rows: int = 0
+
+    def add_slice(self, table: Table, rows: Rows) -> None:
+        first = len(self.columns)
+        for index, column in enumerate(table.columns):
+            if column.kind != "IGNORED" and column.role != "part":
+                self._add_column(table, rows, index, first + index)
+        self.columns += [
+            each if each.of is None else msgspec.structs.replace(each, of=first + each.of) for each in table.columns
+        ]
+        self.columns += map(_side_column, table.columns)
+        self.rows += len(rows.cells)
+
+    def _add(self, row: int, column: int, text: str, member: int = WHOLE, decision: str | None = None) -> None:
+        if decision is not None:
+            self.decisions[len(self.texts)] = decision
+        self.places.append((row, column, member))
+        self.texts.append(text)
+
+    def _add_column(self, table: Table, rows: Rows, index: int, place: int) -> None:
+        column, side = table.columns[index], place + len(table.columns)
+        names = column.kind == "NE"
+        nameless = self.blank_names and names and table.entity_columns == [index]
+        for offset, text in enumerate(column_texts(table, index, rows.cells)):
+            row, cell = self.rows + offset, (rows.first + offset, index)
+            if cell[0] in rows.skipped:
+                continue
+            if cell in rows.decided:
+                self._add(row, place, text, decision=rows.decided[cell])
+            elif column.role == "list" and (members := self.members.get(text)):
+                decided = rows.decided_members.get(cell, {})
+                for number, member in enumerate(members):
+                    self._add(row, place, member, number, decided.get(plain(member)))
+            elif text or nameless:
+                self._add(row, place, text)
+                for qualifier in read_mention(text, column.codes).qualifiers if names else ():
+                    self._add(row, side, qualifier)
+
+
+def column_texts(table: Table, index: int, rows: Sequence[Sequence[str]]) -> list[str]:
+    """What a column says in each row, as the reading has it; empty where it says nothing."""
+    column = table.columns[index]
+    if column.role in ("latitude", "longitude"):
+        return _points(table, index, rows)
+    parts = [*table.belonging_to(index, "part"), index]
+    texts = [
+        ["" if is_blank(row[each], column.codes) else row[each][:LONGEST_CELL].strip() for row in rows]
+        for each in parts
+    ]
+    return [" ".join(filter(None, each)) for each in zip(*texts, strict=True)] if len(parts) > 1 else texts[0]
+
+
+def _points(table: Table, index: int, rows: Sequence[Sequence[str]]) -> list[str]:
+    """A longitude belongs to its latitude, and both say the point."""
+    latitude = index if (of := table.columns[index].of) is None else of
+    longitude = table.belonging_to(latitude, "longitude")[0]
+    points = (on_earth(read_angle(row[latitude]), read_angle(row[longitude])) for row in rows)
+    return [f"{point[0]:.6f}, {point[1]:.6f}" if point else "" for point in points]
+
+
+def lay_out(batch: Batch, members: Mapping[str, Sequence[str]], blank_names: bool = False) -> Grid:
+    """`members` splits the cells that are lists. With `blank_names`, a row without its name is still a mention."""
+    layout = _Layout(members, blank_names)
     for table, rows in batch:
-        used = [index for index, column in enumerate(table.columns) if column.kind != "IGNORED"]
-        for number, cells in enumerate(rows.cells, rows.first):
-            for index in () if number in rows.skipped else used:
-                if rows.decided and (number, index) in rows.decided:
-                    decisions[len(texts)] = rows.decided[number, index]
-                elif not cells[index].strip():
-                    continue
-                texts.append(cells[index])
-                cell_row.append(row)
-                cell_column.append(len(columns) + index)
-            row += 1
-        columns += table.columns
-        column_places += [(table.version, index) for index in range(len(table.columns))]
-        numbers.append(np.arange(rows.first, rows.first + len(rows.cells)))
-    decided = np.zeros(len(texts), bool)
-    decided[list(decisions)] = True
-    flat = Cells(
-        row=ints(cell_row),
-        column=ints(cell_column),
-        looked_up=np.array([column.looked_up for column in columns], bool)[cell_column],
-        decided=decided,
+        layout.add_slice(table, rows)
+    row, column, member = np.array(layout.places, np.int64).reshape(-1, 3).T
+    widths = [len(table.columns) for table, _ in batch]
+    is_side = np.concatenate([np.repeat([False, True], width) for width in widths])
+    looked_up = np.array([each.looked_up for each in layout.columns], bool)[column]
+    beside = np.flatnonzero(is_side[column])
+    looked_up[beside] = [is_name(layout.texts[cell]) for cell in beside.tolist()]
+    numbers = [np.arange(rows.first, rows.first + len(rows.cells)) for _, rows in batch]
+    table_keys = [text_key(table.version) >> COLUMN_BITS << COLUMN_BITS for table, _ in batch]
+    cells = Cells(
+        row=row,
+        column=column,
+        member=member,
+        looked_up=looked_up,
+        decided=np.isin(np.arange(len(row)), list(layout.decisions)),
         row_slice=np.repeat(np.arange(len(batch)), [len(each) for each in numbers]),
         row_number=np.concatenate(numbers),
-        row_sampled=np.concatenate([t.sampled(n) for (t, _), n in zip(batch, numbers, strict=True)]),
-        column_number=ints(index for _, index in column_places),
-        column_key=ints(text_key(version) >> COLUMN_BITS << COLUMN_BITS | index for version, index in column_places),
+        row_sampled=np.concatenate([table.sampled(each) for (table, _), each in zip(batch, numbers, strict=True)]),
+        column_number=np.concatenate([np.tile(np.arange(width), 2) for width in widths]),
+        column_is_side=is_side,
+        column_is_echo=np.array([each.role == "longitude" for each in layout.columns], bool),
+        column_key=ints(
+            key | index for key, width in zip(table_keys, widths, strict=True) for index in range(2 * width)
+        ),
     )
-    return Grid(flat, texts, columns, decisions)
+    return Grid(cells, layout.texts, layout.columns, layout.decisions)

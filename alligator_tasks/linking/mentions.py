@@ -1,48 +1,163 @@
-"""From a cell's text to the names worth looking up."""
+"""From a cell's text to a mention: the spellings worth looking up, and what stood around the name."""
 
 import html
 import re
+from collections.abc import Container, Iterator
+from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from anyascii import anyascii
 
+from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.places import names_of, places_named
+from alligator_tasks.linking.table import GRAPH_IDS
 from alligator_tasks.linking.values import without_footnotes
 
 LONGEST_NAME = 250
 _MOST_PARTS = 4
-_ENTITY_ID = re.compile(r"(?:https?://[\w.:-]+/(?:entity|wiki)/|wd:)?(Q[1-9]\d{0,14})")
-_ARTICLE_URL = re.compile(r"https?://(?:[\w-]+\.)*(?:wikipedia|dbpedia)\.org/(?:wiki|resource|page)/(\S+)")
+_LONGEST_AFFIX = 5  # Words.
+_PLAINLY_AN_ID = 5  # Digits. With fewer it may be a quarter, a question or a car.
+_ENTITY_ID = re.compile(r"(https?://[\w.:-]+/(?:entity|wiki)/|wd:)?(Q[1-9]\d{0,14})")
+_ARTICLE_URL = re.compile(
+    r"(?:https?://)?(?:[\w-]+\.)*(?:wikipedia|dbpedia)\.org/"
+    r"(?:(?:wiki|resource|page)/([^?#]+)|(?:w/index\.php)?\?(?:.*&)?title=([^&#]+)).*",
+    re.IGNORECASE,
+)
 _SEPARATOR = re.compile(r"[,;/|()\n]|\s[-\u2013\u2014]\s|\s\s")
-_OTHER_ALPHABET = re.compile(r"[\u0370-\u058f\u10a0-\u10ff]")  # Greek, Cyrillic, Armenian, Georgian.
-_ESCAPE = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+_OTHER_ALPHABET = re.compile(r"[\u0370-\u058f\u10a0-\u10ff\uac00-\ud7af]")  # Greek to Armenian, Georgian, Korean.
+_ABOUT = r"(?:(?:b|d|ca?|fl|born|died|geb|né|née)\.? ?|[*†] ?)"
+_LIFE_YEAR = rf"{_ABOUT}?\d{{1,4}}\??(?: ?BCE?)?"
+_LIFE_DATES = re.compile(rf"(?:, ?| ?\()((?=\D*\d\d){_LIFE_YEAR} ?[-\u2013] ?(?:{_LIFE_YEAR})?|{_ABOUT}\d{{4}})\)?\.?$")
+_INITIALS_LAST = re.compile(r"([^,]{3,}?),? ((?:[^\W\d_a-z]\.? ?-?){1,3})")
+_MIDDLE_INITIALS = re.compile(r"(?<=\w\w )(?:[A-Z]\.? ?){1,2} (?=\w\w)")
+_NICKNAME = re.compile(r" [\"\u201c][^\"\u201d]+[\"\u201d](?= )")
+_WORD = re.compile(r"[^\s,]+")
+_ELISION = re.compile(r"\b(d)['\u2019](?=\w)")
+
+
+class Manner(IntEnum):
+    """How a spelling comes from the cell. The further down, the more of the cell it gives up."""
+
+    AS_WRITTEN = 0
+    REWRITTEN = 1  # The same name: turned round, without life dates, or a place's name for its code.
+    TRANSLITERATED = 2
+    TRIMMED = 3  # Without titles, middle initials, a legal form or "City of".
+    FIRST_PART = 4
+    LATER_PART = 5
+
+
+class Spelling(NamedTuple):
+    text: str
+    manner: Manner = Manner.AS_WRITTEN
 
 
 class Mention(NamedTuple):
-    text: str  # Empty if the cell names nothing.
-    parts: tuple[str, ...] = ()  # A name and its qualifiers, or the members of a list.
-    bracketed: int = 0  # The place, from 1, of the first part that stands in brackets.
-    entity_id: str = ""  # Set if the cell holds an id or an entity URL.
+    spellings: tuple[Spelling, ...] = ()  # The first is the cell as written. None if it names nothing.
+    qualifiers: tuple[str, ...] = ()  # Evidence from the cell itself: "Texas", "1775-1817", "city".
+    entity_id: str = ""  # Set if the cell holds an id or an entity's URL.
+
+    @property
+    def text(self) -> str:
+        return self.spellings[0].text if self.spellings else ""
 
 
-def read_mention(cell: str) -> Mention:
+def entity_id_in(cell: str, expected: bool = True) -> str:
+    """The id in a cell that holds one, or an entity's URL. A short one counts only where ids are `expected`."""
+    found = _ENTITY_ID.fullmatch(cell.strip())
+    return found[2] if found and (expected or found[1] or len(found[2]) > _PLAINLY_AN_ID) else ""
+
+
+def _cleaned(cell: str) -> str:
     text = cell.strip()
-    if found := _ENTITY_ID.fullmatch(text):
-        return Mention(text, entity_id=found[1])
     if found := _ARTICLE_URL.fullmatch(text):
-        text = _ESCAPE.sub(lambda m: bytes.fromhex(m[0].replace("%", "")).decode(errors="replace"), found[1])
-    if " " not in text:
+        text = unquote(found[1] or found[2].replace("+", " ")).replace("_", " ").rstrip("/")
+    elif " " not in text:
         text = text.replace("_", " ")
     text = html.unescape(text[:LONGEST_NAME]) if ";" in text else text[:LONGEST_NAME]
     # A title such as "[REC]" is not a footnote to nothing.
-    text = without_footnotes(text).strip() or text
+    return without_footnotes(text).strip() or text
+
+
+def _without(text: str, before: Container[str], after: Container[str]) -> tuple[str, str]:
+    """The text without the longest phrase of `before` at its start or else of `after` at its end; and that phrase."""
+    words = list(_WORD.finditer(text))
+    folded = [fold(word[0]) for word in words]
+    for size in range(min(len(words) - 1, _LONGEST_AFFIX), 0, -1):
+        if (phrase := " ".join(folded[:size])) in before:
+            return text[words[size].start() :], phrase
+        if (phrase := " ".join(folded[-size:])) in after:
+            return text[: words[-size - 1].end()], phrase
+    return text, ""
+
+
+def _without_all(text: str, before: Container[str], after: Container[str]) -> str:
+    phrase = text
+    while phrase:
+        text, phrase = _without(text, before, after)
+    return text
+
+
+def _turned(text: str) -> str:
+    """As it is said: "Austen, Jane", "Godfather, The", "Fleming A". Empty if it is not written the other way."""
+    if found := _INITIALS_LAST.fullmatch(text):
+        initials = re.findall(r"\w", found[2])
+        if len(initials) == 1 or "." in found[2] or "," not in text:
+            return " ".join([*(f"{letter}." for letter in initials), found[1]])
+    family, *others = (part.strip() for part in text.split(","))
+    if len(others) == 2 and others[1].strip(".").lower() in vocabulary.GENERATIONS:
+        return f"{others[0]} {family} {others[1]}"
+    return f"{others[0]} {family}" if len(others) == 1 else ""
+
+
+def _trimmed(name: str) -> Iterator[tuple[str, str]]:
+    """The name without what may stand around it, each time with the kind of entity that this suggests."""
+    person = _without_all(name, vocabulary.TITLES, vocabulary.POSTNOMINALS)
+    person = _NICKNAME.sub("", person)
+    yield person, ""
+    if person != name or "," in name:
+        yield (person := _turned(person) or person), ""
+    yield _MIDDLE_INITIALS.sub("", person), ""
+    company = name
+    for _ in range(2):  # As in "Co., Ltd."
+        company = _without(company, _LEADING_LEGAL_FORMS, vocabulary.legal_forms())[0]
+        yield company, ""
+    place, phrase = _without(_ELISION.sub(r"\1 ", name), vocabulary.PLACE_AFFIXES, vocabulary.PLACE_AFFIXES)
+    if phrase:
+        yield place, vocabulary.PLACE_AFFIXES[phrase]
+
+
+_LEADING_LEGAL_FORMS = frozenset(("pjsc", "ojsc", "jsc", "pao", "oao", "ooo", "pt", "uab", "ооо", "оао", "пао", "ао"))
+
+
+@lru_cache(maxsize=1 << 15)
+def read_mention(cell: str, codes: str = "") -> Mention:
+    """`codes` is the column's."""
+    if entity_id := entity_id_in(cell, codes == GRAPH_IDS):
+        return Mention((Spelling(cell.strip()),), entity_id=entity_id)
+    text = _cleaned(cell)
     if not fold(text):
-        return Mention("")
+        return Mention()
     whole = " ".join(text.split())
-    parts = [" ".join(part.split()) for part in _SEPARATOR.split(text) if fold(part)]
-    before, bracket, _ = text.partition("(")
-    bracketed = 1 + sum(bool(fold(part)) for part in _SEPARATOR.split(before)) if bracket else 0
-    if parts == [whole]:
-        # The graph may know the name in Latin letters only.
-        parts = [anyascii(whole)] if _OTHER_ALPHABET.search(whole) else []
-    return Mention(whole, tuple(parts[:_MOST_PARTS]), bracketed)
+    found, qualifiers = [(whole, Manner.AS_WRITTEN)], []
+    if codes and (places := places_named(whole, codes)):
+        found.append((names_of(places[0])[0], Manner.REWRITTEN))
+    if (dates := _LIFE_DATES.search(text)) and dates.start():
+        text, qualifiers = text[: dates.start()], [dates[1]]
+    name = " ".join(text.split())
+    found += [(name, Manner.REWRITTEN), (_turned(name), Manner.REWRITTEN)]
+    if _OTHER_ALPHABET.search(name):  # The graph may know the name in Latin letters only.
+        found.append((anyascii(_turned(name) or name), Manner.TRANSLITERATED))
+    for trimmed, kind in _trimmed(name) if " " in name else ():
+        found.append((trimmed, Manner.TRIMMED))
+        qualifiers += [kind] * bool(kind)
+    if len(parts := [" ".join(part.split()) for part in _SEPARATOR.split(text) if fold(part)][:_MOST_PARTS]) > 1:
+        found += [(parts[0], Manner.FIRST_PART), *((part, Manner.LATER_PART) for part in parts[1:])]
+        qualifiers += parts[1:]
+    spellings: dict[str, Spelling] = {}
+    for spelt, manner in found:
+        if folded := fold(spelt):
+            spellings.setdefault(folded, Spelling(spelt, manner))
+    return Mention(tuple(spellings.values()), tuple(qualifiers))

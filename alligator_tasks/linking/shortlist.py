@@ -1,25 +1,20 @@
 """Which search hits are worth scoring for a mention. The rule is the same for every graph source."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
 from rapidfuzz.distance import Indel
 
-from alligator_tasks.linking.entities import Entity, key_of
-from alligator_tasks.linking.folding import FUNCTION_WORDS, compact, fold, head, initialled
-from alligator_tasks.linking.mentions import Mention
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.folding import FUNCTION_WORDS, compact, fold, head, initialled, sound
+from alligator_tasks.linking.mentions import Manner, Mention, Spelling
 
-# Wikimedia disambiguation pages, lists, categories, templates and name pages.
-_PAGE_TYPES = frozenset(map(key_of, ("Q4167410", "Q22808320", "Q13406463", "Q4167836", "Q11266439")))
-_PAGE_DESCRIPTIONS = tuple(
-    f"{site} {page}"
-    for site in ("Wikimedia", "Wikipedia")
-    for page in ("disambiguation", "human name disambiguation", "list", "category", "template")
-)
 _LOOSE_CANDIDATES = 5
 _LEAST_SIMILARITY = 0.6
+_CLOSE_SIMILARITY = 0.8
+_BESIDE_EXACT = 0.85  # Beside an exact name, only a longer or nearly equal one stands a chance.
 _similarity = Indel.normalized_similarity
 
 
@@ -32,21 +27,27 @@ class Fit(IntEnum):
     LOOSE = 3
 
 
+EXACT, CLOSE, LONGER, LOOSE = map(int, Fit)  # Plain integers are quicker in the loop over hits.
+
+
 class Hit(msgspec.Struct, gc=False):
+    """An entity that was found for a mention."""
+
     entity: Entity
     name: str  # Folded.
-    searched: str  # Folded: the mention, or one of its parts.
-    part: int  # 0 for the whole mention, 1 for its first part, and so on.
+    spelling: Spelling
+    searched: str  # The spelling, folded.
     fit: int
     similarity: float
     qualified: bool = False  # Whether the name fits better without its qualifier, as "Mak, Bulgaria" does.
+    favoured: bool = False  # Whether it is among a fuzzy search's first, by the rare words and pieces it shares.
 
 
 class Expected(NamedTuple):
-    """What a sample of the column suggests that its entities are."""
+    """What the column, or a cell that states the kind, suggests that the entity is."""
 
     types: tuple[int, ...] = ()  # The likeliest first.
-    words: str = ""
+    words: str = ""  # Folded: what its name may have beyond the cell, such as "county".
 
     def type_fit(self, hit: Hit) -> float:
         return next((1 / place for place, key in enumerate(self.types, 1) if key in hit.entity.types), 0.0)
@@ -56,62 +57,59 @@ class Expected(NamedTuple):
 
 
 class Shortlist(NamedTuple):
-    text: str
+    mention: Mention
     hits: list[Hit]  # Best first.
-    regular: int  # Hits beyond this many stay only in rows that speak for them.
-    parts: int = 0
+    regular: int = 0  # Hits beyond this many stay only in rows that speak for them.
     ambiguity: float = 0.0  # The share of exact namesakes among all hits.
     known_words: float = 0.0  # The share of the mention's words that some hit has.
     decided: bool = False
-    bracketed: int = 0
     expected: Expected = Expected()
+    crowded: bool = False  # Whether the name has more bearers than were fetched.
+
+    @property
+    def namesakes(self) -> list[Entity]:
+        """The entities that bear the whole name."""
+        return [hit.entity for hit in self.hits if hit.fit == EXACT and hit.spelling.manner < Manner.FIRST_PART]
 
 
-def _head_similarity(letters: str, short: str) -> float:
-    return 0.97 * _similarity(letters, compact(fold(short)))
+def _fit(searched: str, words: set[str], name: str, similarity: float) -> tuple[int, float]:
+    """With the similarity raised to what that kind of fit is worth."""
+    name_words = set(name.split())
+    if words == name_words:
+        return CLOSE, max(similarity, 0.85)
+    if words <= name_words:
+        return LONGER, similarity
+    if words - FUNCTION_WORDS == name_words - FUNCTION_WORDS:
+        return CLOSE, max(similarity, 0.9)
+    if similarity >= _CLOSE_SIMILARITY or (searched[1:2] == " " and initialled(name) == initialled(searched)):
+        return CLOSE, max(similarity, 0.7)
+    return LOOSE, max(similarity, 0.3 + similarity * 0.6) if name_words <= words else similarity
 
 
-def compare(text: str, part: int, entities: Iterable[Entity]) -> list[Hit]:
-    """The hits of one search, without those that can never be an answer."""
-    plain = fold(text)
-    letters, words = compact(plain), set(plain.split())
-    # "Potter, Beatrix" and "Godfather, The".
-    before, comma, after = text.rpartition(",")
-    turned = fold(f"{after} {before}") if comma else ""
+def compare(spelling: Spelling, entities: Iterable[Entity]) -> list[Hit]:
+    searched = fold(spelling.text)
+    by_sound = spelling.manner == Manner.TRANSLITERATED
+    letters, words = sound(compact(searched)) if by_sound else compact(searched), set(searched.split())
     hits = []
     for entity in entities:
-        if (
-            entity.key < 0
-            or not _PAGE_TYPES.isdisjoint(entity.types)
-            or entity.description.startswith(_PAGE_DESCRIPTIONS)
-        ):
+        name = fold(entity.name)
+        similarity = _similarity(letters, sound(compact(name)) if by_sound else name.replace(" ", ""))
+        if similarity == 1 and letters:
+            hits.append(Hit(entity, name, spelling, searched, EXACT, 1.0))
             continue
-        name, searched = fold(entity.name), plain
-        similarity = _similarity(letters, name.replace(" ", ""))
-        if turned and (other := _similarity(compact(turned), compact(name))) > max(similarity, 0.8):
-            searched, similarity = turned, other
-        name_words = set(name.split())
-        if similarity == 1:
-            fit = 0
-        elif words == name_words:
-            fit, similarity = 1, max(similarity, 0.85)
-        elif words <= name_words:
-            fit = 2
-        elif words - FUNCTION_WORDS == name_words - FUNCTION_WORDS:
-            fit, similarity = 1, max(similarity, 0.9)
-        elif similarity >= 0.8 or (searched[1:2] == " " and initialled(name) == initialled(searched)):
-            fit, similarity = 1, max(similarity, 0.7)
-        else:
-            fit = 3
-            if name_words <= words:
-                similarity = max(similarity, 0.3 + similarity * 0.6)
-        qualified = bool(
-            fit and (short := head(entity.name)) and (own := _head_similarity(letters, short)) > similarity
-        )
+        fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)
+        short = head(entity.name)
+        qualified = bool(short and (own := 0.97 * _similarity(letters, compact(fold(short)))) > similarity)
         if qualified:
-            fit, similarity = 1 if fit == 3 and own >= 0.8 else fit, own
-        hits.append(Hit(entity, name, searched, part, fit, similarity, qualified))
+            fit, similarity = CLOSE if fit == LOOSE and own >= _CLOSE_SIMILARITY else fit, own
+        hits.append(Hit(entity, name, spelling, searched, fit, similarity, qualified))
     return hits
+
+
+def closest(mention: Mention, entities: Sequence[Entity]) -> Hit:
+    """The hit of an entity that was not found by name. `entities` are that one, under each of its names."""
+    spellings = [each for each in mention.spellings if each.manner < Manner.LATER_PART] or [Spelling("")]
+    return max((hit for each in spellings for hit in compare(each, entities)), key=lambda hit: hit.similarity)
 
 
 def known_words(text: str, hits: Iterable[Hit]) -> float:
@@ -119,51 +117,48 @@ def known_words(text: str, hits: Iterable[Hit]) -> float:
     return len(words.intersection(" ".join([hit.name for hit in hits]).split())) / max(len(words), 1)
 
 
-def shortlist(mention: Mention, hits: list[Hit], expected: Expected, limit: int) -> Shortlist:
-    exact = {hit.part for hit in hits if hit.fit == 0}
+def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
+    """Each entity that stands a chance, under the name that fits best, the likeliest first."""
     likely = frozenset(expected.types)
 
     def order(hit: Hit) -> tuple[object, ...]:
         entity = hit.entity
-        surprising = likely.isdisjoint(entity.types) and not expected.words_fit(hit)
-        closeness = hit.similarity + entity.popularity
-        return (
-            hit.fit > 0,
-            hit.fit > 2,
-            hit.fit < 3 and surprising,
-            hit.part,
-            -closeness,
-            entity.key,
-            entity.name != entity.label,
-        )
+        surprising = hit.fit < LOOSE and likely.isdisjoint(entity.types) and not expected.words_fit(hit)
+        part, closeness = max(hit.spelling.manner, Manner.TRIMMED), hit.similarity + entity.popularity
+        first = hit.fit > EXACT, hit.fit == LOOSE, surprising, part, -closeness
+        return *first, entity.key, hit.spelling.manner, entity.name != entity.label
 
-    # Beside an exact name, only a longer or nearly equal one stands a chance.
-    least = [0.85 if part in exact else _LEAST_SIMILARITY for part in range(len(mention.parts) + 1)]
+    exact = {hit.searched for hit in hits if hit.fit == EXACT}
+    favoured = {hit.entity.key for hit in hits if hit.favoured}
     best: dict[int, Hit] = {}
-    for hit in sorted((hit for hit in hits if hit.fit in (0, 2) or hit.similarity >= least[hit.part]), key=order):
-        best.setdefault(hit.entity.key, hit)
-    kept = list(best.values())
-    namesakes, fitting = sum(hit.fit == 0 for hit in kept), sum(hit.fit < 3 for hit in kept)
+    for hit in sorted(hits, key=order):
+        least = _BESIDE_EXACT if hit.searched in exact else _LEAST_SIMILARITY
+        hit.favoured = hit.entity.key in favoured
+        if hit.fit in (EXACT, LONGER) or hit.similarity >= least or hit.favoured:
+            best.setdefault(hit.entity.key, hit)
+    return list(best.values())
+
+
+def shortlist(mention: Mention, hits: Sequence[Hit], expected: Expected, limit: int, crowded: bool) -> Shortlist:
+    kept = _best_of_each(hits, expected)
+    namesakes, fitting = sum(hit.fit == EXACT for hit in kept), sum(hit.fit < LOOSE for hit in kept)
     if namesakes:
-        foreseen = sum(not likely.isdisjoint(h.entity.types) or expected.words_fit(h) for h in kept[namesakes:][:3])
+        foreseen = sum(bool(expected.type_fit(hit) or expected.words_fit(hit)) for hit in kept[namesakes:][:3])
         regular, size = min(namesakes, limit) + max(foreseen, 1), namesakes + limit // 3 + 1
     else:
         # Namesakes of a misspelt name are as many as those of the right one.
         crowd = sum(hit.name == kept[0].name for hit in kept)
         regular, size = min(fitting + 2, limit // 2 + 1), min(fitting + _LOOSE_CANDIDATES, crowd + limit // 2)
-    return Shortlist(
-        mention.text,
-        kept[:size],
-        regular,
-        parts=len(mention.parts),
-        ambiguity=namesakes / max(len({hit.entity.key for hit in hits}), 1),
-        known_words=known_words(mention.text, hits),
-        bracketed=mention.bracketed,
-        expected=expected,
-    )
+    regular = min(regular, size)
+    first = [hit for place, hit in enumerate(kept) if place < regular or hit.favoured]
+    others = [hit for hit in kept[regular:size] if not hit.favoured]
+    ambiguity = namesakes / max(len({hit.entity.key for hit in hits}), 1)
+    known = known_words(mention.text, hits)
+    return Shortlist(mention, first + others, len(first), ambiguity, known, False, expected, crowded)
 
 
-def decided(text: str, entity: Entity | None) -> Shortlist:
+def decided(mention: Mention, entity: Entity | None) -> Shortlist:
     """The shortlist of a cell whose answer is given."""
     name = fold(entity.name) if entity else ""
-    return Shortlist(text, [Hit(entity, name, name, 0, 0, 1.0)] if entity else [], 1, 0, 1.0, 1.0, True)
+    hits = [Hit(entity, name, Spelling(entity.name), name, EXACT, 1.0)] if entity else []
+    return Shortlist(mention, hits, 1, ambiguity=1.0, known_words=1.0, decided=True)

@@ -7,12 +7,19 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array
 
-_SAMPLE_ROWS = 600
+_SAMPLE_ROWS = 1200
 _SAMPLE_CELLS = 6000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
+Role = Literal["name", "list", "part", "identifier", "kind", "latitude", "longitude", "value"]
+GRAPH_IDS = "ids"  # As a column's `codes`: it holds the graph's own ids.
+COUNTRY_CODES = "countries"
+
+
 class Column(msgspec.Struct, frozen=True):
+    """How a column is read. A table's columns together are its reading."""
+
     name: str
     kind: Literal["NE", "LIT", "IGNORED"]
     label: str = ""  # PERS, LOC, ORG or OTHERS for NE; NUMBER, DATETIME or STRING for LIT.
@@ -20,6 +27,10 @@ class Column(msgspec.Struct, frozen=True):
     types: tuple[str, ...] = ()  # The user's filter.
     likely_types: tuple[int, ...] = ()  # What a sample of the column suggests,
     implied: str = ""  # and the words that its cells may leave out, such as "county".
+    role: Role = "value"  # An NE column's is name, list or identifier. Tables of format 1 have none stored.
+    of: int | None = None  # The column whose entities a part, identifier or kind belongs to.
+    property: str = ""  # The id of the property that holds an identifier; empty for an alias, or the id itself.
+    codes: str = ""  # GRAPH_IDS, COUNTRY_CODES, or the country whose regions' codes the column holds.
 
 
 class Table(msgspec.Struct, frozen=True):
@@ -34,6 +45,9 @@ class Table(msgspec.Struct, frozen=True):
     @property
     def entity_columns(self) -> list[int]:
         return [index for index, column in enumerate(self.columns) if column.kind == "NE"]
+
+    def belonging_to(self, column: int, role: Role) -> list[int]:
+        return [index for index, each in enumerate(self.columns) if each.of == column and each.role == role]
 
     def sampled(self, rows: Array) -> Array:
         """Which of these rows count towards column-wide frequencies: all of a small table's, and an
@@ -52,6 +66,7 @@ class Rows(msgspec.Struct, frozen=True):
     skipped: frozenset[int] = frozenset()  # Rows outside `target_rows`.
     # For each row of a workbook, by column: the value and number format of each cell that was not text.
     types: list[dict[int, tuple[float | bool, str]]] = []
+    decided_members: dict[tuple[int, int], dict[str, str]] = {}  # As `decided`, for a list's members by their text.
 
 
 # What is processed at once: one slice of a large table, or several small tables.

@@ -5,6 +5,9 @@ from enum import IntEnum
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, Ragged, mix
+from alligator_tasks.linking.records import Records
+
+_MOST_STATEMENTS = 40
 
 
 class Family(IntEnum):
@@ -13,26 +16,40 @@ class Family(IntEnum):
     STATEMENT = 2
     PROPERTY = 3
     DESCRIPTION = 4  # A word of the description.
-    NAME = 5  # A word that the name has beyond the cell, or the way in which the name fits.
+    WORDING = 5  # A word that the name has beyond the cell, or the cell beyond the name.
     ENTITY = 6
     PLACE = 7  # A country or region that the entity lies in.
+    FIT = 8  # How the name fits the cell.
 
 
-FAMILIES = 8
+FAMILIES = 16
 
 
 def trait(family: Family, keys: Array) -> Array:
     return (mix(keys, 0) >> 32).astype(np.int32) & ~(FAMILIES - 1) | np.int32(family)
 
 
-MANNERS = trait(Family.NAME, np.arange(12))  # Each fit, for the whole mention, its first part or a later one.
-
-
 def family_of(traits: Array) -> Array:
     return traits & (FAMILIES - 1)
 
 
-def gather(size: int, families: dict[Family, Ragged]) -> Ragged:
-    owners = np.concatenate([each.owner for each in families.values()])
-    keys = np.concatenate([trait(family, each.values) for family, each in families.items()])
-    return Ragged.group(owners, keys, size)
+def gather(families: dict[Family, Ragged]) -> Ragged:
+    first, *others = (Ragged(each.counts, trait(family, each.values)) for family, each in families.items())
+    return first.joined(*others)
+
+
+def record_traits(records: Records) -> Ragged:
+    """Those that do not depend on the cell."""
+    links = records.links
+    statements = Ragged(links.counts, mix(links.values["property"], links.values["key"]))
+    telling = (links.place < _MOST_STATEMENTS) & (links.values["property"] != records.profile.instance_of)
+    return gather(
+        {
+            Family.TYPE: records.types.distinct(),
+            Family.CLASS: records.all_classes,
+            Family.STATEMENT: statements.where(telling).distinct(),
+            Family.PROPERTY: records.properties,
+            Family.PLACE: records.places,
+            Family.ENTITY: Ragged(np.ones(len(records.keys), np.int64), records.keys),
+        }
+    )

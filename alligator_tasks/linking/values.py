@@ -38,10 +38,20 @@ _SUFFIXES = {"", "st", "nd", "rd", "th", "usd", "eur", "gbp", "c", "f", "kmh", "
 _ANGLE = r"(-?\d{1,3}(?:\.\d+)?)°? ?(?:(\d+(?:\.\d+)?)['\u2032] ?)?(?:(\d+(?:\.\d+)?)[\"\u2033] ?)?"
 _POINT = re.compile(rf"{_ANGLE}([ns])?(?:[,;] ?| ){_ANGLE}([ew])?")
 _FOOTNOTE = re.compile(r"\[[^\[\]]{0,24}\]|[†‡]|\*+$")
-_MARKS = str.maketrans("\u2212\u2019äéûç", "-'aeuc")
+_MARKS = str.maketrans("\u2212\u2019\u201dºäéûç", "-'\"°aeuc")
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _PACKED_DATE = re.compile(rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 _DIGIT = re.compile(r"\d")
+_WKT = re.compile(r"(?:srid=4326;)?point ?z? ?\( ?(-?\d+(?:\.\d+)?) (-?\d+(?:\.\d+)?)(?: -?[\d.]+)? ?\)")
+_ONE_ANGLE = re.compile(rf"([nsew])? ?{_ANGLE}([nsewo])?")
+_BEFORE_CHRIST = r"b\.? ?c\.?(?: ?e\.?)?|v\. ?chr\.?|av\. ?j\.?-?c\.?|a\. ?c\.?"
+_ERA_YEAR = re.compile(
+    rf"(?<![\d.,])(\d{{1,4}}) ?(?:({_BEFORE_CHRIST})|a\.?d\.?|c\.?e\.?)(?!\w)|\ba\.?d\.? (\d{{1,4}})\b"
+)
+_SIGNED_DATE = re.compile(r"(-\d{4})-(\d\d)-(\d\d)(?:t.*)?")
+_YEAR_IN_TEXT = re.compile(r"(?<![\w.,])(1\d{3}|20\d\d)(?![\w]|[.,]\d)")
+_LONGEST_VALUE = 80
+_DATE_LETTERS = 9  # A date may have this many letters beside it, as "Monday" or "circa".
 
 
 class Values(NamedTuple):
@@ -59,11 +69,13 @@ def without_footnotes(text: str) -> str:
     return _FOOTNOTE.sub(" ", text)
 
 
-@lru_cache(maxsize=1 << 15)
 def read_values(cell: str, header: str = "") -> Values:
     """A unit or multiplier in the header, as in "Area (km2)", applies to a bare number."""
-    if len(cell) > 80 or not _DIGIT.search(cell):
-        return NO_VALUES
+    return _values(cell, header) if len(cell) <= _LONGEST_VALUE and _DIGIT.search(cell) else NO_VALUES
+
+
+@lru_cache(maxsize=1 << 15)
+def _values(cell: str, header: str) -> Values:
     text = " ".join(without_footnotes(cell).lower().translate(_MARKS).split()).lstrip("'")
     text = _CJK_DATE.sub(r"\1-\2-\3", text)
     if years := _YEARS.fullmatch(text):
@@ -75,9 +87,25 @@ def read_values(cell: str, header: str = "") -> Values:
         return Values(numbers, (int(text),) if _PACKED_DATE.fullmatch(text) else ())
     if point := _point(text):
         return Values(point=point)
-    dates, rest = _dates(text)
-    is_date = bool(dates and sum(map(str.isalpha, rest)) <= 9) or bool(_YEARLESS.fullmatch(text))
-    return Values(dates=tuple(dates), is_date=is_date)
+    dates, rest = _era_dates(text) or _dates(text)
+    is_date = bool(dates and sum(map(str.isalpha, rest)) <= _DATE_LETTERS) or bool(_YEARLESS.fullmatch(text))
+    return Values(dates=tuple(dates or years_in(text)), is_date=is_date)
+
+
+def years_in(text: str) -> list[int]:
+    """As dates: those of "French, 1821 - 1880" or "1997 film"."""
+    return [int(year) * 10000 for year in _YEAR_IN_TEXT.findall(text)]
+
+
+def _era_dates(text: str) -> tuple[list[int], str] | None:
+    """The dates that name their era, and what is left of the text."""
+    if signed := _SIGNED_DATE.fullmatch(text):
+        return [int(signed[1]) * 10000 + int(signed[2]) * 100 + int(signed[3])], ""
+    years = []
+    for year, before_christ, anno_domini in _ERA_YEAR.findall(text):
+        # Graphs differ on whether there was a year 0.
+        years += [-int(year), 1 - int(year)] if before_christ else [int(year or anno_domini)]
+    return ([year * 10000 for year in years], _ERA_YEAR.sub("", text)) if years else None
 
 
 def _full_years(year: str) -> list[int]:
@@ -136,12 +164,28 @@ def _numbers(text: str, header: str) -> tuple[tuple[float, float], ...]:
     return tuple(sorted(readings))
 
 
+def _angle(degrees: str, minutes: str | None, seconds: str | None, side: str | None) -> float:
+    size = abs(float(degrees)) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+    return -size if degrees.startswith("-") or side in ("s", "w") else size
+
+
+def on_earth(latitude: float | None, longitude: float | None) -> tuple[float, float] | None:
+    """The point, if it is one. Exports write 0, 0 where they have none."""
+    if latitude is None or longitude is None or abs(latitude) > 90 or abs(longitude) > 180:
+        return None
+    return (latitude, longitude) if latitude or longitude else None
+
+
 def _point(text: str) -> tuple[float, float] | None:
-    parts = _POINT.fullmatch(text)
+    if parts := _WKT.fullmatch(text):
+        return on_earth(float(parts[2]), float(parts[1]))
+    parts = _POINT.fullmatch(text.strip("()[] "))
     if not parts or not ("°" in text or ("." in parts[1] and "." in parts[5])):
         return None
-    latitude, longitude = (
-        (float(degrees) + float(minutes or 0) / 60 + float(seconds or 0) / 3600) * (-1 if side in "sw" else 1)
-        for degrees, minutes, seconds, side in (parts.groups("0")[:4], parts.groups("0")[4:])
-    )
-    return (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else None
+    return on_earth(_angle(*parts.groups()[:4]), _angle(*parts.groups()[4:]))
+
+
+def read_angle(cell: str) -> float | None:
+    """A latitude or a longitude, in decimal degrees or with minutes and seconds."""
+    parts = _ONE_ANGLE.fullmatch(" ".join(cell.lower().translate(_MARKS).replace(",", ".").split()))
+    return _angle(parts[2], parts[3], parts[4], parts[1] or parts[5]) if parts else None

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.graphs.protocol import Graph, Search
-from alligator_tasks.linking.entities import STATEMENT, Entity, Statements
+from alligator_tasks.linking.entities import STATEMENT, Entity, Kind, Statements
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.ranking.gold import GoldTable
 
@@ -28,10 +28,12 @@ class Variation:
     namesakes: float = 0.0  # That a known name gets invented namesakes.
 
     @classmethod
-    def draw(cls, rng: random.Random) -> "Variation":
+    def draw(cls, rng: random.Random, dense: bool = False) -> "Variation":
         def sometimes(chance: float, *levels: float) -> float:
             return rng.choice(levels) if rng.random() < chance else 0.0
 
+        if dense:
+            return cls(absent=sometimes(0.7, 0.05, 0.2, 0.5))
         return cls(
             statements=sometimes(0.4, 0.2, 0.5),
             bare=sometimes(0.3, 0.2, 0.5),
@@ -50,14 +52,18 @@ class VariedGraph:
         self._graph, self._variation, self._seed = graph, variation, seed
         self._blank: set[int] = set()
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
+        self.profile, self.values = graph.profile, graph.values
 
     def _chance(self, key: int, salt: int) -> float:
         return hash((key, salt, self._seed, key)) % 1009 / 1009
 
+    def _is_present(self, entity: Entity) -> bool:
+        return self._chance(entity.key, 0) >= self._variation.absent * _obscurity(entity)
+
     def _varied(self, entity: Entity) -> Entity:
         if self._chance(entity.key, 3) < self._variation.blank * _obscurity(entity):
             self._blank.add(entity.key)
-            return msgspec.structs.replace(entity, description="", types=(), popularity=0.0)
+            return msgspec.structs.replace(entity, description="", types=(), popularity=0.0, longer_names=())
         if self._chance(entity.key, 1) < self._variation.descriptions:
             entity = msgspec.structs.replace(entity, description="")
         if self._chance(entity.key, 2) < self._variation.popularity:
@@ -78,11 +84,7 @@ class VariedGraph:
         ]
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
-        absent = self._variation.absent
-        found = [
-            [hit for hit in hits if self._chance(hit.key, 0) >= absent * _obscurity(hit)]
-            for hits in self._graph.search(searches)
-        ]
+        found = [list(filter(self._is_present, hits)) for hits in self._graph.search(searches)]
         donors = [hit for hits in found for hit in hits]
         return [
             [self._varied(hit) for hit in self._namesakes(search, hits, donors) + hits]
@@ -93,12 +95,16 @@ class VariedGraph:
         rng, thinned = np.random.default_rng(self._seed), {}
         for key in sorted(keys):
             if _donor(key) in found and key not in self._blank and self._chance(key, 4) >= self._variation.bare:
-                records = np.frombuffer(found[_donor(key)][0], STATEMENT)
-                thinned[key] = records[rng.random(len(records)) >= self._variation.statements].tobytes(), ""
+                records, texts = np.frombuffer(found[_donor(key)][0], STATEMENT), found[_donor(key)][1]
+                # Texts stay, since they are paired with their statements by order.
+                kept = (rng.random(len(records)) >= self._variation.statements) | (records["kind"] == Kind.TEXT)
+                thinned[key] = records[kept].tobytes(), texts
         return thinned
 
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
-        return self._graph.entities(keys)
+        """Types and regions go by their labels alone, and so are never missing."""
+        found = self._graph.entities(keys)
+        return {key: self._varied(e) for key, e in found.items() if self._is_present(e) or not e.types}
 
     def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
         return self._thinned(keys, self._graph.objects(list(set(map(_donor, keys)))))
@@ -128,6 +134,7 @@ def _cut(table: GoldTable, rows: Sequence[int], columns: Sequence[int]) -> GoldT
     return replace(
         table,
         header=[table.header[column] for column in columns],
+        types={},
         rows=[[table.rows[row][column] for column in columns] for row in rows],
         entity_columns=[place for place, column in enumerate(columns) if column in table.entity_columns],
         answers={
@@ -145,7 +152,7 @@ def varied_tables(table: GoldTable, rng: random.Random) -> list[GoldTable]:
     if rng.random() < 0.3:
         kept = rng.choice(table.entity_columns)
         columns = [column for column in columns if column == kept or rng.random() < 0.5]
-    if rng.random() < 0.25:
+    if rng.random() < 0.25 and not table.entity_list:
         table = replace(table, header=[f"col{column}" for column in range(len(table.header))])
     size = rng.choice((1, 3, 10)) if rng.random() < 0.25 else max(len(rows), 1)
     rng.shuffle(rows)

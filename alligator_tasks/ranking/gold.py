@@ -1,22 +1,17 @@
-"""Tables with known answers, turned into examples by the production code. The answers only label them:
-they are never searched for, or put among the candidates."""
+"""Reads tables with known answers."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from alligator_tasks.errors import InputError
-from alligator_tasks.linking.arrays import Array
-from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.table import Batch, Rows, Table
-from alligator_tasks.retrieval.classification import classify, given_cells, sample_columns
-from alligator_tasks.retrieval.retriever import Retriever
-from alligator_tasks.settings import Ids, TargetColumns
+from alligator_tasks.retrieval.hints import find_column, given_cells
+from alligator_tasks.settings import Ids
 from alligator_tasks.tables import semtab
 from alligator_tasks.tables.read import read_table, table_name
+
+Answers = dict[tuple[int, int], list[str]]  # By data row and column. No id means "not in the graph".
 
 
 @dataclass
@@ -25,49 +20,65 @@ class GoldTable:
     header: list[str]
     rows: list[list[str]]
     entity_columns: list[int]
-    answers: dict[tuple[int, int], list[str]]  # By data row and column. No id means "not in the graph".
+    answers: Answers
     weight: float = 1.0
+    types: dict[int, dict[str, float]] = field(default_factory=dict)  # By column: the credit for each type.
+    entity_list: Path | None = None  # Its own graph, if it has one.
 
 
-@dataclass
-class Example:
-    """A batch, labelled."""
-
-    tables: Sequence[GoldTable]
-    candidates: Candidates
-    right: Array  # For each pair.
-    weight: Array  # For each cell; zero where the answer is not known.
-
-
-def _read(path: Path, entity_columns: list[int], answers: dict[tuple[int, int], list[str]]) -> GoldTable:
+def _read(path: Path, answers: Answers, entity_columns: Sequence[int] = ()) -> GoldTable:
     header, rows = read_table(path)
-    return GoldTable(table_name(path), header, list(rows), entity_columns, answers)
+    columns = list(entity_columns) or sorted({column for _, column in answers})
+    return GoldTable(table_name(path), header, list(rows), columns, answers)
 
 
-def semtab_sets(folder: Path) -> list[list[GoldTable]]:
-    """Each set in or below the folder."""
-    sets = []
-    for truth in sorted(folder.glob("**/gt/cea_gt.csv")):
-        root = truth.parents[1]
-        targets = semtab.read_targets(root)
-        sets.append(
-            [
-                _read(
-                    root / "tables" / f"{name}.csv",
-                    semtab.entity_columns(targets, name),
-                    {(row - 1, column): ids for (row, column), ids in cells.items()},
-                )
-                for name, cells in sorted(semtab.read_answers(truth, "cea").items())
-            ]
+def _semtab_set(root: Path) -> Iterator[GoldTable]:
+    targets, credit = semtab.read_targets(root), semtab.type_credits(root / "gt")
+    types = semtab.read_answers(root / "gt" / "cta_gt.csv", "cta")
+    for name, cells in sorted(semtab.read_answers(root / "gt" / "cea_gt.csv", "cea").items()):
+        answers = {(row - 1, column): ids for (row, column), ids in cells.items()}
+        table = _read(root / "tables" / f"{name}.csv", answers, semtab.entity_columns(targets, name))
+        for (column,), ids in types.get(name, {}).items():
+            table.types[column] = {
+                key: worth for each in ids for key, worth in credit.get(each, {}).items()
+            } | dict.fromkeys(ids, 1.0)
+        yield table
+
+
+def answered_table(folder: Path) -> GoldTable:
+    """table.csv, gold.csv with the columns row, column and id, and perhaps an entity list named graph.*"""
+    header = read_table(folder / "table.csv")[0]
+    names, lines = read_table(folder / "gold.csv")
+    if missing := [name for name in ("row", "column", "id") if name not in names]:
+        raise InputError(f'{folder / "gold.csv"} has no column "{missing[0]}"; it takes row, column and id')
+    answers: Answers = {}
+    for line in (dict(zip(names, cells, strict=True)) for cells in lines):
+        if not line["row"].isdecimal():
+            raise InputError(f'{folder / "gold.csv"}: a row is a number from 0, not "{line["row"]}"')
+        column = (
+            header.index(line["column"])
+            if line["column"] in header
+            else find_column(folder.name, header, line["column"])
         )
-    if not sets:
-        raise InputError(f"There is no gt/cea_gt.csv in or below {folder}; a table needs --correct-qids")
-    return sets
+        answers[int(line["row"]), column] = line["id"].replace("|", " ").split()
+    table = _read(folder / "table.csv", answers)
+    table.name, table.entity_list = folder.name, next(folder.glob("graph.*"), None)
+    return table
+
+
+def gold_sets(folder: Path) -> list[list[GoldTable]]:
+    """Each set in or below the folder: one in SemTab layout, or the answered tables under one of its folders."""
+    sets = [list(_semtab_set(truth.parents[1])) for truth in sorted(folder.glob("**/gt/cea_gt.csv"))]
+    answered = defaultdict(list)
+    for gold in sorted(folder.glob("**/gold.csv")):
+        answered[gold.relative_to(folder).parts[0]].append(answered_table(gold.parent))
+    if not sets and not answered:
+        raise InputError(f"There is no gt/cea_gt.csv or gold.csv in or below {folder}; a table needs --correct-qids")
+    return [*sets, *answered.values()]
 
 
 def corrected_table(path: Path, correct_qids: Mapping[str, Ids]) -> GoldTable:
-    answers = given_cells(path.name, read_table(path)[0], correct_qids)
-    return _read(path, sorted({column for _, column in answers}), answers)
+    return _read(path, given_cells(path.name, read_table(path)[0], correct_qids))
 
 
 def balance(sets: Sequence[Sequence[GoldTable]]) -> list[GoldTable]:
@@ -77,44 +88,3 @@ def balance(sets: Sequence[Sequence[GoldTable]]) -> list[GoldTable]:
         for table in tables:
             table.weight = max(cells, 1) ** -0.5
     return [table for tables in sets for table in tables]
-
-
-def batches(tables: Sequence[GoldTable], size: int = 1500) -> Iterator[list[GoldTable]]:
-    batch: list[GoldTable] = []
-    cells = 0
-    for table in tables:
-        batch.append(table)
-        cells += len(table.rows) * len(table.entity_columns)
-        if cells >= size:
-            yield batch
-            batch, cells = [], 0
-    if batch:
-        yield batch
-
-
-def _batch(tables: Sequence[GoldTable], retriever: Retriever) -> Batch:
-    targets = [TargetColumns(NE={str(index): "OTHER" for index in each.entity_columns}, rest="LIT") for each in tables]
-    samples = [sample_columns(t.name, t.header, t.rows, given, {}) for t, given in zip(tables, targets, strict=True)]
-    columns = iter(classify([sample for each in samples for sample in each], retriever.lookup))
-    return [
-        (Table(str(place), tuple(next(columns) for _ in table.header), len(table.rows)), Rows(0, table.rows))
-        for place, table in enumerate(tables)
-    ]
-
-
-def example(tables: Sequence[GoldTable], retriever: Retriever) -> Example:
-    candidates = retriever.candidates(_batch(tables, retriever))
-    cells = candidates.cells
-    fields = cells.row_slice[cells.row], cells.row_number[cells.row], cells.column_number[cells.column]
-    places = list(zip(*(field.tolist() for field in fields), strict=True))
-    answers = [tables[table].answers.get((row, column)) for table, row, column in places]
-    pairs = zip(candidates.pair_cell.tolist(), candidates.pair_hit.tolist(), strict=True)
-    right = np.array([candidates.entities[hit].id in (answers[cell] or ()) for cell, hit in pairs], bool)
-    # A value that fills its column is one lesson, not two hundred.
-    values = [(table, column, tables[table].rows[row][column]) for table, row, column in places]
-    repeats = Counter(values)
-    weight = [
-        0 if ids is None else tables[value[0]].weight / repeats[value] ** 0.5
-        for ids, value in zip(answers, values, strict=True)
-    ]
-    return Example(tables, candidates, right, np.array(weight) * ~cells.decided)

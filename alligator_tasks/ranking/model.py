@@ -16,16 +16,26 @@ import numpy as np
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.features.columns import COLUMN_FEATURES
+from alligator_tasks.linking.features.names import NAME_FEATURES
+from alligator_tasks.linking.features.registry import FeatureSet
+from alligator_tasks.linking.features.rows import ROW_FEATURES
+from alligator_tasks.linking.features.types import TYPE_FEATURES
 from alligator_tasks.settings import Settings
 
 FEATURES_ATTRIBUTE = "feature_names"
-COLUMN_FEATURES = tuple(f"{task}_t{n}" for task in ("cta", "cpa") for n in range(1, 6))
+ALLIGATOR_COLUMN_FEATURES = tuple(f"{task}_t{n}" for task in ("cta", "cpa") for n in range(1, 6))
 ALLIGATOR_FEATURES = (
     *("ambiguity_mention", "corrects_tokens", "ntoken_mention", "ntoken_entity", "length_mention"),
     *("length_entity", "popularity", "pos_score", "es_score", "ed_score", "jaccard_score", "jaccardNgram_score"),
     *("p_subj_ne", "p_subj_lit_datatype", "p_subj_lit_all_datatype", "p_subj_lit_row", "p_obj_ne"),
-    *("desc", "descNgram", *COLUMN_FEATURES),
+    *("desc", "descNgram", *ALLIGATOR_COLUMN_FEATURES),
 )
+STAGES: dict[str, tuple[FeatureSet[Any], ...]] = {
+    "ranker": (NAME_FEATURES, ROW_FEATURES),
+    "reranker": (NAME_FEATURES, ROW_FEATURES, COLUMN_FEATURES),
+    "typer": (TYPE_FEATURES,),
+}
 _BLOCK = 256
 _LEAST_PROBABILITY = 1e-7
 
@@ -82,16 +92,17 @@ class Model:
         if width != len(self.features):
             raise SettingsError(f"{path.name} takes {width} features; name them, in order, in {listed.name}")
 
+    def refusal(self, feature: str) -> SettingsError:
+        return SettingsError(
+            f'{self.path} asks for a feature "{feature}" that its stage does not have. If an earlier release trained '
+            f"it, make it again from its gold: alligator train GOLD --graph GRAPH --output {self.path.parent}"
+        )
+
     def matrix(self, feature: Callable[[str], Array], pairs: int) -> Array:
         """A row for each pair."""
         columns = np.empty((len(self.features), pairs), np.float32)
         for place, name in enumerate(self.features):
-            try:
-                columns[place] = feature(name)
-            except KeyError:
-                raise SettingsError(
-                    f'{self.path.name} asks for a feature "{name}" that its stage does not have'
-                ) from None
+            columns[place] = feature(name)
         return columns.T
 
     def log_odds(self, matrix: Array) -> Array:
@@ -116,9 +127,16 @@ class Model:
 
 
 def configured_model(settings: Settings, name: str) -> Model:
-    """The "ranker" or the "reranker"."""
-    given = getattr(settings, f"{name}_model_path")
-    return Model(Path(given).expanduser() if given else shipped(name))
+    """One of STAGES. A typer of one's own is the one that `alligator train` has put beside the reranker."""
+    given = settings.ranker_model_path if name == "ranker" else settings.reranker_model_path
+    path = Path(given).expanduser() if given else shipped(name)
+    if name == "typer" and not (path := path.with_name("typer.h5")).exists():
+        path = shipped(name)
+    model = Model(path)
+    known = {each for features in STAGES[name] for each in features.functions}.union(ALLIGATOR_COLUMN_FEATURES)
+    if unknown := [each for each in model.features if each not in known]:
+        raise model.refusal(unknown[0])
+    return model
 
 
 def load_keras(path: Path) -> Any:

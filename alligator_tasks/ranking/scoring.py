@@ -1,24 +1,37 @@
-"""The two passes over a batch's candidates."""
+"""The two passes over a batch's candidates, and the choice of each column's type."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.column_features import Frequencies, column_features
+from alligator_tasks.linking.column_annotations import ColumnTally
 from alligator_tasks.linking.decision import normalise
-from alligator_tasks.ranking.model import COLUMN_FEATURES, Model
+from alligator_tasks.linking.features.columns import COLUMN_FEATURES, ColumnView
+from alligator_tasks.linking.features.types import TYPE_FEATURES, Taxonomy, TypeView
+from alligator_tasks.linking.frequencies import Frequencies
+from alligator_tasks.ranking.model import ALLIGATOR_COLUMN_FEATURES, Model
 
 Feature = Callable[[str], Array]
 
 
+class ColumnType(NamedTuple):
+    column: int
+    type: int
+    score: float  # The share of the column's typed entities that it covers.
+
+
 def first_pass(candidates: Candidates) -> Feature:
-    """Column-level features are not known yet, and so are zero."""
-    return lambda name: np.zeros(1) if name in COLUMN_FEATURES else candidates.feature(name)
+    """Alligator's column-level features are not known yet, and so are zero."""
+    return lambda name: np.zeros(1) if name in ALLIGATOR_COLUMN_FEATURES else candidates.feature(name)
 
 
-def second_pass(column: dict[str, Array], candidates: Candidates) -> Feature:
+def second_pass(
+    candidates: Candidates, ranked: Array, frequencies: Frequencies, wanted: Container[str] | None = None
+) -> Feature:
+    column = COLUMN_FEATURES.compute(ColumnView(candidates, ranked, frequencies), wanted)
     return lambda name: column[name] if name in column else candidates.feature(name)
 
 
@@ -31,4 +44,17 @@ def rank(model: Model, candidates: Candidates) -> Array:
 
 
 def rerank(model: Model, candidates: Candidates, ranked: Array, frequencies: Frequencies) -> Array:
-    return _scores(model, candidates, second_pass(column_features(candidates, ranked, frequencies), candidates))
+    return _scores(model, candidates, second_pass(candidates, ranked, frequencies, model.features))
+
+
+def type_views(tally: ColumnTally, taxonomy: Taxonomy) -> Iterator[TypeView]:
+    """Of the linked columns that have a typed entity."""
+    views = (TypeView(tally, column, taxonomy) for column in tally.table.entity_columns)
+    return (view for view in views if view.keys)
+
+
+def column_types(model: Model, tally: ColumnTally, taxonomy: Taxonomy) -> Iterator[ColumnType]:
+    for view in type_views(tally, taxonomy):
+        log_odds = model.log_odds(model.matrix(TYPE_FEATURES.compute(view).__getitem__, len(view.keys)))
+        best = int(np.argmax(np.round(log_odds, 4)))
+        yield ColumnType(view.column, view.keys[best], round(view.cover.item(best), 3))

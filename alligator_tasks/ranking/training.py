@@ -1,92 +1,43 @@
-"""Trains the ranker, then the reranker on what that ranker makes of the same tables."""
+"""Trains the ranker, then the reranker on what that ranker makes of the same tables, then the typer on their links."""
 
 import logging
-import random
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.graphs.cached import CachedGraph
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.column_features import Frequencies, column_features
-from alligator_tasks.linking.frequencies import count_votes
+from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.column_annotations import ColumnTally
+from alligator_tasks.linking.decision import Links, Rule, decide
+from alligator_tasks.linking.features.columns import COLUMN_FEATURES
+from alligator_tasks.linking.features.names import NAME_FEATURES
+from alligator_tasks.linking.features.rows import ROW_FEATURES
+from alligator_tasks.linking.features.types import TYPE_FEATURES
+from alligator_tasks.linking.frequencies import Frequencies
+from alligator_tasks.linking.votes import count_votes
 from alligator_tasks.ranking import network, scoring
-from alligator_tasks.ranking.augmentation import Variation, VariedGraph, varied_tables
-from alligator_tasks.ranking.generation import TableMaker
-from alligator_tasks.ranking.gold import Example, GoldTable, batches, example
+from alligator_tasks.ranking.examples import Example
 from alligator_tasks.ranking.model import Model, load_keras
 from alligator_tasks.ranking.network import Lessons, Recipe
-from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.settings import Settings
 
 log = logging.getLogger(__name__)
-_VARIED_PASSES = 4
-_GENERATED_WEIGHT = 0.5  # Of all generated tables, against all real ones.
-_WITHOUT_ENRICHMENT = 0.12
 _ADAPTING = Recipe(learning_rate=2e-4, weight_decay=0.0)
-# Unbounded counts, which the networks get in bounded forms under other names.
-_UNUSED = frozenset({"ntoken_mention", "ntoken_entity", "length_mention", "length_entity"})
+_TYPING = Recipe(widths=(32,), epochs=40, learning_rate=1e-2, dropout=0.1, input_dropout=0.0)
+_LEAST_TYPED_COLUMNS = 50
+_NEAR_TYPE = 4  # The power of a related type's credit: the typer should aim for the very type.
+# Alligator's features that others of ours make needless, and that cost time or have no bounds.
+_UNUSED = frozenset(
+    {"ntoken_mention", "ntoken_entity", "length_mention", "length_entity", "jaccardNgram_score", "desc", "descNgram"}
+    | {"p_subj_lit_all_datatype", "p_subj_lit_row", "cta_t4", "cta_t5", "cpa_t3", "cpa_t4", "cpa_t5"}
+)
 
 
-class _MemoryCache:
-    def __init__(self) -> None:
-        self._values: dict[tuple[str, bytes], bytes] = {}
-
-    def get(self, name: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        return {key: self._values[name, key] for key in keys if (name, key) in self._values}
-
-    def put(self, name: str, values: dict[bytes, bytes]) -> None:
-        self._values.update({(name, key): value for key, value in values.items()})
-
-
-def examples(
-    tables: Sequence[GoldTable], graphs: Sequence[Graph], limit: int, seed: int, passes: int
-) -> Iterator[Example]:
-    """Every table as it is on each graph, then `passes` times more with both varied."""
-    graphs = [CachedGraph(graph, _MemoryCache()) for graph in graphs]
-    for graph in graphs:
-        retriever = Retriever(graph, limit)
-        yield from (example(batch, retriever) for batch in batches(tables))
-    rng = random.Random(seed)
-    for done in range(passes):
-        log.info("Features: varied pass %d of %d", done + 1, passes)
-        varied = [each for table in rng.sample(list(tables), len(tables)) for each in varied_tables(table, rng)]
-        for batch in batches([replace(table, weight=table.weight / 2) for table in varied]):
-            source = VariedGraph(rng.choice(graphs), Variation.draw(rng), rng.randrange(1 << 30))
-            yield example(batch, Retriever(source, limit, enrichment=rng.random() >= _WITHOUT_ENRICHMENT))
-
-
-def generated_examples(graphs: Sequence[Graph], limit: int, seed: int, cells: int) -> Iterator[Example]:
-    """Tables made up from the first local index, about `cells` cells in all."""
-    index = next((graph for graph in graphs if isinstance(graph, LocalIndex)), None)
-    if not index or not cells:
-        return
-    log.info("Features: tables generated from the graph")
-    rng = random.Random(seed)
-    tables = list(TableMaker(index, rng).tables(cells))
-    for batch in batches(tables, 400):
-        # These tables agree with the graph in everything, as no real one does, so much more of it goes.
-        variation = replace(
-            Variation.draw(rng),
-            statements=rng.choice((0, 0, 0.1, 0.5)),
-            bare=rng.choice((0, 0.1, 0.4, 0.7)),
-            blank=rng.choice((0, 0.1, 0.3)),
-            absent=rng.choice((0, 0.1, 0.2, 0.5)),
-        )
-        graph = VariedGraph(rng.choice([index, *graphs]), variation, rng.randrange(1 << 30))
-        yield example(batch, Retriever(graph, limit, enrichment=rng.random() >= _WITHOUT_ENRICHMENT))
-
-
-def all_examples(
-    tables: Sequence[GoldTable], graphs: Sequence[Graph], limit: int, seed: int, generated_cells: int
-) -> list[Example]:
-    real = list(examples(tables, graphs, limit, seed, _VARIED_PASSES))
-    made = list(generated_examples(graphs, limit, seed, generated_cells))
-    real_weight, made_weight = (sum(each.weight.sum() for each in found) for found in (real, made))
-    return real + [replace(each, weight=each.weight * _GENERATED_WEIGHT * real_weight / made_weight) for each in made]
+class Models(NamedTuple):
+    ranker: Model
+    reranker: Model
 
 
 def lessons(found: Iterable[Example], names: Sequence[str], features: Callable[[Example], scoring.Feature]) -> Lessons:
@@ -101,25 +52,63 @@ def lessons(found: Iterable[Example], names: Sequence[str], features: Callable[[
     return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def second_pass(ranker: Model, each: Example) -> dict[str, np.ndarray]:
+def _ranked(ranker: Model, each: Example) -> tuple[Array, Frequencies]:
     scores = scoring.rank(ranker, each.candidates)
-    return column_features(each.candidates, scores, Frequencies(count_votes(each.candidates, scores)))
+    return scores, Frequencies(count_votes(each.candidates, scores))
+
+
+def links_of(models: Models, each: Example) -> list[Links]:
+    """For each of its tables, under the default rule."""
+    scores = scoring.rerank(models.reranker, each.candidates, *_ranked(models.ranker, each))
+    return decide(
+        each.candidates, scores, Rule(*(getattr(Settings(), name) for name in Rule._fields)), len(each.tables)
+    )
+
+
+def _type_lessons(found: Iterable[Example], models: Models) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """For each column whose true type, or one near it, is among its possible ones."""
+    for each, retriever in ((each, each.retriever) for each in found if each.retriever):
+        tallies = list(map(ColumnTally, each.tables))
+        for tally, links in zip(tallies, links_of(models, each), strict=True):
+            tally.add(links)
+        taxonomy = retriever.taxonomy(tallies)
+        ids = retriever.names(taxonomy.labels)
+        for gold, tally in zip(each.gold, tallies, strict=True):
+            for view in scoring.type_views(tally, taxonomy):
+                credit = np.array([gold.types.get(view.column, {}).get(ids[key][0], 0.0) for key in view.keys])
+                if credit.any():
+                    matrix = np.stack(list(TYPE_FEATURES.compute(view).values()), 1)
+                    yield (
+                        matrix,
+                        credit**_NEAR_TYPE,
+                        np.array([len(credit)]),
+                        np.array([gold.weight * len(gold.rows) ** 0.7]),
+                    )
+
+
+def train_typer(found: Sequence[Example], models: Models, output: Path, seed: int) -> None:
+    if len(columns := list(_type_lessons(found, models))) < _LEAST_TYPED_COLUMNS:
+        log.info("The gold has the types of only %d columns, so the shipped typer stays in use", len(columns))
+        return
+    log.info("Fitting typer.h5 on %s columns", f"{len(columns):,}")
+    taught = Lessons(*map(np.concatenate, zip(*columns, strict=True)))
+    network.save(network.fit(taught, _TYPING, seed), list(TYPE_FEATURES.functions), output / "typer.h5")
 
 
 def train(
     found: Sequence[Example],
     output: Path,
     seed: int,
-    start: tuple[Model, Model] | None = None,
+    start: Models | None = None,
     without: Collection[str] = (),
     recipe: Recipe = Recipe(),  # noqa: B008
-) -> None:
+) -> Models:
     """With `start`, adapts those models. `without` lists prefixes of features to leave out."""
     if not any(each.right.any() for each in found):
         raise InputError("No answer was found among the candidates; do the ids belong to this graph?")
 
     def fit(stage: int, names: list[str], features: Callable[[Example], scoring.Feature]) -> Model:
-        path = output / ("ranker.h5", "reranker.h5")[stage]
+        path = output / f"{Models._fields[stage]}.h5"
         names = [name for name in names if name not in _UNUSED and not name.startswith(tuple(without))]
         names = start[stage].features if start else names
         taught = lessons(found, names, features)
@@ -128,7 +117,7 @@ def train(
         network.save(network.fit(taught, _ADAPTING if start else recipe, seed, begun), names, path)
         return Model(path)
 
-    names = [*found[0].candidates.hit_features, *found[0].candidates.pair_features]
+    names = [*NAME_FEATURES.functions, *ROW_FEATURES.functions]
     ranker = fit(0, names, lambda each: scoring.first_pass(each.candidates))
-    names += second_pass(ranker, found[0])
-    fit(1, names, lambda each: scoring.second_pass(second_pass(ranker, each), each.candidates))
+    names += COLUMN_FEATURES.functions
+    return Models(ranker, fit(1, names, lambda each: scoring.second_pass(each.candidates, *_ranked(ranker, each))))

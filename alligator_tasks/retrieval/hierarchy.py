@@ -1,6 +1,6 @@
-"""What lies above an entity along one property: the classes of a type, or the regions around a place."""
+"""What lies above an entity along some properties: the classes of a type, or the regions around a place."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -10,14 +10,14 @@ from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT
 
 
 class Hierarchy:
-    def __init__(self, graph: Graph, prop: int) -> None:
-        self._graph, self._property = graph, prop
+    def __init__(self, graph: Graph, properties: Collection[int]) -> None:
+        self._graph, self._properties = graph, properties
         self.parents = Memo(self._load_parents, 100_000)
 
     def _load_parents(self, keys: list[int]) -> list[list[int]]:
         found = self._graph.objects(keys)
         records = (np.frombuffer(found.get(key, NO_STATEMENTS)[0], STATEMENT).tolist() for key in keys)
-        return [[target for prop, _, target, _ in each if prop == self._property] for each in records]
+        return [[target for prop, _, target, _ in each if prop in self._properties] for each in records]
 
     def above(self, keys: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
         """For each entity, those up to `depth` steps above it, with their distance."""

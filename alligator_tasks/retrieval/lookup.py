@@ -1,4 +1,4 @@
-"""From mentions to shortlists. Most need one search; the rest get the follow-ups that can help them."""
+"""From mentions to shortlists, by name. Most need one search; the rest get the follow-ups that can help them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -7,84 +7,126 @@ from typing import NamedTuple
 from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity, key_of
-from alligator_tasks.linking.mentions import Mention, read_mention
+from alligator_tasks.linking.mentions import Manner, Mention, Spelling, read_mention
+from alligator_tasks.linking.places import places_in_qualifier
 from alligator_tasks.linking.shortlist import Expected, Fit, Hit, Shortlist, compare, decided, known_words, shortlist
-from alligator_tasks.linking.table import Column
+from alligator_tasks.linking.table import GRAPH_IDS
 
 _MOST_NAMESAKES = 400
 _FEW = 5
+_FAVOURED, _FAVOURED_IN_LIST = 2, 8  # Of a fuzzy search's first hits.
 _REMEMBERED = 15_000
+Plan = list[tuple[Spelling, Search]]
 
 
 class Request(NamedTuple):
     cell: str
     expected: Expected = Expected()
     thorough: bool = True  # False for a column that serves only as evidence.
-
-
-def expected(column: Column) -> Expected:
-    return Expected(tuple(map(key_of, column.types)) or column.likely_types, column.implied)
+    codes: str = ""  # The column's.
+    states_kind: bool = False  # Whether the expected words are the row's own.
 
 
 class _Lookup:
     """One mention's searches so far."""
 
-    def __init__(self, request: Request, mention: Mention, limit: int) -> None:
-        self.request, self.mention, self.limit = request, mention, limit
-        self.texts = (mention.text, *mention.parts)
+    def __init__(self, request: Request, mention: Mention, graph: Graph, limit: int) -> None:
+        self.request, self.mention, self.graph, self.limit = request, mention, graph, limit
         self.hits: list[Hit] = []
-        self.crowded: dict[int, int] = {}  # Parts whose hits were cut off among names of that fit.
+        self.crowded: dict[Spelling, int] = {}  # Spellings whose hits were cut off among names of that fit.
+        self.exact: dict[Spelling, None] = {}
+        self.overflows = False
 
-    def add(self, part: int, search: Search, entities: list[Entity]) -> None:
-        hits = compare(self.texts[part], part, entities)
+    def add(self, spelling: Spelling, search: Search, entities: list[Entity]) -> None:
+        profile = self.graph.profile
+        never, descriptions = set(profile.never_answers), profile.never_descriptions
+        hits = compare(
+            spelling, (e for e in entities if never.isdisjoint(e.types) and not e.description.startswith(descriptions))
+        )
         self.hits += hits
+        if any(hit.fit == Fit.EXACT for hit in hits):
+            self.exact[spelling] = None
+        if search.fuzzy and self.graph.values:
+            for hit in hits[: _FAVOURED_IN_LIST if profile.is_list else _FAVOURED]:
+                hit.favoured = True
         # LamAPI's limit counts names, so a full reply may hold fewer entities.
-        if hits and len(entities) * 2 >= search.limit and hits[-1].fit in (Fit.EXACT, Fit.LONGER):
-            self.crowded.setdefault(part, hits[-1].fit)
+        if (
+            hits
+            and len(entities) * (2 if self.graph.remote else 1) >= search.limit
+            and hits[-1].fit in (Fit.EXACT, Fit.LONGER)
+        ):
+            self.crowded.setdefault(spelling, hits[-1].fit)
+            self.overflows |= hits[-1].fit == Fit.EXACT
 
-    def has(self, fits: Iterable[int], parts: Iterable[int]) -> bool:
-        return any(hit.fit in fits and hit.part in parts for hit in self.hits)
+    def first(self) -> Plan:
+        """As written and, for a code, as the name of its place."""
+        spellings = self.mention.spellings[: 2 if self.request.codes else 1]
+        return [(each, Search(each.text, self.limit)) for each in spellings]
 
-    def first(self) -> list[tuple[int, Search]]:
-        return [(0, Search(self.mention.text, self.limit))]
+    def respelt(self) -> Plan:
+        """The other spellings of the whole name."""
+        others = [] if self.exact else self.mention.spellings[1:]
+        return [(each, Search(each.text, self.limit)) for each in others if each.manner < Manner.FIRST_PART]
 
-    def parts(self) -> list[tuple[int, Search]]:
-        if not self.mention.parts or self.has([Fit.EXACT], [0]):
-            return []
-        return [(part, Search(text, self.limit)) for part, text in enumerate(self.mention.parts, 1)]
+    def parts(self) -> Plan:
+        """Also where the whole is a name, if it reads as a place in a region: "Paris, Texas" is a film too."""
+        placed = any(map(places_in_qualifier, self.mention.qualifiers))
+        last = Manner.LATER_PART if not self.exact else Manner.FIRST_PART if placed else Manner.AS_WRITTEN
+        return [
+            (each, Search(each.text, self.limit))
+            for each in self.mention.spellings
+            if Manner.FIRST_PART <= each.manner <= last
+        ]
 
-    def wider(self, remote: bool) -> list[tuple[int, Search]]:
-        request, searches = self.request, []
-        if not request.thorough:
-            return []
-        types, implied = request.expected
-        main = range(min(len(self.texts), 2))
-        for part in main:
-            text, crowded = self.texts[part], self.crowded.get(part)
-            if crowded == Fit.EXACT:
-                searches.append((part, Search(text, _MOST_NAMESAKES)))
+    @property
+    def main(self) -> list[Spelling]:
+        """The whole name in its best spelling, and its first part."""
+        whole = [each for each in self.mention.spellings if each.manner < Manner.FIRST_PART]
+        best = next((each for each in whole if each in self.exact), None) or next(
+            (e for e in whole if e.manner == Manner.TRANSLITERATED), whole[0]
+        )
+        return [best, *(each for each in self.mention.spellings if each.manner == Manner.FIRST_PART)]
+
+    def wider(self) -> Plan:
+        """More of a crowded name's bearers, and those of the expected kind."""
+        expected, plan = self.request.expected, []
+        for spelling in self.main if self.request.thorough else ():
+            text, crowded = spelling.text, self.crowded.get(spelling)
+            if crowded == Fit.EXACT and not (self.graph.values and self.graph.profile.is_list):
+                plan.append((spelling, Search(text, _MOST_NAMESAKES)))
             # The likeliest type is asked for only if no namesake has it.
-            foreseen = any(hit.fit == Fit.EXACT and request.expected.type_fit(hit) == 1 for hit in self.hits)
-            if crowded is not None and types and not foreseen:
-                searches.append((part, Search(text, self.limit, types=types)))
-            if crowded is not None and implied and not foreseen and not any(implied in hit.name for hit in self.hits):
-                searches.append((part, Search(f"{text} {implied}", _FEW)))
-        # A short first part, as in "S/S Norge", is no reason to trust the spelling of the rest.
-        leading = len(self.texts[main[-1]]) * 3 >= len(self.mention.text)
-        if self.has([Fit.EXACT], main if leading else [0]):
-            return searches
-        for part in [main[-1] if leading else 0] if remote else main:
-            # A remote search already finds names by any one word, so there only an unknown word can be a typo.
-            if not remote or known_words(self.texts[part], self.hits) < 1:
-                searches.append((part, Search(self.texts[part], self.limit, fuzzy=True)))
-        return searches
+            foreseen = any(hit.fit == Fit.EXACT and expected.type_fit(hit) == 1 for hit in self.hits)
+            if crowded is not None and expected.types and not foreseen:
+                plan.append((spelling, Search(text, self.limit, types=expected.types)))
+            missing = expected.words and not any(expected.words in hit.name for hit in self.hits)
+            if crowded is not None and missing and (self.request.states_kind or not foreseen):
+                plan.append((spelling, Search(f"{text} {expected.words}", _FEW)))
+        return plan + self._fuzzy()
 
-    def respelt(self) -> list[tuple[int, Search]]:
+    def _fuzzy(self) -> Plan:
+        main = self.main
+        # A short first part, as in "S/S Norge", is no reason to trust the spelling of the rest.
+        leading = len(main[-1].text) * 3 >= len(self.mention.text)
+        trusted = main if leading and not self.graph.profile.is_list else main[:1]
+        sure = any(each in self.exact and each.manner != Manner.TRIMMED for each in trusted)
+        if sure or not self.request.thorough:
+            return []
+        if not self.graph.remote:
+            trimmed = [each for each in self.mention.spellings if each.manner == Manner.TRIMMED and not self.exact]
+            tried = dict.fromkeys([self.mention.spellings[0], *main, *trimmed[-1:]])
+            return [(each, Search(each.text, self.limit, fuzzy=True)) for each in tried if each not in self.exact]
+        # A remote search already finds names by any one word, so there only an unknown word can be a typo.
+        spelling = main[-1] if leading else main[0]
+        return [(spelling, Search(spelling.text, self.limit, fuzzy=True))] * (known_words(spelling.text, self.hits) < 1)
+
+    def corrected(self) -> Plan:
         """The rest of the namesakes, if a fuzzy search has led to a common name."""
-        close = {hit.entity.key: hit.entity.name for hit in self.hits if hit.fit == Fit.CLOSE and not hit.part}
+        written = self.mention.spellings[0]
+        close = {
+            hit.entity.key: hit.entity.name for hit in self.hits if hit.fit == Fit.CLOSE and hit.spelling == written
+        }
         name, count = max(Counter(close.values()).items(), key=lambda item: item[1], default=("", 0))
-        common = count * 2 >= self.limit and not self.has([Fit.EXACT], [0])
-        return [(0, Search(name, _MOST_NAMESAKES))] if common else []
+        return [(written, Search(name, _MOST_NAMESAKES))] if count * 2 >= self.limit and not self.exact else []
 
 
 class Lookup:
@@ -102,27 +144,34 @@ class Lookup:
         found = self._graph.entities(list(keys.values())) if keys else {}
         return {each: found.get(key, None if known_only else Entity(each, key, "", "")) for each, key in keys.items()}
 
+    def _id_in(self, lookup: _Lookup) -> str:
+        if lookup.request.codes == GRAPH_IDS:
+            return lookup.mention.entity_id or lookup.request.cell.strip()
+        return lookup.mention.entity_id
+
     def _load(self, requests: list[Request]) -> list[Shortlist]:
-        lookups = [_Lookup(request, read_mention(request.cell), self._limit) for request in requests]
-        direct = self.given((each.mention.entity_id for each in lookups), known_only=True)
-        named = [each for each in lookups if each.mention.text and not direct.get(each.mention.entity_id)]
-        for plan in (_Lookup.first, _Lookup.parts, lambda each: each.wider(self._graph.remote), _Lookup.respelt):
+        lookups = [_Lookup(each, read_mention(each.cell, each.codes), self._graph, self._limit) for each in requests]
+        ids = list(map(self._id_in, lookups))
+        direct = self.given(ids, known_only=True)
+        # An id that the graph lacks is not searched for as a name: Q1234567 is nothing like Q1234568.
+        named = [
+            each
+            for each, own in zip(lookups, ids, strict=True)
+            if each.mention.text
+            and not (own and (direct[own] or each.request.codes or self._graph.profile.wikibase_ids))
+        ]
+        for plan in (_Lookup.first, _Lookup.respelt, _Lookup.parts, _Lookup.wider, _Lookup.corrected):
             self._search(named, plan)
         return [
-            decided(each.mention.text, entity)
-            if (entity := direct.get(each.mention.entity_id))
-            else shortlist(
-                each.mention,
-                each.hits,
-                each.request.expected,
-                self._limit,
-            )
-            for each in lookups
+            decided(each.mention, entity)
+            if (entity := direct.get(own))
+            else shortlist(each.mention, each.hits, each.request.expected, self._limit, each.overflows)
+            for each, own in zip(lookups, ids, strict=True)
         ]
 
-    def _search(self, lookups: list[_Lookup], plan: Callable[[_Lookup], list[tuple[int, Search]]]) -> None:
-        planned = [(each, part, search) for each in lookups for part, search in plan(each)]
+    def _search(self, lookups: list[_Lookup], plan: Callable[[_Lookup], Plan]) -> None:
+        planned = [(each, spelling, search) for each in lookups for spelling, search in plan(each)]
         if searches := list(dict.fromkeys(search for _, _, search in planned)):
             found = dict(zip(searches, self._graph.search(searches), strict=True))
-            for each, part, search in planned:
-                each.add(part, search, found[search])
+            for each, spelling, search in planned:
+                each.add(spelling, search, found[search])

@@ -1,40 +1,59 @@
 """Everything that is asked of the graph for a batch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
+import msgspec
 import numpy as np
 
 from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.candidates import Candidates, Retrieved, build_candidates
+from alligator_tasks.linking import lists
+from alligator_tasks.linking.arrays import index_in, ints, mix
+from alligator_tasks.linking.candidates import Candidates, Found, build_candidates
+from alligator_tasks.linking.column_annotations import ColumnTally
+from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.decision import Links
-from alligator_tasks.linking.entities import (
-    COUNTRY_PROPERTIES,
-    INSTANCE_OF,
-    LOCATED_IN,
-    STATEMENT,
-    SUBCLASS_OF,
-    key_of,
-    wikibase_id,
-)
-from alligator_tasks.linking.grid import Grid, lay_out
+from alligator_tasks.linking.entities import Entity, key_of, wikibase_id
+from alligator_tasks.linking.features.types import Taxonomy
+from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.forms import LONGEST_CELL
+from alligator_tasks.linking.grid import Grid, column_texts, lay_out
 from alligator_tasks.linking.mentions import read_mention
-from alligator_tasks.linking.shortlist import Shortlist, decided
-from alligator_tasks.linking.table import Batch
+from alligator_tasks.linking.records import Retrieved, statements
+from alligator_tasks.linking.said import Said
+from alligator_tasks.linking.shortlist import Expected, Shortlist, compare, decided
+from alligator_tasks.linking.table import Batch, Column
+from alligator_tasks.retrieval import reaching
 from alligator_tasks.retrieval.hierarchy import Hierarchy
-from alligator_tasks.retrieval.lookup import Lookup, Request, expected
+from alligator_tasks.retrieval.identifiers import Identifiers
+from alligator_tasks.retrieval.lookup import Lookup, Request
 
-CLASS_DEPTH = 2
+_CLASS_DEPTH = 2
+_TYPE_DEPTH = 3
 _FILTER_DEPTH = 8
-_REGION_DEPTH = 2
+_REGION_DEPTH = 3
+
+
+def _stated_kinds(grid: Grid) -> list[str]:
+    """For each cell, what another cell of its row says that it is."""
+    cells = grid.cells
+    owner = np.array([each.of if each.role == "kind" else -1 for each in grid.columns], np.int64)[cells.column]
+    stating = index_in(mix(cells.row, cells.column), mix(cells.row, owner)).tolist()
+    return [fold(grid.texts[cell]) if cell >= 0 else "" for cell in stating]
+
+
+def _request(text: str, column: Column, kind: str) -> Request:
+    expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
+    return Request(text, expected, column.kind == "NE", column.codes, bool(kind))
 
 
 class Retriever:
     def __init__(self, graph: Graph, limit: int, enrichment: bool = True) -> None:
         self.graph, self.enrichment = graph, enrichment
         self.lookup = Lookup(graph, limit)
-        self._classes, self._regions = Hierarchy(graph, SUBCLASS_OF), Hierarchy(graph, LOCATED_IN)
-        self._types = Hierarchy(graph, INSTANCE_OF)
+        self.identifiers = Identifiers(graph, self.lookup)
+        self._classes = Hierarchy(graph, graph.profile.subclass_of)
+        self._regions = Hierarchy(graph, graph.profile.regions)
         self.names = Memo(self._load_names, 50_000)
 
     def _load_names(self, keys: list[int]) -> list[tuple[str, str]]:
@@ -45,66 +64,116 @@ class Retriever:
     def superclasses(self, types: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
         return self._classes.above(types, depth if self.enrichment else 0)
 
-    def candidates(self, batch: Batch) -> Candidates:
-        grid = lay_out(batch)
-        shortlists, cell_shortlist = self._shortlists(grid)
-        entities = [hit.entity for each in shortlists for hit in each.hits]
-        keys = list({entity.key for entity in entities}) if self.enrichment else []
-        types = {key for entity in entities for key in entity.types}
-        objects = {key: packed for key, (packed, _) in self.graph.objects(keys).items()}
-        statements = np.frombuffer(b"".join(objects.values()), STATEMENT)
-        targets = [
-            statements["key"][np.isin(statements["property"], each)] for each in (LOCATED_IN, COUNTRY_PROPERTIES)
-        ]
-        regions = self._regions.above(set(targets[0].tolist()), _REGION_DEPTH)
-        places = set(targets[1].tolist()).union(regions, *regions.values())
-        found = Retrieved(
-            shortlists,
-            cell_shortlist,
-            objects=objects,
-            regions={key: list(around) for key, around in regions.items()},
-            place_types=self._types.parents(places),
-            literals={key: packed for key, (packed, _) in self.graph.literals(keys).items()},
-            superclasses={key: list(above) for key, above in self.superclasses(types, CLASS_DEPTH).items()},
-            type_labels={key: label for key, (_, label) in self.names(types).items()},
+    def taxonomy(self, tallies: Iterable[ColumnTally]) -> Taxonomy:
+        """Of the types that those tables' entities have."""
+        direct = self.superclasses({key for tally in tallies for key in tally.direct_types()}, _TYPE_DEPTH)
+        keys = list(set(direct).union(*direct.values()))
+        labels = {key: label for key, (_, label) in self.names(keys).items()}
+        members = (
+            dict(zip(keys, self.graph.values.counts(ints(keys)).tolist(), strict=True)) if self.graph.values else {}
         )
-        return build_candidates(grid, found)
+        return Taxonomy(self.superclasses(keys, _TYPE_DEPTH), labels, members)
 
-    def _shortlists(self, grid: Grid) -> tuple[list[Shortlist], np.ndarray]:
-        cells = grid.cells
-        hints = [(expected(column), column.kind == "NE") for column in grid.columns]
-        asked = [cell for cell in np.flatnonzero(cells.looked_up).tolist() if cell not in grid.decisions]
-        places: dict[tuple[int, str], int] = {}
-        cell_shortlist = np.full(len(cells), -1)
-        cell_shortlist[asked] = [
-            places.setdefault((column, grid.texts[cell]), len(places))
-            for cell, column in zip(asked, cells.column[asked].tolist(), strict=True)
+    def candidates(self, batch: Batch, features: Container[str] | None = None) -> Candidates:
+        """With those features, or with all."""
+        index = self.graph.values if self.enrichment else None
+        grid = lay_out(batch, self._members(batch), blank_names=bool(index) and self.graph.profile.is_list)
+        said, found = Said(grid), self._by_name(grid)
+        found.reached += reaching.by_identifier(grid, found, self.graph, self.identifiers)
+        found.reached += reaching.by_record(grid, said, found, self.graph, index) if index else ()
+        self._keep_wanted_types(grid, found)
+        return build_candidates(grid, said, found, self._retrieve([hit.entity for hit in found.hits]), features)
+
+    def _members(self, batch: Batch) -> dict[str, list[str]]:
+        """Of each cell that is a list. A name that a person has decided on stays whole, like one that the graph has."""
+        listed = [
+            (table, at, rows) for table, rows in batch for at, each in enumerate(table.columns) if each.role == "list"
         ]
-        requests = [Request(text, *hints[column]) for column, text in places]
-        shortlists = self._of_wanted_types(
-            [grid.columns[column].types for column, _ in places], self.lookup.shortlists(requests)
-        )
-        cells.decided |= np.array([each.decided for each in shortlists] + [False])[cell_shortlist]
+        cells = {text for table, at, rows in listed for text in column_texts(table, at, rows.cells)}
+        asked = sorted({question for cell in cells for question in lists.questions(cell)})
+        found = self.lookup.shortlists([Request(text, thorough=False) for text in asked])
+        names = {text for text, each in zip(asked, found, strict=True) if each.namesakes}
+        members = {cell: lists.members(cell, names) for cell in cells}
+        for _, rows in batch:
+            for (row, column), decisions in rows.decided_members.items():
+                cell = rows.cells[row - rows.first][column][:LONGEST_CELL].strip()
+                members[cell] = lists.members(
+                    cell, names.union(q for q in lists.questions(cell) if plain(q) in decisions)
+                )
+        return {cell: own for cell, own in members.items() if own != [cell]}
+
+    def _by_name(self, grid: Grid) -> Found:
+        """What stands beside a name is looked up only if the whole is no name."""
+        cells, found = grid.cells, Found([], np.full(len(grid.cells), -1))
+        beside, asked = cells.column_is_side[cells.column], cells.looked_up & ~cells.decided
+        self._look_up(grid, found, np.flatnonzero(asked & ~beside).tolist())
+        hosts = np.maximum.accumulate(np.arange(len(cells)) * ~beside)
+        for cell in np.flatnonzero(asked & beside).tolist():
+            cells.looked_up[cell] = not found.of(hosts[cell]).namesakes
+        self._look_up(grid, found, np.flatnonzero(cells.looked_up & beside).tolist())
+        cells.decided |= np.array([each.decided for each in found.shortlists] + [False])[found.cell_shortlist]
         given = self.lookup.given(grid.decisions.values())
         for cell, entity_id in grid.decisions.items():
-            cell_shortlist[cell] = len(shortlists)
-            shortlists.append(decided(read_mention(grid.texts[cell]).text, given.get(entity_id)))
-        return shortlists, cell_shortlist
+            found.cell_shortlist[cell] = len(found.shortlists)
+            found.shortlists.append(decided(read_mention(grid.texts[cell]), given.get(entity_id)))
+        return found
 
-    def _of_wanted_types(self, filters: Sequence[tuple[str, ...]], shortlists: list[Shortlist]) -> list[Shortlist]:
+    def _look_up(self, grid: Grid, found: Found, cells: list[int]) -> None:
+        kinds, places = _stated_kinds(grid), dict[tuple[int, str, str], int]()
+        mentions = zip(grid.cells.column[cells].tolist(), cells, strict=True)
+        own = [places.setdefault((column, grid.texts[cell], kinds[cell]), len(places)) for column, cell in mentions]
+        found.cell_shortlist[cells] = np.array(own, np.int64) + len(found.shortlists)
+        coded = {
+            at: self._by_code(grid.columns[at], [t for c, t, _ in places if c == at])
+            for at, each in enumerate(grid.columns)
+            if each.property and each.of is None and cells
+        }
+        requests = [_request(text, grid.columns[at], kind) for at, text, kind in places if at not in coded]
+        named = iter(self.lookup.shortlists(requests))
+        found.shortlists += [coded[at][text] if at in coded else next(named) for at, text, _ in places]
+
+    def _by_code(self, column: Column, texts: Sequence[str]) -> dict[str, Shortlist]:
+        """In a column of identifiers alone, the code is as good as a name."""
+
+        def of(text: str, entities: list[Entity]) -> Shortlist:
+            mention = read_mention(text)
+            named = [msgspec.structs.replace(each, name=mention.text) for each in entities]
+            hits = compare(mention.spellings[0], named) if mention.spellings else []
+            return Shortlist(mention, hits, len(hits), ambiguity=1.0, known_words=1.0)
+
+        return dict(zip(texts, map(of, texts, self.identifiers.identified(column, texts)), strict=True))
+
+    def _keep_wanted_types(self, grid: Grid, found: Found) -> None:
         """`column_types` admits an entity of those types, or of their subclasses."""
-        filtered = [i for i, types in enumerate(filters) if types and not shortlists[i].decided]
-        types = {key for i in filtered for hit in shortlists[i].hits for key in hit.entity.types}
-        above = self.superclasses(types, _FILTER_DEPTH)
-        for i in filtered:
-            wanted = set(map(key_of, filters[i]))
-            hits = [
-                hit
-                for hit in shortlists[i].hits
-                if any(key in wanted or not wanted.isdisjoint(above[key]) for key in hit.entity.types)
-            ]
-            shortlists[i] = shortlists[i]._replace(hits=hits)
-        return shortlists
+        wanted = [set(map(key_of, column.types)) for column in grid.columns]
+        if not any(wanted):
+            return
+        above = self.superclasses({key for hit in found.hits for key in hit.entity.types}, _FILTER_DEPTH)
+
+        def admits(cell: int, entity: Entity) -> bool:
+            own = wanted[grid.cells.column[cell]]
+            return not own or any(key in own or not own.isdisjoint(above[key]) for key in entity.types)
+
+        found.reached = [each for each in found.reached if admits(each.cell, each.hit.entity)]
+        for at, cell in {at: cell for cell, at in enumerate(found.cell_shortlist.tolist()) if at >= 0}.items():
+            if not (own := found.shortlists[at]).decided:
+                found.shortlists[at] = own._replace(hits=[hit for hit in own.hits if admits(cell, hit.entity)])
+
+    def _retrieve(self, entities: Sequence[Entity]) -> Retrieved:
+        graph, profile = self.graph, self.graph.profile
+        keys = list({entity.key for entity in entities}) if self.enrichment else []
+        types, objects = {key for entity in entities for key in entity.types}, graph.objects(keys)
+        links = statements([packed for packed, _ in objects.values()]).values
+        regions, countries = (
+            set(links["key"][np.isin(links["property"], each)].tolist())
+            for each in (profile.regions, profile.countries)
+        )
+        around = self._regions.above(regions, _REGION_DEPTH)
+        labels = {
+            key: label for key, (_, label) in self.names(types.union(countries, regions, *around.values())).items()
+        }
+        classes, rarity = self.superclasses(types, _CLASS_DEPTH), graph.values.rarity if graph.values else None
+        return Retrieved(profile, objects, graph.literals(keys), classes, around, labels, rarity)
 
     def add_names(self, results: Sequence[Links]) -> None:
         """Gives links the labels that searches did not bring, and names their types and properties."""

@@ -63,8 +63,10 @@ class Judge:
 
     def _load_entities(self, ids: list[str]) -> list[Entity | None]:
         found = self._graph.entities(list(map(key_of, ids)))
-        # A negative key is a property's.
-        return [entity if (entity := found.get(key_of(each))) and entity.key > 0 else None for each in ids]
+        # A property is no answer. In a list, an id with a P is one only if it heads a column.
+        values, is_list = self._graph.values, self._graph.profile.is_list
+        properties = set(values.properties()) if values and is_list else {key for key in found if key < 0}
+        return [None if (key := key_of(each)) in properties else found.get(key) for each in ids]
 
     def entities(self, ids: Iterable[str]) -> dict[str, Entity]:
         """Those that the graph has."""

@@ -8,7 +8,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction, plain
-from alligator_tasks.retrieval.classification import find_column
+from alligator_tasks.retrieval.hints import find_column
 from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
 from alligator_tasks.tables.corrections import ANY_TABLE, read_corrections

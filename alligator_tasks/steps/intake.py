@@ -8,9 +8,10 @@ from typing import Any
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Corrector
+from alligator_tasks.linking.reading.sample import Sample
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import DataPipeline, TableHead
-from alligator_tasks.retrieval.classification import Sample, find_column, given_cells, sample_columns
+from alligator_tasks.retrieval.hints import find_column, given_cells, sample_columns
 from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
 from alligator_tasks.settings import WIKIDATA, Settings, TargetColumns, convert
@@ -130,6 +131,7 @@ class Intake:
         version = run.scratch + digest(arrival.fingerprint, arrival.columns, size, run.id if settings.force else "")
         header, rows = source.read()
         entity_columns = {index for index, column in enumerate(arrival.columns) if column.kind == "NE"}
+        list_columns = {index for index in entity_columns if arrival.columns[index].role == "list"}
         given = given_cells(source.name, header, settings.correct_qids)
         if stray := [column for _, column in given if column not in entity_columns]:
             raise InputError(f'correct_qids names "{header[stray[0]]}" of {source.name}, which is not an entity column')
@@ -143,9 +145,9 @@ class Intake:
                 decided = corrector.decisions(total, cells)
                 decided |= {cell: ids[0] if ids else "" for cell, ids in given.items() if cell[0] in numbers}
                 skipped = frozenset() if wanted is None else frozenset(n for n in numbers if n not in wanted)
-                self._buffer(
-                    slice_id(version, len(starts)), pack(Rows(total, cells, decided, skipped, types_of(cells)))
-                )
+                members = corrector.member_decisions(total, cells, list_columns)
+                packed = pack(Rows(total, cells, decided, skipped, types_of(cells), members))
+                self._buffer(slice_id(version, len(starts)), packed)
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
             if beyond := [row for row in chain((row for row, _ in given), wanted or ()) if row >= total]:

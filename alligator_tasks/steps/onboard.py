@@ -1,4 +1,4 @@
-"""Stage 1: lists the tables, classifies and stores those that are new or changed, and plans the shards."""
+"""Stage 1: lists the tables, reads and stores those that are new or changed, and plans the shards."""
 
 import logging
 import math
@@ -9,7 +9,7 @@ from itertools import chain
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.results import from_store
-from alligator_tasks.retrieval.classification import classify
+from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
 from alligator_tasks.settings import WIKIDATA
@@ -20,7 +20,7 @@ from alligator_tasks.steps.output_check import admitted
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import Plan
-from alligator_tasks.tables.added import property_labels
+from alligator_tasks.tables.added import properties_of
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
 
@@ -92,9 +92,8 @@ def _take_in(
 ) -> dict[str, StoredTable]:
     known, tables = _known(run, arrivals), {}
     new = [each for each in arrivals if each.fingerprint not in known]
-    columns = iter(classify([sample for each in new for sample in each.samples], run.retriever.lookup))
-    for each in new:
-        each.columns = [next(columns) for _ in each.samples]
+    for each, columns in zip(new, read_tables([each.samples for each in new], run.retriever), strict=True):
+        each.columns = columns
     for each in arrivals:
         with _set_aside(run, plan, each.source.name):
             stored = known.get(each.fingerprint) or intake.add(each)
@@ -165,6 +164,7 @@ def onboard(run: Run) -> Summary:
     graph = run.connect(run.settings.graph).graph
     produced_by = run.produced_by(graph.identity)
     plan = Plan(graph.location, graph.identity, digest(produced_by))
+    produced_by |= {} if graph.profile.wikibase_ids else {"own_ids": True}
     sources = _sources(run, plan)
     corrections = RunCorrections(run, sources)
     plan.inputs += filter(None, [corrections.file])
@@ -175,7 +175,7 @@ def onboard(run: Run) -> Summary:
     if graph.location == WIKIDATA:
         arriving = list(arriving)
         _announce_duration(run, list(chain(*arriving)))
-    property_labels(graph, run.settings.add_columns)  # A wrong one should not wait for the output stage.
+    properties_of(graph, run.settings.add_columns)  # A wrong one should not wait for the output stage.
     intake = Intake(run, produced_by, len(sources))
     tables: dict[str, StoredTable] = {}
     for arrivals in arriving:

@@ -6,8 +6,8 @@ import numpy as np
 
 from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.column_features import Frequencies
 from alligator_tasks.linking.decision import Links, Rule, decide
+from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.table import Table
 from alligator_tasks.ranking import scoring
 from alligator_tasks.run import Run
@@ -22,7 +22,6 @@ from alligator_tasks.store.tables import (
     version_of,
 )
 
-_TYPE_DEPTH = 3
 _TABLES_AT_ONCE = 500
 
 
@@ -76,10 +75,9 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
     for each, own in zip(slices, run.store.tables.counts(slices), strict=True):
         counts[version_of(each)] += own
 
-    above = run.retriever.superclasses({key for tally in tallies.values() for key in tally.direct_types()}, _TYPE_DEPTH)
-    labels = {key: label for key, (_, label) in run.retriever.names(set(above).union(*above.values())).items()}
-    types = {version: tally.types(above, labels) for version, tally in tallies.items()}
-    relations = {version: tally.relations() for version, tally in tallies.items()}
+    taxonomy, typer = run.retriever.taxonomy(tallies.values()), run.model("typer")
+    types = {version: list(scoring.column_types(typer, tally, taxonomy)) for version, tally in tallies.items()}
+    relations = {version: tally.relations(run.retriever.graph.profile) for version, tally in tallies.items()}
     names = run.retriever.names(
         [each.type for found in types.values() for each in found]
         + [each.property for found in relations.values() for each in found]

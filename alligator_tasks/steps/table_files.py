@@ -15,7 +15,7 @@ from alligator_tasks.steps.output_folder import OutputFolder, Place
 from alligator_tasks.store.outputs import Owned
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.tables.added import Additions, property_labels
+from alligator_tasks.tables.added import Additions, properties_of
 from alligator_tasks.tables.export import export
 from alligator_tasks.tables.receipts import Receipt, sealed
 from alligator_tasks.tables.staging import InterferenceError, Staging, sha256_of
@@ -44,7 +44,7 @@ class TableFiles:
         self._turn, self._location = folder.record.turn_of(run.id), ascii(str(folder.path.resolve()))
         self._due = set(run.plan.pending)  # Versions that are written even if their files are there.
         wanted = run.settings.add_columns
-        self._labels = property_labels(run.retriever.graph, wanted) if wanted else {}
+        self._properties = properties_of(run.retriever.graph, wanted) if wanted else {}
         self.written: set[str] = set()
         self.failures: dict[str, str] = {}
         self.overtaken = False  # Whether a later run has written here.
@@ -63,7 +63,9 @@ class TableFiles:
         """The table without its rows."""
         assert stored.outcome
         wanted = self._settings.add_columns
-        additions = Additions(name, stored.table, wanted, self._labels, self._run.retriever.graph) if wanted else None
+        additions = (
+            Additions(name, stored.table, wanted, self._properties, self._run.retriever.graph) if wanted else None
+        )
         return LinkedTable(name, stored, stored.outcome, iter(()), additions)
 
     def _annotations(self, table: LinkedTable) -> dict[str, Any]:

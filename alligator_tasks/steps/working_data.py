@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.frequencies import Votes, count_votes, entity_keys
+from alligator_tasks.linking.votes import Votes, count_votes
 from alligator_tasks.ranking import scoring
 from alligator_tasks.run import Run
 from alligator_tasks.store.packing import digest
@@ -42,7 +42,8 @@ def unlinked_groups(run: Run) -> list[tuple[list[list[str]], list[list[str]]]]:
 def fetch(run: Run, batch: SliceIds) -> Candidates:
     run.check_recipe()
     tables = [run.pending[version_of(each)].table for each in batch]
-    candidates = run.retriever.candidates(list(zip(tables, run.store.tables.rows(batch), strict=True)))
+    features = {*run.model("ranker").features, *run.model("reranker").features}
+    candidates = run.retriever.candidates(list(zip(tables, run.store.tables.rows(batch), strict=True)), features)
     run.store.work.put(key("candidates", batch), candidates)
     return candidates
 
@@ -52,7 +53,7 @@ def candidates_of(run: Run, batch: SliceIds) -> Candidates:
 
 
 def _checksum(candidates: Candidates) -> int:
-    return zlib.crc32((entity_keys(candidates) + candidates.pair_cell).tobytes())
+    return zlib.crc32((candidates.entity_keys + candidates.pair_cell).tobytes())
 
 
 def rank_batch(run: Run, batch: SliceIds, candidates: Candidates) -> tuple[np.ndarray, Votes]:

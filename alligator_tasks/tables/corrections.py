@@ -7,7 +7,7 @@ from pathlib import Path
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.linking.mentions import read_mention
+from alligator_tasks.linking.mentions import entity_id_in
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.write import csv_bytes
@@ -58,7 +58,7 @@ def _correction(line: dict[str, str], place: str) -> Correction:
         for field, text in line.items()
         if field.startswith(_WHERE) and text.strip()
     }
-    entity_id = "" if given.lower() in _NONE else read_mention(given).entity_id or given
+    entity_id = "" if given.lower() in _NONE else entity_id_in(given) or given
     return Correction(_unguard(line["column"]), _unguard(line["value"]), entity_id, where, int(occurrence) - 1)
 
 

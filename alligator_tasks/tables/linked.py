@@ -1,14 +1,17 @@
 """The columns that linking adds to a table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.decision import Link, Links
+from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.table import Rows, Table
 
 SUFFIXES = ("id", "name", "desc", "score", "match", "types", "predicates")
 _NOT_LINKED = ("", "", "", "", "false", "", "")
+_NOBODY = Entity("", 0, "", "")
+_AGREES = 0.5
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
@@ -58,24 +61,32 @@ def earlier_results(header: Sequence[str]) -> set[int]:
     }
 
 
+def _predicates(link: Link, links: Links) -> list[str]:
+    stated = (each for each in link.choices[0].evidence if not each.inverse and each.strength >= _AGREES)
+    return [links.ids[each.property] for each in stated]
+
+
+def _group(members: Sequence[Link], links: Links, text: Callable[[str], str]) -> tuple[str, ...]:
+    """The added cells, as in SUFFIXES. The first three have a value for each member of a list, found or not."""
+    linked = [link for link in members if link.linked]
+    entities = [links.best(link) if link.linked else _NOBODY for link in members]
+    cards = [(each.id, each.label or each.name, each.description) for each in entities]
+    card = (
+        cards[0]
+        if len(cards) == 1
+        else ["|".join(v.replace("|", "/") for v in own) for own in zip(*cards, strict=True)]
+    )
+    types = [links.ids[key] for each in entities for key in each.types]
+    predicates = [each for link in linked for each in _predicates(link, links)]
+    score = f"{min(link.choices[0].score for link in linked):.4f}" if linked else ""
+    match = "true" if all(link.match for link in members) else "false"
+    return *map(text, card), score, match, *(text("|".join(dict.fromkeys(each))) for each in (types, predicates))
+
+
 def linked_rows(table: Table, rows: Rows, links: Links, guard_formulas: bool = True) -> Iterator[list[str]]:
-    text = as_text if guard_formulas else str
-    ids, found = links.ids, {}
-    cards = [
-        (text(e.id), text(e.label or e.name), text(e.description), text("|".join([ids[key] for key in e.types])))
-        for e in links.entities
-    ]
-    for link in links.cells:
-        if link.linked:
-            best = link.choices[0]
-            *card, types = cards[best.entity]
-            stated = [ids[each.property] for each in best.evidence if not each.inverse and each.strength >= 0.5]
-            predicates = text("|".join(dict.fromkeys(stated))) if stated else ""
-            match = "true" if link.match else "false"
-            found[link.row, link.column] = (*card, f"{best.score:.4f}", match, types, predicates)
-    columns: Sequence[int] = table.entity_columns
+    text, columns, found = as_text if guard_formulas else str, table.entity_columns, links.by_cell()
     for number, cells in enumerate(rows.cells, rows.first):
         row = cells.copy()
         for column in columns:
-            row += found.get((number, column), _NOT_LINKED)
+            row += _group(members, links, text) if (members := found.get((number, column))) else _NOT_LINKED
         yield row

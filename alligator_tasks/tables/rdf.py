@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -55,23 +56,22 @@ def _triples(table: "LinkedTable", base: str | None) -> Iterator[Triple]:
     relations = [(each.subject, each.object, _node(each.id, base, "prop/direct/")) for each in table.relations]
     yield from (Triple(types[each.column], _LABEL, Literal(each.name)) for each in table.outcome.cta if each.name)
     for rows, links in table.whole_slices():
-        nodes = {}
+        nodes: dict[tuple[int, int], list[NamedNode]] = defaultdict(list)
         for link in links.cells:
             if link.match and columns[link.column].kind == "NE":
-                entity = links.entities[link.choices[0].entity]
-                node = nodes[link.row, link.column] = _node(entity.id, base)
+                entity = links.best(link)
+                nodes[link.row, link.column].append(node := _node(entity.id, base))
                 if name := entity.label or entity.name:
                     yield Triple(node, _LABEL, Literal(name))
                 if link.column in types:
                     yield Triple(node, _TYPE, types[link.column])
         for number, cells in enumerate(rows.cells, rows.first):
             for subject, target, predicate in relations:
-                if (number, subject) not in nodes:
-                    continue
-                if (number, target) in nodes:
-                    yield Triple(nodes[number, subject], predicate, nodes[number, target])
-                elif columns[target].kind != "NE" and (text := cells[target].strip()):
-                    yield Triple(nodes[number, subject], predicate, _literal(text, columns[target].label))
+                text = cells[target].strip() if columns[target].kind != "NE" else ""
+                values = [_literal(text, columns[target].label)] if text else nodes.get((number, target), [])
+                yield from (
+                    Triple(node, predicate, value) for node in nodes.get((number, subject), ()) for value in values
+                )
 
 
 def _without_repeats(triples: Iterator[Triple]) -> Iterator[Triple]:
@@ -95,6 +95,7 @@ def write_rdf(table: "LinkedTable", path: Path, format: str, base: str | None) -
         prefixes = {"wd": _node("", base or _WIKIDATA).value, "wdt": f"{base or _WIKIDATA}prop/direct/"}
     except ValueError as error:
         raise SettingsError(f"rdf_base cannot be {base}: {error}") from None
-    triples = _without_repeats(_triples(table, base))
+    # In somebody's own list, Q7 is an id like any other.
+    triples = _without_repeats(_triples(table, base or (_OWN_IDS if table.stored.produced_by.get("own_ids") else None)))
     with replacing(path) as partial, partial.open("wb") as file:
         serialize(triples, file, RdfFormat.from_extension(format), prefixes=prefixes | {"rdfs": _RDFS, "xsd": _XSD})

@@ -1,6 +1,7 @@
 """SemTab's layout: tables/, and headerless CSV files of targets and answers. The header line is row 0."""
 
 import csv
+import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -34,6 +35,17 @@ def read_answers(path: Path, task: str) -> Answers:
                 raise InputError(f"{path}, line {number}: a second answer for one target")
             answers[table][target] = [bare(each) for each in ids.split() if each.upper() != "NIL"]
     return dict(answers)
+
+
+def type_credits(folder: Path) -> dict[str, dict[str, float]]:
+    """For each true type, the part credit for the classes above and below it."""
+    credits: dict[str, dict[str, float]] = defaultdict(dict)
+    for relation, decay, deepest in (("descendent", 0.7, 3), ("ancestor", 0.8, 5)):
+        path = folder / f"cta_gt_{relation}.json"
+        for truth, related in json.loads(path.read_text()).items() if path.exists() else ():
+            for other, depth in related.items():
+                credits[bare(truth).upper()][bare(other).upper()] = decay ** int(depth) * (int(depth) <= deepest)
+    return dict(credits)
 
 
 def read_targets(folder: Path) -> dict[str, Answers]:

@@ -17,7 +17,7 @@ from fastapi_offline import FastAPIOffline
 
 from alligator_tasks import __version__
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.retrieval.classification import ner_model
+from alligator_tasks.retrieval.ner import ner_model
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.errors import add_handlers

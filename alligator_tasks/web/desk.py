@@ -16,7 +16,7 @@ from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.review import Cell, Queue, Value
 from alligator_tasks.linking.table import Rows
-from alligator_tasks.retrieval.classification import given_cells
+from alligator_tasks.retrieval.hints import given_cells
 from alligator_tasks.review import ledger
 from alligator_tasks.review.meaning import Judge, as_shown
 from alligator_tasks.settings import Ids

@@ -10,7 +10,7 @@ from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.review import column_named
 from alligator_tasks.pipeline import TableHead
-from alligator_tasks.retrieval.classification import sample_columns
+from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.review import ledger
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.steps.intake import read_head

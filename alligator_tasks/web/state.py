@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.settings import NAMES
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.database import now
@@ -83,18 +84,7 @@ def table_states(catalog: Catalog, jobs: Jobs, dataset: str, names: Sequence[str
     return [state for state in states.values() if state.job or state.versions]
 
 
-def column_classes(stored: StoredTable) -> dict[str, Any]:
-    """In the shape of `target_columns`, with upstream Alligator's labels."""
-    spelt = {"PERS": "PERSON", "LOC": "LOCATION", "ORG": "ORGANIZATION", "OTHERS": "OTHER"}
-    columns = {str(index): column for index, column in enumerate(stored.table.columns)}
-    classes = {
-        kind: {index: spelt.get(each.label, each.label) for index, each in columns.items() if each.kind == kind}
-        for kind in ("NE", "LIT", "IGNORED")
-    }
-    return classes | {"IGNORED": list(classes["IGNORED"])}
-
-
 def hints_of(stored: StoredTable) -> dict[str, Any]:
     """The settings that link it as before. The classes come from the table, since a pipeline may have chosen them."""
     settings = {name: value for name, value in stored.produced_by["settings"].items() if name in NAMES}
-    return settings | {"target_columns": column_classes(stored)}
+    return settings | {"target_columns": as_target_columns(stored.table)}

@@ -9,11 +9,12 @@ import msgspec
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.reading.wording import column_classes
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.results import LinkedTable
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.web.state import TableState, column_classes
+from alligator_tasks.web.state import TableState
 
 View = dict[str, Any]
 _MALFORMED = "The cursor is malformed; give the `next_cursor` of the page before"
@@ -80,7 +81,7 @@ def table(state: TableState, catalog: Catalog) -> View:
         "header": state.header,
         "total_rows": shown.table.total_rows if shown else 0,
         "created_at": min(each.created_at for each in (state.job, *state.versions) if each),
-        "classified_columns": column_classes(shown) if shown else {},
+        "classified_columns": column_classes(shown.table) if shown else {},
         "status": state.status,
         "progress": _progress(state, catalog) if state.status == "processing" else None,
         "error": state.error,

@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from alligator_tasks.errors import GraphError
+from alligator_tasks.graphs.finder_format import FINDER
 from alligator_tasks.graphs.index_builder import build_index
-from alligator_tasks.graphs.index_format import NAMES, read_manifest
+from alligator_tasks.graphs.index_format import read_manifest
 from alligator_tasks.graphs.index_validation import Expectations, validate_build
 from tests.faults.job import TASKS
 from tests.support.files import EXAMPLES, read_records, write_rows
@@ -63,7 +64,7 @@ def test_build_that_has_shrunk_needs_leave(index, renamed):
 def test_build_whose_names_do_not_lead_to_its_entities_is_refused(index, renamed, tmp_path):
     other = tmp_path / "other" / build([renamed], tmp_path / "other").identity
     damaged = index / read_manifest(index).folder
-    (damaged / NAMES).rename(tmp_path / "lost")
-    (other / NAMES).rename(damaged / NAMES)
+    (damaged / FINDER).rename(tmp_path / "lost")
+    (other / FINDER).rename(damaged / NAMES)
     with pytest.raises(GraphError, match="does not find"):
         validate_build(damaged, tmp_path / "new", Expectations())

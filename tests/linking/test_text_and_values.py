@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.linking.columns import NAMES, form_of
 from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.forms import NAMES, form_of
 from alligator_tasks.linking.mentions import read_mention
 from alligator_tasks.linking.values import read_values
 

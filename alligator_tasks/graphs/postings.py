@@ -1,0 +1,139 @@
+"""An inverted index as one sorted array on disk, which answers a whole batch of questions in a few NumPy calls.
+
+An entry is 32 bits of a token's hash, then the 32-bit number of something that has the token. Two tokens may
+share a hash, so what is found is a candidate, to be checked.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, Ragged, expand, mix, sum_by
+
+_LOW = np.uint64(0xFFFFFFFF)
+_HALF = np.uint64(32)
+_BUFFERED = 4_000_000
+_BUCKET_BITS = 6  # Each bucket is sorted alone, so memory is a 64th of the index.
+_WEIGHT_BITS, _SCORE_BITS = 12, 16
+MOST_QUERIES = 256  # In one call of `shared` or `best`.
+MOST_HOLDERS = 20_000  # Of one token, that are looked at.
+
+
+def entries(tokens: Array, holders: Array | int) -> Array:
+    return mix(tokens, 0).view(np.uint64) & ~_LOW | np.asarray(holders).astype(np.uint64)
+
+
+class PostingsWriter:
+    def __init__(self, path: Path) -> None:
+        self._path, self._size = path, 0
+        self._buffer: list[Array] = []
+        self._buckets: list[IO[bytes]] = []
+
+    def add(self, found: Array) -> None:
+        self._buffer.append(found)
+        self._size += len(found)
+        if self._size > _BUFFERED:
+            self._spill()
+
+    def _spill(self) -> None:
+        found = np.concatenate([np.empty(0, np.uint64), *self._buffer])
+        for _ in range(len(self._buckets), 1 << _BUCKET_BITS):
+            self._buckets.append(tempfile.TemporaryFile(dir=self._path.parent))  # noqa: SIM115
+        bucket = (found >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint8)
+        ends = np.cumsum(np.bincount(bucket, minlength=len(self._buckets)))
+        for file, part in zip(
+            self._buckets, np.split(found[np.argsort(bucket, kind="stable")], ends[:-1]), strict=True
+        ):
+            file.write(part.data)
+        self._buffer, self._size = [], 0
+
+    def _parts(self) -> Iterator[Array]:
+        if not self._buckets:
+            yield np.concatenate([np.empty(0, np.uint64), *self._buffer])
+            return
+        self._spill()
+        for file in self._buckets:
+            with file:
+                file.seek(0)
+                yield np.frombuffer(file.read(), np.uint64)
+
+    def finish(self) -> None:
+        with self._path.open("wb") as file:
+            for part in self._parts():
+                file.write(np.unique(part).data)
+            file.write(np.array([~np.uint64(0)]).data)  # So that every search ends on an entry.
+
+
+class Scored(NamedTuple):
+    query: Array
+    holder: Array
+    score: Array
+
+    def where(self, kept: Array) -> "Scored":
+        return Scored(*(each[kept] for each in self))
+
+
+def mapped(path: Path, dtype: np.dtype | type) -> Array:
+    return np.asarray(np.memmap(path, dtype, "r"))
+
+
+class Postings:
+    def __init__(self, path: Path) -> None:
+        self._entries = mapped(path, np.uint64)
+        if self._entries[-1] != ~np.uint64(0):
+            raise ValueError(f"{path.name} is cut short")
+
+    def spans(self, tokens: Array) -> tuple[Array, Array]:
+        """Where each token's entries begin, and how many they are."""
+        # In order, neighbouring searches share their path through the file.
+        first, inverse = np.unique(entries(tokens, 0), return_inverse=True)
+        starts, ends = np.searchsorted(self._entries, first), np.searchsorted(self._entries, first | _LOW)
+        return starts[inverse], (ends - starts)[inverse]
+
+    def _holders(self, starts: Array, counts: Array) -> tuple[Array, Array]:
+        token, at = expand(starts, np.minimum(counts, MOST_HOLDERS))
+        return token, (self._entries[at] & _LOW).astype(np.int64)
+
+    def holders(self, tokens: Array) -> tuple[Array, Array]:
+        """Each token's place, with each of its holders."""
+        return self._holders(*self.spans(tokens))
+
+    def holds(self, tokens: Array, holders: Array) -> Array:
+        sought = entries(tokens, holders)
+        return self._entries[np.searchsorted(self._entries, sought)] == sought
+
+    def shared(self, queries: Ragged, population: int, budget: int, all_tokens: bool) -> tuple[Scored, Array]:
+        """Who has each query's tokens, with the sum of their weights, log(population / holders); and each query's
+        own sum. Holders come from its rarest tokens, as far as the budget of entries goes, and from one at least.
+        The other tokens count only with `all_tokens`."""
+        starts, counts = self.spans(queries.values)
+        weight = np.round(np.log((population + 1) / np.clip(counts, 1, population)) * 64 + 1).astype(np.int64)
+        order = np.lexsort((queries.values, counts, queries.owner))
+        order = order[counts[order] > 0]
+        query, spent = queries.owner[order], np.cumsum(counts[order])
+        first = np.searchsorted(query, query)
+        rare = (spent - (spent - counts[order])[first] <= budget) | (first == np.arange(len(order)))
+        token, holder = self._holders(starts[order[rare]], counts[order[rare]])
+        packed = np.sort((query[rare][token] << 32 | holder) << _WEIGHT_BITS | weight[order[rare]][token])
+        pairs = packed >> _WEIGHT_BITS
+        begins = np.flatnonzero(np.diff(pairs, prepend=-1))
+        score = np.add.reduceat(packed & (1 << _WEIGHT_BITS) - 1, begins) if len(begins) else begins
+        found = Scored(pairs[begins] >> 32, pairs[begins] & 0xFFFFFFFF, score / 64)
+        if all_tokens:
+            at, common = Ragged.group(query[~rare], order[~rare], len(queries.counts)).take(found.query)
+            held = self.holds(queries.values[common], found.holder[at])
+            found = found._replace(score=found.score + sum_by(at, weight[common] * held, len(begins)) / 64)
+        return found, sum_by(queries.owner, weight, len(queries.counts)) / 64
+
+
+def best(found: Scored, limits: Array) -> Scored:
+    """Each query's highest scores, which lie from 0 to 1, in order. Ties go to the lower number."""
+    steps = (1 << _SCORE_BITS) - 1
+    rank = steps - (np.clip(found.score, 0, 1) * steps).astype(np.int64)
+    packed = np.sort((found.query << _SCORE_BITS | rank) << 32 | found.holder)
+    query = packed >> 32 + _SCORE_BITS
+    kept = np.arange(len(query)) - np.searchsorted(query, np.arange(len(limits)))[query] < limits[query]
+    return Scored(query, packed & 0xFFFFFFFF, 1 - (packed >> 32 & steps) / steps).where(kept)

@@ -1,0 +1,436 @@
+"""Features of a (cell, candidate) pair that come from its column and table. A mention's own vote is left out."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, best_other, factorize, max_by, mix, ratio, sum_by, top_by
+from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.frequencies import TABLE_WIDE, Frequencies, Voters, topic
+from alligator_tasks.linking.grid import COLUMN_BITS
+from alligator_tasks.linking.records import Implied, is_stated
+from alligator_tasks.linking.traits import FAMILIES, Family, family_of
+from alligator_tasks.linking.votes import own_support, trust
+from alligator_tasks.linking.weights import Weighing
+
+_PRIOR = 0.5  # Votes for nothing in particular, so that one neighbour is not taken for a whole column.
+_PRIOR_MENTIONS, _PRIOR_FOUND = 6, 0.75  # So that one unknown name says next to nothing of the one beside it.
+_ALLIGATOR_RANKS = 5
+_FITTING = 0.8
+
+
+class _Traits(NamedTuple):
+    """The traits of each unit, with the other mentions' votes for them."""
+
+    unit: Array
+    trait: Array
+    votes: Array
+    cover: Array  # The other mentions that have a fitting name with the trait.
+    own: Array  # The mention's own votes.
+
+
+class ColumnView:
+    """A *unit* is a hit in a column: what is computed once for all the cells that share it."""
+
+    def __init__(self, candidates: Candidates, scores: Array, frequencies: Frequencies) -> None:
+        self.candidates, self.scores, self.frequencies = candidates, scores, frequencies
+        self.weighing, self.cell = Weighing(candidates, scores, frequencies.relations), candidates.pair_cell
+        self.unit, first = factorize(mix(candidates.cells.column[self.cell], candidates.pair_hit))
+        self._hit, self._units = candidates.pair_hit[first], len(first)
+        self._column, self._mention = candidates.cells.key[self.cell[first]], candidates.cell_text[self.cell[first]]
+        self._own = frequencies.own_voters(self._column, self._mention)
+        self._others = Voters(*(frequencies.voters(self._column) - self._own).T)
+        self.others = Voters(*(each[self.unit] for each in self._others))
+
+    @cached_property
+    def _traits(self) -> _Traits:
+        unit, traits = self.candidates.traits.take(self._hit)
+        total = self.frequencies.traits(self._column[unit], traits)
+        voted = np.flatnonzero(total.any(axis=1))
+        own = np.zeros_like(total)
+        own[voted] = self.frequencies.own_traits(self._column[unit[voted]], self._mention[unit[voted]], traits[voted])
+        votes, cover = np.maximum(total - own, 0).T
+        return _Traits(unit, traits, votes, cover, own[:, 0])
+
+    @cached_property
+    def _families(self) -> dict[Family, _Traits]:
+        family = family_of(self._traits.trait)
+        return {
+            each: _Traits(*(field[at] for field in self._traits))
+            for each in Family
+            for at in [np.flatnonzero(family == each)]
+        }
+
+    def _shares(self, family: Family) -> tuple[Array, Array]:
+        own = self._families[family]
+        return own.unit, own.votes / (self._others.found + _PRIOR)[own.unit]
+
+    def best(self, family: Family) -> Array:
+        """The greatest share of the other mentions' votes that one of its traits has."""
+        return max_by(*self._shares(family), self._units)[self.unit]
+
+    def mean(self, family: Family) -> Array:
+        unit, shares = self._shares(family)
+        return ratio(sum_by(unit, shares, self._units), sum_by(unit, None, self._units))[self.unit]
+
+    def recall(self, family: Family) -> Array:
+        """How much of what the others have in common it has."""
+        own = self._families[family]
+        return ratio(sum_by(own.unit, own.votes**2, self._units), self.norms[:, family])[self.unit]
+
+    def cover(self, family: Family) -> Array:
+        """The greatest share of the other mentions that could be read with one of its traits."""
+        own = self._families[family]
+        return max_by(own.unit, own.cover / (self._others.mentions + _PRIOR)[own.unit], self._units)[self.unit]
+
+    @cached_property
+    def norms(self) -> Array:
+        """For each unit and family."""
+        found = self.frequencies.norms(self._column) - self.frequencies.own_norms(self._column, self._mention)
+        return np.maximum(found, 0).reshape(-1, FAMILIES)
+
+    def topic_share(self, *families: Family) -> Array:
+        """The greatest share of the whole table's votes that one of its traits has."""
+        assert set(families) <= set(TABLE_WIDE)
+        own = _Traits(*map(np.concatenate, zip(*(self._families[each] for each in families), strict=True)))
+        table = self._column >> COLUMN_BITS
+        votes = self.frequencies.topics(table[own.unit], topic(own.trait))[:, 0] - own.own
+        voters = self.frequencies.table_placed if Family.PLACE in families else self.frequencies.table_found
+        return np.minimum(max_by(own.unit, votes, self._units) / (voters(table)[:, 0] + 1), 1)[self.unit]
+
+    def has(self, family: Family) -> Array:
+        return sum_by(self._families[family].unit, None, self._units)[self.unit] > 0
+
+    @property
+    def entity_votes(self) -> tuple[Array, Array]:
+        """The other mentions' for the candidate, and this mention's over all its rows."""
+        own = self._families[Family.ENTITY]
+        return own.votes[self.unit], own.own[self.unit]
+
+    @cached_property
+    def top_types(self) -> Array:
+        return top_by(*self._shares(Family.TYPE), self._units, _ALLIGATOR_RANKS)[self.unit]
+
+    @cached_property
+    def top_relations(self) -> Array:
+        evidence = self.candidates.evidence
+        group, first = factorize(mix(evidence.pair, evidence.prop))
+        shares = max_by(group, self.weighing.shares * evidence.strength * evidence.stated, len(first))
+        return top_by(evidence.pair[first], shares, len(self.cell), _ALLIGATOR_RANKS)
+
+    @cached_property
+    def weights(self) -> tuple[Array, Array]:
+        """The sums of the weights for it, and against it."""
+        pair, agreeing, against = self.weighing.by_column
+        return sum_by(pair, agreeing, len(self.cell)), sum_by(pair, against, len(self.cell))
+
+    def against(self, kept: Array) -> Array:
+        """The weight of the worst contradiction among those checks."""
+        checks = self.weighing.checks
+        return max_by(checks.pair, checks.against * kept, len(self.cell))
+
+    def most(self, values: Array) -> Array:
+        return max_by(self.cell, values, len(self.candidates.cells))[self.cell]
+
+    def most_fitting(self, values: Array) -> Array:
+        """The greatest value among the cell's candidates whose name fits."""
+        feature = self.candidates.feature
+        return self.most(values * ((feature("name_similarity") >= _FITTING) | (feature("name_longer") > 0)))
+
+
+feature = COLUMN_FEATURES = FeatureSet[ColumnView]("The column and the table")
+
+
+def _add_ranked(name: str, about: str, ranked: Callable[[ColumnView], Array], place: int) -> None:
+    def function(view: ColumnView) -> Array:
+        return ranked(view)[:, place]
+
+    function.__name__, function.__doc__ = f"{name}{place + 1}", about.format(place + 1)
+    feature(function)
+
+
+for _place in range(_ALLIGATOR_RANKS):
+    _add_ranked(
+        "cta_t", "The share of the column that has its type number {}, by that share.", lambda v: v.top_types, _place
+    )
+for _place in range(_ALLIGATOR_RANKS):
+    _add_ranked(
+        "cpa_t",
+        "The share of the column that agrees by its property number {}, by that share.",
+        lambda v: v.top_relations,
+        _place,
+    )
+
+
+@feature
+def column_type_recall(view: ColumnView) -> Array:
+    """How far it has the types that the column has in common."""
+    return view.recall(Family.TYPE)
+
+
+@feature
+def column_type_cover(view: ColumnView) -> Array:
+    """The share of the column's mentions that have a fitting candidate of its type, whatever their scores."""
+    return view.cover(Family.TYPE)
+
+
+@feature
+def column_type_unity(view: ColumnView) -> Array:
+    """How far the column's other entities are of one type."""
+    return np.sqrt(view.norms[view.unit, Family.TYPE]) / (view.others.found + _PRIOR)
+
+
+@feature
+def column_class_best(view: ColumnView) -> Array:
+    """The greatest share of the column that falls under one of its classes."""
+    return view.best(Family.CLASS)
+
+
+@feature
+def column_class_recall(view: ColumnView) -> Array:
+    """How far it falls under the classes that the column has in common."""
+    return view.recall(Family.CLASS)
+
+
+@feature
+def column_statement_best(view: ColumnView) -> Array:
+    """The greatest share of the column that has one of its links, such as a league."""
+    return view.best(Family.STATEMENT)
+
+
+@feature
+def column_statement_recall(view: ColumnView) -> Array:
+    """How far it has the links that the column has in common."""
+    return view.recall(Family.STATEMENT)
+
+
+@feature
+def column_property_mean(view: ColumnView) -> Array:
+    """How usual its properties are in the column."""
+    return view.mean(Family.PROPERTY)
+
+
+@feature
+def column_property_recall(view: ColumnView) -> Array:
+    """How far it has the properties that the column has in common."""
+    return view.recall(Family.PROPERTY)
+
+
+@feature
+def column_description_best(view: ColumnView) -> Array:
+    """The greatest share of the column whose descriptions have a word of its own."""
+    return view.best(Family.DESCRIPTION)
+
+
+@feature
+def column_description_recall(view: ColumnView) -> Array:
+    """How far its description has the words that the column's have in common."""
+    return view.recall(Family.DESCRIPTION)
+
+
+@feature
+def column_wording_best(view: ColumnView) -> Array:
+    """The greatest share of the column whose names add or lack the same word, such as "County"."""
+    return view.best(Family.WORDING)
+
+
+@feature
+def column_wording_mean(view: ColumnView) -> Array:
+    """How usual in the column all the words are that its name adds or lacks."""
+    return view.mean(Family.WORDING)
+
+
+@feature
+def column_wording_cover(view: ColumnView) -> Array:
+    """The share of the column's mentions that have a candidate with such a word, whatever their scores."""
+    return view.cover(Family.WORDING)
+
+
+@feature
+def column_fit(view: ColumnView) -> Array:
+    """The share of the column whose names fit in the same way: exactly, nearly, with more words or loosely."""
+    return view.best(Family.FIT)
+
+
+@feature
+def column_place_best(view: ColumnView) -> Array:
+    """The greatest share of the column that lies in one of its countries or regions."""
+    return view.best(Family.PLACE)
+
+
+@feature
+def column_mentions(view: ColumnView) -> Array:
+    """The number of the column's other distinct mentions, up to 100."""
+    return damped(view.others.mentions, 100)
+
+
+@feature
+def column_found(view: ColumnView) -> Array:
+    """The share of those that the graph seems to have, drawn towards three quarters in a short column."""
+    return (view.others.found + _PRIOR_MENTIONS * _PRIOR_FOUND) / (view.others.mentions + _PRIOR_MENTIONS)
+
+
+@feature
+def column_repeats(view: ColumnView) -> Array:
+    """How often the column's other mentions recur, up to 20 times."""
+    return damped(ratio(view.others.cells, view.others.mentions) - 1, 20)
+
+
+@feature
+def column_fame(view: ColumnView) -> Array:
+    """The mean fame of the column's other entities."""
+    return ratio(view.others.fame, view.others.found)
+
+
+@feature
+def column_record_gap(view: ColumnView) -> Array:
+    """By how much its record is fuller than those of the column's other entities."""
+    usual = ratio(view.others.record, view.others.found)
+    return (view.candidates.feature("record_statements") - usual) * (view.others.found > 0)
+
+
+@feature
+def column_taken(view: ColumnView) -> Array:
+    """How many other mentions of the column are taken for it, up to 3."""
+    return damped(view.entity_votes[0], 3)
+
+
+@feature
+def column_mention_mean(view: ColumnView) -> Array:
+    """Its mean score over the sampled rows with this mention."""
+    return view.entity_votes[1]
+
+
+@feature
+def column_better_row(view: ColumnView) -> Array:
+    """By how many cells, up to 2, another row with this mention fits it better."""
+    candidates = view.candidates
+    best = view.frequencies.support(
+        candidates.cells.key[view.cell], candidates.cell_text[view.cell], candidates.entity_keys
+    )
+    return np.clip(best - own_support(candidates), 0, 2) / 2
+
+
+@feature
+def column_type_rival(view: ColumnView) -> Array:
+    """The greatest share of the column that has a type of any candidate whose name fits."""
+    return view.most_fitting(view.top_types[:, 0])
+
+
+@feature
+def column_property_rival(view: ColumnView) -> Array:
+    """The greatest `column_property_recall` among the candidates whose name fits."""
+    return view.most_fitting(view.recall(Family.PROPERTY))
+
+
+@feature
+def table_place(view: ColumnView) -> Array:
+    """The greatest share of the table's entities that lie in one of its countries or regions."""
+    return view.topic_share(Family.PLACE)
+
+
+@feature
+def table_has_place(view: ColumnView) -> Array:
+    """It lies in any country or region."""
+    return view.has(Family.PLACE)
+
+
+@feature
+def table_topic(view: ColumnView) -> Array:
+    """The root of the greatest share of the table's entities that have a word of its description or name."""
+    return np.sqrt(view.topic_share(Family.DESCRIPTION, Family.WORDING))
+
+
+@feature
+def weight_for(view: ColumnView) -> Array:
+    """The summed weight, log m/u, of the columns that agree with it, up to 30."""
+    return damped(view.weights[0], 30)
+
+
+@feature
+def weight_against(view: ColumnView) -> Array:
+    """The summed weight of the columns that contradict it, up to 15."""
+    return damped(view.weights[1], 15)
+
+
+@feature
+def weight_total(view: ColumnView) -> Array:
+    """Their difference in tens, from -1 to 2."""
+    return np.clip((view.weights[0] - view.weights[1]) / 10, -1, 2)
+
+
+@feature
+def weight_lead(view: ColumnView) -> Array:
+    """By how much that exceeds the best rival's, or 0, in tens from -1 to 1."""
+    total = view.weights[0] - view.weights[1]
+    return np.clip((total - best_other(view.cell, total, len(view.candidates.cells))) / 10, -1, 1)
+
+
+@feature
+def weight_veto(view: ColumnView) -> Array:
+    """The weight, up to 5, of the most reliable column that contradicts it."""
+    pair, _, against = view.weighing.by_column
+    return np.minimum(max_by(pair, against, len(view.cell)), 5) / 5
+
+
+@feature
+def weight_other_place(view: ColumnView) -> Array:
+    """The weight, up to 5, of its lying in another country or region."""
+    return np.minimum(view.against(np.isin(view.weighing.checks.prop, (Implied.COUNTRY, Implied.REGION))), 5) / 5
+
+
+@feature
+def relation_agrees(view: ColumnView) -> Array:
+    """Its agreement with the column's usual properties, each counted by how usual it is, up to 4."""
+    checks = view.weighing.checks
+    return damped(
+        sum_by(checks.pair, checks.agrees * np.sqrt(checks.expected) * is_stated(checks.prop), len(view.cell)), 4
+    )
+
+
+@feature
+def relation_expected(view: ColumnView) -> Array:
+    """How many cells of this row a right candidate would usually agree with, up to 6."""
+    checks = view.weighing.checks
+    return damped(sum_by(checks.pair, checks.expected * is_stated(checks.prop), len(view.cell)), 6)
+
+
+@feature
+def relation_missed(view: ColumnView) -> Array:
+    """The greatest share of the column that agrees by a property by which it does not, if only for want of a value."""
+    checks = view.weighing.checks
+    return max_by(checks.pair, checks.expected * is_stated(checks.prop) * (checks.agrees == 0), len(view.cell))
+
+
+@feature
+def relation_trusted(view: ColumnView) -> Array:
+    """The cells that agree with its statements, up to 6, a link counting by the score of its other end."""
+    evidence = view.candidates.evidence
+    return damped(evidence.by_cell(trust(view.candidates, view.scores) * evidence.stated, len(view.cell)), 6)
+
+
+@feature
+def rank_score(view: ColumnView) -> Array:
+    """The ranker's score."""
+    return view.scores
+
+
+@feature
+def rank_log_odds(view: ColumnView) -> Array:
+    """The same as log-odds, from -1 to 1."""
+    return np.log((view.scores + 1e-3) / (1.001 - view.scores)) / 7
+
+
+@feature
+def rank_top(view: ColumnView) -> Array:
+    """The ranker's best score in the cell."""
+    return view.most(view.scores)
+
+
+@feature
+def rank_found(view: ColumnView) -> Array:
+    """The sum of the ranker's scores in the cell."""
+    return sum_by(view.cell, view.scores, len(view.candidates.cells))[view.cell]

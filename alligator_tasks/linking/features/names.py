@@ -1,0 +1,427 @@
+"""Features of a hit: an entity under the name by which a mention found it. They are the same in every row."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
+
+from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, ratio, sum_by
+from alligator_tasks.linking.comparisons import pairwise
+from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.mentions import Manner
+from alligator_tasks.linking.records import Records, Tokens
+from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
+from alligator_tasks.linking.tokens import grams, trigrams, words
+from alligator_tasks.linking.words import Side, align, rarity_of
+
+_NUMERALS = re.compile(r"\d+| [ivx]+$")
+_CODE = re.compile(r"(?<!\w)(?=[\w/.-]*\d)\w[\w/.-]{3,}")
+_SHORTEST_CODE = 4
+_DIGIT = re.compile(r"\d")
+
+
+def codes_in(text: str) -> list[str]:
+    """Model numbers and the like, in compact form. A year is none."""
+    found = (compact(fold(each)) for each in _CODE.findall(text)) if _DIGIT.search(text) else ()
+    return [code for code in found if len(code) >= _SHORTEST_CODE + code.isdecimal()]
+
+
+class Names:
+    """Each list and array has an item for each hit."""
+
+    def __init__(self, hits: Sequence[Hit], shortlists: Sequence[Shortlist], records: Records, record: Array) -> None:
+        self.hits, self.shortlists, self.records, self.record = hits, shortlists, records, record
+        self.names, self.searched = [hit.name for hit in hits], [hit.searched for hit in hits]
+        self.fit, self.manner = ints(hit.fit for hit in hits), ints(hit.spelling.manner for hit in hits)
+        self.similarity = self.each(lambda hit: hit.similarity)
+        self.itself = np.arange(len(hits))
+
+    def each(self, value: Callable[[Hit], float]) -> Array:
+        return np.fromiter(map(value, self.hits), float, len(self.hits))
+
+    @cached_property
+    def written(self) -> list[str]:
+        """The mention in the spelling that found the hit or, if that is only a part, whole."""
+        pairs = zip(self.hits, self.shortlists, strict=True)
+        return [h.spelling.text if h.spelling.manner < Manner.FIRST_PART else own.mention.text for h, own in pairs]
+
+    @cached_property
+    def mentions(self) -> list[str]:
+        """`written`, folded."""
+        folded = {text: fold(text) for text in set(self.written)}
+        return [folded[text] for text in self.written]
+
+    @cached_property
+    def mention_words(self) -> Ragged:
+        return words(self.mentions)
+
+    @cached_property
+    def name_words(self) -> Ragged:
+        return words(self.names)
+
+    @cached_property
+    def extra_words(self) -> Ragged:
+        """Those of the name that were not searched for."""
+        return self.name_words.where(~self.name_words.within(words(self.searched), self.itself))
+
+    @cached_property
+    def description_words(self) -> Ragged:
+        """Without those of the name."""
+        found = self.records.description_words.select(self.record)
+        return found.where(~found.within(self.name_words, self.itself))
+
+    @cached_property
+    def sides(self) -> tuple[Side, Side]:
+        """The mention's words and the name's. Where only spaces differ, they count as the same."""
+        same = ((self.fit == Fit.EXACT) & (self.manner < Manner.FIRST_PART)).tolist()
+        mentions = [
+            name if is_same else own for own, name, is_same in zip(self.mentions, self.names, same, strict=True)
+        ]
+        return align(mentions, self.names, self.records.found.rarity)
+
+    @cached_property
+    def gram_cosine(self) -> Array:
+        unequal = np.flatnonzero([a != b for a, b in zip(self.mentions, self.names, strict=True)])
+        one, other = (grams([each[at] for at in unequal.tolist()]).distinct() for each in (self.mentions, self.names))
+        weights = [rarity_of(Tokens.GRAMS, each.values, self.records.found.rarity) ** 2 for each in (one, other)]
+        size = len(unequal)
+        shared = sum_by(one.owner, weights[0] * one.within(other, np.arange(size)), size)
+        cosine = np.ones(len(self.hits))
+        cosine[unequal] = ratio(
+            shared, np.sqrt(sum_by(one.owner, weights[0], size) * sum_by(other.owner, weights[1], size))
+        )
+        return cosine
+
+    @cached_property
+    def codes(self) -> list[list[str]]:
+        """Those in the name."""
+        return [codes_in(hit.entity.name) for hit in self.hits]
+
+    @cached_property
+    def mention_codes(self) -> list[list[str]]:
+        found = {text: codes_in(text) for text in {each.mention.text for each in self.shortlists}}
+        return [found[each.mention.text] for each in self.shortlists]
+
+    @cached_property
+    def shared_code(self) -> Array:
+        """The length of the longest code of either that the other has, the description counting with the name."""
+
+        def longest(at: int) -> int:
+            named = compact(self.names[at] + self.records.descriptions[self.record[at]])
+            mentioned = compact(fold(self.shortlists[at].mention.text))
+            shared = [each for each in self.mention_codes[at] if each in named]
+            return max(map(len, shared + [each for each in self.codes[at] if each in mentioned]), default=0)
+
+        return ints(longest(at) if self.codes[at] or self.mention_codes[at] else 0 for at in range(len(self.hits)))
+
+    @cached_property
+    def fame(self) -> Array:
+        # LamAPI rounds to two places; finer steps would mean different things from source to source.
+        return damped(np.round(self.each(lambda hit: hit.entity.popularity), 2) * 100, 100)
+
+    @cached_property
+    def expected_type(self) -> Array:
+        return np.array([own.expected.type_fit(hit) for hit, own in zip(self.hits, self.shortlists, strict=True)])
+
+    @cached_property
+    def expected_words(self) -> Array:
+        return np.array([own.expected.words_fit(hit) for hit, own in zip(self.hits, self.shortlists, strict=True)])
+
+
+feature = NAME_FEATURES = FeatureSet[Names]("The name and the record")
+
+
+def _overlap(one: Ragged, other: Ragged) -> Array:
+    return ratio(one.shared(other, np.arange(len(one.counts))), np.maximum(one.counts, other.counts))
+
+
+@feature
+def ambiguity_mention(view: Names) -> Array:
+    """The share of exact namesakes among the mention's search hits."""
+    return np.array([each.ambiguity for each in view.shortlists])
+
+
+@feature
+def corrects_tokens(view: Names) -> Array:
+    """The share of the mention's words that some search hit has."""
+    return np.array([each.known_words for each in view.shortlists])
+
+
+@feature
+def ntoken_mention(view: Names) -> Array:
+    """The number of the mention's distinct words."""
+    return view.mention_words.counts
+
+
+@feature
+def ntoken_entity(view: Names) -> Array:
+    """The number of the name's distinct words."""
+    return view.name_words.counts
+
+
+@feature
+def length_mention(view: Names) -> Array:
+    """The number of the mention's characters."""
+    return ints(map(len, view.written))
+
+
+@feature
+def length_entity(view: Names) -> Array:
+    """The number of the name's characters."""
+    return view.each(lambda hit: len(hit.entity.name))
+
+
+@feature
+def popularity(view: Names) -> Array:
+    """The entity's sitelinks, as a share of the best-known entities' 400."""
+    return view.each(lambda hit: hit.entity.popularity)
+
+
+@feature
+def ed_score(view: Names) -> Array:
+    """The Levenshtein similarity of mention and name."""
+    return pairwise(Levenshtein.normalized_similarity, view.mentions, view.names)
+
+
+@feature
+def jaccard_score(view: Names) -> Array:
+    """The words that mention and name share, over the greater number of words."""
+    return _overlap(view.name_words, view.mention_words)
+
+
+@feature
+def jaccardNgram_score(view: Names) -> Array:
+    """The trigrams that mention and name share, over the greater number of trigrams."""
+    return _overlap(trigrams(view.names), trigrams(view.mentions))
+
+
+@feature
+def name_exact(view: Names) -> Array:
+    """The name has the letters of a spelling of the mention."""
+    return view.fit == Fit.EXACT
+
+
+@feature
+def name_close(view: Names) -> Array:
+    """The name is a typo or two away, has the words in another order, or spells out an initial."""
+    return view.fit == Fit.CLOSE
+
+
+@feature
+def name_longer(view: Names) -> Array:
+    """The name has all the words, and more."""
+    return view.fit == Fit.LONGER
+
+
+@feature
+def name_similarity(view: Names) -> Array:
+    """The share of letters that the name has in common with the spelling that it fits best."""
+    return view.similarity
+
+
+@feature
+def name_qualified(view: Names) -> Array:
+    """The name fits better without its qualifier, as "Mak, Bulgaria" fits "Mak"."""
+    return view.each(lambda hit: hit.qualified)
+
+
+@feature
+def name_edits(view: Names) -> Array:
+    """The typos between spelling and name, up to 6."""
+    return damped(pairwise(OSA.distance, view.searched, view.names) * (view.fit != Fit.EXACT), 6)
+
+
+@feature
+def name_identical(view: Names) -> Array:
+    """Mention and name are the same, down to case and accents."""
+    return np.array([text == hit.entity.name for text, hit in zip(view.written, view.hits, strict=True)])
+
+
+@feature
+def name_start(view: Names) -> Array:
+    """The Jaro-Winkler similarity of spelling and name, which values a common start."""
+    return pairwise(JaroWinkler.normalized_similarity, view.searched, view.names)
+
+
+@feature
+def name_sorted(view: Names) -> Array:
+    """The similarity of spelling and name with their words sorted."""
+    return pairwise(fuzz.token_sort_ratio, view.searched, view.names) / 100
+
+
+@feature
+def name_prefix(view: Names) -> Array:
+    """The name begins with the spelling."""
+    return view.each(lambda hit: bool(hit.searched) and hit.name.startswith(hit.searched))
+
+
+@feature
+def name_same_ending(view: Names) -> Array:
+    """Spelling and name end in the same word, as people of one family do."""
+    return view.each(lambda hit: hit.name.rpartition(" ")[2] == hit.searched.rpartition(" ")[2])
+
+
+@feature
+def name_length_ratio(view: Names) -> Array:
+    """The spelling's share of its own and the name's length."""
+    return view.each(lambda hit: len(hit.searched) / max(len(hit.searched) + len(hit.name), 1))
+
+
+@feature
+def name_size(view: Names) -> Array:
+    """The length of the spelling, up to 60; 0 for a row without a name."""
+    return damped(ints(map(len, view.searched)), 60)
+
+
+@feature
+def name_numbers_differ(view: Names) -> Array:
+    """Spelling and name have other numbers, as two seasons or two kings do."""
+    return view.each(lambda hit: bool(hit.fit) and _NUMERALS.findall(hit.name) != _NUMERALS.findall(hit.searched))
+
+
+@feature
+def name_capitalised(view: Names) -> Array:
+    """The name does not begin in lower case, as those of concepts do."""
+    return view.each(lambda hit: not hit.entity.name[:1].islower())
+
+
+@feature
+def name_label_similarity(view: Names) -> Array:
+    """The similarity of the spelling to the entity's label, which is lower if an alias was found."""
+    labels = [h.name if h.entity.label in ("", h.entity.name) else fold(h.entity.label) for h in view.hits]
+    return pairwise(Levenshtein.normalized_similarity, view.searched, labels)
+
+
+@feature
+def name_trimmed(view: Names) -> Array:
+    """It was found without the mention's titles, middle initials, legal form or "City of"."""
+    return view.manner == Manner.TRIMMED
+
+
+@feature
+def name_first_part(view: Names) -> Array:
+    """It was found by what stands before the mention's first comma or bracket."""
+    return view.manner == Manner.FIRST_PART
+
+
+@feature
+def name_later_part(view: Names) -> Array:
+    """It was found by what stands after a comma or bracket."""
+    return view.manner == Manner.LATER_PART
+
+
+@feature
+def name_mention_covered(view: Names) -> Array:
+    """The share of the mention's words that the name has, by rarity, and allowing for typos and short forms."""
+    mention, _ = view.sides
+    return ratio(mention.total(mention.met), mention.total())
+
+
+@feature
+def name_covered(view: Names) -> Array:
+    """The share of the name's words that the mention has, in the same way."""
+    _, name = view.sides
+    return ratio(name.total(name.met), name.total())
+
+
+@feature
+def name_rarest_missing(view: Names) -> Array:
+    """The rarity of the rarest word of the mention that the name lacks."""
+    return view.sides[0].rarest_unmet
+
+
+@feature
+def name_rarest_extra(view: Names) -> Array:
+    """The rarity of the rarest word of the name that the mention lacks."""
+    return view.sides[1].rarest_unmet
+
+
+@feature
+def name_rarest_shared(view: Names) -> Array:
+    """The rarity of the rarest word of the name that the mention has."""
+    _, name = view.sides
+    return max_by(name.owner, name.rarity * name.met, name.size)
+
+
+@feature
+def name_shared_rarity(view: Names) -> Array:
+    """The summed rarity of the words in common, up to 6."""
+    _, name = view.sides
+    return damped(name.total(name.met), 6)
+
+
+@feature
+def name_grams(view: Names) -> Array:
+    """The cosine of the mention's and the name's runs of four letters, weighted by rarity."""
+    return view.gram_cosine
+
+
+@feature
+def name_code_shared(view: Names) -> Array:
+    """The length, up to 10, of the longest model number that mention and entity share."""
+    return np.minimum(view.shared_code, 10) / 10
+
+
+@feature
+def name_code_differs(view: Names) -> Array:
+    """Mention and name both have a model number, and share none."""
+    both = np.array([bool(a and b) for a, b in zip(view.codes, view.mention_codes, strict=True)], bool)
+    return both & (view.shared_code == 0)
+
+
+@feature
+def name_rest_described(view: Names) -> Array:
+    """The share of the mention's words that the name lacks and the description has."""
+    return ratio(view.mention_words.shared(view.description_words, view.itself), view.mention_words.counts)
+
+
+@feature
+def hint_type(view: Names) -> Array:
+    """The entity has a type that a sample of the column suggested; 1 for the likeliest."""
+    return view.expected_type
+
+
+@feature
+def hint_has_types(view: Names) -> Array:
+    """The sample suggested any type."""
+    return np.array([bool(each.expected.types) for each in view.shortlists])
+
+
+@feature
+def hint_words(view: Names) -> Array:
+    """The name adds the words that the column leaves out, or the kind that the row states."""
+    return view.expected_words
+
+
+@feature
+def fame(view: Names) -> Array:
+    """The entity's sitelinks, on a logarithmic scale."""
+    return view.fame
+
+
+@feature
+def record_statements(view: Names) -> Array:
+    """The number of the entity's statements, up to 50."""
+    return damped(view.records.sizes, 50)[view.record]
+
+
+@feature
+def record_typed(view: Names) -> Array:
+    """The entity has a type."""
+    return view.records.types.counts[view.record] > 0
+
+
+@feature
+def record_described(view: Names) -> Array:
+    """The entity has a description."""
+    return view.each(lambda hit: bool(hit.entity.description))
+
+
+@feature
+def record_in_list(view: Names) -> Array:
+    """The graph is an entity list, which was chosen for the table and has few namesakes of other kinds."""
+    return np.full(len(view.hits), view.records.profile.is_list)

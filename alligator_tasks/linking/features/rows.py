@@ -1,0 +1,461 @@
+"""Features of a (cell, candidate) pair that come from the rest of its row, its header and its rivals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, Ragged, best_other, factorize, max_by, mix, ratio, sum_by
+from alligator_tasks.linking.entities import Kind
+from alligator_tasks.linking.evidence import Evidence
+from alligator_tasks.linking.features.names import Names
+from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.grid import Grid
+from alligator_tasks.linking.mentions import Manner
+from alligator_tasks.linking.records import Implied, Tokens
+from alligator_tasks.linking.said import Said
+from alligator_tasks.linking.shortlist import Fit
+from alligator_tasks.linking.tokens import content_words, stems, trigrams
+from alligator_tasks.linking.words import rarity_of
+
+_CROWD = 20  # More namesakes than this are no news.
+_AGREES = 0.5
+
+
+@dataclass
+class RowView:
+    """Each array has an item for each pair, unless it is said to be for evidence or for cells."""
+
+    grid: Grid
+    said: Said
+    names: Names
+    kind_stems: Ragged  # For each hit.
+    cell: Array
+    hit: Array
+    by_record: Array
+    evidence: Evidence
+
+    @cached_property
+    def row(self) -> Array:
+        return self.grid.cells.row[self.cell]
+
+    @cached_property
+    def record(self) -> Array:
+        return self.names.record[self.hit]
+
+    @cached_property
+    def _by_cell(self) -> tuple[Array, Array]:
+        return factorize(mix(self.evidence.pair, self.evidence.cell))
+
+    def total(self, kept: Array, weight: Array | None = None) -> Array:
+        """The sum, over the row's other cells, of the strongest of that evidence from each."""
+        (group, first), weight = self._by_cell, self.evidence.strength if weight is None else weight
+        kept = kept & ~self.grid.cells.column_is_echo[self.grid.cells.column[self.evidence.cell]]
+        return sum_by(self.evidence.pair[first], max_by(group[kept], weight[kept], len(first)), len(self.cell))
+
+    def best(self, kept: Array) -> Array:
+        return max_by(self.evidence.pair[kept], self.evidence.strength[kept], len(self.cell))
+
+    def implied(self, prop: Implied) -> Array:
+        return self.best(self.evidence.prop == prop)
+
+    def of_kind(self, kind: Kind) -> Array:
+        """For each piece of evidence, whether it is a statement's of that kind."""
+        return (self.evidence.kind == kind) & self.evidence.stated
+
+    def others(self, counted: Array) -> Array:
+        """How many other cells of the row count. `counted` is for cells."""
+        cells = self.grid.cells
+        return sum_by(cells.row, counted, len(cells.row_number))[self.row] - counted[self.cell]
+
+    def conflict(self, said: Array, stated: Array, agreement: Array) -> Array:
+        """The row has one of those readings, and the record one of those literals, and they do not agree."""
+        literals = self.names.records.literals
+        has = np.bincount(literals.owner[stated], minlength=len(literals.counts))[self.record] > 0
+        return has & (self.others(self.said.has(said).astype(int)) > 0) & (agreement == 0)
+
+    def kind_conflict(self, kind: Kind, agreement: Array) -> Array:
+        stated = self.names.records.literals.values["kind"] == kind
+        return self.conflict(self.said.readings["kind"] == kind, stated, agreement)
+
+    def place_conflict(self, prop: Implied) -> Array:
+        stated = self.names.records.literals.values["property"] == prop
+        return self.conflict(self.said.readings["place"] == prop, stated, self.implied(prop))
+
+    def most(self, values: Array) -> Array:
+        """The greatest value among the cell's candidates."""
+        return max_by(self.cell, values, len(self.grid.cells))[self.cell]
+
+    def lead(self, values: Array) -> Array:
+        """By how much the value exceeds the best rival's."""
+        return values - best_other(self.cell, values, len(self.grid.cells))
+
+    def count(self, values: Array | None = None) -> Array:
+        return sum_by(self.cell, values, len(self.grid.cells))[self.cell]
+
+    @cached_property
+    def other_names(self) -> Array:
+        return self.others(self._counted * self.grid.cells.looked_up)
+
+    @cached_property
+    def other_values(self) -> Array:
+        return self.others(self._counted * ~self.grid.cells.looked_up)
+
+    @property
+    def _counted(self) -> Array:
+        cells = self.grid.cells
+        return 1 - (cells.column_is_side | cells.column_is_echo)[cells.column].astype(int)
+
+    @cached_property
+    def links(self) -> Array:
+        """For each piece of evidence."""
+        return self.of_kind(Kind.ENTITY)
+
+    @cached_property
+    def literals(self) -> Array:
+        """For each piece of evidence."""
+        return self.evidence.stated & ~self.links
+
+    @cached_property
+    def support(self) -> Array:
+        return self.total(self.evidence.stated)
+
+    @cached_property
+    def exact(self) -> Array:
+        return self.names.fit[self.hit] == Fit.EXACT
+
+    @cached_property
+    def row_texts(self) -> list[str]:
+        """For each row: its cells' words."""
+        texts: list[list[str]] = [[] for _ in self.grid.cells.row_number]
+        for row, words in zip(self.grid.cells.row.tolist(), self.said.words, strict=True):
+            texts[row].append(words)
+        return [" ".join(each) for each in texts]
+
+    @cached_property
+    def row_words(self) -> Ragged:
+        return content_words(self.row_texts)
+
+    @cached_property
+    def header_share(self) -> Array:
+        header = stems([fold(each.name) for each in self.grid.columns]).select(self.grid.cells.column[self.cell])
+        return ratio(header.shared(self.kind_stems, self.hit), header.counts)
+
+
+feature = ROW_FEATURES = FeatureSet[RowView]("The row, the header and the rivals")
+
+
+def _overlap(own: Ragged, row: Ragged, view: RowView) -> Array:
+    own = own.select(view.hit)
+    return ratio(own.shared(row, view.row), np.maximum(own.counts, row.counts[view.row]))
+
+
+def _descriptions(view: RowView) -> Sequence[str]:
+    return [view.names.records.descriptions[record] for record in view.names.record.tolist()]
+
+
+@feature
+def pos_score(view: RowView) -> Array:
+    """The candidate's place in its cell's list, over the list's length."""
+    return (np.arange(len(view.cell)) - np.searchsorted(view.cell, view.cell) + 1) / view.count()
+
+
+@feature
+def es_score(view: RowView) -> Array:
+    """The name's similarity, over the best among the cell's candidates."""
+    return ratio(view.names.similarity[view.hit], view.most(view.names.similarity[view.hit]))
+
+
+@feature
+def p_subj_ne(view: RowView) -> Array:
+    """The share of the row's names that the candidate links to."""
+    return view.total(view.links & ~view.evidence.inverse) / (view.other_names + 1)
+
+
+@feature
+def p_obj_ne(view: RowView) -> Array:
+    """The share of the row's names that link to the candidate."""
+    return view.total(view.links & view.evidence.inverse) / (view.other_names + 1)
+
+
+@feature
+def p_subj_lit_datatype(view: RowView) -> Array:
+    """The share of the row's values that agree with a literal of the candidate."""
+    return np.minimum(ratio(view.total(view.literals), view.other_values), 1)
+
+
+@feature
+def p_subj_lit_all_datatype(view: RowView) -> Array:
+    """The share of the row's values that equal a literal of the candidate."""
+    return np.minimum(ratio(view.total(view.literals & (view.evidence.strength == 1)), view.other_values), 1)
+
+
+@feature
+def p_subj_lit_row(view: RowView) -> Array:
+    """The share of all the row's cells that equal a literal of the candidate."""
+    return view.total(view.literals & (view.evidence.strength == 1)) / (view.other_names + view.other_values + 1)
+
+
+@feature
+def desc(view: RowView) -> Array:
+    """The words that description and row share, over the greater number of words."""
+    return _overlap(view.names.description_words, view.row_words, view)
+
+
+@feature
+def descNgram(view: RowView) -> Array:
+    """The trigrams that description and row share, over the greater number of trigrams."""
+    return _overlap(trigrams(_descriptions(view)), trigrams(view.row_texts), view)
+
+
+@feature
+def row_link_out(view: RowView) -> Array:
+    """The candidate links to a candidate of another cell."""
+    return view.best(view.links & ~view.evidence.inverse)
+
+
+@feature
+def row_link_in(view: RowView) -> Array:
+    """A candidate of another cell links to it."""
+    return view.best(view.links & view.evidence.inverse)
+
+
+@feature
+def row_rare_links(view: RowView) -> Array:
+    """The cells that it is linked with, up to 4, where a famous entity, such as a country, counts for little."""
+    fame = np.append(view.names.fame[view.hit], 0)[view.evidence.partner]
+    return damped(view.total(view.links, view.evidence.strength * (1 - fame)), 4)
+
+
+@feature
+def row_date(view: RowView) -> Array:
+    """A date of the row agrees with one of its statements, or with a year in its description."""
+    return view.best(view.evidence.kind == Kind.DATE)
+
+
+@feature
+def row_numbers(view: RowView) -> Array:
+    """The numbers of the row that agree with its statements, up to 4."""
+    return damped(view.total(view.of_kind(Kind.NUMBER)), 4)
+
+
+@feature
+def row_texts(view: RowView) -> Array:
+    """The texts of the row that equal its statements, or nearly, up to 6."""
+    return damped(view.total(view.of_kind(Kind.TEXT)), 6)
+
+
+@feature
+def row_position(view: RowView) -> Array:
+    """How near it is to the row's point: 0.9 at 2 km, and nothing beyond 60."""
+    return view.best(view.of_kind(Kind.COORDINATES))
+
+
+@feature
+def row_identified(view: RowView) -> Array:
+    """The row's identifier leads to it; less if it leads to others too."""
+    return view.implied(Implied.IDENTIFIED)
+
+
+@feature
+def row_identified_rival(view: RowView) -> Array:
+    """The row's identifier leads to another candidate."""
+    return best_other(view.cell, view.implied(Implied.IDENTIFIED), len(view.grid.cells))
+
+
+@feature
+def row_found_by_record(view: RowView) -> Array:
+    """Its name did not find it, but the row's values did."""
+    return view.by_record
+
+
+@feature
+def row_same_entity(view: RowView) -> Array:
+    """Another column of the row has it as a candidate too."""
+    return view.implied(Implied.SAME_ENTITY)
+
+
+@feature
+def row_described(view: RowView) -> Array:
+    """The cells whose words its description or longer names have, up to 4."""
+    return damped(view.total(view.evidence.prop == Implied.DESCRIBED), 4)
+
+
+@feature
+def row_kind(view: RowView) -> Array:
+    """Another cell says what it is, as its types, description or name do."""
+    return view.implied(Implied.KIND)
+
+
+@feature
+def row_country(view: RowView) -> Array:
+    """It lies in a country that the row names, or names a region of."""
+    return view.implied(Implied.COUNTRY)
+
+
+@feature
+def row_region(view: RowView) -> Array:
+    """It lies in a state or province that the row names."""
+    return view.implied(Implied.REGION)
+
+
+@feature
+def row_compatriot(view: RowView) -> Array:
+    """It has the country of an entity that another cell names."""
+    return view.implied(Implied.COMPATRIOT)
+
+
+@feature
+def row_qualified(view: RowView) -> Array:
+    """It agrees with what stands around a name, such as "Texas" in "Paris, Texas"."""
+    cells = view.grid.cells
+    return view.best(cells.column_is_side[cells.column[view.evidence.cell]])
+
+
+@feature
+def row_support(view: RowView) -> Array:
+    """The cells that agree with its statements, up to 8."""
+    return damped(view.support, 8)
+
+
+@feature
+def row_support_share(view: RowView) -> Array:
+    """The share of the row's cells that agree with its statements."""
+    return np.minimum(ratio(view.support, view.other_names + view.other_values), 1)
+
+
+@feature
+def row_date_conflict(view: RowView) -> Array:
+    """It has dates, the row has a date, and none agrees."""
+    return view.kind_conflict(Kind.DATE, view.best(view.evidence.kind == Kind.DATE))
+
+
+@feature
+def row_position_conflict(view: RowView) -> Array:
+    """It lies far from the row's point."""
+    return view.kind_conflict(Kind.COORDINATES, view.best(view.of_kind(Kind.COORDINATES)))
+
+
+@feature
+def row_country_conflict(view: RowView) -> Array:
+    """It lies in another country than any that the row names."""
+    return view.place_conflict(Implied.COUNTRY)
+
+
+@feature
+def row_region_conflict(view: RowView) -> Array:
+    """It lies in another state or province than any that the row names."""
+    return view.place_conflict(Implied.REGION)
+
+
+@feature
+def row_kind_conflict(view: RowView) -> Array:
+    """A column states the kind, and it is of another."""
+    columns, cells = view.grid.columns, view.grid.cells
+    owner = np.array([each.of if each.role == "kind" else -1 for each in columns])[cells.column]
+    states = np.isin(mix(view.row, cells.column[view.cell]), mix(cells.row, owner)[owner >= 0])
+    return states & (view.names.records.kind_stems.counts[view.record] > 0) & (view.implied(Implied.KIND) == 0)
+
+
+@feature
+def row_size(view: RowView) -> Array:
+    """The number of the row's other cells, up to 10."""
+    return damped(view.other_names + view.other_values, 10)
+
+
+@feature
+def row_rare_words(view: RowView) -> Array:
+    """The summed rarity, up to 6, of the words that the row shares with its description and the rest of its name."""
+    own = view.names.description_words.joined(view.names.extra_words).distinct().select(view.hit)
+    shared = own.where(own.within(view.row_words, view.row))
+    rarity = rarity_of(Tokens.WORDS, shared.values, view.names.records.found.rarity)
+    return damped(sum_by(shared.owner, rarity, len(view.cell)), 6)
+
+
+@feature
+def row_code(view: RowView) -> Array:
+    """The row has a model number of its name."""
+    codes, rows = view.names.codes, [compact(text) for text in view.row_texts]
+    pairs = zip(view.hit.tolist(), view.row.tolist(), strict=True)
+    return np.array([bool(codes[hit]) and codes[hit][-1] in rows[row] for hit, row in pairs])
+
+
+@feature
+def header_words(view: RowView) -> Array:
+    """The share of the header's words that say what it is."""
+    return view.header_share
+
+
+@feature
+def header_rival(view: RowView) -> Array:
+    """The greatest such share among the cell's candidates."""
+    return view.most(view.header_share)
+
+
+@feature
+def rival_count(view: RowView) -> Array:
+    """The number of the cell's candidates, up to 20."""
+    return damped(view.count(), _CROWD)
+
+
+@feature
+def rival_namesakes(view: RowView) -> Array:
+    """The number of those with an exact name, up to 20."""
+    return damped(view.count(view.exact), _CROWD)
+
+
+@feature
+def rival_has_whole_name(view: RowView) -> Array:
+    """Some candidate has exactly the whole mention as its name."""
+    return view.most(view.exact & (view.names.manner[view.hit] < Manner.TRIMMED))
+
+
+@feature
+def rival_similarity_lead(view: RowView) -> Array:
+    """By how much its name is more similar than the best rival's; negative if less."""
+    return view.lead(view.names.similarity[view.hit])
+
+
+@feature
+def rival_grams_lead(view: RowView) -> Array:
+    """The same for the cosine of runs of letters."""
+    return view.lead(view.names.gram_cosine[view.hit])
+
+
+@feature
+def rival_words_lead(view: RowView) -> Array:
+    """The same for the share of the mention's words, by rarity."""
+    mention, _ = view.names.sides
+    return view.lead(ratio(mention.total(mention.met), mention.total())[view.hit])
+
+
+@feature
+def rival_code_lead(view: RowView) -> Array:
+    """The same for the length of a shared model number, from -1 to 1."""
+    return np.clip(view.lead(view.names.shared_code[view.hit].astype(float)) / 3, -1, 1)
+
+
+@feature
+def rival_support_lead(view: RowView) -> Array:
+    """The same for the cells that agree with its statements, from -1 to 1."""
+    return np.clip(view.lead(view.support) / 3, -1, 1)
+
+
+@feature
+def rival_fame(view: RowView) -> Array:
+    """The fame of the best-known candidate with an exact name."""
+    return view.most(view.names.fame[view.hit] * view.exact)
+
+
+@feature
+def rival_hint_type(view: RowView) -> Array:
+    """Some candidate with an exact name has a type that the sample suggested."""
+    return view.most(view.names.expected_type[view.hit] * view.exact)
+
+
+@feature
+def rival_hint_words(view: RowView) -> Array:
+    """Some candidate's name adds the expected words."""
+    return view.most(view.names.expected_words[view.hit])

@@ -1,0 +1,21 @@
+"""What a graph's properties and classes mean. The linking logic knows no graph's ids but through this."""
+
+import msgspec
+
+Keys = tuple[int, ...]
+
+
+class Profile(msgspec.Struct, frozen=True):
+    instance_of: int
+    subclass_of: Keys = ()
+    regions: Keys = ()  # "Lies in": what lies in a county also lies in the county's state.
+    countries: Keys = ()
+    latitude: int = 0  # Of a graph that keeps a position as two numbers.
+    longitude: int = 0
+    identifiers: Keys | None = None  # The properties whose values tell entities apart. None: any text may.
+    people: Keys = ()  # Classes.
+    never_answers: Keys = ()  # Classes, such as disambiguation pages,
+    never_descriptions: tuple[str, ...] = ()  # and how their members' descriptions begin.
+    unit_sizes: dict[int, float] = {}  # In the base unit of each one's kind.
+    is_list: bool = False  # Somebody's own entities: few kinds, full records, and values kept as text.
+    wikibase_ids: bool = True  # Whether Q42 means what it means in the Wikibase, or is an id like any other.

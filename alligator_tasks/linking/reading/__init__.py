@@ -1,0 +1,1 @@
+"""Reads a table: gives each column its role, from the headers and a sample that is tried against the graph."""

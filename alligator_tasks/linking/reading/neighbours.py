@@ -1,0 +1,177 @@
+"""Columns that speak of another column's entities: their identifiers, and their kinds."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from alligator_tasks.linking import vocabulary
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.folding import FUNCTION_WORDS, fold, stem
+from alligator_tasks.linking.forms import NAMES, may_be_identifiers
+from alligator_tasks.linking.places import places_named
+from alligator_tasks.linking.reading.sample import Probe, Sample
+from alligator_tasks.linking.records import kind_of
+from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist, closest
+from alligator_tasks.linking.table import GRAPH_IDS, Column
+
+_LEAST_HELD = 0.25
+_LEAST_AGREEING = 0.3
+_SAME_NAME = 0.7
+_LEAST_KIND = 0.4
+_LONGEST_KIND = 4  # Words.
+_MOST_NAME_COLUMNS = 4
+
+
+def _name_columns(samples: Sequence[Sample], other: Sample) -> list[int]:
+    """Those that another column may speak of, the nearest first."""
+    at = next(place for place, each in enumerate(samples) if each is other)
+    named = [
+        place
+        for place, each in enumerate(samples)
+        if place != at and each.may_be_linked and each.is_text and each.column.role in ("value", "name")
+    ]
+    return sorted(named, key=lambda place: (abs(place - at), place))[:_MOST_NAME_COLUMNS]
+
+
+def _found(sample: Sample, probe: Probe) -> list[Shortlist]:
+    return probe.shortlists(sample.cells, sample.column.codes)
+
+
+def _by_property(sample: Sample, probe: Probe) -> Column | None:
+    """The column as one of identifiers, if the graph has enough of its values under one property."""
+    # A graph of everything has any short word under some property, and knows places by their names.
+    if not probe.profile.is_list and (
+        sample.column.codes or all(each.isalpha() and each.islower() for each in sample.values)
+    ):
+        return None
+    counts = Counter(prop for found in probe.holders(sample.values) for prop in {each.property for each in found})
+    terms = probe.terms(counts)
+
+    def merit(prop: int) -> tuple[float, int]:
+        return counts[prop] * (1.2 if set(fold(terms[prop][1]).split()) & set(sample.words) else 1), prop
+
+    best = max(counts, key=merit, default=None)
+    if best is None or counts[best] < _LEAST_HELD * len(sample.values):
+        return None
+    return msgspec.structs.replace(sample.column, property=terms[best][0])
+
+
+def _by_id(sample: Sample, probe: Probe) -> Column | None:
+    column = msgspec.structs.replace(sample.column, codes=GRAPH_IDS)
+    possible = sample.column.codes == GRAPH_IDS or (probe.profile.is_list and not probe.profile.wikibase_ids)
+    return (
+        column
+        if possible and sum(map(bool, probe.identified(column, sample.values))) * 2 >= len(sample.values)
+        else None
+    )
+
+
+def _agreement(identified: Sequence[list[Entity]], found: Sequence[Shortlist]) -> float:
+    """The share of the rows with an identifier in which it leads to an entity of the row's name."""
+
+    def agrees(entities: list[Entity], names: Shortlist) -> bool:
+        fitting = {hit.entity.key for hit in names.hits if hit.fit < Fit.LOOSE}
+        return any(each.key in fitting or closest(names.mention, [each]).similarity >= _SAME_NAME for each in entities)
+
+    rows = [
+        agrees(entities, names)
+        for entities, names in zip(identified, found, strict=True)
+        if entities and names.mention.text
+    ]
+    return sum(rows) / len(rows) if sum(rows) >= min(2, len(rows)) > 0 else 0.0
+
+
+def _stands_alone(sample: Sample, column: Column, probe: Probe) -> bool:
+    """Plain numbers are some entity's identifier by chance, unless the header says whose they are."""
+    if not sample.may_be_linked or not (column.property or column.codes == GRAPH_IDS):
+        return False
+    if sample.column.codes not in ("", GRAPH_IDS):  # "USA" is an airport's code too.
+        found = zip(sample.values, probe.identified(column, sample.values), strict=True)
+        placed = [
+            places_named(value, sample.column.codes) == places_named(each.label)[:1]
+            for value, own in found
+            for each in own
+        ]
+        return any(placed)
+    if not all(each.isdecimal() for each in sample.values):
+        return True
+    holders = [each.property for found in probe.holders(sample.values) for each in found]
+    headers = [label for own, label in probe.terms(holders).values() if own == column.property]
+    own = set(sample.words) - vocabulary.ID_WORDS
+    return any(fold(label).split() == sample.words or own & set(fold(label).split()) for label in headers)
+
+
+def find_identifiers(samples: Sequence[Sample], probe: Probe) -> None:
+    """Beside the name of the same entity, an identifier belongs to that column. Otherwise it is linked itself."""
+    for sample in samples:
+        if (
+            not sample.role_is_open
+            or (sample.form == "DATETIME" and len(sample.values[0]) != 4)
+            or not may_be_identifiers(sample.values)
+        ):
+            continue
+        by_alias = [sample.column] * (
+            sample.form == NAMES and not sample.values[0].islower() and not probe.profile.is_list
+        )
+        ways = [each for each in (_by_property(sample, probe), _by_id(sample, probe), *by_alias) if each]
+        merits = [
+            (_agreement(probe.identified(way, sample.cells), _found(samples[at], probe)), -order, at)
+            for order, way in enumerate(ways)
+            for at in _name_columns(samples, sample)
+        ]
+        share, order, at = max(merits, key=lambda each: each[:2], default=(0.0, 0, 0))
+        if share >= _LEAST_AGREEING:
+            sample.assign("identifier", of=at, property=ways[-order].property, codes=ways[-order].codes)
+            samples[at].settle(kind="NE")
+            samples[at].kind_is_open = samples[at].role_is_open = False
+        elif way := next((each for each in ways if _stands_alone(sample, each, probe)), None):
+            sample.assign("identifier", kind="NE", property=way.property, codes=way.codes)
+
+
+def _stems(text: str) -> set[str]:
+    return set(stem(fold(text)).split()) - FUNCTION_WORDS
+
+
+def _says_kind(cell: str, hits: Sequence[Hit], labels: dict[int, tuple[str, str]]) -> bool:
+    def kind(hit: Hit) -> str:
+        return " ".join([kind_of(hit.entity.description), *(kind_of(labels[key][1]) for key in hit.entity.types)])
+
+    said = _stems(cell)
+    return bool(said) and any(
+        len(said & (_stems(kind(hit)) | _stems(hit.name) - _stems(hit.searched))) * 2 >= len(said) for hit in hits
+    )
+
+
+def find_kinds(samples: Sequence[Sample], probe: Probe) -> None:
+    """A column of a few short words that say what the candidates of another are, such as "canton"."""
+    for sample in samples:
+        few = (
+            sample.repeats or not vocabulary.KIND_WORDS.isdisjoint(sample.words) or all(map(str.islower, sample.values))
+        )
+        short = all(each.count(" ") < _LONGEST_KIND for each in sample.values[:5])
+        if not (sample.role_is_open and sample.form == NAMES and few and short and not sample.column.codes):
+            continue
+        for at in _name_columns(samples, sample):
+            rows = [
+                (cell, hits)
+                for cell, each in zip(sample.cells, _found(samples[at], probe), strict=True)
+                if cell and (hits := [h for h in each.hits if h.fit < Fit.LOOSE])
+            ]
+            labels = probe.terms(key for _, hits in rows for hit in hits for key in hit.entity.types)
+            if sum(_says_kind(cell, hits, labels) for cell, hits in rows) >= max(
+                _LEAST_KIND * len(rows), 1
+            ) and not _is_proper(sample, probe):
+                sample.settle(role="kind", of=at)
+                sample.role_is_open = False
+                break
+
+
+def _is_proper(sample: Sample, probe: Probe) -> bool:
+    """A state's name also stands in those of its towns. Words for kinds are in lower case, here or in the graph."""
+    if not vocabulary.KIND_WORDS.isdisjoint(sample.words) or sum(map(str.islower, sample.values)) * 2 > len(
+        sample.values
+    ):
+        return False
+    found = probe.shortlists(sample.values, thorough=False)
+    return sum(any(each.name[:1].islower() for each in own.namesakes) for own in found) * 2 < len(found)

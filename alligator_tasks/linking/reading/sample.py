@@ -1,0 +1,95 @@
+"""What is known of a table's columns before the graph is asked, and what may be asked of it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from alligator_tasks.linking import forms, lists
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.places import codes_of
+from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.shortlist import Shortlist
+from alligator_tasks.linking.table import GRAPH_IDS, Column
+
+_ROWS = 16
+_SEPARATED = 12
+_MOST_CODES = 300
+
+
+@dataclass
+class Sample:
+    """A column as far as it has been read, with some of its cells."""
+
+    column: Column
+    values: list[str]  # Distinct.
+    cells: list[str] = field(default_factory=list)  # Of the same few rows in every column.
+    separated: list[str] = field(default_factory=list)  # Values that may be lists.
+    form: str = "STRING"
+    repeats: bool = False
+    kind_is_open: bool = False  # Whether it is for the reading to say if it is linked,
+    role_is_open: bool = False  # and what it stands for.
+
+    @classmethod
+    def of(cls, header: str, cells: Sequence[str]) -> "Sample":
+        cells = [each[: forms.LONGEST_CELL] for each in cells]
+        distinct = forms.distinct_values(cells)
+        values = forms.spread(distinct)
+        form = forms.form_of(values)
+        codes = GRAPH_IDS if forms.are_graph_ids(header, distinct) else codes_of(header, distinct[:_MOST_CODES])
+        form = forms.NAMES if codes else form
+        label = form if form in ("NUMBER", "DATETIME") else "STRING"
+        column = Column(header, "LIT", label, codes=codes) if values else Column(header, "IGNORED")
+        worded = distinct if form in (forms.NAMES, forms.PROSE) else []
+        separated = forms.spread([each for each in worded if len(lists.members(each)) > 1], _SEPARATED)
+        own = ["" if forms.is_blank(each, codes) else each.strip() for each in forms.spread(cells, _ROWS)]
+        return cls(column, values, own, separated, form, forms.has_repeats(cells), bool(values), bool(values))
+
+    def settle(self, **changes: Any) -> None:
+        self.column = msgspec.structs.replace(self.column, **changes)
+
+    def assign(self, role: str, **changes: Any) -> None:
+        """Gives it a role that is no name's. It is then evidence, unless the user has said otherwise."""
+        self.settle(role=role, **changes)
+        self.role_is_open = self.kind_is_open = False
+
+    @property
+    def words(self) -> list[str]:
+        return forms.header_words(self.column.name)
+
+    @property
+    def is_text(self) -> bool:
+        return self.form in (forms.NAMES, forms.PROSE)
+
+    @property
+    def may_be_linked(self) -> bool:
+        return self.column.kind == "NE" or self.kind_is_open
+
+
+class Holder(NamedTuple):
+    entity: Entity
+    property: int
+
+
+class Probe(Protocol):
+    """The graph, as the reading sees it."""
+
+    profile: Profile
+
+    def shortlists(self, texts: Sequence[str], codes: str = "", thorough: bool = True) -> list[Shortlist]: ...
+
+    def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
+        """The few entities that have each text as an identifier."""
+
+    def held(self, texts: Sequence[str], codes: str) -> list[bool]:
+        """Whether each text is some entity's value."""
+
+    def identified(self, column: Column, texts: Sequence[str]) -> list[list[Entity]]:
+        """The entities behind each text, were the column one of identifiers as described."""
+
+    def terms(self, keys: Iterable[int]) -> dict[int, tuple[str, str]]:
+        """The id and the label of types and properties."""
+
+    def looks_like_entities(self, values: Sequence[str]) -> str | None:
+        """A language model's NER label for names that the graph lacks."""

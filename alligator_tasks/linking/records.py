@@ -1,0 +1,227 @@
+"""What the graph states about a batch's candidates, and what their descriptions and types imply, as arrays."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, ints, take
+from alligator_tasks.linking.entities import (
+    NO_STATEMENTS,
+    STATEMENT,
+    TEXT_SEPARATOR,
+    Entity,
+    Kind,
+    Statements,
+    text_key,
+)
+from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.places import country_of, is_region, places_in, places_named
+from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.tokens import content_words, stems
+from alligator_tasks.linking.values import years_in
+
+MICRODEGREES = 1e6
+_BEYOND_THE_KIND = re.compile(r" (?:of|in|from|by|on|at) |[,;]")  # "canton" of "canton of Switzerland".
+
+
+class Implied(IntEnum):
+    """Agreements that no single statement makes. They stand where a property would; no property has these keys."""
+
+    SAME_ENTITY = 0  # Two cells of a row name one entity.
+    COMPATRIOT = 1  # The candidate's country is that of an entity which another cell names.
+    DESCRIBED = 2  # Its description or longer names have the words of another cell.
+    KIND = 3  # Another cell says what it is.
+    COUNTRY = 4
+    REGION = 5
+    YEAR = 6  # Of its description.
+    IDENTIFIED = 7  # The row's identifier leads to it.
+
+
+def is_stated(properties: Array) -> Array:
+    return (properties < 0) | (properties >= len(Implied))
+
+
+class Tokens(IntEnum):
+    WORDS = 0
+    GRAMS = 1
+
+
+Rarity = Callable[[Tokens, Array], Array]  # From 0 for a token that every name has, to 1 for one that none has.
+
+
+@dataclass
+class Retrieved:
+    """What the graph says about some entities."""
+
+    profile: Profile
+    objects: Mapping[int, Statements]
+    literals: Mapping[int, Statements]
+    superclasses: Mapping[int, Iterable[int]]  # Of their types.
+    regions: Mapping[int, Iterable[int]]  # Those around a region that one of them lies in.
+    labels: Mapping[int, str]  # Of their types, regions and countries.
+    rarity: Rarity | None = None  # If the graph counts its names' tokens.
+
+
+def statements(blobs: Sequence[bytes]) -> Ragged:
+    return Ragged(ints(map(len, blobs)) // STATEMENT.itemsize, np.frombuffer(b"".join(blobs), STATEMENT))
+
+
+def with_positions(literals: Ragged, profile: Profile) -> Ragged:
+    """A latitude and a longitude as one point, under the latitude's property."""
+    if not profile.latitude:
+        return literals
+    records, owner = literals.values, literals.owner
+    is_latitude, is_longitude = (records["property"] == each for each in (profile.latitude, profile.longitude))
+    north, east = (np.flatnonzero(each & (records["kind"] == Kind.NUMBER)) for each in (is_latitude, is_longitude))
+    partner = index_in(owner[north], owner[east])
+    north, east = north[partner >= 0], east[partner[partner >= 0]]
+    points = records[north]
+    points["kind"], points["key"] = Kind.COORDINATES, np.round(records["value"][east] * MICRODEGREES)
+    return literals.where(~is_latitude & ~is_longitude).joined(Ragged.group(owner[north], points, len(literals.counts)))
+
+
+@lru_cache(maxsize=1 << 14)
+def place_keys(places: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
+    """What lying in those places implies: Implied.COUNTRY or Implied.REGION, each with its place's key."""
+    regions = [(Implied.REGION.value, each) for each in places if is_region(each)]
+    found = dict.fromkeys([*regions, *((Implied.COUNTRY.value, country_of(each)) for each in places)])
+    return tuple((prop, text_key(f"place {place}")) for prop, place in found)
+
+
+def kind_of(text: str) -> str:
+    return _BEYOND_THE_KIND.split(text, 1)[0]
+
+
+def _implied(lists: Sequence[Sequence[tuple[int, int, int, float]]]) -> Ragged:
+    return Ragged(ints(map(len, lists)), np.array([each for listed in lists for each in listed], STATEMENT))
+
+
+class Records:
+    """Each Ragged has a list for each entity."""
+
+    def __init__(self, entities: Sequence[Entity], found: Retrieved) -> None:
+        self.entities, self.found, self.profile = entities, found, found.profile
+        self.keys = ints(entity.key for entity in entities)
+        keys = self.keys.tolist()
+        self._links = statements([found.objects.get(key, NO_STATEMENTS)[0] for key in keys])
+        self._packed = [found.literals.get(key, NO_STATEMENTS) for key in keys]
+        self._literals = statements([records for records, _ in self._packed])
+        self.types = Ragged.of([entity.types for entity in entities])
+        self.sizes = self._links.counts + self._literals.counts
+
+    @cached_property
+    def links(self) -> Ragged:
+        """Those stated, and those to the regions around a stated one. The latter have the value 1."""
+        links = self._links
+        inside = np.flatnonzero(np.isin(links.values["property"], self.profile.regions))
+        around = Ragged.of([list(self.found.regions.get(key, ())) for key in links.values["key"][inside].tolist()])
+        added = links.values[inside[around.owner]]
+        added["key"], added["value"] = around.values, 1
+        return links.joined(Ragged.group(links.owner[inside[around.owner]], added, len(links.counts)))
+
+    def targets(self, *properties: int) -> Ragged:
+        return self.links.field("key").where(np.isin(self.links.values["property"], properties))
+
+    @cached_property
+    def places(self) -> Ragged:
+        return self.targets(*self.profile.regions, *self.profile.countries).distinct()
+
+    @cached_property
+    def classes(self) -> Ragged:
+        """What each is an instance of: from its statements if it has any, because `types` includes occupations."""
+        listed = self.types.where(self._links.counts[self.types.owner] == 0)
+        return self.targets(self.profile.instance_of).joined(listed).distinct()
+
+    @cached_property
+    def all_classes(self) -> Ragged:
+        """Its types, and the classes above them."""
+        code, first = factorize(self.types.values)
+        above = Ragged.of([(key, *self.found.superclasses.get(key, ())) for key in self.types.values[first].tolist()])
+        place, classes = above.take(code)
+        return Ragged.group(self.types.owner[place], classes, len(self.keys)).distinct()
+
+    @cached_property
+    def literals(self) -> Ragged:
+        """Those stated, and the places and years that are implied."""
+        records = self._literals.values
+        compared = self._literals.where((records["kind"] != Kind.TEXT) | (records["key"] != 0))
+        years = [[(Implied.YEAR, Kind.DATE, 0, each) for each in years_in(e.description)] for e in self.entities]
+        return with_positions(compared, self.profile).joined(
+            _implied(years), self._implied_places(), self._linked_places()
+        )
+
+    def _implied_places(self) -> Ragged:
+        labels = self.found.labels
+
+        def of(entity: Entity) -> list[tuple[int, int, int, float]]:
+            texts = (entity.description, entity.name, *entity.longer_names, *[labels.get(k, "") for k in entity.types])
+            places = tuple([place for text in texts if " " in text for place in places_in(text)])
+            return [(prop, Kind.TEXT, key, 0) for prop, key in place_keys(places)]
+
+        return _implied(list(map(of, self.entities)))
+
+    def _linked_places(self) -> Ragged:
+        code, first = factorize(self.places.values)
+        labels = [self.found.labels.get(key, "") for key in self.places.values[first].tolist()]
+        implied = _implied([[(p, Kind.TEXT, key, 0) for p, key in place_keys(places_named(each))] for each in labels])
+        place, found = implied.take(code)
+        return Ragged.group(self.places.owner[place], found, len(self.keys))
+
+    @cached_property
+    def measures(self) -> Ragged:
+        """The literals, with amounts also in base units, and points also as two numbers."""
+        records, owner, sizes = self.literals.values, self.literals.owner, self.profile.unit_sizes
+        size = take(np.array(list(sizes.values())), index_in(records["key"], ints(sizes)))
+        measured = (records["kind"] == Kind.NUMBER) & (size != 0) & (size != 1)
+        located = records["kind"] == Kind.COORDINATES
+        amounts, latitudes, longitudes = records[measured], records[located], records[located]
+        amounts["value"] *= size[measured]
+        longitudes["value"] = longitudes["key"] / MICRODEGREES
+        latitudes["kind"] = longitudes["kind"] = Kind.NUMBER
+        owners = np.concatenate([owner, owner[measured], owner[located], owner[located]])
+        return Ragged.group(owners, np.concatenate([records, amounts, latitudes, longitudes]), len(self.keys))
+
+    @cached_property
+    def texts(self) -> tuple[Ragged, list[str]]:
+        """The TEXT statements that are compared, and their texts."""
+        stated = self._literals.where(self._literals.values["kind"] == Kind.TEXT)
+        texts = [text for _, packed in self._packed for text in packed.split(TEXT_SEPARATOR)[:-1]]
+        compared = stated.values["key"] != 0
+        return stated.where(compared), [text for text, kept in zip(texts, compared.tolist(), strict=True) if kept]
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """Folded."""
+        return [fold(entity.description) for entity in self.entities]
+
+    @cached_property
+    def description_words(self) -> Ragged:
+        """Also those of its longer names, which say the same kind of thing."""
+        longer = [fold(" ".join(entity.longer_names)) if entity.longer_names else "" for entity in self.entities]
+        return content_words([f"{a} {b}" for a, b in zip(self.descriptions, longer, strict=True)])
+
+    @cached_property
+    def kind_stems(self) -> Ragged:
+        """Of the words for what it is."""
+        kinds = {key: fold(kind_of(self.found.labels.get(key, ""))) for key in set(self.types.values.tolist())}
+        return stems(
+            [" ".join([fold(kind_of(e.description)), *[kinds[key] for key in e.types]]) for e in self.entities]
+        )
+
+    @cached_property
+    def properties(self) -> Ragged:
+        """Those that it has a value for, implied ones too, so that another value can count against it."""
+        return (
+            self.links.field("property")
+            .joined(
+                self.literals.field("property"),
+                Ragged.flagged(self.targets(*self.profile.countries).counts > 0, Implied.COMPATRIOT),
+                Ragged.flagged(self.description_words.counts > 0, Implied.DESCRIBED),
+                Ragged.flagged(self.kind_stems.counts > 0, Implied.KIND),
+            )
+            .distinct()
+        )

@@ -1,0 +1,74 @@
+"""Finds entities by an identifier: a property's value, the graph's own id, or a code that is an alias."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.linking.arrays import ints
+from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, Entity, key_of, value_key
+from alligator_tasks.linking.mentions import Manner
+from alligator_tasks.linking.reading.sample import Holder
+from alligator_tasks.linking.shortlist import Fit, Shortlist
+from alligator_tasks.linking.table import Column
+from alligator_tasks.retrieval.lookup import Lookup, Request
+
+_MOST_HOLDERS = 40  # Under any property.
+_MOST_BEARERS = 3
+_MOST_LOST_ZEROS = 5
+
+
+def _spellings(text: str) -> list[str]:
+    """A spreadsheet drops a number's leading zeros, and a data frame may add ".0"."""
+    digits = text.removesuffix(".0")
+    if digits.isdecimal():
+        return [digits, *("0" * count + digits for count in range(1, _MOST_LOST_ZEROS + 1) if digits[0] != "0")]
+    return [text, text.rstrip("/").partition("://")[2].partition("/")[2]] if "://" in text else [text] * bool(text)
+
+
+def _bearers(found: Shortlist) -> list[Entity]:
+    """Of a code: those with the name of its place if there are any, and with the code itself before the others."""
+    exact = [hit for hit in found.hits if hit.fit == Fit.EXACT]
+    named = [
+        hit
+        for hit in exact
+        if hit.spelling.manner == Manner.REWRITTEN
+        or (len(found.mention.spellings) > 1 and hit.entity.label == found.mention.spellings[1].text)
+    ]
+    coded = [hit for hit in exact if hit.entity.name == found.mention.text or found.decided]
+    hits = [hit for hit in named if hit in coded] or named or coded
+    return [hit.entity for hit in sorted(hits, key=lambda hit: -hit.entity.popularity)[:_MOST_BEARERS]]
+
+
+class Identifiers:
+    def __init__(self, graph: Graph, lookup: Lookup) -> None:
+        self._graph, self._lookup = graph, lookup
+
+    def holders(self, texts: Sequence[str], only: int | None = None) -> list[list[Holder]]:
+        """Under the `only` property, or under any that identifies. The first spelling that any entity has counts."""
+        if not (values := self._graph.values):
+            return [[] for _ in texts]
+        asked = [(at, value_key(each)) for at, text in enumerate(texts) for each in _spellings(text)]
+        found = values.holders(ints(key for _, key in asked), _MOST_HOLDERS)
+        keys = list({key for own in found for key in own})
+        literals, entities = self._graph.literals(keys), self._graph.entities(keys)
+        wanted = (only,) if only else self._graph.profile.identifiers
+        holders: list[list[Holder]] = [[] for _ in texts]
+        for (at, value), own in zip(asked, found, strict=True):
+            stated = (
+                (key, np.frombuffer(literals.get(key, NO_STATEMENTS)[0], STATEMENT)) for key in own if key in entities
+            )
+            holders[at] = holders[at] or [
+                Holder(entities[key], prop)
+                for key, records in stated
+                for prop in dict.fromkeys(records["property"][records["key"] == value].tolist())
+                if wanted is None or prop in wanted
+            ]
+        return holders
+
+    def identified(self, column: Column, texts: Sequence[str]) -> list[list[Entity]]:
+        """On a graph that cannot find by value, an identifier is evidence like any other text."""
+        if column.property:
+            return [[each.entity for each in found] for found in self.holders(texts, key_of(column.property))]
+        requests = [Request(text, thorough=False, codes=column.codes) for text in texts]
+        return list(map(_bearers, self._lookup.shortlists(requests)))

@@ -1,0 +1,68 @@
+"""Reads tables against a graph."""
+
+from collections.abc import Iterable, Sequence
+
+from alligator_tasks.linking.arrays import ints
+from alligator_tasks.linking.entities import Entity, value_key
+from alligator_tasks.linking.forms import NAMES
+from alligator_tasks.linking.places import names_of, places_named
+from alligator_tasks.linking.reading.reader import read_columns
+from alligator_tasks.linking.reading.sample import Holder, Sample
+from alligator_tasks.linking.shortlist import Shortlist
+from alligator_tasks.linking.table import Column
+from alligator_tasks.retrieval.lookup import Request
+from alligator_tasks.retrieval.ner import ner_label
+from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.retrieval.terms import type_ids
+
+_TABLES_AT_ONCE = 100
+_LEAST_PROFILED = 6
+
+
+class GraphProbe:
+    def __init__(self, retriever: Retriever) -> None:
+        self._retriever, self.profile = retriever, retriever.graph.profile
+
+    def shortlists(self, texts: Sequence[str], codes: str = "", thorough: bool = True) -> list[Shortlist]:
+        return self._retriever.lookup.shortlists([Request(text, thorough=thorough, codes=codes) for text in texts])
+
+    def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
+        return self._retriever.identifiers.holders(texts)
+
+    def held(self, texts: Sequence[str], codes: str) -> list[bool]:
+        def is_held(text: str) -> bool:
+            spellings = [text, *(name for place in places_named(text, codes) for name in names_of(place))]
+            return bool(values and values.counts(ints(map(value_key, spellings))).any())
+
+        values = self._retriever.graph.values
+        return list(map(is_held, texts))
+
+    def identified(self, column: Column, texts: Sequence[str]) -> list[list[Entity]]:
+        return self._retriever.identifiers.identified(column, texts)
+
+    def terms(self, keys: Iterable[int]) -> dict[int, tuple[str, str]]:
+        return self._retriever.names(keys)
+
+    def looks_like_entities(self, values: Sequence[str]) -> str | None:
+        return ner_label(tuple(values))
+
+
+def _is_sure_to_be_asked(sample: Sample) -> bool:
+    linked = sample.column.kind == "NE" and len(sample.values) >= _LEAST_PROFILED
+    return sample.form == NAMES and (sample.kind_is_open or linked)
+
+
+def read_tables(tables: Sequence[Sequence[Sample]], retriever: Retriever) -> list[list[Column]]:
+    """Each table's reading. Many small tables share one round of searches."""
+    probe, readings = GraphProbe(retriever), []
+    for start in range(0, len(tables), _TABLES_AT_ONCE):
+        part = tables[start : start + _TABLES_AT_ONCE]
+        samples = [sample for table in part for sample in table]
+        for sample in (each for each in samples if each.column.types):
+            sample.settle(types=tuple(each for name in sample.column.types for each in type_ids(retriever.graph, name)))
+        asked = filter(_is_sure_to_be_asked, samples)
+        retriever.lookup.shortlists(
+            [Request(value, codes=each.column.codes) for each in asked for value in each.values]
+        )
+        readings += [read_columns(table, probe) for table in part]
+    return readings

@@ -1,0 +1,68 @@
+"""The types and properties that a user names, by id or by label. What the graph lacks is refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.graphs.protocol import Graph, Search
+from alligator_tasks.linking.arrays import ints
+from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, Entity, key_of, wikibase_id
+from alligator_tasks.linking.folding import fold
+
+_NAMESAKES = 50
+_SHOWN = 12
+
+
+def _classes(graph: Graph, entities: Sequence[Entity]) -> list[Entity]:
+    """Those that are a subclass of something, or that are some entity's type."""
+    objects = graph.objects([each.key for each in entities])
+
+    def is_class(entity: Entity) -> bool:
+        stated = np.frombuffer(objects.get(entity.key, NO_STATEMENTS)[0], STATEMENT)["property"]
+        return bool(np.isin(stated, graph.profile.subclass_of).any()) or _has_members(graph, entity.key)
+
+    return list(filter(is_class, entities))
+
+
+def _has_members(graph: Graph, key: int) -> bool:
+    if not graph.values:
+        return False
+    (holders,) = graph.values.holders(ints([key]), 1 << 40)
+    return any(key in each.types for each in graph.entities(holders[:_NAMESAKES]).values())
+
+
+def type_ids(graph: Graph, name: str) -> list[str]:
+    """A label stands for every class that bears it."""
+    name = name.strip()
+    for spelt in dict.fromkeys([name, name.lower(), name.capitalize(), name.title()]):
+        if graph.entities([key := key_of(spelt)]) or _has_members(graph, key):
+            return [spelt]
+    (hits,) = graph.search([Search(name, _NAMESAKES)]) if not wikibase_id(key_of(name)) else ([],)
+    classes = _classes(graph, [hit for hit in hits if fold(hit.name) == fold(name)])
+    if not (labelled := [each for each in classes if fold(each.label) == fold(name)] or classes):
+        raise SettingsError(
+            f'column_types: the graph has no type "{name}"; give the id or the label of one that it has'
+        )
+    return list(dict.fromkeys(each.id for each in labelled))
+
+
+def property_of(graph: Graph, name: str) -> tuple[str, str]:
+    """The id and label of a property that is named by either."""
+    name, key = name.strip(), key_of(name.strip())
+    used = graph.values.properties() if graph.values else [key] * (key < 0)
+    known = graph.entities(used)
+    if key in used and (graph.values or key in known):
+        return name, (key in known and known[key].label) or name
+    labelled = [each for each in known.values() if fold(name) in (fold(each.label), fold(each.id))]
+    if len(labelled) == 1:
+        return labelled[0].id, labelled[0].label
+    if labelled:
+        raise SettingsError(
+            f'add_columns: "{name}" may be {" or ".join(each.id for each in labelled)}; give one of these'
+        )
+    listed = [each.label for each in known.values()]
+    advice = (
+        f"its entities have {', '.join(sorted(listed))}" if 0 < len(listed) <= _SHOWN else "give an id such as P569"
+    )
+    raise SettingsError(f'add_columns: "{name}" is not a property of the graph; {advice}')

@@ -36,6 +36,18 @@ def _params(defaults: dict[str, Any]) -> dict[str, Any]:
             "Of the names to index, one code on each line.",
             {"type": "array", "items": {"type": "string"}, "minItems": 1},
         ),
+        "encoding": (
+            None,
+            "Encoding",
+            "Of the entity lists, such as `cp1252`, if it is in doubt.",
+            {"type": ["string", "null"]},
+        ),
+        "link_columns": (
+            None,
+            "Link columns",
+            "Columns of entity lists whose plain numbers are the ids of other rows, one header on each line.",
+            {"type": ["array", "null"], "items": {"type": "string"}},
+        ),
         "min_entities": (1, "Fewest entities", "A smaller build is refused.", {"type": "integer", "minimum": 1}),
         "max_shrink": (
             0.2,
@@ -58,6 +70,7 @@ def _params(defaults: dict[str, Any]) -> dict[str, Any]:
 
 
 def _build(params: dict[str, Any]) -> dict[str, Any]:
+    from alligator_tasks.graphs.entity_list import ListOptions
     from alligator_tasks.graphs.index_builder import build_index
     from alligator_tasks.graphs.index_validation import Expectations, validate_build
 
@@ -73,6 +86,7 @@ def _build(params: dict[str, Any]) -> dict[str, Any]:
         output,
         params["languages"],
         lambda what, count: line.show(f"{count:,} {what}"),
+        list_options=ListOptions(params["encoding"] or None, tuple(filter(None, params["link_columns"] or ()))),
         validate=lambda build: validate_build(build, output, expected),
     )
     log.info("Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", output)

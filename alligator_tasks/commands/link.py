@@ -15,6 +15,7 @@ from alligator_tasks.terminal import ProgressLine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT ... --graph GRAPH [--output OUTPUT] [options]"
     parser.add_argument(
         "input", nargs="*", metavar="INPUT", help="CSV, TSV, XLSX, Parquet or JSON Lines files, or folders of them"
     )

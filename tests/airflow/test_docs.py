@@ -48,8 +48,14 @@ def test_graph_dag_example_is_valid(elsewhere):
     assert elsewhere(define, blocks("airflow.md", "python")[0])[0] == "build_staff"
 
 
-def test_every_field_of_the_form_is_in_the_manual(elsewhere):
+def test_the_form_has_the_fields_that_the_manual_marks(elsewhere):
     _, _, params = elsewhere(define, (ROOT / "dags" / "link.py").read_text())
-    page = (ROOT / "docs" / "airflow.md").read_text()
     assert "input" in params
+    assert params == re.findall(r"^\| `(\w+)` .*\| option, form", (ROOT / "docs" / "settings.md").read_text(), re.M)
+
+
+def test_every_field_of_the_graph_form_is_in_the_manual(elsewhere):
+    _, _, params = elsewhere(define, blocks("airflow.md", "python")[0])
+    page = (ROOT / "docs" / "airflow.md").read_text()
+    assert "sources" in params
     assert [name for name in params if f"`{name}`" not in page] == []

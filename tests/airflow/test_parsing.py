@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from alligator_tasks.discovery import get_pipeline_classes
 from tests.airflow.environment import PIPELINES, clean_environment
 from tests.support.files import ROOT
 from tests.support.mistakes import IN_AIRFLOW, MISTAKES, write_mistakes
@@ -94,7 +95,10 @@ def test_form_is_typed_titled_and_explained(parsed):
     assert wanted <= set(parsed["dags"]["link_tables"]["params"])
     for dag in parsed["dags"].values():
         assert all(field["type"] and field["title"] and field["description_md"] for field in dag["params"].values())
-    assert "Default: 0.95" in parsed["dags"]["link_films"]["params"]["match_threshold"]["description_md"]
+    (films,) = get_pipeline_classes(["films"])
+    threshold = parsed["dags"]["link_films"]["params"]["match_threshold"]
+    assert threshold["description_md"].endswith(f"Default: {films.match_threshold}")
+    assert (threshold["minimum"], threshold["maximum"], threshold["section"]) == (0, 1, "Matching")
 
 
 def test_dag_has_its_pipelines_docstring_and_schedule(parsed):

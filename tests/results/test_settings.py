@@ -6,13 +6,13 @@ from alligator_tasks import DataPipeline, Settings, link
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.pipeline import TableHead
-from alligator_tasks.settings import NAMES, load_settings
-from tests.support.files import EXAMPLES, ROOT
+from alligator_tasks.settings import load_settings
+from scripts.settings_page import PAGE, page
+from tests.support.files import EXAMPLES
 
 
-def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs" / "settings.md").read_text()
-    assert [name for name in NAMES if f"`{name}`" not in manual] == []
+def test_the_manual_is_made_from_the_declarations():
+    assert PAGE.read_text(encoding="utf-8") == page(), "Run `make format`, which writes docs/settings.md again"
 
 
 def test_options_override_the_pipeline_which_overrides_the_environment(monkeypatch):
@@ -48,8 +48,10 @@ def test_a_wrong_setting_is_named(given, message):
 def test_a_given_value_overrides_the_environment_even_if_it_is_the_default(monkeypatch, make):
     for name, value in {"SHARDS": "9", "FORCE": "true", "OUTPUT_FORMAT": "xlsx", "CACHE_TTL": "5"}.items():
         monkeypatch.setenv(f"ALLIGATOR_{name}", value)
-    settings = DataPipeline(make(shards=4, force=False, output_format="csv")).settings
-    assert (settings.shards, settings.force, settings.output_format, settings.cache_ttl) == (4, False, "csv", 5)
+    defaults = {name: getattr(Settings(), name) for name in ("shards", "force", "output_format")}
+    settings = DataPipeline(make(**defaults)).settings
+    assert {name: getattr(settings, name) for name in defaults} == defaults
+    assert settings.cache_ttl == 5
 
 
 @pytest.mark.parametrize("output", ["none", None])

@@ -1,0 +1,41 @@
+"""The types of the settings that are more than a plain text, number or switch."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(ge=0)]
+Index = Annotated[int, Meta(ge=0)]
+Languages = Annotated[str, Meta(pattern=r"^[a-z-]+(?:, ?[a-z-]+)*\Z")]
+Ids = str | list[str]
+Delimiter = Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z')]
+HeaderRow = Annotated[int, Meta(ge=0, le=1000)]
+
+
+class ColumnRole(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    role: Literal["name", "list", "part", "identifier", "kind", "latitude", "longitude", "value"]
+    of: str | int | None = None
+    property: str = ""
+    codes: str = ""
+
+
+class TargetColumns(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Columns by index or header. Those left out serve as evidence or, with `rest="IGNORED"`, are ignored."""
+
+    NE: dict[str, str] = {}
+    LIT: dict[str, str] = {}
+    IGNORED: list[str | int] = []
+    rest: Literal["IGNORED", "LIT"] = "LIT"
+    roles: dict[str, ColumnRole] = {}
+
+
+class ReadAs(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How one sheet or file is read, whatever is set for the others."""
+
+    encoding: str | None = None
+    delimiter: Delimiter | None = None
+    header_row: HeaderRow | None = None
+    keep_long_rows: bool | None = None

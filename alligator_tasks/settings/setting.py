@@ -42,6 +42,7 @@ class Group(NamedTuple):
 
     def __call__(self, default: Any, changes: Changes, reach: Reach, help: str, title: str = "") -> Any:
         """Declares a setting of this group. `help` is Markdown; `title` is for a name that makes a poor label."""
+        changes, reach = Changes(changes), Reach(reach)  # Refuses arguments that are out of place.
         about = {"group": self, "default": default, "changes": changes, "reach": reach, "help": help, "title": title}
         return field(default_factory=lambda: copy(default), metadata=about)
 

@@ -65,6 +65,6 @@ def test_build_whose_names_do_not_lead_to_its_entities_is_refused(index, renamed
     other = tmp_path / "other" / build([renamed], tmp_path / "other").identity
     damaged = index / read_manifest(index).folder
     (damaged / FINDER).rename(tmp_path / "lost")
-    (other / FINDER).rename(damaged / NAMES)
+    (other / FINDER).rename(damaged / FINDER)
     with pytest.raises(GraphError, match="does not find"):
         validate_build(damaged, tmp_path / "new", Expectations())

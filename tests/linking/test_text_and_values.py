@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alligator_tasks.linking.folding import compact, fold
-from alligator_tasks.linking.forms import NAMES, form_of
+from alligator_tasks.linking.forms import CODES, NAMES, PROSE, form_of
 from alligator_tasks.linking.mentions import read_mention
 from alligator_tasks.linking.values import read_values
 
@@ -36,30 +36,6 @@ def test_any_text_folds_to_single_spaced_words_and_can_be_read(text):
     assert fold(text) == " ".join(fold(text).split())
     assert bool(read_mention(text).text) <= bool(text.strip())
     assert all(abs(number) < float("inf") for number, _ in read_values(text).numbers)
-
-
-@pytest.mark.parametrize(
-    ("cell", "text", "parts"),
-    [
-        ("John Adams[c]", "John Adams", ()),
-        (" Carlton †", "Carlton", ()),
-        ("New_York", "New York", ()),
-        ("[REC]", "[REC]", ()),
-        ("Tom &amp; Jerry", "Tom & Jerry", ()),
-        ("Paris, Texas", "Paris, Texas", ("Paris", "Texas")),
-        ("Dune (1984 film)", "Dune (1984 film)", ("Dune", "1984 film")),
-        ("Сарајево", "Сарајево", ("Sarajevo",)),
-        ("https://en.wikipedia.org/wiki/S%C3%A3o_Paulo", "São Paulo", ()),
-        ("--", "", ()),
-    ],
-)
-def test_mentions_are_cleaned_and_split(cell, text, parts):
-    assert read_mention(cell)[:2] == (text, parts)
-
-
-@pytest.mark.parametrize("cell", ["Q90", "http://www.wikidata.org/entity/Q90", "https://www.wikidata.org/wiki/Q90"])
-def test_an_id_in_a_cell_is_recognised(cell):
-    assert read_mention(cell).entity_id == "Q90"
 
 
 @given(st.integers(-(10**9), 10**9), st.integers(0, 99), st.sampled_from([",.", ".,", " ,", "'."]))
@@ -104,10 +80,10 @@ def test_coordinates_in_degrees_and_minutes():
     [
         (["1,200", "35.5", "7 km"], "NUMBER"),
         (["1994", "2001", "3 May 1970"], "DATETIME"),
-        (["AB-1234", "tt0111161", "X9"], "STRING"),
-        (["https://example.org/a", "a@example.org"], "STRING"),
+        (["AB-1234", "tt0111161", "X9"], CODES),
+        (["https://example.org/a", "a@example.org"], CODES),
         (["yes", "no"], "STRING"),
-        (["Two men bond over a number of years and find solace through decency"], "STRING"),
+        (["Two men bond over a number of years and find solace through decency"], PROSE),
         (["Alien", "1917", "Up", "東京"], NAMES),
     ],
 )

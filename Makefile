@@ -8,7 +8,7 @@ given = $(filter command file,$(firstword $(origin $(1))))
 option = $(if $(and $(call given,$(2)),$($(2))),$(1) "$$$(2)")
 
 .DEFAULT_GOAL := help
-.PHONY: help install lock run-local airflow train benchmark test test-slow lint format
+.PHONY: help install lock run-local airflow train accuracy benchmark test test-slow lint format
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,6 +30,9 @@ airflow: install ## Start a local Airflow on loopback, with our DAGs; Ctrl-C end
 
 train: install ## Train models/ again from DATA=folder (see models/README.md)
 	@scripts/train.sh "$$DATA" models
+
+accuracy: install ## Score the shipped models, and fail under the floors, with DATA=folder [ARGS=--help]
+	@$(BIN)/python -m benchmarks.accuracy "$${DATA:?Give the data folder: DATA=folder}" $(if $(call given,ARGS),$(ARGS))
 
 benchmark: install ## Time us beside upstream Alligator, with DATA=folder [PARTS=...] (see docs/speed.md)
 	@scripts/mongod.sh $(BIN)/python -m benchmarks.speed "$${DATA:?Give the data folder: DATA=folder}" $(PARTS)

@@ -1,1 +1,1 @@
-"""Scores against gold tables in SemTab layout."""
+"""Scores against gold tables in SemTab layout, or beside a gold.csv."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.linking.decision import Link, Links
 from alligator_tasks.results import LinkedTable
 from alligator_tasks.tables.semtab import TASKS, Answers, read_answers, type_credits
 
@@ -18,15 +19,15 @@ class Judged(NamedTuple):
     """A target cell, with its best candidate even if that is not good enough to link."""
 
     table: str
-    row: int  # As in SemTab: the first data row is 1.
+    row: int  # As its gold counts: the first data row is 1 in SemTab, and 0 in a gold.csv.
     column: int
     text: str
     truth: list[str]
-    best: str
-    name: str
-    score: float
-    linked: bool
-    match: bool
+    best: str = ""
+    name: str = ""
+    score: float = 0.0
+    linked: bool = False
+    match: bool = False
 
     @property
     def right(self) -> bool:
@@ -39,7 +40,7 @@ class Judged(NamedTuple):
         return "missed" if self.truth else None
 
 
-def _score(earned: float, answered: int, answerable: int) -> Score:
+def rates(earned: float, answered: int, answerable: int) -> Score:
     precision, recall = earned / max(answered, 1), earned / max(answerable, 1)
     f1 = 2 * precision * recall / (precision + recall) if earned else 0.0
     return {"f1": round(f1, 3), "precision": round(precision, 3), "recall": round(recall, 3)}
@@ -64,10 +65,17 @@ def score_submission(table_set: Path, submission: Path) -> dict[str, Score]:
             submitted = _flat(read_answers(submission / f"{task}.csv", task))
             given = {target: ids[0] for target, ids in submitted.items() if ids and target in gold}
             earned = sum(max((credit(t, answer) for t in gold[target]), default=0) for target, answer in given.items())
-            scores[task] = _score(earned, len(given), sum(map(bool, gold.values())))
+            scores[task] = rates(earned, len(given), sum(map(bool, gold.values())))
     if not scores:
         raise InputError(f"{table_set} has no ground truth: gt/cea_gt.csv is missing or empty")
     return scores
+
+
+def judged_link(cell: Judged, link: Link | None, links: Links) -> Judged:
+    if not link or not link.choices:
+        return cell
+    best, score = links.best(link), link.choices[0].score
+    return cell._replace(best=best.id, name=best.label or best.name, score=score, linked=link.linked, match=link.match)
 
 
 def judge(tables: Iterable[LinkedTable], gold: Answers) -> list[Judged]:
@@ -75,21 +83,17 @@ def judge(tables: Iterable[LinkedTable], gold: Answers) -> list[Judged]:
     for table in tables:
         targets = gold.get(table.name, {})
         for rows, links in table.slices:
-            found = {(link.row, link.column): link for link in links.leading() if link.choices}
+            found = {(link.row, link.column): link for link in links.leading()}
             for (row, column), truth in targets.items():
                 if 0 <= row - 1 - rows.first < len(rows.cells):
-                    cell = table.name, row, column, rows.cells[row - 1 - rows.first][column], truth
-                    if link := found.get((row - 1, column)):
-                        best, score = links.best(link), link.choices[0].score
-                        judged.append(Judged(*cell, best.id, best.label or best.name, score, link.linked, link.match))
-                    else:
-                        judged.append(Judged(*cell, "", "", 0.0, False, False))
+                    cell = Judged(table.name, row, column, rows.cells[row - 1 - rows.first][column], truth)
+                    judged.append(judged_link(cell, found.get((row - 1, column)), links))
     return judged
 
 
 def match_score(cells: Sequence[Judged]) -> Score:
     matches = [cell for cell in cells if cell.match]
-    return _score(sum(cell.right for cell in matches), len(matches), sum(bool(cell.truth) for cell in cells))
+    return rates(sum(cell.right for cell in matches), len(matches), sum(bool(cell.truth) for cell in cells))
 
 
 def reliability(cells: Sequence[Judged]) -> list[tuple[float, float, int]]:

@@ -33,6 +33,11 @@ def find_column(table: str, header: Sequence[str], reference: str | int) -> int:
     return found[0]
 
 
+def find_header(table: str, header: Sequence[str], name: str) -> int:
+    """A column by header, or else by index."""
+    return header.index(name) if header.count(name) == 1 else find_column(table, header, name)
+
+
 def given_cells(name: str, header: Sequence[str], correct_qids: Mapping[str, Ids]) -> dict[tuple[int, int], list[str]]:
     """The ids under each "row-column" key. None are left for "NIL" or "none"."""
     cells = {}

@@ -6,6 +6,7 @@ from alligator_tasks.cli import main
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.evaluation.scores import Judged, calibration_error, score_submission
 from alligator_tasks.tables.semtab import ENTITY_PREFIX
+from benchmarks.accuracy import overall, shortfalls
 from tests.support.files import read_records, read_rows, write_rows
 from tests.support.gold import gold_set
 
@@ -52,3 +53,55 @@ def test_calibration_error_is_the_gap_between_score_and_share_right():
 
     assert calibration_error(cells(0.75, 3, 1)) == 0
     assert calibration_error(cells(0.75, 3, 1) + cells(1.0, 2, 2)) == 0.25
+
+
+def answered(folder, gold, options=""):
+    """Against a list of its own."""
+    names = ["Aldermoor", "Brackenfield", "Corvane", "Dunwater"]
+    write_rows(folder / "graph.csv", [["id", "label"], *([name[0].lower(), name] for name in names)])
+    cells = ["Aldermoor", "Brackenfield; Corvane", "Dunwater", "Zyx Quuq", "Corvane; Dunwater"]
+    write_rows(folder / "table.csv", [["Town"], *([cell] for cell in cells)])
+    write_rows(folder / "gold.csv", [["row", "column", "id", "match"], *gold])
+    (folder / "options.txt").write_text(options)
+    return folder
+
+
+def test_answered_tables_are_scored_as_their_output_reads(tmp_path, capsys, store):
+    right = [[0, "Town", "x a", "true"], [1, "Town", "b|c", ""], [3, "Town", "", ""]]
+    answered(tmp_path / "gold/towns/right", right)
+    answered(tmp_path / "gold/towns/wrong", [[0, "Town", "a", ""], [2, "Town", "", ""], [3, "Town", "d", ""]])
+    answered(tmp_path / "gold/unread", right, """--target-columns '{"IGNORED": ["Town"]}'""")
+    assert main(["evaluate", str(tmp_path / "gold"), "--match-threshold", "0.4", "--report", str(tmp_path)]) == 0
+    towns, unread = map(json.loads, capsys.readouterr().out.splitlines()[:2])
+    assert towns["id"] == towns["match"] == {"f1": 0.75, "precision": 0.75, "recall": 0.75}
+    assert (towns["set"], towns["wrong_matches"], towns["failed"]) == ("towns", 1, 2)
+    assert (unread["id"]["f1"], unread["match"]["precision"], unread["failed"]) == (0, 1, 2)
+    assert [each["cell"] for each in read_records(tmp_path / "errors.csv")][:2] == ["Dunwater", "Zyx Quuq"]
+    assert store.db.tables.count_documents({}) == 0
+
+
+@pytest.mark.parametrize(
+    ("gold", "options", "message"),
+    [
+        ([[5, "Town", "a", ""]], "", "names row 5, but the table has 5 rows"),
+        ([["first", "Town", "a", ""]], "", 'a row is a number from 0, not "first"'),
+        ([[0, "City", "a", ""]], "", 'no column "City"; its columns are Town'),
+        ([[0, "Town", "a", ""], [0, "Town", "b", ""]], "", "a second answer for row 0"),
+        ([], "--output elsewhere", "has --output, but takes only --target-columns"),
+    ],
+)
+def test_faulty_gold_is_refused(tmp_path, caplog, gold, options, message):
+    assert main(["evaluate", str(answered(tmp_path, gold, options))]) == 1
+    assert message in caplog.text
+
+
+def test_the_accuracy_check_names_each_figure_beyond_its_limit():
+    sets = {"a": {"f1": 0.5, "calibration": 0.06, "wrong": 2}, "b": {"f1": 0.9, "calibration": 0.05, "wrong": 1}}
+    sets["all"] = overall("field", sets)
+    assert sets["all"] == {"f1": 0.7, "wrong": 3, "calibration": 0.055}
+    limits = {"all": {"f1": 0.71, "recall": 0.1}, "each": {"f1": 0.9, "calibration": 0.05}, "a": {"f1": 0.5}}
+    assert list(shortfalls(limits, sets)) == [
+        "a: calibration is 0.06, and should be 0.05 or better",
+        "all: f1 is 0.7, and should be 0.71 or better",
+        "all: recall was not measured",
+    ]

@@ -49,6 +49,7 @@ lint: install ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: install ## Format the code and apply the safe style fixes
+format: install ## Format the code, apply the safe style fixes, and write docs/settings.md again
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/python scripts/settings_page.py

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s GOLD [SUBMISSION] [--report DIR] [options]"
     parser.add_argument(
         "gold",
         type=Path,

@@ -28,10 +28,23 @@ The column "changes" says what a new value does to a table that is already linke
 
 | changes | the next run |
 |---|---|
-| links | Links the table again. |
+| links | Links the table again. "To live Wikidata" means only if that is the graph. |
 | what is read | Links it again if that gives it other rows, another graph, other models or other corrections. |
 | files | Keeps the links, and at most writes the files again. |
 | nothing | Gives the same results. |
+"""
+_ADDING = """\
+## Adding a setting
+
+Add one line to `alligator_tasks/settings/declared.py`, and run `make format` to write this page again:
+
+```python
+min_name_length: Count = MATCHING(2, LINKS, FORM, "A shorter name is not looked up.")
+```
+
+That gives its type and range, its group, its default, what it changes, the last of the three ways that offers it
+(`OPTION`, `FORM` or `API`; `VARIABLE` or `SECRET` for none), and its help. If a part is missing, the package does not
+import. The code reads it as `settings.min_name_length`.
 """
 _WAYS = {Reach.OPTION: "option", Reach.FORM: "form", Reach.API: "upload"}
 _LIMITS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to"}
@@ -60,7 +73,7 @@ def page() -> str:
         lines += [f"## {group.title}\n", f"See [{title}]({group.page}).\n"]
         lines += ["| setting | meaning | values | default | also | changes |", "|---|---|---|---|---|---|"]
         lines += [*(_row(setting) for setting in SETTINGS.values() if setting.group is group), ""]
-    return "\n".join(lines)
+    return "\n".join([*lines, _ADDING])
 
 
 if __name__ == "__main__":

@@ -10,12 +10,13 @@ from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import NAMES, Reach, Setting, Settings, offered
 from alligator_tasks.settings.declared import MAIN
 
+ONE_PER_LINE = " Give one on each line."
 _FIELDS = offered(Reach.FORM)
 _LIMITS = ("minimum", "exclusiveMinimum", "maximum", "items")
 
 
 def _param(setting: Setting, value: Any) -> Param:
-    text = setting.explain(value) + (" One on each line." if setting.name == "input" else "")
+    text = setting.explain(value) + (ONE_PER_LINE if setting.name == "input" else "")
     field = {key: setting.schema[key] for key in _LIMITS if key in setting.schema}
     field |= {"title": setting.title or setting.name.replace("_", " ").capitalize(), "description_md": text}
     if setting.group is not MAIN:

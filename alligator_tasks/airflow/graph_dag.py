@@ -6,7 +6,7 @@ from typing import Any
 
 from airflow.sdk import DAG, Asset, Param, get_current_context, task
 
-from alligator_tasks.airflow.form import refuse_unknown
+from alligator_tasks.airflow.form import ONE_PER_LINE, refuse_unknown
 from alligator_tasks.airflow.taskgroup import RETRIES, schedule_options
 from alligator_tasks.airflow.tasks import failing_clearly
 from alligator_tasks.errors import SettingsError
@@ -19,53 +19,30 @@ Builds a graph index from Wikidata JSON dumps and CSV entity lists, merged by en
 The new build is checked (counts, sample look-ups) and then swapped in at one stroke. If a check fails, the
 index stays as it was. Links that are running keep the build that they began with.
 """
+_TEXT = {"type": ["string", "null"]}
+_LINES = {"type": ["array", "null"], "items": {"type": "string"}}
+_SHARE = {"type": "number", "minimum": 0, "maximum": 1}
+_IDS = {"type": ["object", "null"], "additionalProperties": {"type": "string"}}
+# By name: default, schema, title and help.
+_FIELDS: dict[str, tuple[Any, dict[str, Any], str, str]] = {
+    "sources": (None, _LINES, "Sources", "Paths of dumps and entity lists. Of two labels for an id, the first stays."),
+    "output": (None, _TEXT, "Index folder", "Give it to link DAGs as their graph."),
+    "languages": (["en"], _LINES | {"type": "array", "minItems": 1}, "Languages", "Codes, for the names to index."),
+    "encoding": (None, _TEXT, "Encoding", "Of the entity lists, such as `cp1252`, if it is in doubt."),
+    "link_columns": (None, _LINES, "Link columns", "Headers of columns whose plain numbers are the ids of other rows."),
+    "min_entities": (1, {"type": "integer", "minimum": 1}, "Fewest entities", "A smaller build is refused."),
+    "max_shrink": (0.2, _SHARE, "Most shrinkage", "The share of today's entities that may be lost; 1 allows any loss."),
+    "lookups": (None, _IDS, "Sample look-ups", 'Names that must find these ids: `{"Paris": "Q90"}`.'),
+}
 
 
 def _params(defaults: dict[str, Any]) -> dict[str, Any]:
-    fields: dict[str, tuple[Any, str, str, dict[str, Any]]] = {
-        "sources": (
-            None,
-            "Sources",
-            "Paths of dumps and entity lists, one on each line. Of two labels for one id, the earlier is kept.",
-            {"type": ["array", "null"], "items": {"type": "string"}},
-        ),
-        "output": (None, "Index folder", "Give it to link DAGs as their graph.", {"type": ["string", "null"]}),
-        "languages": (
-            ["en"],
-            "Languages",
-            "Of the names to index, one code on each line.",
-            {"type": "array", "items": {"type": "string"}, "minItems": 1},
-        ),
-        "encoding": (
-            None,
-            "Encoding",
-            "Of the entity lists, such as `cp1252`, if it is in doubt.",
-            {"type": ["string", "null"]},
-        ),
-        "link_columns": (
-            None,
-            "Link columns",
-            "Columns of entity lists whose plain numbers are the ids of other rows, one header on each line.",
-            {"type": ["array", "null"], "items": {"type": "string"}},
-        ),
-        "min_entities": (1, "Fewest entities", "A smaller build is refused.", {"type": "integer", "minimum": 1}),
-        "max_shrink": (
-            0.2,
-            "Most shrinkage",
-            "The share of the current build's entities that may be lost. 1 allows any loss.",
-            {"type": "number", "minimum": 0, "maximum": 1},
-        ),
-        "lookups": (
-            None,
-            "Sample look-ups",
-            'Names that must find these ids: `{"Paris": "Q90"}`.',
-            {"type": ["object", "null"], "additionalProperties": {"type": "string"}},
-        ),
-    }
-    refuse_unknown(defaults, list(fields))
+    refuse_unknown(defaults, _FIELDS)
     return {
-        name: Param(defaults.get(name, default), title=title, description_md=text, **schema)
-        for name, (default, title, text, schema) in fields.items()
+        name: Param(
+            defaults.get(name, default), title=title, description_md=text + ONE_PER_LINE * ("items" in schema), **schema
+        )
+        for name, (default, schema, title, text) in _FIELDS.items()
     }
 
 

@@ -91,7 +91,7 @@ class Declared:
     rdf: Literal["nt", "ttl"] | None = WRITING(None, FILES, FORM, "Also write each table as a graph.", title="RDF")
     rdf_base: str | None = WRITING(None, FILES, OPTION, "The start of the IRIs in RDF, if the graph is not Wikidata.")
 
-    dataset_name: str | None = STORED(None, SOURCES, FORM, "The dataset that holds the tables. Unset: the pipeline's.")
+    dataset_name: str | None = STORED(None, SOURCES, FORM, "Groups tables. Unset, a run uses its pipeline's name.")
     table_name: str | None = STORED(
         None, SOURCES, FORM, "For a single table, a name other than its file's. `link()` stores a table only with it."
     )

@@ -9,9 +9,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(ge=0)]
 Index = Annotated[int, Meta(ge=0)]
-Languages = Annotated[str, Meta(pattern=r"^[a-z-]+(?:, ?[a-z-]+)*\Z")]
+Languages = Annotated[str, Meta(pattern=r"^[a-z-]+(?:, ?[a-z-]+)*\Z", description="codes such as de,en")]
 Ids = str | list[str]
-Delimiter = Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z')]
+Delimiter = Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z', description="one character, or the word tab")]
 HeaderRow = Annotated[int, Meta(ge=0, le=1000)]
 
 

@@ -22,7 +22,7 @@ class Changes(Enum):
     LINKS = "links"  # Stored links are reused only while it keeps its value.
     WIKIDATA_LINKS = "links to live Wikidata"  # The same, for that graph alone.
     SOURCES = "what is read"  # The table, graph, model or corrections that it leads to have checksums of their own.
-    FILES = "files"
+    FILES = "files"  # A table's files are written again when its annotations differ, so those must show its effect.
     NOTHING = "nothing"
 
 
@@ -91,7 +91,9 @@ class Setting:
             raise SettingsError(f"{self.name} is not valid JSON: {error}") from None
         except (msgspec.ValidationError, TypeError) as error:
             shown = "that" if self.reach is Reach.SECRET else str(value)[:200]
-            why = f"; choose one of {', '.join(self.schema['enum'])}" if "enum" in self.schema else f": {error}"
+            why = f"; give {self.schema['description']}" if "description" in self.schema else f": {error}"
+            if "enum" in self.schema:
+                why = f"; choose one of {', '.join(self.schema['enum'])}"
             raise SettingsError(f"{self.name} cannot be {shown}{why}") from None
 
 

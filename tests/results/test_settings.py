@@ -30,7 +30,9 @@ def test_options_override_the_pipeline_which_overrides_the_environment(monkeypat
     ("given", "message"),
     [
         ({"delimeter": ";"}, "did you mean delimiter"),
-        ({"delimiter": ";;"}, "delimiter cannot be ;;"),
+        ({"delimiter": ";;"}, "delimiter cannot be ;;; give one character"),
+        ({"wikidata_languages": "de;en"}, "cannot be de;en; give codes such as de,en"),
+        ({"target_columns": {"NE": 1}}, "Expected `object`, got `int` - at `\\$.NE`"),
         ({"rdf": "xml"}, "choose one of nt, ttl"),
         ({"add_columns": "{Title"}, "not valid JSON"),
     ],

@@ -199,7 +199,9 @@ class EntityLists:
             tuple(target for prop, target in links if prop in (INSTANCE_OF, OCCUPATION)),
         )
         # A row whose id heads a column gives that property its label. Any other is an entity, whatever its id.
-        is_property = key < 0 and (cells["id"] in self._headers or key == INSTANCE_OF)
+        is_property = key < 0 and (
+            cells["id"] in self._headers or (key == INSTANCE_OF and self._uses_wikibase(row.path))
+        )
         card = Card(
             cells["id"],
             row.names,

@@ -12,22 +12,25 @@ from alligator_tasks.graphs.finder_builder import build_finder
 from alligator_tasks.graphs.finder_format import FINDER
 from alligator_tasks.graphs.index_format import Manifest, unpack_card
 from alligator_tasks.graphs.list_profile import infer_profile
+from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.records import statements
 
 log = logging.getLogger(__name__)
 
 
-def _taken_for_properties(db: sqlite3.Connection) -> frozenset[int]:
+def _taken_for_properties(db: sqlite3.Connection, profile: Profile) -> frozenset[int]:
     """Format 1 hid every row of a list whose id looks like a property's. These are used as none."""
     hidden = {
         key
         for key, card in db.execute("select key, card from entities where key < 0")
         if (own := unpack_card(card)).names != [own.id]
     }
+    # A list's types are stated with this key, whatever else has it for an id.
+    ordinary = set() if profile.wikibase_ids else hidden & {profile.instance_of}
     rows = db.execute("select objects, literals from entities")
     while hidden and (chunk := rows.fetchmany(10_000)):
         hidden -= set(statements([blob for row in chunk for blob in row]).values["property"].tolist())
-    return frozenset(hidden)
+    return frozenset(hidden | ordinary)
 
 
 def upgraded(db: sqlite3.Connection, manifest: Manifest, build: Path, spare: Path | None) -> Path:
@@ -40,8 +43,9 @@ def upgraded(db: sqlite3.Connection, manifest: Manifest, build: Path, spare: Pat
     try:
         home.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".finder-", dir=home) as scratch:
-            also_found = _taken_for_properties(db) if all(lists) else frozenset()
-            build_finder(db, Path(scratch) / FINDER, infer_profile(db, lists), also_found=also_found)
+            profile = infer_profile(db, lists)
+            also_found = _taken_for_properties(db, profile) if all(lists) else frozenset()
+            build_finder(db, Path(scratch) / FINDER, profile, also_found=also_found)
             (Path(scratch) / FINDER).rename(finder)
     except OSError as error:
         if not finder.exists():

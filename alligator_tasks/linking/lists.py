@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container
 
+import msgspec
+
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.vocabulary import CONJUNCTIONS, GENERATIONS
 
@@ -13,16 +15,24 @@ _AND = "|".join(map(re.escape, CONJUNCTIONS))
 _OUTSIDE = r"(?![^()]*\))"
 _PLAIN = re.compile(rf"(\s*(?:[|;\n•·、，；]|<br ?/?>)\s*){_OUTSIDE}")
 _DOUBTFUL = re.compile(rf"(,? (?:{_AND}) (?![a-z])|\s*,(?!\d)\s*|\s*/\s*){_OUTSIDE}")
-_BRACKETED = re.compile(r"\[\s*(['\"].*['\"])\s*\]", re.DOTALL)
+_BRACKETED = re.compile(r"\[\s*['\"].*['\"]\s*\]", re.DOTALL)
 _QUOTED = re.compile(r"\"([^\"]*)\"|'([^']*)'")
 _NO_NAMES = GENERATIONS | {"inc", "ltd", "llc", "co", "the"}
+
+
+def _quoted(text: str) -> list[str]:
+    """The members of a list as JSON or Python writes it."""
+    try:
+        return msgspec.json.decode(text, type=list[str])
+    except msgspec.DecodeError:
+        return [double or single for double, single in _QUOTED.findall(text)]
 
 
 def _pieces(cell: str) -> list[str]:
     """Pieces and the separators between them, in turn."""
     text = cell.strip()
-    if listed := _BRACKETED.fullmatch(text):  # As Python and JSON write a list.
-        text = "|".join(double or single for double, single in _QUOTED.findall(listed[1]))
+    if _BRACKETED.fullmatch(text):
+        return _PLAIN.split("|".join(_quoted(text)), _MOST_PIECES)
     return (_PLAIN if _PLAIN.search(text) else _DOUBTFUL).split(text, _MOST_PIECES)
 
 

@@ -35,7 +35,7 @@ _NUMBER = re.compile(
 )
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}|\d*") for mark in ".,"}
 _SUFFIXES = {"", "st", "nd", "rd", "th", "usd", "eur", "gbp", "c", "f", "kmh", "mph"}
-_ANGLE = r"(-?\d{1,3}(?:\.\d+)?)°? ?(?:(\d+(?:\.\d+)?)['\u2032] ?)?(?:(\d+(?:\.\d+)?)[\"\u2033] ?)?"
+_ANGLE = r"(-?\d{1,3}(?:\.\d+)?)°? ?(?:(\d+(?:\.\d+)?)['\u2032] ?)?(?:(\d+(?:\.\d+)?)(?:[\"\u2033]|'') ?)?"
 _POINT = re.compile(rf"{_ANGLE}([ns])?(?:[,;] ?| ){_ANGLE}([ew])?")
 _FOOTNOTE = re.compile(r"\[[^\[\]]{0,24}\]|[†‡]|\*+$")
 _MARKS = str.maketrans("\u2212\u2019\u201dºäéûç", "-'\"°aeuc")

@@ -82,6 +82,10 @@ def _give_role(table: str, header: Sequence[str], samples: Sequence[Sample], ind
         raise InputError(f'{place} the role {given.role}; say whose, as in {{"role": "{given.role}", "of": 0}}')
     if of is not None and given.role not in (*_NEED_ANOTHER, "identifier"):
         raise InputError(f'{place} the role {given.role}, which takes no "of"')
+    if given.property and given.role != "identifier":
+        raise InputError(f'{place} the role {given.role}, which takes no "property"')
+    if sample.column.kind == "IGNORED" and sample.values:
+        raise InputError(f"{place} as both IGNORED and the role {given.role}")
     if given.codes not in ("", GRAPH_IDS) and not is_scheme(given.codes):
         raise InputError(f'{place} the codes "{given.codes}"; give ids, countries, or a country such as US')
     if sample.kind_is_open and (given.role in ("name", "list") or (given.role == "identifier" and of is None)):

@@ -47,8 +47,8 @@ def type_ids(graph: Graph, name: str) -> list[str]:
     return list(dict.fromkeys(each.id for each in labelled))
 
 
-def property_of(graph: Graph, name: str) -> tuple[str, str]:
-    """The id and label of a property that is named by either."""
+def property_of(graph: Graph, name: str, setting: str = "add_columns") -> tuple[str, str]:
+    """The id and label of a property that the setting names by either."""
     name, key = name.strip(), key_of(name.strip())
     used = graph.values.properties() if graph.values else [key] * (key < 0)
     known = graph.entities(used)
@@ -59,10 +59,10 @@ def property_of(graph: Graph, name: str) -> tuple[str, str]:
         return labelled[0].id, labelled[0].label
     if labelled:
         raise SettingsError(
-            f'add_columns: "{name}" may be {" or ".join(each.id for each in labelled)}; give one of these'
+            f'{setting}: "{name}" may be {" or ".join(each.id for each in labelled)}; give one of these'
         )
     listed = [each.label for each in known.values()]
     advice = (
         f"its entities have {', '.join(sorted(listed))}" if 0 < len(listed) <= _SHOWN else "give an id such as P569"
     )
-    raise SettingsError(f'add_columns: "{name}" is not a property of the graph; {advice}')
+    raise SettingsError(f'{setting}: "{name}" is not a property of the graph; {advice}')

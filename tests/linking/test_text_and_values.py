@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.forms import CODES, NAMES, PROSE, form_of
 from alligator_tasks.linking.mentions import read_mention
-from alligator_tasks.linking.values import read_values
+from alligator_tasks.linking.values import read_angle, read_values
 
 
 @pytest.mark.parametrize(
@@ -94,3 +94,56 @@ def test_columns_that_are_not_names_are_told_by_their_form(sample, form):
 @pytest.mark.parametrize("cell", ["16 août 1954", "16. August 1954", "16 de agosto de 1954", "19540816", "16/8/54"])
 def test_dates_as_other_countries_write_them(cell):
     assert 19540816 in read_values(cell).dates
+
+
+@given(st.integers(0, 89), st.integers(1, 59), st.integers(0, 59))
+def test_a_minus_sign_holds_for_the_minutes_and_seconds_too(degrees, minutes, seconds):
+    expected = pytest.approx(-(degrees + minutes / 60 + seconds / 3600))
+    angle = f"{degrees}°{minutes}'{seconds}\""
+    assert [read_angle(each) for each in (f"-{angle}", f"{angle} S", f"W {angle}")] == [expected] * 3
+    assert read_values(f"-{angle}, -{angle}").point == (expected, expected)
+
+
+@pytest.mark.parametrize(
+    ("cell", "angle"),
+    [
+        ("48,85", 48.85),
+        ("−33.5", -33.5),
+        ("33° 30′ 0″ N", 33.5),
+        ("33°30'36''S", -33.51),
+        ("13°24' E", 13.4),
+        ("n/a", None),
+    ],
+)
+def test_angles(cell, angle):
+    assert read_angle(cell) == pytest.approx(angle)
+
+
+@pytest.mark.parametrize(
+    ("cell", "point"),
+    [
+        ("POINT (2.35 48.85)", (48.85, 2.35)),
+        ("SRID=4326;Point(-70.6 -33.4)", (-33.4, -70.6)),
+        ("(48.85, 2.35)", (48.85, 2.35)),
+        ("POINT (0 0)", None),
+        ("POINT (2.35 148.85)", None),
+    ],
+)
+def test_points(cell, point):
+    assert read_values(cell).point == point
+
+
+@pytest.mark.parametrize(
+    ("cell", "date"),
+    [
+        ("384 BC", -3840000),
+        ("c. 384 B.C.E.", -3840000),
+        ("384 av. J.-C.", -3840000),
+        ("AD 79", 790000),
+        ("-0044-03-15", -440000 + 315),
+        ("15 March 44 BC", -440000),
+    ],
+)
+def test_dates_with_an_era(cell, date):
+    assert read_values(cell).is_date
+    assert date in read_values(cell).dates

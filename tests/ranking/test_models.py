@@ -66,7 +66,7 @@ def test_a_model_with_wrong_features_is_refused(link_files, tmp_path):
     with pytest.raises(AlligatorError, match="takes 29 features"):
         Model(path)
     feature_list_path(path).write_text(json.dumps(["shoe_size", *ALLIGATOR_FEATURES[1:]]))
-    with pytest.raises(AlligatorError, match='"shoe_size"'):
+    with pytest.raises(AlligatorError, match=f'"shoe_size".*alligator train GOLD --graph GRAPH --output {tmp_path}'):
         link_files(FILMS, ranker_model_path=path)
 
 

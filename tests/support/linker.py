@@ -1,0 +1,91 @@
+"""The linker alone: the shipped models and default settings on one batch, with no database and no files."""
+
+import csv
+import functools
+import io
+from typing import NamedTuple
+
+from alligator_tasks.graphs.index import LocalIndex
+from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.decision import Rule, decide
+from alligator_tasks.linking.frequencies import Frequencies
+from alligator_tasks.linking.reading.wording import in_words
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.linking.votes import count_votes
+from alligator_tasks.ranking import scoring
+from alligator_tasks.ranking.model import configured_model
+from alligator_tasks.retrieval.hints import sample_columns
+from alligator_tasks.retrieval.probing import read_tables
+from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.settings import Settings, load_settings
+from alligator_tasks.tables.linked import linked_header, linked_rows
+from tests.support.files import write_rows
+
+
+def rows_of(table):
+    """Of CSV text, which may be indented, or of rows of any values."""
+    if isinstance(table, str):
+        return list(csv.reader(io.StringIO("\n".join(line.strip() for line in table.strip().splitlines()))))
+    return [list(map(str, row)) for row in table]
+
+
+def index_of(folder, *lists, **options):
+    paths = [write_rows(folder / f"list{number}.csv", rows_of(each)) for number, each in enumerate(lists)]
+    build_index(paths, folder / "index", **options)
+    return folder / "index"
+
+
+@functools.cache
+def shipped_model(name):
+    return configured_model(Settings(), name)
+
+
+class Result(NamedTuple):
+    table: Table
+    candidates: Candidates
+    rows: list[dict[str, str]]  # As in the output.
+
+    @property
+    def reading(self):
+        return dict(zip(self.table.header, in_words(self.table), strict=True))
+
+    @property
+    def linked_columns(self):
+        return [self.table.header[index] for index in self.table.entity_columns]
+
+    def ids(self, column):
+        return [row[f"{column}_id"] for row in self.rows]
+
+    def matches(self, column):
+        """The ids, with a blank for each cell that is no match."""
+        return [row[f"{column}_id"] * (row[f"{column}_match"] == "true") for row in self.rows]
+
+    def scores(self, column):
+        return [float(row[f"{column}_score"] or 0) for row in self.rows]
+
+
+class Linker:
+    def __init__(self, index):
+        self.graph = LocalIndex(index)
+        self.retriever = Retriever(self.graph, Settings().candidate_retrieval_limit)
+
+    def close(self):
+        self.graph.close()
+
+    def read(self, table, **settings):
+        (header, *cells), given = rows_of(table), load_settings(settings)
+        samples = sample_columns("t", header, cells, given.target_columns, given.column_types)
+        return Table("t", tuple(read_tables([samples], self.retriever)[0]), len(cells)), Rows(0, cells)
+
+    def __call__(self, table, **settings):
+        read, rows = self.read(table, **settings)
+        candidates = self.retriever.candidates([(read, rows)])
+        ranked = scoring.rank(shipped_model("ranker"), candidates)
+        frequencies = Frequencies(count_votes(candidates, ranked))
+        scores = scoring.rerank(shipped_model("reranker"), candidates, ranked, frequencies)
+        given = load_settings(settings)
+        (links,) = decide(candidates, scores, Rule(*(getattr(given, name) for name in Rule._fields)), 1)
+        self.retriever.add_names([links])
+        header = linked_header(read)
+        return Result(read, candidates, [dict(zip(header, row, strict=True)) for row in linked_rows(read, rows, links)])

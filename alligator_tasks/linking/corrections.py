@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 
 import msgspec
 
+from alligator_tasks.linking.forms import LONGEST_CELL
 from alligator_tasks.linking.lists import members, questions
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
@@ -14,15 +15,35 @@ _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
 
 class Correction(msgspec.Struct, frozen=True):
     column: str  # The header.
-    value: str  # The cell's text.
+    value: str  # The cell's text, or that of a member of its list.
     id: str  # Empty for "none".
-    where: dict[str, str] = {}  # Other cells that its row must have, by header. Empty for every occurrence.
+    where: dict[str, str] = {}  # Cells that its row must have, by `condition_names`. Empty for every occurrence.
     occurrence: int = 0  # Which column, of several with that header.
 
 
 def plain(text: str) -> str:
     """The form in which headers and cells are compared with a correction's."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def condition_names(header: Sequence[str]) -> list[str]:
+    """What a condition calls each column: by its header, or as "Name #2" if it is the second with that header."""
+    seen, names = Counter[str](), []
+    for name in header:
+        seen[plain(name)] += 1
+        names.append(name if seen[plain(name)] == 1 else f"{name} #{seen[plain(name)]}")
+    return names
+
+
+def condition_columns(header: Sequence[str]) -> dict[str, int]:
+    """By the plain form of their names."""
+    return {plain(name): index for index, name in reversed(list(enumerate(condition_names(header))))}
+
+
+def _possible_members(cell: str) -> set[str]:
+    """However the graph splits the list."""
+    runs = questions(text := cell[:LONGEST_CELL])
+    return set(map(plain, (*runs, *members(text), *members(text, runs[1:])))) - {plain(cell)}
 
 
 def _condition(text: str) -> str:
@@ -42,18 +63,24 @@ class Corrector:
         places: dict[str, list[int]] = defaultdict(list)
         for index, name in enumerate(header):
             places[plain(name)].append(index)
+        named = condition_columns(header)
         self.used: set[int] = set()  # The places, among the corrections, of those that have fitted a cell.
         self._rules: dict[int, dict[str, list[tuple[list[tuple[int, str]], str, int]]]] = {}
         for place, each in sorted(enumerate(corrections), key=lambda listed: len(listed[1].where)):
             columns = places[plain(each.column)][each.occurrence :]
-            if columns and (wanted is None or columns[0] in wanted) and all(places[plain(name)] for name in each.where):
-                conditions = [(places[plain(name)][0], _condition(value)) for name, value in each.where.items()]
+            if (
+                columns
+                and (wanted is None or columns[0] in wanted)
+                and all(plain(name) in named for name in each.where)
+            ):
+                conditions = [(named[plain(name)], _condition(value)) for name, value in each.where.items()]
                 rules = self._rules.setdefault(columns[0], {}).setdefault(plain(each.value), [])
                 rules.append((conditions, each.id, place))
 
-    def _decision(self, column: int, text: str, row: Sequence[str]) -> str | None:
+    def decision(self, column: int, text: str, row: Sequence[str]) -> str | None:
+        """Of a cell or a member with that plain text."""
         decision = None
-        for conditions, entity_id, place in self._rules[column].get(text, ()):
+        for conditions, entity_id, place in self._rules.get(column, {}).get(text, ()):
             if all(_condition(row[index]) == value for index, value in conditions):
                 decision = entity_id
                 self.used.add(place)
@@ -62,7 +89,7 @@ class Corrector:
     def decisions(self, first: int, rows: Sequence[Sequence[str]]) -> dict[tuple[int, int], str]:
         """By row and column."""
         found = (
-            ((number, at), self._decision(at, plain(row[at]), row))
+            ((number, at), self.decision(at, plain(row[at]), row))
             for at in self._rules
             for number, row in enumerate(rows, first)
         )
@@ -75,7 +102,7 @@ class Corrector:
         decided: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
         for column in (each for each in lists if each in self._rules):
             for number, row in enumerate(rows, first):
-                for text in {plain(each) for each in (*members(row[column]), *questions(row[column]))}:
-                    if (entity_id := self._decision(column, text, row)) is not None:
+                for text in sorted(_possible_members(row[column])):
+                    if (entity_id := self.decision(column, text, row)) is not None:
                         decided[number, column][text] = entity_id
         return dict(decided)

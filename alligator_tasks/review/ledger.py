@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from alligator_tasks.linking.corrections import Correction, plain
+from alligator_tasks.linking.corrections import Correction, condition_columns, condition_names, plain
 from alligator_tasks.linking.review import column_named
 from alligator_tasks.store.corrections import Filed, Kept, Meaning, cells_of
 from alligator_tasks.store.database import now
@@ -99,8 +99,10 @@ def under_headers(kept: Sequence[Kept], old: Sequence[str], new: Sequence[str]) 
     if list(old) == list(new):
         return list(kept)
     pairs, names = paired_columns(old, new), list(map(plain, new))
+    called = condition_names(new)
+    conditions = {name: called[pairs[at]] for name, at in condition_columns(old).items() if at in pairs}
 
-    def moved(name: str, occurrence: int = 0) -> tuple[str, int]:
+    def moved(name: str, occurrence: int) -> tuple[str, int]:
         if (before := column_named(old, name, occurrence)) not in pairs:
             return name, occurrence
         index = pairs[before]
@@ -108,7 +110,7 @@ def under_headers(kept: Sequence[Kept], old: Sequence[str], new: Sequence[str]) 
 
     def renamed(each: Correction) -> Correction:
         column, occurrence = moved(each.column, each.occurrence)
-        where = {moved(name)[0]: text for name, text in each.where.items()}
+        where = {conditions.get(plain(name), name): text for name, text in each.where.items()}
         return replace(each, column=column, occurrence=occurrence, where=where)
 
     return [

@@ -131,7 +131,8 @@ class Judge:
 
     def _of_none(self, text: str, hits: list[Entity]) -> Meaning:
         """Its landmarks are the candidates that were turned down."""
-        return Meaning(self.identity, landmarks=landmarks(hits or self._near(text)), absent=not self._named(text))
+        marks = landmarks(hits or self._near(text))
+        return Meaning(self.identity, landmarks=marks, absent=not self._named(text), mention=text)
 
     def has(self, marks: Landmarks) -> bool:
         """Whether this is the graph that they come from, by whatever route and in whatever build."""
@@ -177,7 +178,7 @@ class Judge:
             if then.graph == self.identity:
                 return None
             if not entity:
-                return self._against_none(correction.value, then)
+                return self._against_none(then.mention or correction.value, then)
             if self._is_meant(entity, then) if then.name else self.has(then.landmarks):
                 return None
             here = f'"{name_of(entity)}"' + (f" ({entity.description})" if entity.description else "")

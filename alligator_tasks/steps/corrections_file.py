@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.linking.corrections import Correction, plain
+from alligator_tasks.linking.corrections import Correction, condition_columns, condition_names, plain
 from alligator_tasks.retrieval.hints import find_column
 from alligator_tasks.review.meaning import Judge
 from alligator_tasks.run import Run
@@ -32,7 +32,11 @@ def _fitted(correction: Correction, table: str, header: Sequence[str]) -> Correc
         return places[occurrence] if places else find_column(table, header, reference.strip())
 
     column = index(correction.column, correction.occurrence)
-    where = {header[index(reference)]: value for reference, value in correction.where.items()}
+    named, called = condition_columns(header), condition_names(header)
+    where = {
+        called[named[plain(reference)] if plain(reference) in named else index(reference)]: value
+        for reference, value in correction.where.items()
+    }
     occurrence = names[:column].count(names[column])
     return msgspec.structs.replace(correction, column=header[column], where=where, occurrence=occurrence)
 

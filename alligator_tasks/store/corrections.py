@@ -24,7 +24,8 @@ class Meaning(msgspec.Struct, frozen=True, omit_defaults=True):
     wikibase: bool = False  # Whether the id is of a graph that never gives an id to a second thing.
     # Without an entity to go by, as for "none": the ids and names of others, by which to know the graph again.
     landmarks: tuple[tuple[str, str], ...] = ()
-    absent: bool = False  # Whether no entity had the cell's text for a name.
+    absent: bool = False  # Whether no entity had the cell's text for a name,
+    mention: str = ""  # and that text, which for a name in parts is more than the correction's.
 
 
 class Filed(msgspec.Struct, frozen=True):

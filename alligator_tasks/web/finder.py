@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.forms import may_be_identifiers
+from alligator_tasks.linking.mentions import entity_id_in
 from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.review.meaning import Judge
@@ -47,10 +49,14 @@ class Finder:
         return self.identity() if self._pipeline.settings.graph else None
 
     def search(self, text: str, limit: int) -> list[Found]:
-        """By name, allowing for typos, or by id."""
+        """By id, by an identifier such as an airport's code, or by name, allowing for typos."""
         with self._retriever() as retriever:
+            by_id = Judge(retriever.graph).entities([entity_id_in(text) or text.strip()])
             (shortlist,) = retriever.lookup.shortlists([Request(text)])
-            return _with_types(retriever, [hit.entity for hit in shortlist.hits[:limit]])
+            (holders,) = retriever.identifiers.holders([text]) if may_be_identifiers([text.strip()]) else [[]]
+            coded, named = [each.entity for each in holders], [hit.entity for hit in shortlist.hits]
+            found = {each.id: each for each in (*by_id.values(), *shortlist.namesakes, *coded, *named)}
+            return _with_types(retriever, list(found.values())[:limit])
 
     def entities(self, ids: Iterable[str]) -> dict[str, Found]:
         """Those that the graph has."""

@@ -7,6 +7,8 @@ from urllib.parse import unquote
 from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from alligator_tasks.linking.table import Role
+
 _DEEPEST = 32
 
 
@@ -88,6 +90,14 @@ class Datasets(BaseModel):
     pagination: Pagination
 
 
+class ColumnRole(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    role: Role
+    of: str | int | None = Field(None, description="The column that a part, identifier, kind or longitude belongs to.")
+    property: str = Field("", description="The id of the property that holds an identifier.")
+    codes: str = Field("", description="ids, countries, or the country whose regions' codes it holds.")
+
+
 class ColumnClasses(BaseModel):
     """Columns by index or header. Those left out are ignored or, with `rest` LIT, serve as context."""
 
@@ -96,10 +106,13 @@ class ColumnClasses(BaseModel):
     LIT: dict[str, str] = Field({}, description="NUMBER, DATETIME or STRING")
     IGNORED: list[str | int] = []
     rest: Literal["IGNORED", "LIT"] = "IGNORED"
+    roles: dict[str, ColumnRole] = {}
 
     def given(self) -> dict[str, Any] | None:
         """None if it names no column, which is how upstream's clients ask for classification."""
-        return self.model_dump() if self.NE or self.LIT or self.IGNORED else None
+        if self.NE or self.LIT or self.IGNORED:
+            return self.model_dump()
+        return self.model_dump() | {"rest": "LIT"} | self.model_dump(exclude_unset=True) if self.roles else None
 
 
 class JsonTable(BaseModel):
@@ -126,7 +139,7 @@ class Accepted(BaseModel):
 
 class Relink(BaseModel):
     model_config = ConfigDict(extra="forbid") | _example()
-    classified_columns: ColumnClasses | None = Field(None, description="By default, the classes stay as they are.")
+    classified_columns: ColumnClasses | None = Field(None, description="Without it, the classes stay as they are.")
     change_graph: bool = Field(False, description="Needed if the table was linked to another graph than the server's.")
     adopt_corrections: Name | None = Field(None, description="A table of the dataset whose corrections this one takes.")
     confirm_corrections: bool = Field(False, description="Applies those that may be about another graph.")
@@ -163,6 +176,12 @@ class Applied(BaseModel):
     withheld: list[Withheld]
 
 
+class ColumnReading(BaseModel):
+    role: Role
+    of: int | None = Field(description="The column that it belongs to.")
+    reading: str = Field(description="In plain words.")
+
+
 class Table(BaseModel):
     key: str = Field(alias="_id")
     dataset_name: str
@@ -171,11 +190,12 @@ class Table(BaseModel):
     total_rows: int
     created_at: datetime
     classified_columns: dict[str, Any]
+    columns: list[ColumnReading] = Field(description="In the header's order. Empty until the table has been read.")
     status: Literal["processing", "done", "failed"]
     progress: Progress | None
     error: str | None
     version: str | None = Field(description="Of the results on show, which stay while the table is linked again.")
-    cells: dict[Outcome, int] | None
+    cells: dict[Outcome, int] | None = Field(description="Each member of a list counts as one.")
     corrections: Applied | None
     cta: list[ColumnType]
     cpa: list[ColumnRelation]
@@ -206,11 +226,18 @@ class Candidate(Entity):
     evidence: list[Evidence]
 
 
-class LinkedCell(BaseModel):
+class Mention(BaseModel):
     idColumn: int
+    text: str = Field(description="A cell's, or a member's. A name in parts is joined.")
     status: Outcome
     decided: bool = Field(description="Whether a correction, a hint or an id in the cell settled it.")
     candidates: list[Candidate]
+
+
+class LinkedCell(Mention):
+    """A list has the candidates of its first member that is linked, and is matched only if all its members are."""
+
+    members: list[Mention] = Field(description="Of a list, in order. Empty for any other cell.")
 
 
 class Row(BaseModel):
@@ -235,12 +262,14 @@ class Rows(BaseModel):
 
 
 class CellReview(Row):
-    cell: LinkedCell | None = Field(description="As the linker left it. Null if it was not looked up.")
+    cell: LinkedCell | None = Field(
+        description="As the linker left it; null if not looked up. A list stands for its next member in the queue."
+    )
 
 
 class QueueItem(BaseModel):
     idColumn: int
-    text: str
+    text: str = Field(description="Of the cells, or of a member of their lists. A name in parts is joined.")
     rows: list[int]
     doubt: float = Field(description="How many of these cells are likely to be wrong.")
 
@@ -249,7 +278,7 @@ class Queue(BaseModel):
     version: str
     remaining: int = Field(description="Groups without a decision.")
     doubt: float = Field(description="How many of their cells are likely to be wrong.")
-    pending: int = Field(description="Cells whose decision has changed since the table was linked.")
+    pending: int = Field(description="Cells and members whose decision has changed since the table was linked.")
     data: list[QueueItem]
     pagination: Pagination
 
@@ -258,6 +287,7 @@ class Decision(BaseModel):
     model_config = ConfigDict(extra="forbid") | _example(idColumn=0, rows=[0], id="Q42")
     idColumn: Index
     rows: list[Index] = Field(min_length=1, description="Rows with the same text in that column.")
+    text: str | None = Field(None, description="As the queue gives it. In a list, it says which member is meant.")
     id: str | None = Field(pattern=r"^\S+$", max_length=500, description="The entity, or null for none.")
     version: str | None = Field(None, description="If given, the decision is refused once other results are on show.")
 
@@ -265,9 +295,9 @@ class Decision(BaseModel):
 class Correction(BaseModel):
     model_config = ConfigDict(extra="forbid")
     column: str = Field(description="The header.")
-    value: str = Field(description="The cell's text.")
+    value: str = Field(description="The text of the cell, or of a member of its list.")
     id: str = Field(description="The entity, or empty for none.")
-    where: dict[str, str] = Field({}, description="Other cells that the row must have. Empty for every occurrence.")
+    where: dict[str, str] = Field({}, description="Cells that the row must have. Empty for every occurrence.")
     occurrence: Index = Field(0, description="Which column, of several with that header.")
 
 

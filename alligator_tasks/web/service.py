@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.corrections import Correction, condition_columns, plain
 from alligator_tasks.linking.review import column_named
 from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.hints import sample_columns
@@ -27,6 +27,7 @@ from alligator_tasks.web.desk import Desk
 from alligator_tasks.web.errors import ConflictError, NotFoundError
 from alligator_tasks.web.finder import Finder
 from alligator_tasks.web.linker import HINTS, Linker
+from alligator_tasks.web.reclassifying import reclassified
 from alligator_tasks.web.state import TableState, hints_of, table_states
 from alligator_tasks.web.uploads import sources_in
 from alligator_tasks.web.workers import Workers
@@ -130,6 +131,8 @@ class Service:
         elif state.linked and (answers := hints_of(state.linked).get("correct_qids")):
             with self.finder.judge() as judge:
                 changes = changes | {"correct_qids": self.desk(state.linked).answers_that_hold(answers, judge)}
+        if state.shown and "target_columns" in changes:
+            changes = changes | reclassified(table, state.shown.table, _hints(state) | changes)
         settings = self.settings.replace(**_hints(state) | changes)
         sample_columns(table, state.header, [], settings.target_columns, settings.column_types)
         with self.workers.holding([job_key(dataset, table)]):
@@ -139,10 +142,13 @@ class Service:
             self.jobs.replace(Job(dataset_name=dataset, table_name=table, hints=hints, upload=upload))
 
     def change_corrections(self, state: TableState, remove: list[Correction], add: list[Correction]) -> None:
+        named = condition_columns(state.header)
         for each in add:
-            for name, occurrence in ((each.column, each.occurrence), *((name, 0) for name in each.where)):
-                if column_named(state.header, name, occurrence) is None:
-                    raise InputError(f'{state.name} has no column "{name}"; its columns are {", ".join(state.header)}')
+            lacking = [each.column] * (column_named(state.header, each.column, each.occurrence) is None)
+            if lacking := lacking or [name for name in each.where if plain(name) not in named]:
+                raise InputError(
+                    f'{state.name} has no column "{lacking[0]}"; its columns are {", ".join(state.header)}'
+                )
         if state.linked:
             self.desk(state.linked).change(remove, add)
             return

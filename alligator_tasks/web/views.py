@@ -1,15 +1,16 @@
 """Stored things in the shapes that the API answers with."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import msgspec
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.linking import review
+from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.reading.wording import column_classes
+from alligator_tasks.linking.reading.wording import column_classes, in_words
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.results import LinkedTable
 from alligator_tasks.store.catalog import Catalog
@@ -72,6 +73,11 @@ def _corrections(stored: StoredTable) -> View:
     return {"applied": stored.applied, "withheld": msgspec.to_builtins(stored.withheld)}
 
 
+def _columns(of: Table) -> list[View]:
+    worded = zip(of.columns, in_words(of), strict=True)
+    return [{"role": column.role, "of": column.of, "reading": words} for column, words in worded]
+
+
 def table(state: TableState, catalog: Catalog) -> View:
     shown, outcome = state.shown, state.linked and state.linked.outcome
     return {
@@ -82,6 +88,7 @@ def table(state: TableState, catalog: Catalog) -> View:
         "total_rows": shown.table.total_rows if shown else 0,
         "created_at": min(each.created_at for each in (state.job, *state.versions) if each),
         "classified_columns": column_classes(shown.table) if shown else {},
+        "columns": _columns(shown.table) if shown else [],
         "status": state.status,
         "progress": _progress(state, catalog) if state.status == "processing" else None,
         "error": state.error,
@@ -108,21 +115,25 @@ def _candidate(choice: Choice, match: bool, links: Links) -> View:
     return entity(found, ((ids[key], labels[key]) for key in found.types)) | own
 
 
-def cell(link: Link, links: Links) -> View:
+def _mention(link: Link, links: Links, text: str) -> View:
     return {
         "idColumn": link.column,
+        "text": plain(link.text) or text,
         "status": "matched" if link.match else "suggested" if link.linked else "not_found",
         "decided": link.decided,
         "candidates": [_candidate(each, link.match and not place, links) for place, each in enumerate(link.choices)],
     }
 
 
+def cell(of: Table, row: list[str], own: Sequence[Link], links: Links, shown: Link | None = None) -> View:
+    text = review.cell_text(of, own[0].column, row)
+    members = [_mention(each, links, text) for each in own if each.text]
+    return _mention(shown or review.as_one(own), links, text) | {"members": members}
+
+
 def rows(of: Table, own: Rows, links: Links, wanted: Container[int]) -> Iterator[View]:
-    columns, cells = set(of.entity_columns), defaultdict(list)
-    for link in links.cells:
-        if link.row in wanted and link.column in columns:
-            cells[link.row].append(cell(link, links))
+    columns, found = of.entity_columns, links.by_cell()
     for number, data in enumerate(own.cells, own.first):
         if number in wanted:
-            linked = sorted(cells[number], key=lambda each: each["idColumn"])
+            linked = [cell(of, data, found[number, at], links) for at in columns if (number, at) in found]
             yield {"idRow": str(number), "data": data, "linked_entities": linked}

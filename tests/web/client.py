@@ -67,8 +67,8 @@ class Table:
         assert self.api.post(f"{self.url}/relink", json=options).status_code == 202
         return self.done()
 
-    def decide(self, column, rows, entity_id):
-        body = {"idColumn": column, "rows": rows, "id": entity_id}
+    def decide(self, column, rows, entity_id, **more):
+        body = {"idColumn": column, "rows": rows, "id": entity_id} | more
         return self.api.post(f"{self.url}/decisions", json=body).raise_for_status().json()["undo"]
 
     def change(self, change):

@@ -10,6 +10,7 @@ from alligator_tasks.graphs.index_builder import build_index
 from tests.faults.mongod import require
 from tests.support.files import read_records, write_rows
 from tests.web.client import CITIES, FILMS, PATIENCE, SPRINGFIELD, TOKYO, Table, served, wait_for
+from tests.web.people import CASTS, NAMES, people_index
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE * 200)
@@ -178,3 +179,48 @@ def test_withheld_corrections_are_shown_and_can_be_applied(example_index):
         expect(page.locator(".standing")).to_contain_text("1 correction applied")
         expect(page.get_by_role("note")).to_have_count(0)
         assert again.ids()[0] == ""
+
+
+def test_members_of_a_list_are_decided_one_by_one(tmp_path):
+    with browsing("--graph", people_index(tmp_path)) as (page, api):
+        table = Table(api).link(CASTS, None)
+        page.goto(f"{page.url}d/t")
+        expect(page.locator("thead .reading")).to_have_text(["names, linked", "lists of names, linked"])
+        page.get_by_role("link", name="Xqzzy Wvut").click()
+        on_card(page, "Xqzzy Wvut")
+        expect(page.locator(".context div.current")).to_have_text("Xqzzy Wvut")
+        page.get_by_label("Search the graph").fill("Ada")
+        page.locator(".option", has_text="writer").click()
+        wait_for(lambda: table.ids("Cast") == ["cora|dev", "dev|eli|ada", "dev"])
+
+        page.keyboard.press("q")
+        expect(page.locator(".queue header")).to_contain_text("5 to review")
+        skip_to(page, "Dev Okafor")
+        expect(page.locator(".option", has_text="actor")).to_contain_text("cast of")
+        page.keyboard.press("n")
+        wait_for(lambda: table.ids("Cast") == ["cora|", "|eli|ada", ""])
+        page.keyboard.press("u")
+        wait_for(lambda: table.ids("Cast") == ["cora|dev", "dev|eli|ada", "dev"])
+
+        page.keyboard.press("t")
+        page.get_by_role("link", name="Cora Marsh").click()
+        on_card(page, "Cora Marsh")
+        page.keyboard.press("w")
+        on_card(page, "Cora Marsh; Dev Okafor")
+        page.get_by_label("Search the graph").fill("duo")
+        page.locator(".option", has_text="comedy duo").click()
+        wait_for(lambda: table.ids("Cast") == ["duo", "dev|eli|ada", "dev"])
+
+
+def test_a_name_in_parts_is_shown_whole_and_survives_a_new_class(tmp_path):
+    with browsing("--graph", people_index(tmp_path)) as (page, api):
+        table = Table(api).link([*NAMES, ["Ben", "Quill", "1964"]], None)
+        page.goto(f"{page.url}d/t")
+        page.get_by_label("What Born holds").select_option("ignored")
+        readings = ['part of the name in "Last name"', 'names, together with "First name", linked', "ignored"]
+        expect(page.locator("[data-status=done] thead .reading")).to_have_text(readings)
+        page.keyboard.press("q")
+        skip_to(page, "Ada Quill")
+        expect(page.locator(".context td.current")).to_have_text(["Ada", "Quill"] * 2)
+        page.keyboard.press("n")
+        wait_for(lambda: table.ids("Last name") == ["", "cora", "", "eli", "ben"])

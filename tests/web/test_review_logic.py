@@ -3,10 +3,11 @@ from hypothesis import strategies as st
 
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.review import Queue, corrections_for, decided_rows
+from alligator_tasks.linking.review import Queue, Value, corrections_for, decided_rows
 from alligator_tasks.linking.table import Column, Rows, Table
 
 TABLE = Table("v", (Column("City", "NE"), Column("State", "NE"), Column("Year", "LIT"), Column("Note", "LIT")), 0)
+PARIS = Value(0, "Paris")
 
 
 def test_the_groups_with_most_likely_errors_come_first():
@@ -38,7 +39,7 @@ def test_corrections_have_only_the_conditions_that_they_need():
     rows = {0: ["Paris", "Texas", "1990", "a"], 1: ["Paris", "Texas", "2000", "b"], 2: ["Paris", "", "2000", "c"]}
 
     def conditions(*targets):
-        return [each.where for each in corrections_for(TABLE, 0, rows, targets, "Q1", [])[0]]
+        return [each.where for each in corrections_for(TABLE, PARIS, rows, targets, "Q1", [])[0]]
 
     assert conditions(0, 1, 2) == [{}]
     assert conditions(0, 1) == [{"State": "Texas"}]
@@ -51,7 +52,7 @@ def test_each_decision_changes_its_own_rows_and_no_others(data, others):
     stored, expected = [], {}
     for entity_id in ("Q1", "", "Q2", "Q3"):
         targets = data.draw(st.sets(st.sampled_from(list(rows)), min_size=1))
-        added, replaced = corrections_for(TABLE, 0, rows, targets, entity_id, stored)
+        added, replaced = corrections_for(TABLE, PARIS, rows, targets, entity_id, stored)
         stored = [each for each in stored if each not in replaced] + added
         expected |= dict.fromkeys(targets, entity_id)
-        assert decided_rows(TABLE.header, stored, 0, rows) == expected
+        assert decided_rows(TABLE.header, stored, PARIS, rows) == expected

@@ -27,22 +27,21 @@ def _corrections(given: Iterable[schemas.Correction]) -> list[Correction]:
 def read_queue(
     service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
 ) -> View:
-    """The cells without a decision, the least certain first. Equal mentions with the same answer form a group."""
+    """Cells and members without a decision, the least certain first. Equal ones with one answer form a group."""
     first, desk = views.first_after(cursor), service.desk(state.results())
     decided, remaining, doubt = desk.decisions(), 0, 0.0
     page: dict[int, View] = {}
-    for place, group in enumerate(desk.queue.groups):
+    for place, group in desk.queue.open_groups(decided):
         at, text = group.value
-        if column in (None, at) and (rows := [row for row in group.rows if (row, at) not in decided]):
-            own = group.doubt * len(rows) / len(group.rows)
-            remaining, doubt = remaining + 1, doubt + own
+        if column in (None, at):
+            remaining, doubt = remaining + 1, doubt + group.doubt
             if place >= first and len(page) < limit:
-                page[place] = {"idColumn": at, "text": text, "rows": rows, "doubt": round(own, 4)}
+                page[place] = {"idColumn": at, "text": text, "rows": group.rows, "doubt": round(group.doubt, 4)}
     return {
         "version": desk.stored.version,
         "remaining": remaining,
         "doubt": round(doubt, 1),
-        "pending": len({cell for cell, _ in decided.items() ^ desk.queue.applied.items()}),
+        "pending": len({spot for spot, _ in decided.items() ^ desk.queue.applied.items()}),
         "data": list(page.values()),
         "pagination": views.pagination(list(page)),
     }
@@ -53,18 +52,19 @@ def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -
     """A cell's candidates with their evidence, and its row as it stands."""
     desk = service.desk(state.results())
     rows, links = desk.slice_with(row, column)
-    cell = next((views.cell(each, links) for each in links.cells if (each.row, each.column) == (row, column)), None)
+    table, own = desk.stored.table, links.by_cell().get((row, column))
+    cell = own and views.cell(table, rows.cells[row - rows.first], own, links, desk.next_member(own))
     (corrected,) = desk.corrected([(rows, links)])
-    return next(views.rows(desk.stored.table, *corrected, [row])) | {"cell": cell}
+    return next(views.rows(table, *corrected, [row])) | {"cell": cell}
 
 
 @router.post(f"{TABLE}/decisions", status_code=201, response_model=schemas.Decided)
 def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> View:
-    """Says what some cells are. It is stored as corrections that name those cells by their content."""
+    """Says what some cells are, or one member of their lists. It is stored as corrections that name them by content."""
     stored = state.results()
     if decision.version not in (None, stored.version):
         raise ConflictError(f'"{state.name}" has been linked again since; load its queue afresh')
-    added, replaced = service.desk(stored).decide(decision.idColumn, decision.rows, decision.id or "")
+    added, replaced = service.desk(stored).decide(decision.idColumn, decision.rows, decision.id or "", decision.text)
     return {"undo": msgspec.to_builtins({"remove": added, "add": replaced})}
 
 
@@ -90,6 +90,6 @@ def change_corrections(service: TheService, state: TheTable, change: schemas.Cha
 
 @router.get("/search", response_model=schemas.Entities)
 def search(service: TheService, text: Annotated[str, Query(max_length=LONGEST_NAME)], limit: Limit = 10) -> View:
-    """Entities of the server's graph by name, allowing for typos, or by id."""
+    """Entities of the server's graph by name, allowing for typos, by identifier or by id."""
     found = service.finder.search(text, limit)
     return {"data": [views.entity(each.entity, iter(each.types.values())) for each in found]}

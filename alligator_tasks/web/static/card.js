@@ -3,12 +3,31 @@
 import { bar, el, key, label, number, percent } from "./dom.js";
 import { cellContent, columnName } from "./grid.js";
 
+const belonging = (table, column, role) =>
+  table.columns.flatMap((each, index) => (each.of === column && each.role === role ? index : []));
+const nameColumns = (table, column) => [...belonging(table, column, "part"), column];
+
+/** What a column says in a row: a name with its other parts, or a latitude with its longitude. */
+function said(table, { data }, column) {
+  const { role, of } = table.columns[column];
+  if (role === "longitude") return said(table, { data }, of);
+  if (role === "latitude") return [column, ...belonging(table, column, "longitude")].map((each) => data[each]).join(", ");
+  return nameColumns(table, column).map((each) => data[each]).join(" ");
+}
+
 export function rowsOf(table, item, rows) {
-  const marked = (column) => (column === item.idColumn ? ".current" : "");
+  const marked = (column) => (nameColumns(table, item.idColumn).includes(column) ? ".current" : "");
   const line = ({ idRow, data, linked_entities: linked }) => {
-    const others = linked.filter((each) => each.idColumn !== item.idColumn);
-    const content = (text, column) => cellContent(text, others.find((each) => each.idColumn === column));
-    const cells = data.map((text, column) => el(`td${marked(column)}`, {}, content(text, column)));
+    const member = (each) => {
+      const current = each.idColumn === item.idColumn && each.text === item.text;
+      return el(`div.${current ? "current" : "other"}`, {}, cellContent(each.text, !current && each));
+    };
+    const cells = data.map((text, column) => {
+      const cell = linked.find((each) => each.idColumn === column);
+      const whole = column === item.idColumn && cell?.text === item.text;
+      if (cell?.members.length && !whole) return el("td.members", {}, cell.members.map(member));
+      return el(`td${marked(column)}`, {}, cellContent(text, column !== item.idColumn && cell));
+    });
     return el("tr", {}, el("th", { scope: "row" }, number(Number(idRow) + 1)), cells);
   };
   const headings = table.header.map((_, column) => el(`th${marked(column)}`, { scope: "col" }, columnName(table, column)));
@@ -24,7 +43,7 @@ function evidenceOf(table, item, row, { evidence }) {
     const names = own.filter((each) => each.inverse === inverse).map(label);
     const title = `Agrees with ${columnName(table, column)}, at ${percent(strength)}: ${own.map(label).join(", ")}`;
     const property = `${names.slice(0, 2).join(", ")}${inverse ? " of" : ":"} `;
-    const value = column === item.idColumn ? "another part of this cell" : el("b", {}, row.data[column]);
+    const value = column === item.idColumn ? "another part of this cell" : el("b", {}, said(table, row, column));
     return el(`span.chip.${strength < 0.5 ? "weak" : "agrees"}`, { title }, property, value);
   });
 }

@@ -13,21 +13,27 @@ function classOf({ classified_columns: classes }, column) {
   return ["NE", "LIT"].find((kind) => classes[kind]?.[column]) ?? "IGNORED";
 }
 
-/** A cell's text, and below it what it is linked to. */
-export function cellContent(text, cell) {
-  const content = el("span.text", { title: text.length > 40 ? text : "" }, text);
-  if (!cell) return content;
-  const best = cell.status !== "not_found" && cell.candidates[0];
-  const score = cell.decided ? "decided" : best && percent(best.score);
-  const mark = el(
-    `span.mark.${cell.status}`,
-    { title: [OUTCOMES[cell.status], best && `${label(best)} (${best.id})`, best.description].filter(Boolean).join("\n") },
-    el("span.unseen", {}, best && `${OUTCOMES[cell.status]}: `),
-    el("span.text", {}, best ? (label(best) === text && best.description) || label(best) : OUTCOMES.not_found),
+/** What a cell, or one member of its list, is linked to. `shown` is the text that stands above it. */
+function mark(mention, shown) {
+  const best = mention.status !== "not_found" && mention.candidates[0];
+  const score = mention.decided ? "decided" : best && percent(best.score);
+  return el(
+    `span.mark.${mention.status}`,
+    { title: [OUTCOMES[mention.status], best && `${label(best)} (${best.id})`, best.description].filter(Boolean).join("\n") },
+    el("span.unseen", {}, best && `${OUTCOMES[mention.status]}: `),
+    el("span.text", {}, best ? (label(best) === shown && best.description) || label(best) : OUTCOMES.not_found),
     score && el("span.score", {}, score),
   );
-  return [content, mark];
 }
+
+/** A text, and below it what it is linked to. */
+export function cellContent(text, mention) {
+  return [el("span.text", { title: text.length > 40 ? text : "" }, text), mention && mark(mention, text)];
+}
+
+/** Where a cell, or the member with that text, is decided. */
+export const cellAddress = (address, row, column, member) =>
+  `${address}/${row}-${column}${member ? `-${encodeURIComponent(member)}` : ""}`;
 
 function classPicker({ table, relink }, column) {
   const current = classOf(table, column);
@@ -61,6 +67,7 @@ function heading(context, column) {
       classPicker(context, column),
       type && el("span.chip.type", { title: `${type.id}: ${percent(type.score)} of the column` }, label(type)),
     ),
+    el("span.reading", {}, context.table.columns[column].reading),
   );
 }
 
@@ -80,9 +87,13 @@ function relations(table) {
 function line({ address }, { idRow, data, linked_entities: linked }) {
   const cells = data.map((text, column) => {
     const cell = linked.find((each) => each.idColumn === column);
-    const content = cellContent(text, cell);
-    const link = () => el("a", { href: `${address}/${idRow}-${column}` }, content);
-    return el(`td.${cell?.status ?? ""}`, {}, cell ? link() : content);
+    const link = (mention, member) => {
+      const href = cellAddress(address, idRow, column, member);
+      return el(`a.${mention.status}`, { href }, cellContent(member ?? text, mention));
+    };
+    if (!cell) return el("td", {}, cellContent(text));
+    if (cell.members.length) return el("td.members", {}, cell.members.map((each) => link(each, each.text)));
+    return el(`td.${cell.status}`, {}, link(cell));
   });
   return el("tr", {}, el("th", { scope: "row" }, number(Number(idRow) + 1)), cells);
 }

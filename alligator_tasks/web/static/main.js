@@ -1,5 +1,5 @@
 // Chooses the view from the address: #/, or #/<dataset>/<table> followed by nothing,
-// /review, /review-<column> or /<row>-<column>.
+// /review, /review-<column>, /<row>-<column> or /<row>-<column>-<member>.
 
 import { hasToken, setToken } from "./api.js";
 import { el, fill, notify } from "./dom.js";

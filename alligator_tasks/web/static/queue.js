@@ -3,15 +3,21 @@
 import { get, path } from "./api.js";
 import { noneOption, option, rowsOf } from "./card.js";
 import { count, el, fill, key, label, notify, number, percent, sleep } from "./dom.js";
-import { columnName } from "./grid.js";
+import { cellAddress, columnName } from "./grid.js";
 import { Worklist } from "./worklist.js";
 
 const LISTED = 40; // On each side of the current item.
 const answerText = (answer) => (answer ? `${label(answer)} (${answer.id})` : "none");
 
+/** The item's part of a cell: one of its members, or else all of it. */
+function mentionIn(cell, { text }) {
+  if (!cell?.members.length) return cell;
+  return cell.members.find((each) => each.text === text) ?? { status: "not_found", candidates: [] };
+}
+
 export async function showQueue(place, context, tab) {
   const { table, address } = context;
-  const [, onlyRow, onlyColumn] = tab.match(/^(\d+)-(\d+)$/) ?? [];
+  const [, onlyRow, onlyColumn, onlyMember] = tab.match(/^(\d+)-(\d+)(?:-(.+))?$/) ?? [];
   const [, column] = tab.match(/^review-(\d+)$/) ?? [];
   const work = new Worklist(context, draw, column);
   const [summary, list, head, choices] = [el("span.quiet"), el("ol"), el("div"), el("ul.options", { role: "listbox" })];
@@ -22,15 +28,18 @@ export async function showQueue(place, context, tab) {
   let [item, rows, found, highlight] = [null, null, null, 0]; // `found` holds search results while there are some.
   let searching = Promise.resolve();
 
-  const candidates = () => rows?.[0].cell?.candidates ?? [];
+  const mention = () => rows && mentionIn(rows[0].cell, item);
+  const candidates = () => mention()?.candidates ?? [];
   // "None" is an option like the others, and comes first where it is the linker's own answer.
-  const linked = () => rows?.[0].cell?.status !== "not_found";
+  const linked = () => mention()?.status !== "not_found";
   const options = () => found ?? (linked() ? [...candidates(), null] : [null, ...candidates()]);
+
+  const isMember = () => rows?.[0].cell?.members.some((each) => each.text === item.text);
 
   function decide(answer) {
     // Never for an item whose candidates are not on show yet.
     if (!rows || answer === undefined) return;
-    notify(`${rows[0].data[item.idColumn]} → ${answerText(answer)}`);
+    notify(`${item.text} → ${answerText(answer)}`);
     return work.decide(answer);
   }
 
@@ -70,7 +79,7 @@ export async function showQueue(place, context, tab) {
 
   function startSearch() {
     if (!rows) return;
-    search.value ||= rows[0].data[item.idColumn].slice(0, search.maxLength);
+    search.value ||= item.text.slice(0, search.maxLength);
     search.focus();
     search.select();
     searching = runSearch();
@@ -104,7 +113,7 @@ export async function showQueue(place, context, tab) {
       return el(
         `li.${decided ? "decided" : ""}`,
         { "aria-current": String(each === work.current), onclick: () => work.moveTo(first + index) },
-        el("span.text", {}, each.text),
+        el("span.text", {}, each.text || "(no name)"),
         el("span.quiet", {}, each.rows.length > 1 && `×${number(each.rows.length)}`),
         el("span.text.quiet.small", {}, note),
         el("span.quiet.small", {}, decided ? "✓" : each.doubt > 0 && `${percent(each.doubt / each.rows.length)} doubt`),
@@ -128,6 +137,7 @@ export async function showQueue(place, context, tab) {
       tool("N", "None", keys.n, open),
       tool("/", "Search", keys["/"], open),
       work.current?.rows.length > 1 && work.current.answer === undefined && tool("S", "Split the group", keys.s),
+      isMember() && tool("W", "The whole cell is one name", keys.w),
       tool("U", "Undo", keys.u, work.canUndo),
       !onlyRow && [tool("←", "Back", keys.ArrowLeft, work.place > 0), tool("→", "Skip", keys.ArrowRight, open)],
     );
@@ -150,10 +160,10 @@ export async function showQueue(place, context, tab) {
 
   async function draw() {
     drawList();
-    drawTools();
-    if (item === work.current && item) return;
+    if (item === work.current && item) return drawTools();
     const own = (item = work.current);
     rows = null;
+    drawTools();
     endSearch();
     card.ariaBusy = String(Boolean(own) || !work.exhausted);
     if (!own) return work.exhausted && drawEnd();
@@ -163,20 +173,23 @@ export async function showQueue(place, context, tab) {
     });
     if (own !== item) return;
     rows = loaded;
+    const cell = rows[0].linked_entities.find((each) => each.idColumn === own.idColumn);
+    own.text ??= cell?.text ?? rows[0].data[own.idColumn];
+    drawTools();
     const where = own.rows.length > 1 ? `the same in ${count(own.rows.length, "row")}` : `row ${number(own.rows[0] + 1)}`;
-    const standing = rows[0].linked_entities.find((each) => each.idColumn === own.idColumn);
+    const standing = mentionIn(cell, own);
     const answer = own.answer === undefined && onlyRow && standing?.decided ? (standing.candidates[0] ?? null) : own.answer;
     fill(
       head,
-      el("p.quiet", {}, `${columnName(table, own.idColumn)} · ${where}`),
-      el("h2", {}, rows[0].data[own.idColumn]),
+      el("p.quiet", {}, `${columnName(table, own.idColumn)} · `, isMember() && "one of a list · ", where),
+      el("h2", {}, own.text || "(no name)"),
       answer !== undefined && el("p.mark.matched", {}, `Decided: ${answerText(answer)}`),
       rowsOf(table, own, rows),
     );
     highlight = Math.max(options().findIndex((each) => answer !== undefined && each?.id === answer?.id), 0);
     drawChoices();
     fill(card, head, search, choices).ariaBusy = "false";
-    const marked = head.querySelector(".current");
+    const marked = head.querySelectorAll("tr:first-child > *")[own.idColumn + 1];
     marked.closest(".context").scrollLeft = marked.offsetLeft + marked.offsetWidth + 60 - head.clientWidth;
     const next = work.items[work.place + 1];
     if (next) work.rowsOf(next).catch(() => {});
@@ -187,6 +200,7 @@ export async function showQueue(place, context, tab) {
     n: () => decide(null),
     "/": startSearch,
     s: () => work.split(),
+    w: () => isMember() && (location.hash = cellAddress(address, item.rows[0], item.idColumn)),
     u: undo,
     ArrowUp: () => rows && moveHighlight(-1),
     ArrowDown: () => rows && moveHighlight(1),
@@ -206,6 +220,6 @@ export async function showQueue(place, context, tab) {
   const side = !onlyRow && el("aside.card.queue", {}, el("header", {}, summary, filter), list);
   fill(place, el(`div.review.${onlyRow ? "single" : ""}`, {}, side, el("div.desk", {}, card, tools)));
   if (!onlyRow) return work.loadAhead();
-  work.only({ idColumn: Number(onlyColumn), rows: [Number(onlyRow)], text: "", doubt: 0 });
+  work.only({ idColumn: Number(onlyColumn), rows: [Number(onlyRow)], text: onlyMember, doubt: 0 });
   await Promise.all([draw(), context.queue("limit=1")]);
 }

@@ -32,7 +32,7 @@ export class Worklist {
     return this.#history.length > 0;
   }
 
-  /** Without a queue: a single cell, opened from the table. */
+  /** Without a queue: a single cell or member, opened from the table. */
   only(item) {
     [this.items, this.remaining, this.#cursor] = [[item], 1, null];
   }
@@ -101,7 +101,7 @@ export class Worklist {
     const { url, table } = this.context;
     const item = this.current;
     const step = { item, before: item.answer };
-    const body = { idColumn: item.idColumn, rows: item.rows, id: answer?.id ?? null, version: table.version };
+    const body = { idColumn: item.idColumn, rows: item.rows, text: item.text, id: answer?.id ?? null, version: table.version };
     this.#history.push(step);
     this.#set(item, answer);
     const open = this.items.findIndex((each, place) => place > this.place && each.answer === undefined);

@@ -1,0 +1,53 @@
+"""What is left of a table's reading and hints when some of its columns get another class."""
+
+from collections.abc import Container, Mapping, Sequence
+from typing import Any
+
+from alligator_tasks.linking.reading.wording import as_target_columns, column_classes
+from alligator_tasks.linking.table import Table
+from alligator_tasks.retrieval.hints import find_column, given_cells
+
+_CLASSES = ("NE", "LIT", "IGNORED")
+
+
+def _kept_roles(table: Table, kinds: Sequence[str], given: Container[int]) -> dict[str, Any]:
+    """A column without one is read afresh."""
+    columns, roles = table.columns, as_target_columns(table)["roles"]
+    changed = {at for at, each in enumerate(columns) if each.kind != kinds[at]}
+    newly_linked = [at for at in changed if kinds[at] == "NE"]
+
+    def keeps(at: int) -> bool:
+        column = columns[at]
+        if column.role in ("latitude", "longitude"):
+            pair = [at, *table.belonging_to(at, "longitude"), column.of]
+            return not any(each in changed or each in given for each in pair if each is not None)
+        # A plain value may turn out to be a part, an identifier or the kind of the new entities.
+        return changed.isdisjoint((at, column.of)) and not (column.role == "value" and newly_linked)
+
+    kept = {key: role for key, role in roles.items() if keeps(int(key))}
+    for at in (at for at in newly_linked if columns[at].role == "identifier"):  # It no longer serves another column.
+        role = "identifier" if columns[at].property else "name"
+        kept[str(at)] = {"role": role, "property": columns[at].property, "codes": columns[at].codes}
+    return kept
+
+
+def reclassified(name: str, table: Table, hints: Mapping[str, Any]) -> dict[str, Any]:
+    """The hints that change with `target_columns`. Those about a column that is no longer linked would be refused."""
+
+    def index(reference: str | int) -> int:
+        return find_column(name, table.header, reference)
+
+    targets = hints["target_columns"]
+    if not any(targets[kind] for kind in _CLASSES):  # Roles alone leave the classes as they are.
+        targets = targets | column_classes(table)
+    named = {index(reference): kind for kind in _CLASSES for reference in targets[kind]}
+    kinds = [named.get(at, targets["rest"]) for at in range(len(table.columns))]
+    given = {index(reference): role for reference, role in targets["roles"].items()}
+    roles = _kept_roles(table, kinds, given) | {str(at): role for at, role in given.items()}
+    types = {key: ids for key, ids in hints.get("column_types", {}).items() if kinds[index(key)] == "NE"}
+    answers = {
+        key: ids
+        for key, ids in hints.get("correct_qids", {}).items()
+        if all(kinds[column] == "NE" for _, column in given_cells(name, table.header, {key: ids}))
+    }
+    return {"target_columns": targets | {"roles": roles}, "column_types": types, "correct_qids": answers}

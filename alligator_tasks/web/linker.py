@@ -12,7 +12,8 @@ from alligator_tasks.errors import AlligatorError, InputError
 from alligator_tasks.local import run_stages
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.run import Run
-from alligator_tasks.settings import Settings
+from alligator_tasks.settings import Reach, Settings, offered
+from alligator_tasks.settings.declared import READING
 from alligator_tasks.stages import STAGES
 from alligator_tasks.steps.working_data import drop_all
 from alligator_tasks.store.catalog import Catalog
@@ -24,10 +25,8 @@ from alligator_tasks.web.dag_runs import DAG, DagRuns
 from alligator_tasks.web.state import hints_of
 from alligator_tasks.web.uploads import sources_in
 
-_TABLE_HINTS = ("target_columns", "column_types", "target_rows", "correct_qids")
-_MATCH_RULE = ("match_threshold", "match_margin_delta", "raw_min_confidence")
-_CORRECTIONS = ("adopt_corrections", "confirm_corrections")
-HINTS = (*_TABLE_HINTS, *_MATCH_RULE, *_CORRECTIONS)  # What a trigger of the DAG may set, and so what a client may.
+# What a trigger passes on. The table is stored by then, so how its file was read no longer matters.
+_HINTS = [name for name, setting in offered(Reach.API).items() if setting.group is not READING]
 
 
 class ServedPipeline(DataPipeline):
@@ -98,7 +97,7 @@ class Linker:
                 raise InterruptedError
 
         graph = self._settings.graph or ""
-        hints = {name: value for name, value in json.loads(job.hints).items() if name in HINTS}
+        hints = {name: value for name, value in json.loads(job.hints).items() if name in _HINTS}
         folder = Path(graph).expanduser()
         conf = hints | _place(job) | {"graph": str(folder.resolve()) if folder.is_dir() else graph}
         run_id = f"serve__{job.ticket}"

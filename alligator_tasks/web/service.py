@@ -12,7 +12,7 @@ from alligator_tasks.linking.review import column_named
 from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.review import ledger
-from alligator_tasks.settings import NO_GRAPH, Settings
+from alligator_tasks.settings import NO_GRAPH, Reach, Settings, offered
 from alligator_tasks.steps.intake import read_head
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.corrections import Kept
@@ -20,19 +20,18 @@ from alligator_tasks.store.jobs import Job, Jobs, Upload, job_key
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import table_name
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.web.desk import Desk
 from alligator_tasks.web.errors import ConflictError, NotFoundError
 from alligator_tasks.web.finder import Finder
-from alligator_tasks.web.linker import HINTS, Linker
+from alligator_tasks.web.linker import Linker
 from alligator_tasks.web.reclassifying import reclassified
 from alligator_tasks.web.state import TableState, hints_of, table_states
 from alligator_tasks.web.uploads import sources_in
 from alligator_tasks.web.workers import Workers
 
-_SETTABLE = (*HINTS, *(name for name in ReadOptions._fields if name != "max_table_bytes"))
+_SETTABLE = offered(Reach.API)
 _DESKS = 4
 # Two, so that a large table does not hold up the small ones. More would only queue for the interpreter.
 _LOCAL_JOBS, _AIRFLOW_JOBS = 2, 8

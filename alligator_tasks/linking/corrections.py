@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
+from itertools import chain
 
 import msgspec
 
@@ -43,7 +44,8 @@ def condition_columns(header: Sequence[str]) -> dict[str, int]:
 def _possible_members(cell: str) -> set[str]:
     """However the graph splits the list."""
     runs = questions(text := cell[:LONGEST_CELL])
-    return set(map(plain, (*runs, *members(text), *members(text, runs[1:])))) - {plain(cell)}
+    splits = (members(text, names) for names in ([], *([each] for each in runs)))
+    return set(map(plain, chain(runs, *splits))) - {plain(cell)}
 
 
 def _condition(text: str) -> str:

@@ -65,7 +65,7 @@ class Queue:
         self.applied: dict[Spot, str] = {}  # The decisions that the table was linked with.
         self.spots_of: dict[Value, list[Spot]] = {}  # By the text that a correction calls them.
         identifying = {column: _identifying(table, column) for column in table.entity_columns}
-        doubts: dict[tuple[Value, *tuple[str, ...]], dict[int, float]] = defaultdict(dict)
+        doubts: dict[tuple[Value, str, tuple[str, ...]], dict[int, float]] = defaultdict(dict)
         for rows, links in slices:
             self.applied |= applied_in(rows, links)
             for link in (each for each in links.cells if each.column in identifying):
@@ -74,7 +74,8 @@ class Queue:
                 if not link.decided:
                     text = spot[2] or (cell_text(table, link.column, row) if others else plain(row[link.column]))
                     answer = links.best(link).id if link.linked else ""
-                    doubts[Value(link.column, text), answer, *(plain(row[at]) for at in others)][link.row] = doubt(link)
+                    beside = tuple(plain(row[at]) for at in others)
+                    doubts[Value(link.column, text), answer, beside][link.row] = doubt(link)
         self.groups = [
             Group(key[0], sorted(cells, key=cells.__getitem__, reverse=True), round(sum(cells.values()), 4))
             for key, cells in doubts.items()

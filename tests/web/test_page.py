@@ -188,7 +188,7 @@ def test_members_of_a_list_are_decided_one_by_one(tmp_path):
         expect(page.locator("thead .reading")).to_have_text(["names, linked", "lists of names, linked"])
         page.get_by_role("link", name="Xqzzy Wvut").click()
         on_card(page, "Xqzzy Wvut")
-        expect(page.locator(".context div.current")).to_have_text("Xqzzy Wvut")
+        expect(page.locator(".listed .current")).to_have_text("Xqzzy Wvut")
         page.get_by_label("Search the graph").fill("Ada")
         page.locator(".option", has_text="writer").click()
         wait_for(lambda: table.ids("Cast") == ["cora|dev", "dev|eli|ada", "dev"])

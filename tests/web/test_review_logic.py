@@ -1,6 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alligator_tasks.linking import lists
+from alligator_tasks.linking.corrections import Correction, Corrector, plain
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.review import Queue, Value, corrections_for, decided_rows
@@ -56,3 +58,16 @@ def test_each_decision_changes_its_own_rows_and_no_others(data, others):
         stored = [each for each in stored if each not in replaced] + added
         expected |= dict.fromkeys(targets, entity_id)
         assert decided_rows(TABLE.header, stored, PARIS, rows) == expected
+
+
+@given(
+    st.data(),
+    st.lists(st.sampled_from(["Ada", "Ben  Quill", "Acme, Inc.", "Cy, Jr."]), min_size=2, max_size=6),
+    st.lists(st.sampled_from([", ", " & ", " and ", "/", "; "]), min_size=5, max_size=5),
+)
+def test_a_correction_finds_its_member_however_the_graph_splits_the_list(data, names, separators):
+    cell = names[0] + "".join(map("".join, zip(separators, names[1:], strict=False)))
+    known = {each for each in lists.questions(cell) if data.draw(st.booleans())}
+    for member in set(lists.members(cell, known)) - {cell}:
+        corrector = Corrector(["Cast"], [Correction("Cast", member, "Q1")])
+        assert corrector.member_decisions(0, [[cell]], [0]) == {(0, 0): {plain(member): "Q1"}}

@@ -18,14 +18,16 @@ function said(table, { data }, column) {
 export function rowsOf(table, item, rows) {
   const marked = (column) => (nameColumns(table, item.idColumn).includes(column) ? ".current" : "");
   const line = ({ idRow, data, linked_entities: linked }) => {
+    // On one line, so that long lists leave room for the candidates.
     const member = (each) => {
-      const current = each.idColumn === item.idColumn && each.text === item.text;
-      return el(`div.${current ? "current" : "other"}`, {}, cellContent(each.text, !current && each));
+      if (each.idColumn === item.idColumn && each.text === item.text) return el("span.current", {}, each.text);
+      const best = each.status !== "not_found" && each.candidates[0];
+      return el(`span.mark.${each.status}`, { title: best ? `${label(best)} (${best.id})` : "" }, each.text);
     };
     const cells = data.map((text, column) => {
       const cell = linked.find((each) => each.idColumn === column);
       const whole = column === item.idColumn && cell?.text === item.text;
-      if (cell?.members.length && !whole) return el("td.members", {}, cell.members.map(member));
+      if (cell?.members.length && !whole) return el("td", {}, el("div.listed", {}, cell.members.map(member)));
       return el(`td${marked(column)}`, {}, cellContent(text, column !== item.idColumn && cell));
     });
     return el("tr", {}, el("th", { scope: "row" }, number(Number(idRow) + 1)), cells);

@@ -137,7 +137,7 @@ export async function showQueue(place, context, tab) {
       tool("N", "None", keys.n, open),
       tool("/", "Search", keys["/"], open),
       work.current?.rows.length > 1 && work.current.answer === undefined && tool("S", "Split the group", keys.s),
-      isMember() && tool("W", "The whole cell is one name", keys.w),
+      isMember() && tool("W", "One name", keys.w),
       tool("U", "Undo", keys.u, work.canUndo),
       !onlyRow && [tool("←", "Back", keys.ArrowLeft, work.place > 0), tool("→", "Skip", keys.ArrowRight, open)],
     );

@@ -12,8 +12,9 @@ from alligator_tasks.graphs.index_format import Card, Record, pack_card
 from alligator_tasks.graphs.wikidata_profile import INSTANCE_OF, OCCUPATION
 from alligator_tasks.linking.entities import Literals, key_of, pack_link, text_key, wikibase_id
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.forms import are_graph_ids
-from alligator_tasks.linking.values import read_values
+from alligator_tasks.linking.forms import are_graph_ids, header_words
+from alligator_tasks.linking.values import read_angle, read_values
+from alligator_tasks.linking.vocabulary import LATITUDE_WORDS, LONGITUDE_WORDS
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import read_table
 
@@ -24,11 +25,19 @@ _PLAIN_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 _LONGEST_AMOUNT = 15  # Digits. A longer number is a code.
 _SAMPLED_VALUES = 1000
 _CHUNK = 10_000
+_ANGLE_WORDS = LATITUDE_WORDS | LONGITUDE_WORDS
+_FULL_TURN = 360
 
 
 class ListOptions(NamedTuple):
     encoding: str | None = None
     link_columns: tuple[str, ...] = ()  # Columns that hold ids, although these are plain numbers.
+
+
+class _Property(NamedTuple):
+    key: int
+    holds_links: bool
+    holds_angles: bool
 
 
 class Row(NamedTuple):
@@ -88,11 +97,13 @@ def _are_different_things(one: Row, other: Row) -> bool:
     return bool(one.names and other.names) and not _share_a_name(one.names, other.names)
 
 
-def _add_literal(literals: Literals, prop: int, text: str) -> None:
-    """As written, and as the numbers and dates that it may mean."""
-    if _DECIMAL.fullmatch(text):
+def _add_literal(literals: Literals, column: _Property, text: str) -> None:
+    """As written, and as the numbers and dates that it may mean. A latitude of 48,137 is not in the thousands."""
+    prop = column.key
+    number = float(text) if _DECIMAL.fullmatch(text) else read_angle(text) if column.holds_angles else None
+    if number is not None:
         literals.written(prop, text)
-        literals.number(prop, float(text))
+        literals.number(prop, number)
         return
     values = read_values(text)
     if values.point:
@@ -174,6 +185,13 @@ class EntityLists:
         )
         return (kinds["own"] + kinds["wikibase"] * wikibase) * 2 > len(sample)
 
+    def _holds_angles(self, path: Path, name: str) -> bool:
+        """By its header, which for a length may be the same, and by values that are degrees with a fraction."""
+        if _ANGLE_WORDS.isdisjoint(header_words(name)):
+            return False
+        angles = [read_angle(value) or 0 for _, value in self._samples[path][name]]
+        return sum(abs(each) <= _FULL_TURN and each % 1 > 0 for each in angles) * 2 > len(angles)
+
     def _type_key(self, name: str) -> int:
         """Type 3 is not the entity with the id 3."""
         return (
@@ -182,18 +200,18 @@ class EntityLists:
             else key_of(name)
         )
 
-    def _record(self, row: Row, properties: dict[str, tuple[int, bool]], types: dict[str, int]) -> Record:
+    def _record(self, row: Row, properties: dict[str, _Property], types: dict[str, int]) -> Record:
         cells, literals = row.cells, Literals()
         links = [
             (INSTANCE_OF, types.get(each) or types.setdefault(each, self._type_key(each)))
             for each in _split(cells.get("type", ""))
         ]
-        for name, (prop, holds_links) in properties.items():
+        for name, column in properties.items():
             for value in _split(cells.get(name, "")):
-                if holds_links and (value in self.ids or _ITEM_ID.fullmatch(value)):
-                    links.append((prop, key_of(value)))
+                if column.holds_links and (value in self.ids or _ITEM_ID.fullmatch(value)):
+                    links.append((column.key, key_of(value)))
                 else:
-                    _add_literal(literals, prop, value)
+                    _add_literal(literals, column, value)
         key, stated_types = (
             key_of(cells["id"]),
             tuple(target for prop, target in links if prop in (INSTANCE_OF, OCCUPATION)),
@@ -214,7 +232,10 @@ class EntityLists:
 
     def records(self, path: Path) -> Iterator[list[Record]]:
         names = [name for name in self._samples[path] if name not in _FIELDS]
-        properties = {name: (key_of(name), self._holds_links(path, name)) for name in names}
+        properties = {
+            name: _Property(key_of(name), self._holds_links(path, name), self._holds_angles(path, name))
+            for name in names
+        }
         types: dict[str, int] = {}
         rows = _rows(path, self._options.encoding)
         while chunk := [self._record(row, properties, types) for row in islice(rows, _CHUNK)]:

@@ -14,6 +14,7 @@ from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, wi
 from alligator_tasks.linking.forms import header_words, may_be_identifiers, spread
 from alligator_tasks.linking.places import is_region, places_named
 from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.values import read_values
 
 _SAMPLE = 20_000
 _LEAST_UNIQUE = 0.98
@@ -72,9 +73,8 @@ class _Columns:
 
     def angle(self, words: frozenset[str], letter: str, most: float) -> int:
         named = (p for p in self.properties if self.headed(p, words) or self.words.get(p) == [letter])
-        return next(
-            (p for p in named if (found := self.values[Kind.NUMBER].get(p)) and max(map(abs, found)) <= most), 0
-        )
+        numbers = self.values[Kind.NUMBER]
+        return next((p for p in named if numbers.get(p) and np.mean(np.abs(numbers[p]) <= most) >= _MOST), 0)
 
     def _targets(self, prop: int) -> dict[int, Card]:
         return self.cards(sorted({target for _, target in self.links[prop]})[:200])
@@ -98,13 +98,14 @@ class _Columns:
         return onwards and upwards >= _MOST * len(links)
 
     def is_identifier(self, prop: int) -> bool:
-        """Codes that tell the entities apart. Plain numbers do so by chance, so they need one length or a header."""
-        texts = self.texts[prop]
-        plain = all(each.isdecimal() for each in texts) and len({len(each) for each in texts}) > 1
+        """Codes that tell the entities apart. Numbers do so by chance, so they need one length or a header."""
+        texts, sample = self.texts[prop], spread(self.texts[prop])
+        numbers = sum(each.isdecimal() or bool(read_values(each).numbers) for each in sample)
+        plain = numbers >= _MOST * len(sample) and len(set(map(len, texts))) > 1
         dated = len(self.values[Kind.DATE].get(prop, ())) >= _MOST * len(texts)
         said = self.headed(prop, vocabulary.ID_WORDS | {"no", "nr", "number"})
         unique = len(set(texts)) >= _LEAST_UNIQUE * len(texts)
-        return unique and may_be_identifiers(spread(texts)) and (said or not (plain or dated))
+        return unique and may_be_identifiers(sample) and (said or not (plain or dated))
 
 
 def infer_profile(db: sqlite3.Connection, lists: Sequence[bool]) -> Profile:

@@ -134,3 +134,29 @@ def test_the_profile_is_inferred_from_headers_and_values(tmp_path):
     assert (profile.countries[-1], profile.regions[-1]) == (key_of("nation"), key_of("inside"))
     assert (profile.latitude, profile.longitude) == (key_of("Breite"), key_of("Länge"))
     assert (profile.identifiers, profile.is_list, profile.wikibase_ids) == ((key_of("code"),), True, False)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda angle: f"{angle:.3f}".replace(".", ","),
+        lambda angle: f"{angle:.3f}".replace("-", "−"),
+        lambda angle: f"{int(angle)}°{abs(angle) % 1 * 60:.0f}'",
+    ],
+    ids=["decimal comma", "minus sign", "minutes"],
+)
+def test_a_lists_positions_count_however_they_are_written(tmp_path, spell):
+    points = [(10.25 + 7 * n, -20.5 - 9 * n) for n in range(6)]
+    graph = [["id", "label", "lat", "lon"], *([n, "Newtown", *map(spell, each)] for n, each in enumerate(points))]
+    with closing(Linker(index_of(tmp_path, [*graph, ["x", "Nowhere", "9999", "9999"]]))) as linker:
+        assert linker.graph.profile.latitude == key_of("lat")
+        result = linker([["Town", "Position"], *(["Newtown", f"{north}, {east}"] for north, east in points)])
+    assert result.ids("Town") == list("012345")
+    assert values(tmp_path / "index", "0", "lon") == [spell(-20.5)]
+
+
+@pytest.mark.parametrize("amounts", [["1,200", "85", "19"], ["$1200", "$85", "$19"], ["12kg", "850kg", "7kg"]])
+def test_amounts_are_no_identifiers_for_being_distinct(tmp_path, amounts):
+    graph = [["id", "label", "size"], *([n, f"Firm {n}", each] for n, each in enumerate(amounts))]
+    with closing(LocalIndex(index_of(tmp_path, graph))) as index:
+        assert index.profile.identifiers == ()

@@ -64,6 +64,7 @@ def test_every_spelling_of_a_date_has_its_value_among_the_readings(date, spellin
         ("3 km", "", 3000),
         ("2", "Area (km²)", 2e6),
         ("1e5", "", 1e5),
+        ("１，２５０．５", "", 1250.5),
         ("(1’234)", "", -1234),
     ],
 )

@@ -23,10 +23,15 @@ NEW = 'patience: Share = MATCHING(0.25, LINKS, API, "Waits for 5% [more](speed.m
 # Prints what each interface makes of the new setting.
 SURVEY = """
 import json, sys
+from fastapi.testclient import TestClient
 from alligator_tasks import DataPipeline, cli
 from alligator_tasks.airflow.form import link_params, triggered_settings
-from alligator_tasks.settings import Reach, Settings, offered
+from alligator_tasks.settings import Settings, load_settings
+from alligator_tasks.store.store import open_store
+from alligator_tasks.web.app import create_app
+from alligator_tasks.web.service import Service
 from scripts.settings_page import page
+from tests.web.client import TOKEN, Table
 
 table, graph, output, report = sys.argv[1:]
 found = {"runs": []}
@@ -35,7 +40,11 @@ for options in (["--patience", "0.5"], ["--patience", "0.50"], []):
     found["runs"].append(json.load(open(f"{output}/countries.annotations.json"))["produced_by"])
 found["field"] = link_params(Settings())["patience"].schema
 found["triggered"] = DataPipeline(**triggered_settings({"patience": 1}, [])).settings.patience
-found["upload"] = list(offered(Reach.API))
+settings = load_settings({"graph": graph})
+with open_store(settings) as store:
+    with TestClient(create_app(Service(settings, store), TOKEN), headers={"Authorization": f"Bearer {TOKEN}"}) as api:
+        Table(api).link(settings={"patience": 0.125})
+        found["uploaded"] = Table(api).get("/download", format="json")["produced_by"]["settings"]["patience"]
 found["page"] = page()
 json.dump(found, open(report, "w"))
 cli.main(["link", "--help"])
@@ -49,6 +58,7 @@ def run_with_declaration(folder, declaration, code, *arguments, **variables):
     with (folder / "alligator_tasks" / "settings" / "declared.py").open("a") as file:
         file.write(f"    {declaration}\n")
     environment = os.environ | {"AIRFLOW_HOME": str(folder / "airflow_home"), "COLUMNS": "200"} | variables
+    environment["PYTHONPATH"] = str(ROOT)  # For the tests' own helpers. The working folder comes before it.
     command = [sys.executable, "-c", code, *arguments]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
@@ -72,7 +82,7 @@ def test_adding_a_setting_touches_one_file(tmp_path, example_index, store):
         "section": "Matching",
     }
     assert found["triggered"] == 1
-    assert "patience" in found["upload"]
+    assert found["uploaded"] == 0.125
     row = "| `patience` | Waits for 5% [more](speed.md). | number from 0 to 1 | `0.25` | option, form, upload | links |"
     assert row in found["page"]
 

@@ -33,7 +33,7 @@ export const get = (target) => call("GET", target);
 export async function download(target) {
   const response = await send("GET", target);
   const link = document.createElement("a");
-  link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
+  link.download = decodeURIComponent(response.headers.get("Content-Disposition")?.split("''")[1] ?? "");
   link.href = URL.createObjectURL(await response.blob());
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);

@@ -56,7 +56,7 @@ export function progressLine({ stage, fraction }) {
 let hiding;
 
 export function notify(text, failed = false) {
-  const notice = document.getElementById("notice");
+  const notice = /** @type {HTMLElement} */ (document.getElementById("notice"));
   notice.textContent = text;
   notice.className = failed ? "shown failed" : "shown";
   clearTimeout(hiding);

@@ -111,7 +111,7 @@ export async function showGrid(place, context) {
     const first = page * PAGE;
     const { data } = await get(`${url}?limit=${PAGE}${first ? `&cursor=${first - 1}` : ""}`);
     if (asked !== page) return;
-    sessionStorage.setItem(remembered, page);
+    sessionStorage.setItem(remembered, String(page));
     fill(rows, data.rows.map((row) => line(context, row)));
     rows.closest(".sheet").scrollTop = 0;
     const button = (text, to) => el("button", { disabled: to === page || to < 0 || to > last, onclick: () => turnTo(to) }, text);

@@ -20,7 +20,7 @@ function uploadForm(about, datasets) {
     body.set("settings", settings.value);
     const [set, table] = [dataset.value.trim() || "uploads", name.value.trim() || file.name.replace(/\.\w+(\.gz)?$/, "")];
     sessionStorage.setItem("dataset", set);
-    return call("POST", path`/dataset/${set}/table/csv?table_name=${table}`, body);
+    return await call("POST", path`/dataset/${set}/table/csv?table_name=${table}`, body);
   }
 
   async function upload(files) {
@@ -107,7 +107,10 @@ export async function showHome(place, signal) {
   let drawn;
 
   function more(name, shown, noun) {
-    const onclick = () => refresh(limits.set(name, shown * 4));
+    const onclick = () => {
+      limits.set(name, shown * 4);
+      return refresh();
+    };
     return shown === (limits.get(name) ?? PAGE) && el("button.plain", { onclick }, `Show more ${noun}`);
   }
 

@@ -25,7 +25,8 @@ export async function showQueue(place, context, tab) {
   const search = el("input.wide", { type: "search", maxLength: 250, placeholder: "Search the graph by name or id" });
   search.ariaLabel = "Search the graph";
   choices.ariaLabel = "Candidates";
-  let [item, rows, found, highlight] = [null, null, null, 0]; // `found` holds search results while there are some.
+  let item, rows, found; // `found` holds search results while there are some.
+  let highlight = 0;
   let searching = Promise.resolve();
 
   const mention = () => rows && mentionIn(rows[0].cell, item);
@@ -97,7 +98,10 @@ export async function showQueue(place, context, tab) {
       ArrowDown: () => moveHighlight(1),
       // Whoever types fast means the results of what they typed.
       Enter: () => searching.then(() => found && decide(found[highlight])),
-      Escape: () => drawChoices(endSearch()),
+      Escape: () => {
+        endSearch();
+        drawChoices();
+      },
     }[event.key];
     if (action && !event.isComposing) {
       event.preventDefault();
@@ -206,7 +210,7 @@ export async function showQueue(place, context, tab) {
     ArrowDown: () => rows && moveHighlight(1),
     ArrowLeft: () => work.moveTo(work.place - 1),
     ArrowRight: () => onlyRow || work.moveTo(work.place + 1),
-    ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => decide(candidates()[digit - 1])])),
+    ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => decide(candidates()[Number(digit) - 1])])),
   };
   context.keys(keys);
   const filter = el(

@@ -10,6 +10,7 @@ export class Worklist {
   place = 0;
   remaining = 0;
   #history = [];
+  /** @type {string | null} */
   #cursor = "";
   #loading;
   #cells = new Map();
@@ -81,7 +82,7 @@ export class Worklist {
   }
 
   #set(item, answer) {
-    this.remaining += (answer === undefined) - (item.answer === undefined);
+    this.remaining += Number(answer === undefined) - Number(item.answer === undefined);
     item.answer = answer;
   }
 

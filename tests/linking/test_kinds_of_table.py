@@ -193,3 +193,22 @@ def test_names_that_the_graph_lacks_are_not_found_and_cost_the_others_nothing(wo
     assert result.matches("Country") == [WORLD.usa.id] * len(strangers)
     result = world([["Author"], *([each] for each in strangers), *([each.name] for each in WORLD.lone_people)])
     assert_linked(result, "Author", [""] * len(strangers) + WORLD.lone_people)
+
+
+def test_with_nothing_else_to_go_by_the_famous_namesake_comes_first(world):
+    result = world(table("Name", WORLD.stars, lambda p: [p.name]), raw_min_confidence=0)
+    assert result.ids("Name") == [each.id for each in WORLD.stars]
+
+
+@pytest.mark.parametrize("kind", ["company", "film"])
+def test_the_header_tells_namesakes_of_different_kinds_apart(world, kind):
+    things = [each[kind] for each in WORLD.twins]
+    result = world(table(kind, things, lambda each: [each.name]), raw_min_confidence=0)
+    assert result.ids(kind) == [each.id for each in things]
+
+
+@pytest.mark.parametrize(("kind", "others"), [("company", WORLD.firms), ("film", WORLD.films)])
+def test_so_do_the_columns_other_cells(world, kind, others):
+    things = [each[kind] for each in WORLD.twins]
+    result = world(table("Name", [*things, *others], lambda each: [each.name]))
+    assert result.ids("Name")[:3] == [each.id for each in things]

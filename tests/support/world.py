@@ -94,6 +94,8 @@ class World:
         self.films = [self._film(f"Return to {next(self._words)}", each) for each in self.lone_people]
         self.band = self._add("Salt, Smoke & Thunder", BAND, "band", FAMOUS)
         self.strangers = [next(self._words) for _ in range(SIZE)]  # The graph has none of these.
+        self.twins = [self._twins(next(self._words)) for _ in range(3)]
+        self.stars = [self._star(f"{given} {next(self._words)}") for given in GIVEN_NAMES[:3]]
 
     def _add(self, name, kind, description, sitelinks, **claims):
         thing = Thing(f"Q{next(self._ids)}", name, claims)
@@ -140,6 +142,14 @@ class World:
     def _film(self, name, director):
         self._add(name, FILM, "film", FAMOUS, P57=self._rng.choice(self.people), P577="+2015-00-00")
         return self._add(name, FILM, "film", OBSCURE, P57=director, P577=f"+{self._rng.randint(1930, 1990)}-00-00")
+
+    def _twins(self, name):
+        """By the word for their kind. Nothing else tells them apart."""
+        return {word: self._add(name, kind, word, OBSCURE) for word, kind in (("company", BUSINESS), ("film", FILM))}
+
+    def _star(self, name):
+        """Among namesakes whose records are as full."""
+        return [self._person(name, 1900, sitelinks) for sitelinks in (OBSCURE, FAMOUS, OBSCURE)][1]
 
     def index(self, folder):
         (folder / "world.json").write_text("[\n" + ",\n".join(map(json.dumps, self._records)) + "\n]\n")

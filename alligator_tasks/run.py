@@ -18,7 +18,7 @@ from alligator_tasks.graphs.cached import CachedGraph
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.ranking.model import STAGES, Model, configured_model
 from alligator_tasks.retrieval.retriever import Retriever
-from alligator_tasks.store.database import across_restarts, explained
+from alligator_tasks.store.database import across_restarts
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.scratch import is_scratch
 from alligator_tasks.store.store import Store, open_store
@@ -80,6 +80,7 @@ class Run:
     def adopt(self, plan: Plan) -> None:
         self.store.work.save_plan(self.id, plan)
         self.store.tables.mark_used(plan.tables.values())
+        self.store.names.release(self.id)
         self._made["plan"] = plan
         self._made.pop("pending", None)
 
@@ -184,15 +185,15 @@ class Run:
     def perform(self, task: str, step: Callable[[], T]) -> T:
         """Runs a step, and records its failure in `error_logs` and on the tables that it leaves unfinished."""
         try:
-            with explained():
-                return across_restarts(step)
+            return across_restarts(step)
         except (InterruptedError, TablesFailedError):
             raise
         except Exception as error:
             cause = str(error) if isinstance(error, AlligatorError) else f"{type(error).__name__}: {error}"
             # If the database is what failed, there is nowhere to write.
             if not isinstance(error, StoreError):
-                with suppress(AlligatorError), explained():
+                with suppress(AlligatorError):
+                    self.store.names.release(self.id)
                     self.store.work.log_error(self.id, task, cause)
                     self.store.tables.set_failure(self.plan.pending, cause)
             raise

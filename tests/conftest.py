@@ -8,7 +8,6 @@ from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.graphs.index_builder import build_index
 from alligator_tasks.local import local_run, run_stages
 from alligator_tasks.settings import load_settings
-from alligator_tasks.store import embedded
 from alligator_tasks.store.store import open_store
 from tests.support.files import EXAMPLES
 from tests.support.lamapi_server import TOKEN, LamApiServer
@@ -19,10 +18,8 @@ hypothesis_settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def home(tmp_path_factory):
-    """One ALLIGATOR_HOME, and so one embedded server, for all tests."""
-    path = tmp_path_factory.mktemp("home")
-    yield path
-    embedded.stop(path)
+    """One ALLIGATOR_HOME for all tests."""
+    return tmp_path_factory.mktemp("home")
 
 
 @pytest.fixture(autouse=True)
@@ -35,9 +32,9 @@ def _own_environment(monkeypatch, home):
     monkeypatch.setenv("ALLIGATOR_HTTP_BACKOFF", "0.002")
 
 
-@pytest.fixture(params=["embedded", "mongodb"])
+@pytest.fixture(params=["sqlite", "mongodb"])
 def each_server(request, monkeypatch):
-    """Runs a test on the embedded server and on the real MongoDB that `scripts/mongod.sh` provides."""
+    """Runs a test on SQLite and on the real MongoDB that `scripts/mongod.sh` provides."""
     if request.param == "mongodb":
         if not os.environ.get("TEST_MONGO_URI"):
             pytest.skip("TEST_MONGO_URI is not set")

@@ -1,19 +1,26 @@
 """Airflow's long-running commands, as processes that end together."""
 
+import ctypes
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.store.supervisor import die_with_parent
 
 _GRACE_SECONDS = 8.0
+_PR_SET_PDEATHSIG = 1
+
+
+def _end_with_parent() -> Callable[[], object] | None:
+    """A hook by which a killed parent leaves no child running for ever. Only Linux offers one."""
+    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGTERM)) if sys.platform == "linux" else None
 
 
 class Service:
@@ -30,7 +37,7 @@ class Service:
                 stdout=file,
                 stderr=file,
                 start_new_session=True,  # Ctrl-C is for us, so that we end them in order.
-                preexec_fn=die_with_parent(signal.SIGTERM),
+                preexec_fn=_end_with_parent(),
             )
 
     def failure(self) -> AlligatorError:

@@ -21,8 +21,8 @@ from alligator_tasks.airflow.services import Service, end
 from alligator_tasks.discovery import IN_ERROR, dag_id_of, get_pipeline_classes
 from alligator_tasks.errors import AlligatorError, SettingsError
 from alligator_tasks.settings import Settings
-from alligator_tasks.store.embedded import embedded_server
-from alligator_tasks.store.server_folder import open_private, try_lock, write_private
+from alligator_tasks.store.private_files import open_private, try_lock, write_private
+from alligator_tasks.store.store import open_store
 
 log = logging.getLogger(__name__)
 HOST, USER = "127.0.0.1", "admin"
@@ -145,8 +145,8 @@ def serve(settings: Settings, port: int) -> None:
             raise AlligatorError(f"An Airflow is already running from {folder}")
         port = free_port(port)
         if not settings.mongo_uri:
-            # Held open, so that no task waits for it to start.
-            stack.enter_context(embedded_server(settings.home_path))
+            with open_store(settings):  # A migration, or whatever is wrong with it, should not wait for a task.
+                pass
         for ending in endings:
             stack.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
         try:

@@ -75,7 +75,7 @@ def _require_shared_database(settings: Settings) -> None:
         executors.append("KubernetesExecutor")
     if not settings.mongo_uri and (remote := [each for each in executors if each != "LocalExecutor"]):
         raise SettingsError(
-            f"Under {remote[0]}, each worker would start an embedded database of its own. Give them one MongoDB: "
+            f"Under {remote[0]}, each worker would keep a database of its own. Give them one MongoDB: "
             f'add the Airflow Connection "{settings.mongo_conn_id}", or set ALLIGATOR_MONGO_URI on every worker'
         )
 

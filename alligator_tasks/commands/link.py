@@ -10,7 +10,6 @@ from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.settings import NO_GRAPH, load_settings
-from alligator_tasks.store.embedded import prestart
 from alligator_tasks.terminal import ProgressLine
 
 
@@ -36,12 +35,10 @@ def run_pipeline(pipeline: DataPipeline) -> None:
     settings = pipeline.settings
     if not settings.graph:
         raise SettingsError(NO_GRAPH)
-    if not settings.mongo_uri:
-        prestart(settings.home_path)
     from alligator_tasks.local import local_run, run_stages
-    from alligator_tasks.store.database import hasten_exit
+    from alligator_tasks.store.store import hasten_exit
 
-    hasten_exit()
+    hasten_exit(settings)
     with local_run(pipeline, ProgressLine()) as run:
         run.may_fork = threading.current_thread() is threading.main_thread()
         if not run_stages(run)["tables"]:

@@ -8,7 +8,6 @@ from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.settings import load_settings
-from alligator_tasks.store.embedded import prestart
 from alligator_tasks.tables.locations import NO_OUTPUT
 
 
@@ -24,8 +23,6 @@ def main(arguments: argparse.Namespace) -> None:
     settings = load_settings(options)
     if arguments.examples and arguments.graph:
         raise SettingsError("The examples have a graph of their own; give either --examples or --graph")
-    if not settings.mongo_uri:
-        prestart(settings.home_path)
     from alligator_tasks.web.app import listen, serve
 
     with listen(arguments.host, arguments.port) as listener:

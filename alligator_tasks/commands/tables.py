@@ -48,11 +48,10 @@ def _named(entries: Sequence["Entry"], name: str) -> "Entry":
 
 def main(arguments: argparse.Namespace) -> None:
     from alligator_tasks.store.catalog import Catalog
-    from alligator_tasks.store.database import hasten_exit
-    from alligator_tasks.store.store import open_store
+    from alligator_tasks.store.store import hasten_exit, open_store
 
     settings = load_settings(given_settings(arguments))
-    hasten_exit()
+    hasten_exit(settings)
     with open_store(settings) as store:
         catalog = Catalog(store)
         entries = [each for each in catalog.entries() if settings.dataset_name in (None, each.dataset)]

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from alligator_tasks.errors import AlligatorError, InputError
+from alligator_tasks.errors import AlligatorError, InputError, StoreError
 from alligator_tasks.report import counted
 from alligator_tasks.review.known import Known, file_of
 from alligator_tasks.run import Run
@@ -115,11 +115,21 @@ class Recognition:
         names = self._run.settings.adopt_corrections or []
         for name in [names] if isinstance(names, str) else names:
             self._adopt(name, [each for each in placements if not each.error])
-        taken = set(self._known)
-        for each in placements:
-            each.name = self._name(each, taken)
-            taken.add(each.name)
+        self._give_names(placements)
         return placements
+
+    def _give_names(self, placements: Sequence[Placement]) -> None:
+        """Another run may be storing another table of the same name just now. The first to claim it has it."""
+        run, refused = self._run, set[str]()
+        while True:
+            taken = refused.union(self._known)
+            for each in placements:
+                each.name = self._name(each, taken)
+                taken.add(each.name)
+            new = {each.name: each.source.origin for each in placements if each.name not in self._known}
+            if run.scratch or not (lost := run.store.names.claim(run.id, run.dataset, new)):
+                return
+            refused |= lost
 
     def _at_stake(self, known: Known) -> bool:
         """The lines of this run's corrections file reach every input anyway."""
@@ -198,6 +208,8 @@ class Recognition:
             return any(each.likeness(known, same_place=True) == Likeness.SAME for each in there)
         except (FileNotFoundError, NotADirectoryError):
             return False
+        except StoreError:
+            raise
         except (AlligatorError, OSError):
             return True
 

@@ -3,10 +3,7 @@
 import time
 from typing import NamedTuple
 
-from pymongo import WriteConcern
-from pymongo.database import Database
-
-from alligator_tasks.store.database import Document, explained, insert_new
+from alligator_tasks.store.database import Database, Document
 
 _POLL_SECONDS = 0.02
 
@@ -22,31 +19,36 @@ class Budget:
     A lease runs out by itself, so a killed worker does not keep its lane.
     """
 
-    def __init__(self, db: Database[Document], service: str, interval: float, lanes: int, lease_seconds: float) -> None:
-        # A grant that a crash loses is over before the database is back.
-        self._budgets = db.budgets.with_options(write_concern=WriteConcern(w=1, j=False))
-        self._key, self._interval, self._lease_seconds = {"_id": service}, interval, lease_seconds
+    def __init__(self, db: Database, service: str, interval: float, lanes: int, lease_seconds: float) -> None:
+        self._budgets, self._service = db.budgets, service
+        self._interval, self._lease_seconds = interval, lease_seconds
         self._lanes = [f"lane{number}" for number in range(lanes)]
+
+    def _state(self) -> Document:
+        while not (state := self._budgets.get(self._service)):
+            self._budgets.add([{"_id": self._service, "next": 0.0} | dict.fromkeys(self._lanes, 0.0)])
+        return state
+
+    def _swap(self, state: Document, changes: Document) -> bool:
+        """Unless another has changed it since it was read."""
+        unchanged = {"_id": self._service, "revision": state.get("revision")}
+        return bool(self._budgets.update(unchanged, changes | {"revision": state.get("revision", 0) + 1}))
 
     def take(self) -> Lease | float:
         """Leave to send one request now, or else the seconds after which to ask again."""
-        with explained():
-            if not (state := self._budgets.find_one(self._key)):
-                insert_new(self._budgets, [self._key | {"next": 0.0} | dict.fromkeys(self._lanes, 0.0)])
-                return 0.0
-            now, lane = time.time(), min(self._lanes, key=state.__getitem__)
-            if state["next"] > now:
-                return float(state["next"] - now)
-            if state[lane] > now:
-                return _POLL_SECONDS
-            lease = Lease(lane, now + self._lease_seconds)
-            unchanged = self._key | {"next": state["next"], lane: state[lane]}
-            taken = self._budgets.update_one(unchanged, {"$set": {"next": now + self._interval, lane: lease.until}})
-            return lease if taken.modified_count else 0.0
+        state = self._state()
+        now, lane = time.time(), min(self._lanes, key=state.__getitem__)
+        if state["next"] > now:
+            return float(state["next"] - now)
+        if state[lane] > now:
+            return _POLL_SECONDS
+        lease = Lease(lane, now + self._lease_seconds)
+        return lease if self._swap(state, {"next": now + self._interval, lane: lease.until}) else 0.0
 
     def give_back(self, lease: Lease, pause: float = 0.0) -> None:
         """With a `pause`, nobody sends anything for that many seconds."""
-        with explained():
-            if pause:
-                self._budgets.update_one(self._key, {"$max": {"next": time.time() + pause}})
-            self._budgets.update_one(self._key | {lease.lane: lease.until}, {"$set": {lease.lane: 0.0}})
+        while True:
+            state = self._state()
+            freed = {lease.lane: 0.0} if state[lease.lane] == lease.until else {}
+            if self._swap(state, freed | {"next": max(state["next"], time.time() + pause if pause else 0.0)}):
+                return

@@ -1,18 +1,15 @@
 """Datasets and tables by name, whoever linked them: listing, progress and deletion."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import msgspec
-from pymongo.errors import DocumentTooLarge, DuplicateKeyError
 
-from alligator_tasks.errors import InputError
-from alligator_tasks.store.database import Document, now
+from alligator_tasks.store.database import Document, among, now
 from alligator_tasks.store.jobs import UPLOAD, Jobs
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable, last_used
@@ -35,14 +32,6 @@ class Entry(NamedTuple):
     corrections: int = 0
 
 
-@contextmanager
-def refusing_oversize() -> Iterator[None]:
-    try:
-        yield
-    except DocumentTooLarge:
-        raise InputError("A header, a correction, settings or extra keys are over the database's 16 MB") from None
-
-
 def _dataset(document: Document) -> Dataset:
     return Dataset(document["_id"], document["created_at"], json.loads(document.get("extra", "{}")))
 
@@ -53,34 +42,30 @@ def _names(document: Document) -> tuple[str, str]:
 
 class Catalog:
     def __init__(self, store: Store) -> None:
-        self._db, self._tables = store.db, store.tables
+        self._db, self._tables, self._work = store.db, store.tables, store.work
 
     def add_dataset(self, name: str, extra: dict[str, Any]) -> Dataset | None:
         """None if it exists."""
         # As JSON text, because the keys may not be valid field names.
         document = {"_id": name, "created_at": now(), "extra": json.dumps(extra)}
-        try:
-            self._db.datasets.insert_one(document)
-        except DuplicateKeyError:
-            return None
-        return _dataset(document)
+        return _dataset(document) if self._db.datasets.add([document]) else None
 
     def has_dataset(self, name: str) -> bool:
-        return self._db.datasets.find_one({"_id": name}, {"_id": 1}) is not None
+        return self._db.datasets.get(name) is not None
 
     def datasets(self, after: str, limit: int) -> list[Dataset]:
         """In the order of their names."""
-        return list(map(_dataset, self._db.datasets.find({"_id": {"$gt": after}}).sort("_id").limit(limit)))
+        return list(map(_dataset, self._db.datasets.find({"_id": {"$gt": after}}, order="_id", limit=limit)))
 
     def row_counts(self, dataset: str) -> dict[str, int]:
         """For each table name, the rows of its newest version."""
-        fields = ["table_name", "table.total_rows", "created_at", "used_at"]
+        fields = ["table_name", "table", "created_at", "used_at"]
         found = sorted(self._db.tables.find({"dataset_name": dataset}, fields), key=last_used)
         return {each["table_name"]: each["table"]["total_rows"] for each in found}
 
     def versions(self, dataset: str, names: Collection[str]) -> list[StoredTable]:
         """The one that a run asked for most recently comes last."""
-        found = self._db.tables.find({"dataset_name": dataset, "table_name": {"$in": list(names)}})
+        found = self._db.tables.find({"dataset_name": dataset, "table_name": among(names)})
         return [msgspec.convert(each, StoredTable) for each in sorted(found, key=last_used)]
 
     def entries(self) -> list[Entry]:
@@ -92,27 +77,34 @@ class Catalog:
             found[_names(each)] = Entry(*_names(each), each["time"])
         for each in self._db.jobs.find({}, [*names, "created_at"]):
             found[_names(each)] = Entry(*_names(each), each["created_at"], UPLOAD)
-        versions = self._db.tables.find({}, [*names, "origin", "table.total_rows", "created_at", "used_at"])
+        versions = self._db.tables.find({}, [*names, "origin", "table", "created_at", "used_at"])
         for each in sorted(versions, key=last_used):
             found[_names(each)] = Entry(*_names(each), last_used(each), each["origin"], each["table"]["total_rows"])
         return [found[key]._replace(corrections=counts[key]) for key in sorted(found)]
 
     def progress(self, version: str) -> tuple[int, int]:
         """How many of its slices are fetched, and how many are linked."""
-        slices = list(self._db.input_data.find({"table": version}, ["status", "counts"]))
-        return sum(each["status"] == "DONE" for each in slices), sum("counts" in each for each in slices)
+        states: list[Document] = [{"status": "DONE"}, {"counts": {"$ne": None}}]
+        fetched, linked = (len(self._db.input_data.ids({"table": version} | each)) for each in states)
+        return fetched, linked
 
     def last_error(self, run_id_part: str) -> str | None:
-        found = self._db.error_logs.find({"run": {"$regex": re.escape(run_id_part)}}).sort("time", -1).limit(1)
-        return next((each["message"] for each in found), None)
+        found = self._db.error_logs.find({}, ["run", "message"], order="time")
+        return next((each["message"] for each in reversed(found) if run_id_part in each["run"]), None)
 
     def delete(self, dataset: str, table: str | None = None) -> None:
-        """A table, or a whole dataset, with its rows, links, corrections and unfinished uploads."""
-        jobs = Jobs(self._db)
-        for job in jobs.find(dataset, table):
-            jobs.remove(job)
+        """A table, or a whole dataset, with its rows, links, corrections, error messages and unfinished uploads."""
         query = {"dataset_name": dataset} | ({} if table is None else {"table_name": table})
-        self._tables.delete([each["_id"] for each in self._db.tables.find(query, {"_id": 1})])
-        self._db.corrections.delete_many(query)
+        jobs, versions = Jobs(self._db), self._db.tables.find(query, ["table_name", "origin"])
+        waiting, keys = jobs.find(dataset, table), {each["_id"] for each in versions}
+        names = {job.table_name for job in waiting} | {each["table_name"] for each in versions}
+        # An input that cannot be opened goes by its file's name.
+        paths = [PurePosixPath(each["origin"]) for each in versions if "/" in each["origin"]]
+        self._work.forget(names.union(*({path.name, path.stem} for path in paths)), keys)
+        for job in waiting:
+            jobs.remove(job)
+        self._tables.delete(keys)
+        self._db.corrections.delete(query)
         if table is None:
-            self._db.datasets.delete_one({"_id": dataset})
+            self._db.datasets.delete({"_id": dataset})
+        self._db.erase()

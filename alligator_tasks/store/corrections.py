@@ -5,11 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import msgspec
-from pymongo import DeleteOne, ReplaceOne
-from pymongo.database import Database
 
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.store.database import Document, now
+from alligator_tasks.store.database import Database, Document, among, now
 from alligator_tasks.store.packing import digest
 
 
@@ -67,17 +65,14 @@ def _document(dataset: str, table: str, each: Kept) -> Document:
 
 def _kept(document: Document) -> Kept:
     decode = msgspec.json.decode
-    if "in_file" in document:  # As release 0.1.0 put it.
-        filed = Filed((decode(document["in_file"], type=Correction),))
-    else:
-        filed = decode(document.get("filed", "{}"), type=Filed)
+    filed = decode(document.get("filed", "{}"), type=Filed)
     correction = decode(document["correction"], type=Correction)
     meaning = decode(document.get("meaning", "null"), type=Meaning | None)
     return Kept(correction, meaning, filed, document["time"], document.get("line", 0), document["_id"])
 
 
 class Corrections:
-    def __init__(self, db: Database[Document]) -> None:
+    def __init__(self, db: Database) -> None:
         self._collection = db.corrections
 
     def _find(self, query: Document) -> dict[str, list[Kept]]:
@@ -100,6 +95,5 @@ class Corrections:
         documents = [_document(dataset, table, each) for each in after if read.get(each.key) != each]
         gone = read.keys() - same - {each["_id"] for each in documents}
         # In this order, so that nothing is lost if it is cut short.
-        writes = [ReplaceOne({"_id": each["_id"]}, each, upsert=True) for each in documents]
-        if changes := [*writes, *(DeleteOne({"_id": key}) for key in gone)]:
-            self._collection.bulk_write(changes)  # type: ignore[arg-type]
+        self._collection.put(documents)
+        self._collection.delete({"_id": among(gone)})

@@ -1,74 +1,152 @@
-"""The connection to MongoDB, and the layout of our database."""
+"""What the store asks of a database: collections of keyed documents, with a few operations on each.
+
+`sqlite.py` and `mongo.py` provide these. Everything else in the store is written once, on top of them.
+"""
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-import pymongo
-from pymongo.collection import Collection
-from pymongo.database import Database
-from pymongo.errors import (
-    BulkWriteError,
-    ConfigurationError,
-    ConnectionFailure,
-    DuplicateKeyError,
-    OperationFailure,
-    PyMongoError,
-    ServerSelectionTimeoutError,
-)
-
-from alligator_tasks.errors import SettingsError, StoreError
-from alligator_tasks.settings import Settings
-from alligator_tasks.store.embedded import embedded_server
+from alligator_tasks.errors import InputError, StoreError
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-FORMAT = 1
+Document = dict[str, Any]  # Its key is "_id".
+# As MongoDB spells it: for each field a value, or some of $in, $ne, $gt, $gte and $lt. A missing field equals None.
+Where = Mapping[str, Any]
+EXPIRES = "expires"  # A document is deleted soon after this time.
 CACHES = ("candidate_cache", "object_cache", "literal_cache")
-Document = dict[str, Any]
-_DUPLICATE_KEY = 11000
-# A lost cursor, a write conflict, and the ways in which a server says that it is going down or stepping down.
-_INTERRUPTIONS = frozenset({43, 91, 112, 175, 189, 237, 11600, 11602})
+CHUNKS = "uploads.chunks"
+MOST_DOCUMENT_BYTES = 16 * 2**20  # MongoDB's limit, which SQLite shares so that both take the same tables.
+_KEYS_PER_QUERY = 20_000
 _ATTEMPTS = 5
-_INDEXES = {"tables": ["fingerprint", "dataset_name"], "input_data": ["table"], "corrections": ["dataset_name"]}
-_EXPIRING = (*CACHES, "candidates", "runs", "error_logs")
 
 
-def hasten_exit() -> None:
-    """At exit the driver waits for its threads, which sleep half a second at a time. This is process-wide."""
-    pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.02
+class Layout(NamedTuple):
+    """The fields by which a collection's documents can be selected and sorted, beside their key."""
+
+    indexed: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
+    disposable: bool = False  # What a power cut takes is made again, so writes need not wait for the disk.
+
+
+LAYOUTS = {
+    "meta": Layout(),
+    "datasets": Layout(),
+    "tables": Layout(("fingerprint", "dataset_name"), ("table_name", "status")),
+    "names": Layout((EXPIRES,), ("run", "origin")),
+    "input_data": Layout(("table",), ("status", "counts")),
+    "corrections": Layout(("dataset_name",), ("table_name",)),
+    "jobs": Layout((), ("dataset_name", "ticket", "status", "starts", "created_at", "upload.file")),
+    CHUNKS: Layout(("files_id",), ("n",)),
+    "runs": Layout((EXPIRES,), ("active_until",)),
+    "error_logs": Layout((EXPIRES,), ("run", "table", "time")),
+    "outputs": Layout((EXPIRES,), ("turn",)),
+    "announcements": Layout(),
+    "budgets": Layout((), ("revision",), disposable=True),
+    **dict.fromkeys(("candidates", *CACHES), Layout((EXPIRES,), disposable=True)),
+}
+
+
+class OversizeError(InputError):
+    def __init__(self, message: str = "A row, a correction, settings or extra keys are over the database's 16 MB"):
+        super().__init__(message)
+
+
+class InterruptionError(StoreError):
+    """The server went away in the middle of an operation, and may be back already."""
+
+
+class Collection(ABC):
+    """Each write is atomic for each document, and survives kill -9 once it returns. Failures are StoreErrors."""
+
+    @abstractmethod
+    def _find(self, where: Where, fields: Sequence[str] | None, order: str | None, limit: int) -> list[Document]: ...
+
+    @abstractmethod
+    def _insert(self, documents: Sequence[Document], replace: bool) -> int: ...
+
+    @abstractmethod
+    def _update(self, changes: Sequence[tuple[Where, Document]]) -> int: ...
+
+    @abstractmethod
+    def _delete(self, where: Where) -> None: ...
+
+    @abstractmethod
+    def size(self) -> tuple[int, int]:
+        """How many documents it has, and their bytes."""
+
+    def find(
+        self, where: Where | None = None, fields: Sequence[str] | None = None, order: str | None = None, limit: int = 0
+    ) -> list[Document]:
+        """With `fields`, each has only those and its key."""
+        return [each for part in _in_parts(where or {}) for each in self._find(part, fields, order, limit)]
+
+    def ids(self, where: Where | None = None, order: str | None = None, limit: int = 0) -> list[Any]:
+        return [each["_id"] for each in self.find(where, (), order, limit)]
+
+    def get(self, key: object) -> Document | None:
+        return next(iter(self.find({"_id": key})), None)
+
+    def add(self, documents: Iterable[Document]) -> int:
+        """Inserts those whose key is not there yet, and counts them."""
+        return self._insert(listed, replace=False) if (listed := list(documents)) else 0
+
+    def put(self, documents: Iterable[Document]) -> None:
+        """Each replaces any of its key."""
+        if listed := list(documents):
+            self._insert(listed, replace=True)
+
+    def update(self, where: Where, fields: Document) -> int:
+        """Sets these fields, and counts the documents that matched. So it also serves to compare and swap."""
+        return self.update_each((part, fields) for part in _in_parts(where))
+
+    def update_each(self, changes: Iterable[tuple[Where, Document]]) -> int:
+        return self._update(listed) if (listed := list(changes)) else 0
+
+    def delete(self, where: Where) -> None:
+        for part in _in_parts(where):
+            self._delete(part)
+
+
+class Database(ABC):
+    name: str
+
+    @abstractmethod
+    def __getitem__(self, collection: str) -> Collection: ...
+
+    def __getattr__(self, collection: str) -> Collection:
+        if collection not in LAYOUTS:
+            raise AttributeError(collection)
+        return self[collection]
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Makes the collections and indexes that are missing."""
+
+    @abstractmethod
+    def erase(self) -> None:
+        """Leaves no trace of deleted documents in its files, as far as that is up to us."""
+
+
+def among(values: Iterable[object]) -> dict[str, list[object]]:
+    return {"$in": list(dict.fromkeys(values))}
+
+
+def _in_parts(where: Where) -> list[Where]:
+    """Both databases limit the size of a query. No values at all need no query."""
+    for field, test in where.items():
+        if isinstance(test, dict) and (values := test.get("$in")) is not None:
+            starts = range(0, len(values), _KEYS_PER_QUERY)
+            return [{**where, field: test | {"$in": values[at : at + _KEYS_PER_QUERY]}} for at in starts]
+    return [where]
 
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def _codes(error: OperationFailure) -> set[int | None]:
-    if isinstance(error, BulkWriteError):
-        return {each["code"] for kind in ("writeErrors", "writeConcernErrors") for each in error.details.get(kind, ())}
-    return {error.code}
-
-
-def insert_new(collection: Collection[Document], documents: Iterable[Mapping[str, Any]]) -> None:
-    """Inserts those whose key is not there yet: an upsert, for documents that their key determines."""
-    try:
-        if listed := list(documents):
-            collection.insert_many(listed, ordered=False)  # type: ignore[arg-type]
-    except BulkWriteError as error:
-        if _codes(error) != {_DUPLICATE_KEY}:
-            raise
-
-
-def _was_interrupted(error: BaseException | None) -> bool:
-    if isinstance(error, StoreError):
-        error = error.__cause__
-    if isinstance(error, OperationFailure):
-        return not _INTERRUPTIONS.isdisjoint(_codes(error))
-    # The driver has already waited for a server that stays away.
-    return isinstance(error, ConnectionFailure) and not isinstance(error, ServerSelectionTimeoutError)
 
 
 def across_restarts(action: Callable[[], T]) -> T:
@@ -76,56 +154,7 @@ def across_restarts(action: Callable[[], T]) -> T:
     for attempt in range(_ATTEMPTS - 1):
         try:
             return action()
-        except (PyMongoError, StoreError) as error:
-            if not _was_interrupted(error):
-                raise
-        log.warning("The database was interrupted; resuming from what it has stored")
-        time.sleep(attempt / 2)
+        except InterruptionError:
+            log.warning("The database was interrupted; resuming from what it has stored")
+            time.sleep(attempt / 2)
     return action()
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    """Turns the driver's errors into one line."""
-    try:
-        yield
-    except PyMongoError as error:
-        cause = str(error).split(", Timeout:")[0].split(", full error:")[0][:300]
-        raise StoreError(f"The database failed: {cause}") from error
-
-
-def _prepare(db: Database[Document]) -> None:
-    found = db.meta.find_one({"_id": "format"})
-    if found and found["version"] > FORMAT:
-        raise SettingsError(f"Database {db.name} has format {found['version']}; upgrade alligator-tasks to open it")
-    if found:
-        return
-    for name, fields in _INDEXES.items():
-        db[name].create_indexes([pymongo.IndexModel(field) for field in fields])
-    for name in _EXPIRING:
-        db[name].create_index("expires", expireAfterSeconds=0)
-    try:
-        db.meta.insert_one({"_id": "format", "version": FORMAT})
-    except DuplicateKeyError:
-        _prepare(db)
-
-
-@contextmanager
-def open_database(settings: Settings) -> Iterator[Database[Document]]:
-    with ExitStack() as stack:
-        uri = settings.mongo_uri or stack.enter_context(embedded_server(settings.home_path))
-        # A streaming monitor, which a lone server does not need, holds up the exit by half a second.
-        options: dict[str, Any] = {} if settings.mongo_uri else {"serverMonitoringMode": "poll"}
-        try:
-            # `journal`, or an acknowledged write may not survive the server's death.
-            client: pymongo.MongoClient[Document] = pymongo.MongoClient(uri, journal=True, tz_aware=True, **options)
-        except (ConfigurationError, ValueError):
-            # Without the driver's words, which may quote the password.
-            raise SettingsError(
-                "ALLIGATOR_MONGO_URI, or the Connection in its place, is not a valid MongoDB URI"
-            ) from None
-        stack.enter_context(client)
-        with explained():
-            db = client[settings.db_name]
-            across_restarts(lambda: _prepare(db))
-            yield db

@@ -1,17 +1,16 @@
 """Requests to link a table, with the files that came with them. They outlive the server that took them."""
 
+import tempfile
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import BinaryIO, Literal, cast
+from typing import BinaryIO, Literal
 
 import msgspec
-from gridfs import GridFSBucket, NoFile
-from pymongo import ReturnDocument
-from pymongo.database import Database
-from pymongo.errors import DuplicateKeyError
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.store.database import Document, now
+from alligator_tasks.store.database import CHUNKS, Database, Document, now
 from alligator_tasks.store.packing import digest
 
 UPLOAD = "upload"  # The origin of an uploaded table.
@@ -53,47 +52,46 @@ def _document(job: Job) -> Document:
 
 
 class Jobs:
-    def __init__(self, db: Database[Document]) -> None:
-        self._jobs, self._db = db.jobs, db
-        self._files = GridFSBucket(db, "uploads", _CHUNK_BYTES)
+    def __init__(self, db: Database) -> None:
+        self._jobs, self._chunks = db.jobs, db[CHUNKS]
 
     def put_file(self, content: BinaryIO) -> str:
-        file = f"{now().isoformat()} {uuid.uuid4().hex}"  # With the time, since chunks have none of their own.
-        self._files.upload_from_stream_with_id(file, file, content)
+        file = f"{now().isoformat()} {uuid.uuid4().hex}"  # With the time, for `sweep`.
+        for number, data in enumerate(iter(lambda: content.read(_CHUNK_BYTES), b"")):
+            self._chunks.add([{"_id": f"{file} {number}", "files_id": file, "n": number, "data": data}])
         return file
 
-    def open_file(self, file: str) -> BinaryIO:
-        try:
-            return cast(BinaryIO, self._files.open_download_stream(file))
-        except NoFile:
-            raise InputError("The uploaded file is no longer in the database; upload it again") from None
+    @contextmanager
+    def open_file(self, file: str) -> Iterator[BinaryIO]:
+        with tempfile.TemporaryFile() as copy:
+            for number in range(len(self._chunks.ids({"files_id": file})) or 1):
+                if not (found := self._chunks.find({"files_id": file, "n": number})):
+                    raise InputError("The uploaded file is no longer in the database; upload it again")
+                copy.write(found[0]["data"])
+            copy.seek(0)
+            yield copy
 
     def release_file(self, file: str) -> None:
         """Deletes it, unless a job still needs it."""
-        if not self._jobs.find_one({"upload.file": file}, {"_id": 1}):
-            self._db.uploads.files.delete_one({"_id": file})
-            self._db.uploads.chunks.delete_many({"files_id": file})
+        if not self._jobs.ids({"upload.file": file}, limit=1):
+            self._chunks.delete({"files_id": file})
 
     def sweep(self) -> None:
         """Deletes the files, whole or not, that a server died with before it had stored their jobs."""
-        old = {"files_id": {"$lt": (now() - _ARRIVING).isoformat()}}
-        for file in self._db.uploads.chunks.distinct("files_id", old):
+        old = self._chunks.find({"files_id": {"$lt": (now() - _ARRIVING).isoformat()}}, ["files_id"])
+        for file in {each["files_id"] for each in old}:
             self.release_file(file)
 
     def add(self, job: Job) -> bool:
         """False if its table has a job already."""
-        try:
-            self._jobs.insert_one(_document(job))
-        except DuplicateKeyError:
-            return False
-        return True
+        return bool(self._jobs.add([_document(job)]))
 
     def replace(self, job: Job) -> None:
-        self._jobs.replace_one({"_id": job.key}, _document(job), upsert=True)
+        self._jobs.put([_document(job)])
 
     def update(self, job: Job) -> None:
         """Unless a later request has taken its place."""
-        self._jobs.replace_one({"_id": job.key, "ticket": job.ticket}, _document(job))
+        self._jobs.update({"_id": job.key, "ticket": job.ticket}, _document(job))
 
     def drop_upload(self, job: Job, hints: str) -> None:
         """Makes it a job for the stored rows."""
@@ -108,24 +106,24 @@ class Jobs:
 
     def file_names(self) -> set[str]:
         """Of the uploads that are not linked yet."""
-        return set(self._jobs.distinct("upload.file_name"))
+        return {each["upload"]["file_name"] for each in self._jobs.find({}, ["upload"]) if each["upload"]}
 
     def claim(self, except_keys: list[str]) -> Job | None:
         """The job that has waited longest."""
-        found = self._jobs.find_one_and_update(
-            {"status": "TODO", "_id": {"$nin": except_keys}},
-            {"$set": {"status": "DOING"}, "$inc": {"starts": 1}},
-            sort=[("created_at", 1)],
-            return_document=ReturnDocument.AFTER,
-        )
-        return msgspec.convert(found, Job) if found else None
+        while True:
+            waiting = self._jobs.find({"status": "TODO"}, order="created_at", limit=len(except_keys) + 1)
+            if not (found := next((each for each in waiting if each["_id"] not in except_keys), None)):
+                return None
+            begun = {"status": "DOING", "starts": found["starts"] + 1}
+            if self._jobs.update({name: found[name] for name in ("_id", "ticket", *begun)}, begun):
+                return msgspec.convert(found | begun, Job)
 
     def take_back(self) -> None:
         """Queues the jobs that were under way. If their server lives after all, both write the same links."""
-        self._jobs.update_many({"status": "DOING"}, {"$set": {"status": "TODO"}})
+        self._jobs.update({"status": "DOING"}, {"status": "TODO"})
 
     def remove(self, job: Job) -> None:
         """Leaves a later request for the same table alone."""
-        self._jobs.delete_one({"_id": job.key, "ticket": job.ticket})
+        self._jobs.delete({"_id": job.key, "ticket": job.ticket})
         if job.upload:
             self.release_file(job.upload.file)

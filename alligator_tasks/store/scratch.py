@@ -5,13 +5,11 @@ can be found by key, even the rows of a table that was only half taken in.
 """
 
 import uuid
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from pymongo.database import Database
+from alligator_tasks.store.database import Database, now
 
-from alligator_tasks.store.database import Document, now
-from alligator_tasks.store.work import ABANDONED
-
+ABANDONED = timedelta(days=7)  # What no run came back for.
 _PREFIX = "temporary-"
 _AFTER_ALL = "~"  # Sorts behind every character of a key.
 
@@ -28,10 +26,10 @@ def is_scratch(version: str) -> bool:
     return version.startswith(_PREFIX)
 
 
-def clear_scratch(db: Database[Document], name: str) -> None:
+def clear_scratch(db: Database, name: str) -> None:
     """Also clears what killed runs have left."""
     for first, end in ((name, name + _AFTER_ALL), (_PREFIX, _at(now() - ABANDONED))):
         keys = {"$gte": first, "$lt": end}
         for collection in (db.tables, db.input_data, db.runs):
-            collection.delete_many({"_id": keys})
-        db.error_logs.delete_many({"run": keys})
+            collection.delete({"_id": keys})
+        db.error_logs.delete({"run": keys})

@@ -1,29 +1,47 @@
-"""One store, over a real MongoDB or the embedded server alike."""
+"""One store, over a SQLite file or a MongoDB server alike."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-from pymongo.database import Database
+from contextlib import AbstractContextManager, contextmanager
 
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.caches import Caches
 from alligator_tasks.store.corrections import Corrections
-from alligator_tasks.store.database import Document, open_database
+from alligator_tasks.store.database import Database, across_restarts
+from alligator_tasks.store.formats import upgrade
+from alligator_tasks.store.home import open_sqlite
+from alligator_tasks.store.names import Names
 from alligator_tasks.store.tables import Tables
 from alligator_tasks.store.work import Work
 
 
 class Store:
-    def __init__(self, db: Database[Document], settings: Settings) -> None:
+    def __init__(self, db: Database, settings: Settings) -> None:
         self.db = db
         self.tables = Tables(db)
+        self.names = Names(db)
         self.work = Work(db)
         self.corrections = Corrections(db)
         self.caches = Caches(db, settings.cache_ttl, settings.cache_max_bytes)
 
 
+def _open_database(settings: Settings) -> AbstractContextManager[Database]:
+    if not settings.mongo_uri:
+        return open_sqlite(settings.home_path, settings.db_name)
+    from alligator_tasks.store.mongo import open_mongo
+
+    return open_mongo(settings.mongo_uri, settings.db_name)
+
+
 @contextmanager
 def open_store(settings: Settings) -> Iterator[Store]:
-    """Inside the block, a failure of the database is raised as StoreError."""
-    with open_database(settings) as db:
+    with _open_database(settings) as db:
+        across_restarts(lambda: upgrade(db))
         yield Store(db, settings)
+
+
+def hasten_exit(settings: Settings) -> None:
+    """For a command, whose process is its own."""
+    if settings.mongo_uri:
+        from alligator_tasks.store import mongo
+
+        mongo.hasten_exit()

@@ -9,13 +9,11 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from pymongo import UpdateOne
-from pymongo.database import Database
 
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.store.database import Document, insert_new, now
+from alligator_tasks.store.database import Database, Document, Where, among, now
 from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.scratch import is_scratch
 
@@ -111,23 +109,23 @@ def _document(value: object) -> Document:
 
 
 class Tables:
-    def __init__(self, db: Database[Document]) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
-    def find(self, query: Document) -> list[StoredTable]:
+    def find(self, query: Where) -> list[StoredTable]:
         """Oldest first."""
         found = (msgspec.convert(document, StoredTable) for document in self._db.tables.find(query))
         return sorted(found, key=lambda table: (table.created_at, table.version))
 
     def by_version(self, versions: Collection[str]) -> dict[str, StoredTable]:
-        found = {table.version: table for table in self.find({"_id": {"$in": list(versions)}})}
+        found = {table.version: table for table in self.find({"_id": among(versions)})}
         if len(found) < len(set(versions)):
             raise AlligatorError(REPLACED)
         return found
 
     def by_fingerprint(self, fingerprints: Collection[str]) -> dict[str, StoredTable]:
         """The newest version of each."""
-        found = self.find({"fingerprint": {"$in": list(fingerprints)}})
+        found = self.find({"fingerprint": among(fingerprints)})
         return {table.fingerprint: table for table in found if not is_scratch(table.version)}
 
     def latest(self, dataset: str) -> dict[str, Latest]:
@@ -144,43 +142,39 @@ class Tables:
         return {name: each.origin for name, each in self.latest(dataset).items()}
 
     def rename(self, dataset: str, old: str, new: str) -> None:
-        self._db.tables.update_many({"dataset_name": dataset, "table_name": old}, {"$set": {"table_name": new}})
+        self._db.tables.update({"dataset_name": dataset, "table_name": old}, {"table_name": new})
 
     def update(self, stored: StoredTable, **facts: Any) -> StoredTable:
         """For what a version's links do not depend on, such as where its file is now."""
         if changed := {name: value for name, value in facts.items() if getattr(stored, name) != value}:
-            self._db.tables.update_one({"_id": stored.version}, {"$set": _document(changed)})
+            self._db.tables.update({"_id": stored.version}, _document(changed))
         return msgspec.structs.replace(stored, **changed)
 
     def add_slices(self, slices: Iterable[tuple[str, bytes]]) -> None:
         """Each slice is its id and its packed Rows."""
         new = ({"_id": key, "table": version_of(key), "status": "TODO", "rows": rows} for key, rows in slices)
-        insert_new(self._db.input_data, new)
+        self._db.input_data.add(new)
 
     def add(self, tables: Sequence[StoredTable]) -> None:
         """Call it after their slices are in: a table that is listed is whole."""
-        for dataset in {table.dataset_name for table in tables if not is_scratch(table.version)}:
-            insert_new(self._db.datasets, [{"_id": dataset, "created_at": now()}])
-        insert_new(self._db.tables, map(_document, tables))
+        datasets = {table.dataset_name for table in tables if not is_scratch(table.version)}
+        self._db.datasets.add({"_id": dataset, "created_at": now()} for dataset in datasets)
+        self._db.tables.add(map(_document, tables))
 
     def claim(self, batch: Sequence[str], task: str) -> bool:
-        """Stamps a batch with its task, unless it is fetched already. An earlier claim is taken over: its
-        holder may be dead, and if it is not, both write the same candidates."""
-        claim = {"$set": {"status": "DOING", "claimed_by": task}}
-        unfetched = {"_id": {"$in": list(batch)}, "status": {"$ne": "DONE"}}
-        return self._db.input_data.find_one_and_update(unfetched, claim, {"_id": 1}) is not None
+        """Whether the batch has yet to be fetched. Two tasks may both do that: they write the same candidates."""
+        return bool(self._db.input_data.ids({"_id": among(batch), "status": {"$ne": "DONE"}}, limit=1))
 
     def mark_fetched(self, batch: Sequence[str]) -> None:
-        self._db.input_data.update_many({"_id": {"$in": list(batch)}}, {"$set": {"status": "DONE"}})
+        self._db.input_data.update({"_id": among(batch)}, {"status": "DONE"})
 
     def unlinked(self, slice_ids: Sequence[str]) -> set[str]:
-        linked = self._db.input_data.find({"_id": {"$in": list(slice_ids)}, "counts": {"$exists": True}}, {"_id": 1})
-        return set(slice_ids) - {document["_id"] for document in linked}
+        return set(slice_ids).difference(self._db.input_data.ids({"_id": among(slice_ids), "counts": {"$ne": None}}))
 
     def _fields(self, slice_ids: Sequence[str], fields: Sequence[str], step: int) -> Iterator[Document]:
         for start in range(0, len(slice_ids), step):
             ids = slice_ids[start : start + step]
-            found = {each["_id"]: each for each in self._db.input_data.find({"_id": {"$in": ids}}, list(fields))}
+            found = {each["_id"]: each for each in self._db.input_data.find({"_id": among(ids)}, fields)}
             if any(field not in found.get(each, ()) for each in ids for field in fields):
                 raise AlligatorError(REPLACED)
             yield from (found[each] for each in ids)
@@ -200,45 +194,36 @@ class Tables:
 
     def save_links(self, slices: Iterable[tuple[str, Links, list[int]]]) -> None:
         """Each slice's id, links, and counts of matched, suggested and not found. The first writer wins."""
-        self._db.input_data.bulk_write(
-            [
-                UpdateOne(
-                    {"_id": key, "counts": {"$exists": False}},
-                    {"$set": {"cea": pack(links), "counts": counts, "status": "DONE"}},
-                )
-                for key, links, counts in slices
-            ]
+        self._db.input_data.update_each(
+            ({"_id": key, "counts": None}, {"cea": pack(links), "counts": counts, "status": "DONE"})
+            for key, links, counts in slices
         )
 
     def save_outcomes(self, outcomes: dict[str, Outcome]) -> None:
-        if outcomes:
-            self._db.tables.bulk_write(
-                [
-                    UpdateOne({"_id": version}, {"$set": {"status": "DONE", "error": None, "outcome": _document(each)}})
-                    for version, each in outcomes.items()
-                ]
-            )
+        self._db.tables.update_each(
+            ({"_id": version}, {"status": "DONE", "error": None, "outcome": _document(each)})
+            for version, each in outcomes.items()
+        )
 
     def set_failure(self, versions: Collection[str], error: str | None) -> None:
         """Marks unfinished tables as failed or, with no error, as under way again."""
-        unfinished = {"_id": {"$in": list(versions)}, "status": {"$ne": "DONE"} if error else "FAILED"}
-        self._db.tables.update_many(unfinished, {"$set": {"status": "FAILED" if error else "DOING", "error": error}})
+        unfinished = {"_id": among(versions), "status": {"$ne": "DONE"} if error else "FAILED"}
+        self._db.tables.update(unfinished, {"status": "FAILED" if error else "DOING", "error": error})
 
     def delete(self, versions: Collection[str]) -> None:
-        if versions:
-            self._db.tables.delete_many({"_id": {"$in": list(versions)}})
-            self._db.input_data.delete_many({"table": {"$in": list(versions)}})
+        self._db.tables.delete({"_id": among(versions)})
+        self._db.input_data.delete({"table": among(versions)})
 
     def mark_used(self, versions: Collection[str]) -> None:
-        self._db.tables.update_many({"_id": {"$in": list(versions)}}, {"$set": {"used_at": now()}})
+        self._db.tables.update({"_id": among(versions)}, {"used_at": now()})
 
     def retire(self, current: Sequence[StoredTable], in_use: Collection[str]) -> None:
         """Deletes the earlier versions of these tables, except those that a run is still using.
 
         Earlier means last used earlier: a slow run must not delete what a later one has made.
         """
-        query = {"dataset_name": {"$in": list({table.dataset_name for table in current})}}
-        versions = list(self._db.tables.find(query, ["dataset_name", "table_name", "created_at", "used_at"]))
+        query = {"dataset_name": among(table.dataset_name for table in current)}
+        versions = self._db.tables.find(query, ["dataset_name", "table_name", "created_at", "used_at"])
         used = {each["_id"]: each.get("used_at") or each["created_at"] + _ONBOARDING for each in versions}
         latest = {(t.dataset_name, t.table_name): used[t.version] for t in current if t.version in used}
         kept = {table.version for table in current}.union(in_use)

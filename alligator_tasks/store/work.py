@@ -1,19 +1,20 @@
 """What a run needs only while it works: its plan, and each batch's candidates, scores and votes."""
 
 import hashlib
+import uuid
 from collections.abc import Collection
 from datetime import timedelta
 from typing import TypeVar
 
 import msgspec
-from pymongo.database import Database
 
-from alligator_tasks.store.database import Document, insert_new, now
-from alligator_tasks.store.packing import pack, unpack
+from alligator_tasks.store.database import Database, among, now
+from alligator_tasks.store.packing import digest, pack, unpack
+from alligator_tasks.store.scratch import ABANDONED
+from alligator_tasks.store.tables import version_of
 
 T = TypeVar("T")
 _PIECE_BYTES = 8_000_000
-ABANDONED = timedelta(days=7)  # Working data that no run came back for.
 _ACTIVE = timedelta(days=1)
 _REMEMBERED = timedelta(days=90)
 
@@ -35,35 +36,40 @@ class Plan(msgspec.Struct):
     def batches(self) -> list[list[str]]:
         return [batch for group in self.groups for batch in group]
 
+    def digests_with(self, versions: Collection[str]) -> set[str]:
+        """Of the batches and groups that have rows of these. The key of their working data has it after a colon."""
+        parts = [*self.batches, *([each for batch in group for each in batch] for group in self.groups)]
+        return {digest(part) for part in parts if any(version_of(each) in versions for each in part)}
+
 
 class Work:
-    def __init__(self, db: Database[Document]) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def save_plan(self, run_id: str, plan: Plan) -> None:
         time = now()
         run = {"plan": pack(plan), "active_until": time + _ACTIVE, "expires": time + _REMEMBERED}
-        self._db.runs.replace_one({"_id": run_id}, run, upsert=True)
+        self._db.runs.put([{"_id": run_id} | run])
 
     def plan(self, run_id: str) -> Plan | None:
-        run = self._db.runs.find_one({"_id": run_id})
+        run = self._db.runs.get(run_id)
         return unpack(run["plan"], Plan) if run else None
 
     def keep_active(self, run_id: str) -> None:
-        unfinished = {"_id": run_id, "active_until": {"$exists": True}}
-        self._db.runs.update_one(unfinished, {"$set": {"active_until": now() + _ACTIVE}})
+        unfinished = {"_id": run_id, "active_until": {"$ne": None}}
+        self._db.runs.update(unfinished, {"active_until": now() + _ACTIVE})
 
     def announce(self, run_id: str, place: str, state: str) -> bool:
         """Whether this run is the one that brought `place` to `state`. Asking again gives the same answer."""
-        last = self._db.announcements.find_one({"_id": place})
+        last = self._db.announcements.get(place)
         if last and last["state"] == state:
             return bool(last["run"] == run_id)
-        self._db.announcements.replace_one({"_id": place}, {"state": state, "run": run_id}, upsert=True)
+        self._db.announcements.put([{"_id": place, "state": state, "run": run_id}])
         return True
 
     def finish(self, run_id: str) -> None:
         """The run's tables may now be replaced by later versions."""
-        self._db.runs.update_one({"_id": run_id}, {"$unset": {"active_until": ""}})
+        self._db.runs.update({"_id": run_id}, {"active_until": None})
 
     def versions_in_use(self) -> set[str]:
         active = self._db.runs.find({"active_until": {"$gt": now()}})
@@ -75,26 +81,44 @@ class Work:
         head, *rest = (packed[start : start + _PIECE_BYTES] for start in range(0, len(packed), _PIECE_BYTES))
         ids = [f"{key}:{hashlib.sha256(packed).hexdigest()[:16]}:{place}" for place in range(len(rest))]
         pieces = [{"_id": each, "value": piece, "expires": expires} for each, piece in zip(ids, rest, strict=True)]
-        insert_new(self._db.candidates, [*pieces, {"_id": key, "value": head, "pieces": ids, "expires": expires}])
+        self._db.candidates.add([*pieces, {"_id": key, "value": head, "pieces": ids, "expires": expires}])
 
     def get(self, key: str, shape: type[T]) -> T | None:
-        head = self._db.candidates.find_one({"_id": key})
+        head = self._db.candidates.get(key)
         if not head:
             return None
-        pieces = [self._db.candidates.find_one({"_id": each}) for each in head["pieces"]]
+        pieces = [self._db.candidates.get(each) for each in head["pieces"]]
         if not all(pieces):
             return None
         return unpack(b"".join([head["value"], *(piece["value"] for piece in pieces if piece)]), shape)
 
     def present(self, keys: Collection[str]) -> set[str]:
-        return {head["_id"] for head in self._db.candidates.find({"_id": {"$in": list(keys)}}, {"_id": 1})}
+        return set(self._db.candidates.ids({"_id": among(keys)}))
 
     def drop(self, keys: Collection[str]) -> None:
-        heads = self._db.candidates.find({"_id": {"$in": list(keys)}}, {"pieces": 1})
-        if ids := [each for head in heads for each in (head["_id"], *head["pieces"])]:
-            self._db.candidates.delete_many({"_id": {"$in": ids}})
+        heads = self._db.candidates.find({"_id": among(keys)}, ["pieces"])
+        self._db.candidates.delete({"_id": among(each for head in heads for each in (head["_id"], *head["pieces"]))})
 
     def log_error(self, run_id: str, task: str, message: str, table: str | None = None) -> None:
         time = now()
-        entry = {"run": run_id, "task": task, "table": table, "message": message}
-        self._db.error_logs.insert_one(entry | {"time": time, "expires": time + _REMEMBERED})
+        entry = {"_id": uuid.uuid4().hex, "run": run_id, "task": task, "table": table, "message": message}
+        self._db.error_logs.add([entry | {"time": time, "expires": time + _REMEMBERED}])
+
+    def forget(self, names: Collection[str], versions: Collection[str]) -> None:
+        """Deletes what runs have kept of some tables' cells: working data, and messages, which may quote one.
+
+        A message knows its table by the input's name at best, so those about a namesake go too.
+        """
+        plans = {run["_id"]: unpack(run["plan"], Plan) for run in self._db.runs.find()}
+        inputs = {(run, name) for run, plan in plans.items() for name, own in plan.tables.items() if own in versions}
+        called = {*names, *(name for _, name in inputs)}
+        batches = {each for run in {run for run, _ in inputs} for each in plans[run].digests_with(versions)}
+        working = (key for key in self._db.candidates.ids() if not batches.isdisjoint(key.split(":")))
+        self._db.candidates.delete({"_id": among(working)})
+        for run, plan in plans.items():
+            if failed := called.intersection(plan.failures):
+                plan.failures |= {name: f"{name} has been deleted" for name in failed}
+                self._db.runs.update({"_id": run}, {"plan": pack(plan)})
+        runs = (run for run, plan in plans.items() if not called.isdisjoint(plan.tables))
+        self._db.error_logs.delete({"table": among(called)})
+        self._db.error_logs.delete({"run": among(runs), "table": None})

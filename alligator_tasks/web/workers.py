@@ -10,7 +10,6 @@ import msgspec
 
 from alligator_tasks.errors import AlligatorError, StoreError
 from alligator_tasks.settings import Settings
-from alligator_tasks.store.database import explained
 from alligator_tasks.store.jobs import Job, Jobs
 from alligator_tasks.web.errors import cause_of
 
@@ -78,8 +77,7 @@ class Workers:
         try:
             if job.starts > _MOST_STARTS:
                 raise AlligatorError(f"The server died {_MOST_STARTS} times while linking this table")
-            with explained():
-                self._work(job, self._working[job.key])
+            self._work(job, self._working[job.key])
         except InterruptedError:
             self._jobs.update(msgspec.structs.replace(job, status="TODO", starts=0))
         except Exception as error:
@@ -94,10 +92,9 @@ class Workers:
         job = None
         while not self._closing.is_set():
             try:
-                with explained():
-                    if not (job := job or self._next()):
-                        return
-                    self._attempt(job)
+                if not (job := job or self._next()):
+                    return
+                self._attempt(job)
             except StoreError as error:
                 # There is nowhere to record a failure, so the job is kept until the database is back.
                 log.warning("%s", error)

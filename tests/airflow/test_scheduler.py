@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from alligator_tasks.graphs.index_format import read_manifest
-from alligator_tasks.store import embedded
 from tests.airflow.browser import logged_in, trigger_from_form
 from tests.airflow.client import alligator_airflow, wait_for
 from tests.airflow.environment import PIPELINES, clean_environment, linked_locally
@@ -37,7 +36,6 @@ def site(tmp_path_factory, example_index):
     with alligator_airflow(environment, folder) as (airflow, process):
         yield SimpleNamespace(airflow=airflow, process=process, home=folder, environment=environment)
         family = psutil.Process(process.pid).children(recursive=True)
-    embedded.stop(folder)
     # Ctrl-C has ended all of it.
     assert process.returncode == 0
     _, alive = psutil.wait_procs(family, 10)

@@ -8,8 +8,7 @@ from functools import partial
 import pytest
 
 from alligator_tasks.airflow.standalone import free_port
-from alligator_tasks.store import embedded
-from tests.faults.job import exit_code, in_child, slow
+from tests.faults.job import exit_code, in_child
 from tests.faults.mongod import Mongod
 from tests.faults.trap import Trap
 
@@ -28,20 +27,16 @@ def kill_server_at(steps, pid_file):
     Trap(before_step)
 
 
-@pytest.fixture(params=["embedded", *slow("mongodb")])
-def pid_file(request, tmp_path, monkeypatch):
+@pytest.fixture
+def pid_file(tmp_path, monkeypatch):
     """Of a server that no other test uses."""
-    if request.param == "embedded":
-        monkeypatch.setenv("ALLIGATOR_HOME", str(tmp_path / "home"))
-        yield tmp_path / "home" / "database" / "server.pid"
-        embedded.stop(tmp_path / "home")
-    else:
-        with Mongod(tmp_path / "mongod") as server:
-            monkeypatch.setenv("ALLIGATOR_MONGO_URI", server.uri)
-            yield server.pid_file
+    with Mongod(tmp_path / "mongod") as server:
+        monkeypatch.setenv("ALLIGATOR_MONGO_URI", server.uri)
+        yield server.pid_file
 
 
-@pytest.mark.parametrize("steps", [(12,), *slow(range(1, 60, 7))], ids=["once", "often"])
+@pytest.mark.slow
+@pytest.mark.parametrize("steps", [(12,), range(1, 60, 7)], ids=["once", "often"])
 def test_run_outlives_a_database_that_is_killed_and_restarted(job, log, pid_file, steps):
     expected, first_pid = job.undisturbed(), pid_file.read_text()
     assert exit_code(in_child(log, partial(kill_server_at, steps, pid_file), job.command)) == 0, log.read_text()

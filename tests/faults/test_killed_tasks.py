@@ -16,6 +16,7 @@ from tests.faults.job import TASKS, VICTIMS, exit_code, in_child, slow
 from tests.faults.trap import signal_at
 from tests.support.files import read_rows, write_rows
 
+pytestmark = pytest.mark.usefixtures("each_server")
 each_stage = pytest.mark.parametrize("victim", VICTIMS, ids=lambda task: task[0])
 # A step at which each stage has done some of its work. Onboarding's first prepares the database.
 MIDWAY = {"onboard": 3, "fetch-shard": 2, "rank": 4, "global-freq": 2, "rerank": 3, "output": 2}
@@ -175,14 +176,14 @@ def test_every_task_can_be_cleared_after_success(job):
         job.tasks(TASKS[place:])
         assert job.written() == expected
     with job.open() as run:
-        assert run.store.db.candidates.count_documents({}) == 0
+        assert len(run.store.db.candidates.ids()) == 0
 
 
 def test_working_data_lost_before_any_stage_is_made_again(job):
     for task in TASKS:
         job.task(*task)
         with job.open() as run:
-            run.store.db.candidates.delete_many({})
+            run.store.db.candidates.delete({})
     assert job.written() == job.undisturbed()
 
 
@@ -200,6 +201,7 @@ def test_cleared_task_of_a_replaced_table_fails_clearly_and_leaves_the_newer_out
     assert job.written() == newer
 
 
-def test_task_without_its_run_says_that_workers_need_one_database(job):
+def test_task_without_its_run_says_that_workers_need_one_database(job, monkeypatch):
+    monkeypatch.delenv("ALLIGATOR_MONGO_URI", raising=False)
     with pytest.raises(AlligatorError, match=r"no record of this run.*need one MongoDB"):
         job.task("rank")

@@ -69,7 +69,7 @@ def job(job, lamapi):
 
 def cached(job):
     with job.open() as run:
-        return {name: run.store.db[name].count_documents({}) for name in CACHES}
+        return {name: len(run.store.db[name].ids()) for name in CACHES}
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,8 @@ def test_engine_that_dies_in_the_middle_of_a_shard_fails_it_for_a_retry(job, lam
         job.task("fetch-shard", 0)
     assert failure.value.transient
     with job.open() as run:
-        assert run.store.db.error_logs.find_one({"task": "fetch-shard 0"})["message"] == str(failure.value)
+        (logged,) = run.store.db.error_logs.find()
+    assert (logged["task"], logged["message"]) == ("fetch-shard 0", str(failure.value))
     lamapi.fault = None
     job.tasks(TASKS[1:])
     assert job.written() == expected

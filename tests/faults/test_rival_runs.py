@@ -2,13 +2,17 @@
 
 import resource
 import shutil
+import sys
 from dataclasses import replace
 from functools import partial
 
 import pytest
 
 from tests.faults.job import TASKS, exit_code, in_child, slow
+from tests.faults.trap import WRITES, watch
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
+
+pytestmark = pytest.mark.usefixtures("each_server")
 
 
 def no_fault():
@@ -17,10 +21,20 @@ def no_fault():
 
 def limit_file_size(size):
     """Writes then fail half-way, as on a full disk."""
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
 
-@pytest.mark.usefixtures("each_server")
+def fill_the_disk_of(folder, size):
+    """But not that of the database."""
+
+    def audited(event, arguments):
+        if event == "open" and str(arguments[0]).startswith(f"{folder}/"):
+            limit_file_size(size)
+
+    sys.addaudithook(audited)
+    watch(WRITES, partial(limit_file_size, resource.RLIM_INFINITY))
+
+
 @pytest.mark.parametrize("extra", [(), *slow(("--force",), ("--worker-batch-size", "100"))], ids=str)
 def test_commands_at_once_on_the_same_tables_and_output(job, log, extra):
     children = [in_child(log, no_fault, job.command, *flags) for flags in ((), extra, extra)]
@@ -87,12 +101,22 @@ def test_full_disk_at_output_time_leaves_the_earlier_output_whole(job, log):
     assert job.command() == 0
     earlier = job.written()
     write_rows(job.input / "films.csv", read_rows(job.input / "films.csv")[:-1])
-    full = partial(limit_file_size, len(earlier["films.csv"]) // 2)
+    full = partial(fill_the_disk_of, job.output, len(earlier["films.csv"]) // 2)
     assert exit_code(in_child(log, full, job.command)) == 1
     assert log.read_text().splitlines()[-1].startswith(f"alligator: Cannot write {job.output / 'films.csv'}: ")
     assert job.written() == earlier
     assert job.command() == 0
     assert job.written() == job.undisturbed() != earlier
+
+
+def test_full_disk_under_the_sqlite_file_fails_in_one_line_and_loses_nothing(job, log, monkeypatch):
+    monkeypatch.delenv("ALLIGATOR_MONGO_URI", raising=False)
+    assert job.command() == 0
+    earlier = job.written()
+    assert exit_code(in_child(log, partial(limit_file_size, 40_000), job.command, "--force")) == 1
+    assert log.read_text().splitlines()[-1].startswith("alligator: The database failed: ")
+    assert job.tasks()[-1]["linked"] == 0
+    assert job.written() == earlier
 
 
 def test_output_is_announced_once_even_if_a_failed_run_wrote_it(job):

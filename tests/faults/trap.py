@@ -5,17 +5,32 @@ import os
 import sys
 from pathlib import Path
 
-from pymongo import monitoring
+from alligator_tasks.store.mongo import MongoCollection
+from alligator_tasks.store.sqlite import SqliteCollection
 
-_WRITES = {"insert", "update", "delete", "findAndModify"}
+WRITES = ("_insert", "_update", "_delete")
 
 
-class Trap(monitoring.CommandListener):
+def watch(operations, before, assign=setattr):
+    """Calls `before` ahead of each of these operations, on either database."""
+
+    def watched(operation):
+        def call(*arguments, **named):
+            before()
+            return operation(*arguments, **named)
+
+        return call
+
+    for kind, name in itertools.product((MongoCollection, SqliteCollection), operations):
+        assign(kind, name, watched(getattr(kind, name)))
+
+
+class Trap:
     """Calls `before_step` with the number of each step, from 1. It stays for the life of the process."""
 
     def __init__(self, before_step):
         self._before_step, self._steps, self._pid = before_step, itertools.count(1), os.getpid()
-        monitoring.register(self)
+        watch(WRITES, self._step)
         sys.addaudithook(self._audited)
 
     def _step(self):
@@ -25,16 +40,6 @@ class Trap(monitoring.CommandListener):
     def _audited(self, event, arguments):
         if event == "os.rename" and "__pycache__" not in str(arguments[0]):
             self._step()
-
-    def started(self, event):
-        if event.command_name in _WRITES:
-            self._step()
-
-    def succeeded(self, event):
-        pass
-
-    def failed(self, event):
-        pass
 
 
 def signal_at(step, signal):

@@ -14,7 +14,7 @@ from alligator_tasks.errors import AlligatorError, GraphError, GraphUnavailableE
 from alligator_tasks.graphs import open_graph
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.settings import load_settings
-from alligator_tasks.store.database import CACHES
+from alligator_tasks.store.database import CACHES, LAYOUTS
 from tests.support.files import EXAMPLES, many_films, read_records, write_rows
 from tests.support.lamapi_server import TOKEN, LamApiServer
 
@@ -75,7 +75,7 @@ def test_lookup_outage_fails_the_shard(link_files, lamapi, store, tmp_path):
     with pytest.raises(GraphUnavailableError):
         link_files(FILMS, **hints)
     assert not (tmp_path / "output").exists()
-    assert store.db.error_logs.find_one()["task"] == "fetch-shard 0"
+    assert store.db.error_logs.find()[0]["task"] == "fetch-shard 0"
 
     lamapi.fault = None
     lamapi.requests.clear()
@@ -90,7 +90,7 @@ def test_token_is_in_no_log_or_error(link_files, lamapi, store, caplog, status):
     lamapi.fault = always(status)  # Its replies quote the URL.
     with pytest.raises(GraphError) as raised:
         link_files(EXAMPLES / "tables" / "cities.csv", graph=lamapi.url)
-    documents = [document for name in store.db.list_collection_names() for document in store.db[name].find()]
+    documents = [document for name in LAYOUTS for document in store.db[name].find()]
     seen = [caplog.text, *traceback.format_exception(raised.value), repr(documents), repr(load_settings())]
     assert TOKEN[:6] not in "".join(seen + [path.read_text() for path in output.iterdir()])
 
@@ -114,7 +114,7 @@ def test_untrusted_certificate_is_refused(example_index, lamapi, monkeypatch):
 
 def test_cache_is_per_endpoint(link_files, lamapi, example_index, store):
     link_files(FILMS, graph=lamapi.url)
-    assert all(len(store.db[name].find_one()["_id"]) == 32 for name in CACHES)
+    assert all(len(store.db[name].find()[0]["_id"]) == 32 for name in CACHES)
     with closing(LamApiServer(example_index)) as other:
         link_files(FILMS, graph=other.url)
         assert len(other.requests) == len(lamapi.requests)

@@ -166,7 +166,7 @@ def test_the_match_rule_follows_its_settings(link):
 
 def test_a_link_keeps_its_rivals_and_its_evidence(link, store):
     link("Title,Year,Director\nTitanic,1997,James Cameron", match_threshold=1, match_margin_delta=1)
-    ((_, links),) = next(tables_of(store, store.work.plan(store.db.runs.find_one()["_id"]))).slices
+    ((_, links),) = next(tables_of(store, store.work.plan(store.db.runs.find()[0]["_id"]))).slices
     best, *rivals = links.cells[0].choices
     assert {(each.column, each.property) for each in best.evidence} == {(1, key_of("P577")), (2, key_of("P57"))}
     assert "Q1197729" in [links.entities[each.entity].id for each in rivals]

@@ -21,7 +21,7 @@ LINK_SUPPLIERS = ["link", "inputs/suppliers.csv", "--graph", "list-index", "--ta
 
 
 @pytest.fixture
-def old(tmp_path, monkeypatch):
+def old(each_server, tmp_path, monkeypatch):
     with upgraded(tmp_path, monkeypatch) as folder:
         yield folder
 

@@ -13,6 +13,7 @@ import pytest
 from alligator_tasks import link
 from alligator_tasks.cli import main
 from alligator_tasks.errors import AlligatorError
+from alligator_tasks.store.database import LAYOUTS
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
 
 FILMS = read_rows(EXAMPLES / "tables" / "films.csv")
@@ -185,7 +186,7 @@ def test_every_run_counts_them(corrected, films, fixes, tmp_path, caplog):
 
 
 def contents(store):
-    return {name: documents for name in store.db.list_collection_names() if (documents := list(store.db[name].find()))}
+    return {name: documents for name in LAYOUTS if (documents := store.db[name].find())}
 
 
 def test_nameless_frames_in_threads_keep_to_themselves_and_leave_nothing(each_server, example_index, fixes, store):

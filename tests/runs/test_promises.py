@@ -9,10 +9,10 @@ import uuid
 
 import pandas as pd
 import pytest
-from pymongo import monitoring
 
 import alligator_tasks
 from alligator_tasks.errors import AlligatorError
+from tests.faults.trap import WRITES, watch
 from tests.support.files import ALLIGATOR, EXAMPLES, many_films, read_records, read_rows, write_rows
 
 FILMS = EXAMPLES / "tables" / "films.csv"
@@ -90,7 +90,7 @@ def test_edited_file_is_linked_afresh(link_files, tmp_path, store):
     link_files(write_rows(table, [["City"], ["Athens"], ["Paris"]]), **hints)
     output = link_files(write_rows(table, [["City"], ["Tbilisi"]]), **hints)
     assert [row["City_id"] for row in read_records(output / "t.csv")] == ["Q994"]
-    assert store.db.input_data.count_documents({}) == store.db.tables.count_documents({}) == 1
+    assert len(store.db.input_data.ids()) == len(store.db.tables.ids()) == 1
 
 
 def test_existing_id_column_survives_output(link_files, tmp_path):
@@ -101,29 +101,18 @@ def test_existing_id_column_survives_output(link_files, tmp_path):
 
 def test_working_data_is_dropped_and_annotations_stay(each_server, link_files, store):
     link_files(FILMS)
-    assert store.db.candidates.count_documents({}) == 0
-    assert store.db.input_data.count_documents({"status": "DONE", "cea": {"$exists": True}}) == 1
+    assert len(store.db.candidates.ids()) == 0
+    assert [(each["status"], "cea" in each) for each in store.db.input_data.find()] == [("DONE", True)]
 
 
-class Counter(monitoring.CommandListener):
-    count = 0
-
-    def started(self, event):
-        self.count += 1
-
-    def succeeded(self, event):
-        pass
-
-    failed = succeeded
-
-
-def test_round_trips_grow_with_batches_not_rows(link_files, lamapi, tmp_path):
-    monitoring.register(counter := Counter())
+def test_round_trips_grow_with_batches_not_rows(link_files, lamapi, tmp_path, monkeypatch):
+    calls = []
+    watch((*WRITES, "_find"), lambda: calls.append(1), monkeypatch.setattr)
     trips = []
     for copies in (1, 30):
-        before = counter.count, len(lamapi.requests)
+        before = len(calls), len(lamapi.requests)
         link_files(many_films(tmp_path / "t.csv", copies), graph=lamapi.url, shards=1, **fresh())
-        trips.append((counter.count - before[0], len(lamapi.requests) - before[1]))
+        trips.append((len(calls) - before[0], len(lamapi.requests) - before[1]))
     assert 0 < trips[1][0] <= trips[0][0] + 5
     assert 0 < trips[1][1] <= trips[0][1] + 5  # The sample that is read holds other rows.
 
@@ -139,8 +128,9 @@ def test_import_opens_no_socket():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == ""
 
 
-def test_a_local_run_imports_neither_airflow_nor_tensorflow(example_index, tmp_path):
-    script = "import sys; from alligator_tasks.cli import main; main(); print({'airflow', 'keras'} & set(sys.modules))"
+def test_a_local_run_imports_no_airflow_tensorflow_or_pymongo(example_index, tmp_path):
+    heavy = {"airflow", "keras", "pymongo", "secantus"}
+    script = f"import sys; from alligator_tasks.cli import main; main(); print({heavy} & set(sys.modules))"
     command = [sys.executable, "-c", script, "link", FILMS, "--graph", example_index, "--output", tmp_path]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.endswith("set()\n")
 

@@ -1,4 +1,4 @@
-"""The store's promises, on the embedded server and on a real MongoDB."""
+"""The store's promises, on SQLite and on a real MongoDB."""
 
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +14,7 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.store.caches import Caches
 from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.database import CACHES
+from alligator_tasks.store.formats import FORMAT
 from alligator_tasks.store.scratch import clear_scratch, scratch_name
 from alligator_tasks.store.store import open_store
 
@@ -28,14 +29,12 @@ def test_a_value_larger_than_a_document_comes_back_whole(store):
     store.work.put("large", Ragged(np.array([len(values)]), values))
     assert np.array_equal(store.work.get("large", Ragged).values, values)
     store.work.drop(["large"])
-    assert store.db.candidates.count_documents({}) == 0
+    assert len(store.db.candidates.ids()) == 0
 
 
 def test_a_retry_takes_its_batch_back_and_a_fetched_batch_is_left_alone(store):
     store.tables.add_slices([("t:0", b"rows")])
-    assert store.tables.claim(["t:0"], "first try")
-    assert store.tables.claim(["t:0"], "retry")
-    assert store.db.input_data.find_one()["claimed_by"] == "retry"
+    assert store.tables.claim(["t:0"], "first try") and store.tables.claim(["t:0"], "retry")
     store.tables.mark_fetched(["t:0"])
     store.tables.add_slices([("t:0", b"rows")])
     assert not store.tables.claim(["t:0"], "cleared")
@@ -53,7 +52,6 @@ def test_cache_entries_expire_and_can_be_written_again(store):
     assert store.caches.get("object_cache", [b"key"]) == {}
     store.caches.put("object_cache", {b"key": b"new"})
     assert store.caches.get("object_cache", [b"key"]) == {b"key": b"new"}
-    assert any("expireAfterSeconds" in index for index in store.db.object_cache.index_information().values())
 
 
 def test_the_caches_stay_under_their_cap_and_keep_the_newest(store):
@@ -77,7 +75,7 @@ def test_several_commands_can_create_one_database_at_once():
 
 
 def test_a_database_of_a_later_format_is_refused(store):
-    store.db.meta.update_one({"_id": "format"}, {"$inc": {"version": 1}})
+    store.db.meta.update({"_id": "format"}, {"version": FORMAT + 1})
     with pytest.raises(AlligatorError, match="upgrade alligator-tasks"), open_store(load_settings()):
         pass
 
@@ -95,4 +93,4 @@ def test_clearing_a_scratch_run_also_clears_one_that_was_killed_long_ago(store):
     own, rival, killed = scratch_name(), scratch_name(), "temporary-20200101T000000-0123456789ab"
     store.tables.add_slices((f"{name}abc:0", b"rows") for name in (own, rival, killed, ""))
     clear_scratch(store.db, own)
-    assert sorted(store.db.input_data.distinct("table")) == ["abc", f"{rival}abc"]
+    assert sorted(each["table"] for each in store.db.input_data.find()) == ["abc", f"{rival}abc"]

@@ -30,7 +30,6 @@ from rapidfuzz.distance import OSA
 from alligator_tasks.graphs.index import LocalIndex
 from alligator_tasks.graphs.index_format import ENTITIES, unpack_card
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, wikibase_id
-from alligator_tasks.store import embedded
 from tests.support.files import ALLIGATOR
 
 CONTACT = "operator@example.org"
@@ -245,7 +244,6 @@ def main():
                 with tempfile.TemporaryDirectory() as home:
                     command = [ALLIGATOR, "evaluate", gold, "--shards", "4", "--graph", *graph]
                     run = subprocess.run(command, env=os.environ | {"ALLIGATOR_HOME": home}, stdout=subprocess.PIPE)
-                    embedded.stop(Path(home))
                 run.check_returncode()
                 seen = Counter(each["action"] for each in server.requests[before:])
                 scores = json.loads(run.stdout.splitlines()[-1])

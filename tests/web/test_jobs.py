@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from aiohttp import web
 
+from alligator_tasks.store.database import CHUNKS
 from alligator_tasks.store.jobs import Job, Jobs
-from alligator_tasks.store.server_folder import ServerFolder
+from tests.faults.mongod import Mongod
 from tests.support.files import ALLIGATOR
 from tests.web.client import (
     AMMAN,
@@ -44,8 +45,8 @@ def held(lamapi):
 
 
 def leftovers(store):
-    names = ("jobs", "uploads.files", "uploads.chunks", "candidates")
-    return [name for name in names if store.db[name].count_documents({})]
+    names = ("jobs", CHUNKS, "candidates")
+    return [name for name in names if store.db[name].ids()]
 
 
 def test_a_slow_table_shows_its_progress_and_holds_up_nothing(start, lamapi, held):
@@ -89,7 +90,7 @@ def test_deleting_a_table_under_way_leaves_nothing_behind(start, lamapi, held, s
     wait_for(held.reached.is_set)
     threading.Timer(0.3, held.clear).start()
     assert table.api.delete("/datasets/d").status_code == 204
-    assert [store.db[name].count_documents({}) for name in ("datasets", "tables", "input_data")] == [0, 0, 0]
+    assert [len(store.db[name].ids()) for name in ("datasets", "tables", "input_data")] == [0, 0, 0]
     assert leftovers(store) == []
 
 
@@ -111,21 +112,21 @@ def test_a_table_that_keeps_killing_the_server_is_given_up(start, store):
 
 def test_a_file_that_never_got_its_job_is_swept_once_it_is_old(each_server, start, store):
     recent = Jobs(store.db).put_file(io.BytesIO(b"on its way"))
-    store.db.uploads.chunks.insert_one({"files_id": "2020-01-01T00:00:00+00:00 cut-short", "n": 0, "data": b"half"})
+    store.db[CHUNKS].add([{"_id": "a", "files_id": "2020-01-01T00:00:00+00:00 cut-short", "n": 0, "data": b"half"}])
     start()
-    assert [each["files_id"] for each in store.db.uploads.chunks.find()] == [recent]
+    assert [each["files_id"] for each in store.db[CHUNKS].find()] == [recent]
 
 
 @pytest.mark.slow
 def test_a_table_is_finished_after_the_database_has_died(start, lamapi, held, tmp_path):
-    home = tmp_path / "home"
-    table = Table(start(graph=lamapi.url, home=home))
-    table.send_rows(CITIES)
-    wait_for(held.reached.is_set)
-    os.kill(int(ServerFolder(home / "database").pid.read_text()), signal.SIGKILL)
-    held.clear()
-    wait_for(lambda: table.api.get(f"{table.url}/status").json().get("status") == "done")
-    assert table.ids() == RIGHT
+    with Mongod(tmp_path / "mongod") as server:
+        table = Table(start(graph=lamapi.url, mongo_uri=server.uri))
+        table.send_rows(CITIES)
+        wait_for(held.reached.is_set)
+        os.kill(int(server.pid_file.read_text()), signal.SIGKILL)
+        held.clear()
+        wait_for(lambda: table.api.get(f"{table.url}/status").json().get("status") == "done")
+        assert table.ids() == RIGHT
 
 
 def test_accepted_uploads_survive_kill_9(lamapi, held, monkeypatch, store):
@@ -146,4 +147,4 @@ def test_accepted_uploads_survive_kill_9(lamapi, held, monkeypatch, store):
         assert rival.returncode == 1 and rival.stderr.count("\n") == 1 and "in use" in rival.stderr
         process.send_signal(signal.SIGINT)
         assert process.wait() == 0
-    assert store.db.tables.count_documents({}) == 4 and leftovers(store) == []
+    assert len(store.db.tables.ids()) == 4 and leftovers(store) == []

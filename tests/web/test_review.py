@@ -120,7 +120,7 @@ def test_a_relink_keeps_the_hints_of_the_first_run(api, link_files, tmp_path, st
     before = table.download()
     assert [row["Name_id"] for row in before] == ["Q25173", "Q90", ""]
     assert table.relink().download() == before
-    assert store.db.tables.count_documents({}) == 1
+    assert len(store.db.tables.ids()) == 1
 
     refusal = api.post(f"{table.url}/decisions", json={"idColumn": 0, "rows": [1], "id": None})
     assert refusal.status_code == 409 and "correct_qids" in refusal.text

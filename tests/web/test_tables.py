@@ -128,7 +128,7 @@ def test_deleting_removes_rows_and_corrections_and_spares_the_rest(each_server, 
         table.decide(0, [0], None)
 
     def stored():
-        return [store.db[name].count_documents({}) for name in ("datasets", "tables", "input_data", "corrections")]
+        return [len(store.db[name].ids()) for name in ("datasets", "tables", "input_data", "corrections")]
 
     assert api.delete(tables[0].url).status_code == 204
     assert stored() == [2, 2, 2, 2] and api.get(tables[0].url).status_code == 404

@@ -10,8 +10,6 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
-from alligator_tasks.store.catalog import refusing_oversize
-from alligator_tasks.store.database import explained
 from alligator_tasks.web.schemas import Fault, PathName
 from alligator_tasks.web.service import Service
 from alligator_tasks.web.state import TableState
@@ -47,8 +45,7 @@ class _Route(APIRoute):
         handle = super().get_route_handler()
 
         async def handler(request: Request) -> Response:
-            with explained(), refusing_oversize():
-                return await handle(_Request(request.scope, request.receive))
+            return await handle(_Request(request.scope, request.receive))
 
         return handler
 

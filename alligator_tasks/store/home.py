@@ -1,0 +1,103 @@
+"""Where the SQLite files lie under ALLIGATOR_HOME, and how they come to be there: whole, or not at all."""
+
+import errno
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from alligator_tasks.errors import AlligatorError
+from alligator_tasks.store.database import Database
+from alligator_tasks.store.formats import copy_format_1, format_1_databases, upgrade
+from alligator_tasks.store.private_files import open_private
+from alligator_tasks.store.sqlite import SqliteDatabase
+
+_FOLDER = "store"
+_FORMER_FOLDER = "database"  # Of format 1.
+
+
+def database_path(home: Path, name: str) -> Path:
+    return home.absolute() / _FOLDER / f"{quote(name, safe='')}.sqlite"
+
+
+@contextmanager
+def _new_database(path: Path) -> Iterator[Database]:
+    path.touch(0o600)
+    db = SqliteDatabase(path)
+    try:
+        db.prepare()
+        yield db
+        upgrade(db)
+    finally:
+        db.disconnect()
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    draft.rename(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def _create(home: Path, path: Path) -> None:
+    """The folder begins with every database of format 1, so once it is there nothing is left to migrate."""
+    draft = home / f"{_FOLDER}.draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(0o700)
+    try:
+        if not path.parent.exists():
+            (folder := draft / _FOLDER).mkdir(0o700)
+            with format_1_databases(home / _FORMER_FOLDER, draft) as databases:
+                for name, read in databases.items():
+                    with _new_database(database_path(draft, name)) as db:
+                        copy_format_1(read, db)
+            _put_in_place(folder, path.parent)
+        if not path.exists():
+            with _new_database(draft / path.name):
+                pass
+            for suffix in ("-wal", "-shm"):  # Those of a deleted database would be taken for this one's.
+                path.with_name(path.name + suffix).unlink(missing_ok=True)
+            _put_in_place(draft / path.name, path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _keep_private(folder: Path) -> None:
+    if not folder.exists():
+        return
+    if (status := folder.stat()).st_uid != os.geteuid():
+        raise PermissionError(errno.EACCES, "it belongs to another user")
+    if status.st_mode & 0o077:
+        folder.chmod(0o700)
+
+
+@contextmanager
+def open_sqlite(home: Path, name: str) -> Iterator[Database]:
+    path = database_path(home := home.absolute(), name)
+    try:
+        _keep_private(path.parent)
+        if not path.exists():
+            home.mkdir(parents=True, exist_ok=True)
+            with open_private(home / f"{_FOLDER}.lock") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                try:
+                    _create(home, path)
+                finally:
+                    # Closing would not release the lock if another thread had forked meanwhile.
+                    fcntl.flock(lock, fcntl.LOCK_UN)
+    except OSError as error:
+        raise AlligatorError(
+            f"Cannot keep the database in {path.parent}: {error.strerror or error}. "
+            "Set ALLIGATOR_HOME to a folder of your own on a local disk."
+        ) from error
+    db = SqliteDatabase(path)
+    try:
+        yield db
+        db.tidy()
+    finally:
+        db.disconnect()

@@ -1,0 +1,36 @@
+"""Files that only their owner can read, and locks that end with their process."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def open_private(path: Path) -> Iterator[int]:
+    """Yield a descriptor for appending to or locking `path`, which is created for its owner alone."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace `path` whole, so that neither a reader nor a power cut finds half of it."""
+    draft = path.with_name(f"{path.name}.draft")
+    draft.unlink(missing_ok=True)
+    with open_private(draft) as descriptor:
+        os.write(descriptor, text.encode())
+        os.fsync(descriptor)
+    draft.replace(path)
+
+
+def try_lock(descriptor: int) -> bool:
+    """Take the exclusive lock if nobody else holds a lock of either kind."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

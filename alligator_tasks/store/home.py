@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -12,9 +13,10 @@ from urllib.parse import quote
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.store.database import Database
 from alligator_tasks.store.formats import copy_format_1, format_1_databases, upgrade
-from alligator_tasks.store.private_files import open_private
+from alligator_tasks.store.private_files import open_private, try_lock
 from alligator_tasks.store.sqlite import SqliteDatabase
 
+log = logging.getLogger(__name__)
 _FOLDER = "store"
 _FORMER_FOLDER = "database"  # Of format 1.
 
@@ -84,6 +86,8 @@ def open_sqlite(home: Path, name: str) -> Iterator[Database]:
         if not path.exists():
             home.mkdir(parents=True, exist_ok=True)
             with open_private(home / f"{_FOLDER}.lock") as lock:
+                if not try_lock(lock) and (home / _FORMER_FOLDER).exists():
+                    log.info("Waiting for another command to set up the database")
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 try:
                     _create(home, path)

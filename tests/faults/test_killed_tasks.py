@@ -18,7 +18,7 @@ from tests.support.files import read_rows, write_rows
 
 pytestmark = pytest.mark.usefixtures("each_server")
 each_stage = pytest.mark.parametrize("victim", VICTIMS, ids=lambda task: task[0])
-# A step at which each stage has done some of its work. Onboarding's first prepares the database.
+# A step at which each stage has done some of its work.
 MIDWAY = {"onboard": 3, "fetch-shard": 2, "rank": 4, "global-freq": 2, "rerank": 3, "output": 2}
 RENAMES = ("films.csv", "films.annotations.json")
 
@@ -35,7 +35,8 @@ def killed_then_retried(job, log, victim, step):
 
 def frozen(job, log, victim, step):
     """Runs the tasks up to this one, which is left stopped at that step. None if it has fewer."""
-    job.tasks(TASKS[: TASKS.index(victim)])
+    with job.open():  # Others would wait for a task that is stopped while it makes the SQLite file.
+        job.tasks(TASKS[: TASKS.index(victim)])
     child = in_child(log, partial(signal_at, step, signal.SIGSTOP), job.task, *victim)
 
     def settled():

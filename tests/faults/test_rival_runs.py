@@ -98,9 +98,10 @@ def test_one_bad_table_among_500_costs_only_itself(job, tmp_path, capsys):
 
 
 def test_full_disk_at_output_time_leaves_the_earlier_output_whole(job, log):
+    job = replace(job, input=job.input / "films.csv")  # One table, and so one thread: the limit is the process's.
     assert job.command() == 0
     earlier = job.written()
-    write_rows(job.input / "films.csv", read_rows(job.input / "films.csv")[:-1])
+    write_rows(job.input, read_rows(job.input)[:-1])
     full = partial(fill_the_disk_of, job.output, len(earlier["films.csv"]) // 2)
     assert exit_code(in_child(log, full, job.command)) == 1
     assert log.read_text().splitlines()[-1].startswith(f"alligator: Cannot write {job.output / 'films.csv'}: ")

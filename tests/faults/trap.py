@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from alligator_tasks.store.mongo import MongoCollection
-from alligator_tasks.store.sqlite import SqliteCollection
+from alligator_tasks.store.sqlite import _TURN, SqliteCollection
 
 WRITES = ("_insert", "_update", "_delete")
 
@@ -42,16 +42,22 @@ class Trap:
             self._step()
 
 
+def _send(signal):
+    """Between SQLite's transactions: stopped in the middle of another thread's, it would hold up everyone."""
+    with _TURN:
+        os.kill(os.getpid(), signal)
+
+
 def signal_at(step, signal):
     """`step` is a number, or the name of the file that is about to be put in place."""
     if isinstance(step, int):
-        Trap(lambda number: number == step and os.kill(os.getpid(), signal))
+        Trap(lambda number: number == step and _send(signal))
         return
     waiting = [step]
 
     def audited(event, arguments):
         if event == "os.rename" and waiting == [Path(arguments[1]).name]:
             waiting.clear()
-            os.kill(os.getpid(), signal)
+            _send(signal)
 
     sys.addaudithook(audited)

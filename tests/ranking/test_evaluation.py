@@ -77,7 +77,7 @@ def test_answered_tables_are_scored_as_their_output_reads(tmp_path, capsys, stor
     assert (towns["set"], towns["wrong_matches"], towns["failed"]) == ("towns", 1, 2)
     assert (unread["id"]["f1"], unread["match"]["precision"], unread["failed"]) == (0, 1, 2)
     assert [each["cell"] for each in read_records(tmp_path / "errors.csv")][:2] == ["Dunwater", "Zyx Quuq"]
-    assert store.db.tables.count_documents({}) == 0
+    assert store.db.tables.ids() == []
 
 
 @pytest.mark.parametrize(

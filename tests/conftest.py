@@ -11,6 +11,7 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from tests.support.files import EXAMPLES
 from tests.support.lamapi_server import TOKEN, LamApiServer
+from tests.support.stores import STORES, store_environment
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -32,13 +33,11 @@ def _own_environment(monkeypatch, home):
     monkeypatch.setenv("ALLIGATOR_HTTP_BACKOFF", "0.002")
 
 
-@pytest.fixture(params=["sqlite", "mongodb"])
+@pytest.fixture(params=STORES)
 def each_server(request, monkeypatch):
-    """Runs a test on SQLite and on the real MongoDB that `scripts/mongod.sh` provides."""
-    if request.param == "mongodb":
-        if not os.environ.get("TEST_MONGO_URI"):
-            pytest.skip("TEST_MONGO_URI is not set")
-        monkeypatch.setenv("ALLIGATOR_MONGO_URI", os.environ["TEST_MONGO_URI"])
+    """Runs a test on SQLite and on MongoDB."""
+    for name, value in store_environment(request.param).items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

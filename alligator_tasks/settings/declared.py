@@ -124,12 +124,14 @@ class Declared:
     cache_ttl: Seconds = WORK(7200.0, NOTHING, OPTION, "Seconds for which a remote graph's answers are kept.")
     cache_max_bytes: Count = WORK(500_000_000, NOTHING, OPTION, "The most bytes that those answers may take up.")
 
-    home: str = SITE("~/.alligator", SOURCES, OPTION, "The folder for all local state, with the embedded database.")
+    home: str = SITE(
+        "~/.alligator", SOURCES, OPTION, "The folder for all local state, with [the database](storage.md)."
+    )
     data: str | None = SITE(None, SOURCES, VARIABLE, "Holds each pipeline's input folder. Unset: `<home>/data`.")
     pipelines: str | None = SITE(
         None, SOURCES, VARIABLE, "Folders or packages of [your pipelines](pipelines.md), with commas between."
     )
-    mongo_uri: str | None = SITE(None, SOURCES, SECRET, "A MongoDB server. Unset: the embedded database.")
+    mongo_uri: str | None = SITE(None, SOURCES, SECRET, "A MongoDB server. Unset: a SQLite file under `home`.")
     db_name: str = SITE("alligator_tasks", SOURCES, OPTION, "The name of the database.")
     lamapi_token: str | None = SITE(None, NOTHING, SECRET, "The token for the LamAPI server that `graph` names.")
 

@@ -1,1 +1,1 @@
-"""Every MongoDB call, and the embedded server. Kept empty: the server's supervisor must start quickly."""
+"""What is stored, written once over SQLite and MongoDB."""

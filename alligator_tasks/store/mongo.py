@@ -19,6 +19,7 @@ from alligator_tasks.store.database import (
 )
 
 _DUPLICATE_KEY = 11000
+_TOO_LARGE = frozenset({10334, 17419, 17420})  # In a batch, the driver leaves the check to the server.
 # A lost cursor, a write conflict, and the ways in which a server says that it is going down or stepping down.
 _INTERRUPTIONS = frozenset({43, 91, 112, 175, 189, 237, 11600, 11602})
 
@@ -48,6 +49,8 @@ def _explained() -> Iterator[None]:
     except errors.DocumentTooLarge:
         raise OversizeError from None
     except errors.PyMongoError as error:
+        if isinstance(error, errors.OperationFailure) and _TOO_LARGE & _codes(error):
+            raise OversizeError from None
         cause = str(error).split(", Timeout:")[0].split(", full error:")[0][:300]
         raise (InterruptionError if _was_interrupted(error) else StoreError)(f"The database failed: {cause}") from error
 

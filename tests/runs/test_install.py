@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.support.files import EXAMPLES, ROOT, read_records
@@ -36,6 +37,8 @@ def test_a_clean_install_indexes_and_links(origin, tmp_path):
     (advice,) = result.stderr.splitlines()
     assert "spacy download en_core_web_sm" in advice
     (site,) = (tmp_path / "env/lib").glob("python*/site-packages")
+    assert not [each for name in ("secantus*", "shapely*", "tantivy*") for each in site.glob(name)]
+    assert not [each for each in psutil.process_iter(["cmdline"]) if str(tmp_path) in str(each.info["cmdline"])]
     assert (site / "alligator_tasks/dags/link.py").exists()
     (record,) = site.glob("alligator_tasks-*.dist-info/RECORD")
     claimed = {line.partition("/")[0] for line in record.read_text().splitlines()}

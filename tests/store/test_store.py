@@ -1,9 +1,11 @@
 """The store's promises, on SQLite and on a real MongoDB."""
 
+import io
 import random
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pymongo
 import pytest
 
 from alligator_tasks.errors import AlligatorError
@@ -13,8 +15,9 @@ from alligator_tasks.linking.decision import Links
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.caches import Caches
 from alligator_tasks.store.corrections import Kept
-from alligator_tasks.store.database import CACHES
+from alligator_tasks.store.database import CACHES, LAYOUTS
 from alligator_tasks.store.formats import FORMAT
+from alligator_tasks.store.jobs import Jobs
 from alligator_tasks.store.scratch import clear_scratch, scratch_name
 from alligator_tasks.store.store import open_store
 
@@ -52,6 +55,24 @@ def test_cache_entries_expire_and_can_be_written_again(store):
     assert store.caches.get("object_cache", [b"key"]) == {}
     store.caches.put("object_cache", {b"key": b"new"})
     assert store.caches.get("object_cache", [b"key"]) == {b"key": b"new"}
+
+
+def test_mongodb_expires_what_sqlite_does(store):
+    if not (uri := load_settings().mongo_uri):
+        pytest.skip("test_sqlite.py covers SQLite")
+    with pymongo.MongoClient(uri) as client:
+        indexes = {name: client[store.db.name][name].index_information() for name in LAYOUTS}
+    expiring = {name for name, own in indexes.items() if own.get("expires_1", {}).get("expireAfterSeconds") == 0}
+    assert expiring == {*CACHES, "candidates", "runs", "error_logs", "outputs", "names"}
+
+
+def test_an_upload_of_several_chunks_comes_back_whole_until_it_is_released(store):
+    jobs, content = Jobs(store.db), random.Random(0).randbytes(9_000_000)
+    with jobs.open_file(file := jobs.put_file(io.BytesIO(content))) as copy:
+        assert copy.read() == content
+    jobs.release_file(file)
+    with pytest.raises(AlligatorError, match="upload it again"), jobs.open_file(file):
+        pass
 
 
 def test_the_caches_stay_under_their_cap_and_keep_the_newest(store):

@@ -20,7 +20,6 @@ from typing import Any
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.evaluation.sets import find_sets
 from alligator_tasks.graphs.index_builder import build_index
-from alligator_tasks.store import embedded
 from benchmarks.standin import TOKEN, standin
 
 Figures = Mapping[str, float]
@@ -127,13 +126,11 @@ def main() -> None:
     arguments = _arguments()
     for name in [name for name in os.environ if name.startswith("ALLIGATOR_")]:
         del os.environ[name]
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
             failures = list(_failures(arguments, Path(scratch)))
-        except AlligatorError as error:
-            failures = [str(error)]
-        finally:
-            embedded.stop(Path(scratch) / "home")
+    except AlligatorError as error:
+        failures = [str(error)]
     if failures:
         sys.exit("\n".join(["", *failures]))
 

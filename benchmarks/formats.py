@@ -29,7 +29,6 @@ from alligator_tasks.graphs.selection import Selection
 from alligator_tasks.local import local_run, run_stages
 from alligator_tasks.results import tables_of
 from alligator_tasks.settings import load_settings
-from alligator_tasks.store import embedded
 from alligator_tasks.tables.added import Additions, properties_of
 from alligator_tasks.tables.export import MEDIA_TYPES, export
 from alligator_tasks.tables.read import read_table
@@ -121,22 +120,16 @@ def main() -> None:
     for size in (SMALL, SMALL, arguments.rows):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            try:
-                for name, spent in (
-                    *tables(large[:size], arguments.index, folder),
-                    *indexes(arguments.dump, size, folder),
-                ):
-                    found.setdefault(name, {})[size] = spent
-            finally:
-                embedded.stop(folder)
+            for name, spent in (
+                *tables(large[:size], arguments.index, folder),
+                *indexes(arguments.dump, size, folder),
+            ):
+                found.setdefault(name, {})[size] = spent
     with closing(WikidataServer(arguments.index, limit=10**7)) as server:
         for size in (SMALL, arguments.rows):
             with tempfile.TemporaryDirectory() as scratch:
-                try:
-                    for name, spent in live(server, list(large.iloc[: min(size, MOST_NAMES), 0]), Path(scratch)):
-                        found.setdefault(name, {})[size] = spent
-                finally:
-                    embedded.stop(Path(scratch))
+                for name, spent in live(server, list(large.iloc[: min(size, MOST_NAMES), 0]), Path(scratch)):
+                    found.setdefault(name, {})[size] = spent
     print(f"| Seconds | {SMALL} rows | {arguments.rows:,} rows |\n|---|--:|--:|")
     for name, spent_by_size in found.items():
         print(f"| {name} | {spent_by_size[SMALL]:.3f} | {spent_by_size[arguments.rows]:.1f} |")

@@ -20,7 +20,6 @@ from alligator_tasks.evaluation.scores import judge
 from alligator_tasks.linking.review import Queue
 from alligator_tasks.local import local_run, run_stages
 from alligator_tasks.results import tables_of
-from alligator_tasks.store import embedded
 from alligator_tasks.tables.semtab import read_answers
 
 
@@ -64,11 +63,8 @@ def main() -> None:
     parser.add_argument("--share", type=float, default=0.1, help="of the queue to review; default: 0.1")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        try:
-            folders = sorted((arguments.data / "tables" / "dev").iterdir())
-            sets = {folder.name: list(queues(folder, arguments.graph, home)) for folder in folders}
-        finally:
-            embedded.stop(Path(home))
+        folders = sorted((arguments.data / "tables" / "dev").iterdir())
+        sets = {folder.name: list(queues(folder, arguments.graph, home)) for folder in folders}
     sets["all"] = [queue for own in sets.values() for queue in own]
     print("| set | groups | errors | each table's queue | one queue | one queue, by cells |\n" + "|---" * 6 + "|")
     for name, own in sets.items():

@@ -18,7 +18,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from alligator_tasks.store import embedded
 from tests.airflow.client import DagRun, alligator_airflow
 from tests.airflow.environment import clean_environment
 from tests.support.files import ALLIGATOR
@@ -69,10 +68,7 @@ def main() -> int:
     arguments = parser.parse_args()
     graph = arguments.graph if "://" in arguments.graph else str(Path(arguments.graph).resolve())
     with tempfile.TemporaryDirectory() as folder:
-        try:
-            extra = measure(arguments.table.resolve(), graph, max(arguments.repeats, 1), Path(folder))
-        finally:
-            embedded.stop(Path(folder))
+        extra = measure(arguments.table.resolve(), graph, max(arguments.repeats, 1), Path(folder))
     print(f"Airflow takes {extra:.1f} s more; the target is at most {TARGET_SECONDS} s")
     return int(extra > TARGET_SECONDS)
 

@@ -26,8 +26,6 @@ from typing import Any
 
 import httpx
 
-from alligator_tasks.store import embedded
-
 Rows = Sequence[Sequence[str]]
 DATASET = f"benchmark-{uuid.uuid4().hex[:8]}"
 PEOPLE = {"NE": {"0": "PERSON", "2": "LOCATION", "3": "LOCATION", "4": "LOCATION"}, "LIT": {"1": "DATETIME"}}
@@ -63,7 +61,6 @@ def served(graph: str) -> Iterator[httpx.Client]:
             finally:
                 process.terminate()
                 process.wait()
-                embedded.stop(Path(home))
 
 
 def timed(action: Callable[..., object], *arguments: Any, **options: Any) -> float:

@@ -11,25 +11,22 @@ import argparse
 import csv
 import json
 import os
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import urllib.request
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import pymongo
 
-from alligator_tasks.store import embedded
 from alligator_tasks.tables import semtab
+from benchmarks.standin import requests_so_far, standin
 from benchmarks.tables import Tables, write
 
 PARTS = ("index", "peer", "small", "many", "shapes", "scale")
@@ -72,34 +69,11 @@ def timed(*command: object, **variables: str) -> Timing:
     return Timing(*map(float, result.stdout.split()))
 
 
-def requests_so_far(url: str) -> int:
-    with urllib.request.urlopen(f"{url}/stats") as reply:
-        return sum(json.load(reply).values())
-
-
 class Benchmark:
     def __init__(self, data: Path, tools: Path, scratch: Path) -> None:
         self.data, self.tools, self.scratch = data, tools, scratch
         self.graph, self.mongo = scratch / "index", os.environ["TEST_MONGO_URI"]
         self.films, self.people = data / "speed/films_1000.csv", data / "speed/people_8302.csv"
-
-    @contextmanager
-    def standin(self, latency: int = 0) -> Iterator[str]:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        script, url = self.tools / "lamapi_standin.py", f"http://127.0.0.1:{port}"
-        command = [sys.executable, script, "--port", str(port), "--latency-ms", str(latency)]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-            try:
-                while server.poll() is None:
-                    try:
-                        requests_so_far(url)
-                        break
-                    except OSError:
-                        time.sleep(0.2)
-                yield url
-            finally:
-                server.terminate()
 
     def _link(self, table: Path, columns: Any, url: str | None, *options: str) -> Timing:
         """Through LamAPI and MongoDB or, with no URL, on the index and a new embedded database."""
@@ -107,10 +81,7 @@ class Benchmark:
         command = [ALLIGATOR, "link", table, "--output", home / "output", "--home", home, *options]
         command += ["--graph", url or self.graph, *(["--target-columns", json.dumps(columns)] if columns else [])]
         if not url:
-            try:
-                return timed(*command)
-            finally:
-                embedded.stop(home)
+            return timed(*command)
         variables = {"ALLIGATOR_MONGO_URI": self.mongo, "ALLIGATOR_LAMAPI_TOKEN": "standin"}
         return self._served(url, home.name, *command, "--db-name", home.name, **variables)
 
@@ -152,7 +123,7 @@ class Benchmark:
 
     def peer(self) -> None:
         for table, columns, latency in ((self.films, FILMS, 0), (self.people, PEOPLE, 0), (self.films, FILMS, 50)):
-            with self.standin(latency) as url:
+            with standin(self.tools, latency) as url:
                 self.warm(table, columns, url)
                 ours, theirs = self.ours(table, columns, url), self.upstream(table, columns, url)
             print(
@@ -167,7 +138,7 @@ class Benchmark:
         with self.films.open(encoding="utf-8", newline="") as file:
             header, *rows = csv.reader(file)
         table = write(self.scratch / "three.csv", header, rows[:3])
-        with self.standin() as url:
+        with standin(self.tools) as url:
             self.warm(table, FILMS, url)
             remote, theirs = self.ours(table, FILMS, url).seconds, self.upstream(table, FILMS, url).seconds
         local, unhinted = self.ours(table, FILMS).seconds, self.ours(table, None).seconds

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Trains the shipped models: train.sh DATA OUTPUT [options of `alligator train`]
-# DATA holds wikidata-slice.json.gz and tables/train. Candidate lists come from a local index of the slice and
+# DATA holds wikidata-slice.json.gz, tables/train and field. Candidate lists come from a local index of the slice and
 # from a LamAPI server over it: LAMAPI_STANDIN is its script, by default DATA/../tools/lamapi_standin.py.
 set -euo pipefail
 data=${1:?Give the data folder: make train DATA=folder}
@@ -27,4 +27,5 @@ if [[ -f $standin ]]; then
 else
   echo "There is no $standin; training on the local index alone." >&2
 fi
-"$bin/alligator" train "$data/tables/train" "${graphs[@]}" --output "$output" "$@"
+"$bin/alligator" train "$data/tables/train" "$data/field" "${graphs[@]}" --output "$output" "$@"
+[[ ! -f $output/README.md ]] || "$bin/python" -m alligator_tasks.ranking.card "$output/README.md"

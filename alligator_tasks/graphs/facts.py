@@ -38,7 +38,9 @@ def _values(statements: Statements, properties: Collection[int]) -> Iterator[tup
 
 def _shown(values: list[_Value]) -> list[_Value]:
     """An entity list keeps "1,200 km" as written, and also as the numbers that it may mean."""
-    kinds = {kind for kind, _, _ in values}
+    kinds = [kind for kind, _, _ in values]
+    if Kind.TEXT in kinds and (first := kinds.index(Kind.TEXT)):  # What stands before it is a dump's.
+        return _shown(values[:first]) + _shown(values[first:])
     # An index of format 1 also has a link for each number that happens to be an id.
     written = (Kind.TEXT,) if Kind.NUMBER in kinds and Kind.TEXT not in kinds else (Kind.TEXT, Kind.ENTITY)
     return [value for value in values if value[0] in written] or [each for each in values if each[0] != Kind.ENTITY]

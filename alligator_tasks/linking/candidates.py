@@ -17,6 +17,7 @@ from alligator_tasks.linking.features.rows import ROW_FEATURES, RowView
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Cells, Grid
 from alligator_tasks.linking.mentions import Manner
+from alligator_tasks.linking.natures import with_places
 from alligator_tasks.linking.records import Implied, Records, Retrieved
 from alligator_tasks.linking.said import Said
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
@@ -124,13 +125,6 @@ def _records(hits: Sequence[Hit], retrieved: Retrieved) -> tuple[Records, Array]
     return Records([hits[at].entity for at in factorize(record)[1].tolist()], retrieved), record
 
 
-def _kind_stems(names: Names) -> Ragged:
-    """What a hit's record says that it is, and what its name has beyond the cell."""
-    added = stems(names.names)
-    added = added.where(~added.within(stems(names.searched), names.itself))
-    return names.records.kind_stems.select(names.record).joined(added).distinct()
-
-
 def _identified(found: Found, pairs: Pairs, records: Records) -> Evidence:
     reached = [each for each in found.reached if each.identifier >= 0]
     wanted = mix(ints(each.cell for each in reached), ints(each.hit.entity.key for each in reached))
@@ -142,7 +136,7 @@ def _identified(found: Found, pairs: Pairs, records: Records) -> Evidence:
 def _stated_evidence(pairs: Pairs, records: Records, said: Said, fit: Array) -> Evidence:
     values = [agreements.equal_values(pairs, records, said)]
     if records.profile.is_list:
-        values.append(agreements.near_texts(pairs, records, said))
+        values += [agreements.near_texts(pairs, records, said), agreements.like_amounts(pairs, records, said)]
     found = Evidence.together([agreements.links(pairs, records, fit), Evidence.together(values).strongest()])
     return _from_other_columns(found, pairs)
 
@@ -153,17 +147,17 @@ def _from_other_columns(evidence: Evidence, pairs: Pairs) -> Evidence:
 
 def _spoken_for(evidence: Evidence, fit: Array, famous: Array) -> Array:
     """For each pair. Being in the row's country may single out a namesake, but not a name that fits less well."""
-    broad = np.append(famous, False)[evidence.partner] | (evidence.prop == Implied.COUNTRY)
-    speaks = (evidence.strength >= _SPEAKS) & (evidence.prop != Implied.SAME_ENTITY)
+    broad = np.append(famous, False)[evidence.partner]
+    speaks = (evidence.strength >= _SPEAKS) & ~np.isin(evidence.prop, (Implied.SAME_ENTITY, Implied.COUNTRY))
     return max_by(evidence.pair, speaks & (~broad | (fit[evidence.pair] > _GOOD_FIT)), len(fit)) > 0
 
 
-def _word_evidence(pairs: Pairs, hit: Array, names: Names, kinds: Ragged, said: Said) -> Evidence:
+def _word_evidence(pairs: Pairs, hit: Array, names: Names, said: Said) -> Evidence:
     described = names.description_words.joined(names.extra_words).distinct().select(hit)
     found = [
         agreements.compatriots(pairs, names.records, names.fit[hit] == Fit.EXACT),
         agreements.shared_words(pairs, Implied.DESCRIBED, described, content_words(said.words)),
-        agreements.shared_words(pairs, Implied.KIND, kinds.select(hit), stems(said.words)),
+        agreements.shared_words(pairs, Implied.KIND, names.kind_stems.select(hit), with_places(stems(said.words))),
     ]
     return _from_other_columns(Evidence.together(found), pairs)
 
@@ -185,11 +179,9 @@ def _offers(cells: Cells, said: Said) -> Array:
     return np.stack([np.array(list(map(bool, said.folded)), bool), cells.looked_up, *places], axis=1)
 
 
-def _kept_pairs(
-    cells: Cells, said: Said, found: Found, hits: Sequence[Hit], retrieved: Retrieved
-) -> tuple[_Listing, Evidence]:
+def _kept_pairs(cells: Cells, said: Said, found: Found, records: Records, record: Array) -> tuple[_Listing, Evidence]:
     """The far end of a long shortlist stays only where the row speaks for it."""
-    records, record = _records(hits, retrieved)
+    hits = found.hits
     listing = _listing(found, records.keys[record])
     pairs = Pairs(cells, listing.cell, record[listing.hit])
     fit = np.array([max(hit.similarity, _LONGER_FIT * (hit.fit == Fit.LONGER)) for hit in hits])[listing.hit] ** 2
@@ -204,14 +196,16 @@ def build_candidates(
 ) -> Candidates:
     """With the `wanted` features, or with all."""
     cells, hits = grid.cells, found.hits
-    listing, evidence = _kept_pairs(cells, said, found, hits, retrieved)
+    records, record = _records(hits, retrieved)
+    listing, evidence = _kept_pairs(cells, said, found, records, record)
     pair_hit, first = factorize(listing.hit)
     hits = [hits[at] for at in listing.hit[first].tolist()]
     shortlists = [found.shortlists[at] for at in found.cell_shortlist[listing.cell[first]].tolist()]
-    names = Names(hits, shortlists, *_records(hits, retrieved))
-    pairs, kinds = Pairs(cells, listing.cell, names.record[pair_hit]), _kind_stems(names)
-    evidence = Evidence.together([evidence, _word_evidence(pairs, pair_hit, names, kinds, said)])
-    rows = RowView(grid, said, names, kinds, listing.cell, pair_hit, listing.by_record, evidence)
+    own, kept = factorize(record := record[listing.hit[first]])
+    names = Names(hits, shortlists, records.select(record[kept]), own)
+    pairs = Pairs(cells, listing.cell, names.record[pair_hit])
+    evidence = Evidence.together([evidence, _word_evidence(pairs, pair_hit, names, said)])
+    rows = RowView(grid, said, names, listing.cell, pair_hit, listing.by_record, evidence)
     keys = {text: text_key(text) for text in set(said.folded)}
     return Candidates(
         cells=cells,

@@ -1,6 +1,7 @@
 """What the links of a table's sampled rows say of its columns' types (CTA) and relations (CPA)."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from alligator_tasks.linking.decision import Link, Links
 from alligator_tasks.linking.folding import fold, stem
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.table import Table
+from alligator_tasks.linking.vocabulary import REGION_WORDS
 
 _LEAST_SCORE = 0.1
 _HEADER_BONUS = 3.0
@@ -67,13 +69,18 @@ class ColumnTally:
     def direct_types(self) -> set[int]:
         return {key for seen in self.entities.values() for _, types in seen.values() for key in types}
 
+    def _named_by(self, header: str, properties: Iterable[int], profile: Profile) -> set[int]:
+        """Those with a word of the header in their label; and "lies in" for a header such as "County"."""
+        stems = header_stems(header)
+        named = {key for key in properties if not stems.isdisjoint(header_stems(self._labels.get(key, "")))}
+        return named.union(profile.regions if REGION_WORDS.intersection(fold(header).split()) else ())
+
     def relations(self, profile: Profile) -> list[ColumnRelation]:
         """For each linked column and each other one, the property that most links agree on; the header helps."""
         found = []
         for (subject, target), merits in sorted(self._merits.items()):
             if self.table.columns[subject].kind == "NE":
-                header = header_stems(self.table.header[target])
-                named = {key for key in merits if not header.isdisjoint(header_stems(self._labels.get(key, "")))}
+                named = self._named_by(self.table.header[target], merits, profile)
                 _, best = max((round(w * (_HEADER_BONUS if key in named else 1), 3), key) for key, w in merits.items())
                 share = round(self._relations[subject, target][best] / self._linked[subject], 3)
                 split = best == profile.latitude and self.table.columns[target].role == "longitude"

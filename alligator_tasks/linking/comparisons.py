@@ -6,19 +6,19 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from alligator_tasks.linking.arrays import Array, ints
+from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.records import MICRODEGREES
 from alligator_tasks.linking.said import YEAR_STEP
 
 _TOLERANCE = 0.03
+_LIKE_FACTOR, _LIKE_AMOUNT = 1.6, 0.09
 _SMALL_NUMBER = 20  # Whole numbers up to this agree by chance all the time.
 _KM_PER_DEGREE = 111.2
 _BY_KILOMETRES = {0.3: 1.0, 2: 0.9, 10: 0.55, 60: 0.1, 61: 0.0}
 _BAND_DEGREES = 0.55
 _NEW_YEAR = 101  # A bare year is often written as 1 January.
 _BY_TEXT_SIMILARITY = {0.59: 0.0, 0.6: 0.2, 0.8: 0.55, 1.0: 0.89}
-_LEAST_WORDY = 12  # Letters. From here on, two texts may hold the same words in another order.
 
 
 def pairwise(scorer: Callable[..., float], left: Sequence[str], right: Sequence[str]) -> Array:
@@ -49,6 +49,12 @@ def numbers_agree(said: Array, stated: Array) -> Array:
     rounded = (gap <= step / 2) & (relative < 0.1)
     agreement = np.select([relative < 1e-6, rounded], [1, np.maximum(near, 0.6)], near)
     return agreement * np.where((np.abs(said) <= _SMALL_NUMBER) & (step == 1), 0.5, 1)
+
+
+def amounts_agree(said: Array, stated: Array) -> Array:
+    """Faintly, if neither is much more than the other."""
+    low, high = np.minimum(said["value"], stated["value"]), np.maximum(said["value"], stated["value"])
+    return _LIKE_AMOUNT * ((low > 0) & (high <= _LIKE_FACTOR * low))
 
 
 def dates_agree(said: Array, stated: Array) -> Array:
@@ -82,7 +88,7 @@ def values_agree(said: Array, stated: Array) -> Array:
 def texts_agree(said: Sequence[str], stated: Sequence[str]) -> Array:
     """Folded texts, through typos, or with the same words in another order or among more."""
     similarity = pairwise(OSA.normalized_similarity, said, stated)
-    wordy = np.flatnonzero(np.minimum(ints(map(len, said)), ints(map(len, stated))) >= _LEAST_WORDY).tolist()
+    wordy = [at for at, (one, other) in enumerate(zip(said, stated, strict=True)) if " " in one and " " in other]
     in_any_order = pairwise(fuzz.token_set_ratio, [said[at] for at in wordy], [stated[at] for at in wordy]) / 100
     similarity[wordy] = np.maximum(similarity[wordy], in_any_order - 0.05)
     return _graded(similarity, _BY_TEXT_SIMILARITY)

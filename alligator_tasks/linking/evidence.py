@@ -11,12 +11,12 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, join, max_by, mix, sum_by
-from alligator_tasks.linking.comparisons import bands, texts_agree, values_agree
+from alligator_tasks.linking.comparisons import amounts_agree, bands, texts_agree, values_agree
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Cells
 from alligator_tasks.linking.records import Implied, Records, is_stated
-from alligator_tasks.linking.said import Said
+from alligator_tasks.linking.said import YEAR_STEP, Said
 
 WORDS = len(Kind)  # As the `kind` of evidence that compares no statement's value.
 NO_PARTNER = -1
@@ -172,3 +172,16 @@ def near_texts(pairs: Pairs, records: Records, said: Said) -> Evidence:
     pair, cell, statement = (each[alike & (cell != pairs.cell[pair])] for each in (pair, cell, statement))
     strength = texts_agree(np.array(cells, object)[cell].tolist(), np.array(texts, object)[statement].tolist())
     return Evidence.of_values(pair, cell, stated.values["property"][statement], Kind.TEXT, strength).where(strength > 0)
+
+
+def like_amounts(pairs: Pairs, records: Records, said: Said) -> Evidence:
+    """Amounts of one order, as two sources' figures for a population or a price are. That too is worth knowing."""
+    amounts = records.literals.where(records.literals.values["kind"] == Kind.NUMBER)
+    pair, stated = amounts.where(amounts.place < _MOST_NEAR_TEXTS).take(pairs.record)
+    readings = said.readings[(said.readings["kind"] == Kind.NUMBER) & (said.readings["step"] != YEAR_STEP)]
+    by_row = Ragged.group(pairs.cells.row[readings["cell"]], readings, len(pairs.cells.row_number))
+    at, reading = by_row.where(by_row.place < _MOST_NEAR_TEXTS).take(pairs.row[pair])
+    strength = amounts_agree(reading, stated[at])
+    return Evidence.of_values(pair[at], reading["cell"], stated["property"][at], Kind.NUMBER, strength).where(
+        strength > 0
+    )

@@ -35,7 +35,18 @@ _RESPELT = frozenset(_SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
 _SAME_SOUNDS = {"tsch": "ch", "tch": "ch", "sch": "sh", "kh": "h", "ph": "f", "ck": "k", "ou": "u", "ff": "v"}
-_SAME_SOUNDS |= {"yo": "e", "io": "e", "ye": "e", "ie": "e", "ks": "x", "y": "i", "j": "i", "w": "v"}
+_SAME_SOUNDS |= {
+    "ch": "ch",
+    "c": "k",
+    "yo": "e",
+    "io": "e",
+    "ye": "e",
+    "ie": "e",
+    "ks": "x",
+    "y": "i",
+    "j": "i",
+    "w": "v",
+}
 _SOUNDS, _DOUBLED = re.compile("|".join(_SAME_SOUNDS)), re.compile(r"(\D)\1+")
 FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the to with".split())  # noqa: SIM905
 

@@ -4,12 +4,13 @@ Here a *cell* is one thing that a row says. A member of a list is a cell, a name
 stood around a name ("Texas" in "Paris, Texas") is a cell of that column's *side column*.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 import numpy as np
 
+from alligator_tasks.linking import lists
 from alligator_tasks.linking.arrays import Array, ints
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import text_key
@@ -65,7 +66,7 @@ def _side_column(column: Column) -> Column:
 
 @dataclass
 class _Layout:
-    members: Mapping[str, Sequence[str]]
+    whole_names: Container[str]
     blank_names: bool
     places: list[tuple[int, int, int]] = field(default_factory=list)  # Each cell's row, column and member.
     texts: list[str] = field(default_factory=list)
@@ -90,6 +91,11 @@ class _Layout:
         self.places.append((row, column, member))
         self.texts.append(text)
 
+    def _members(self, text: str, decided: Container[str]) -> list[str]:
+        """None if the cell is one name. What a person has decided on in this row stays whole, like a known name."""
+        whole = {each for each in lists.questions(text) if each in self.whole_names or plain(each) in decided}
+        return [] if (members := lists.members(text, whole)) == [text] else members
+
     def _add_column(self, table: Table, rows: Rows, index: int, place: int) -> None:
         column, side = table.columns[index], place + len(table.columns)
         names = column.kind == "NE"
@@ -100,7 +106,7 @@ class _Layout:
                 continue
             if cell in rows.decided:
                 self._add(row, place, text, decision=rows.decided[cell])
-            elif column.role == "list" and (members := self.members.get(text)):
+            elif column.role == "list" and (members := self._members(text, rows.decided_members.get(cell, {}))):
                 decided = rows.decided_members.get(cell, {})
                 for number, member in enumerate(members):
                     self._add(row, place, member, number, decided.get(plain(member)))
@@ -131,9 +137,9 @@ def _points(table: Table, index: int, rows: Sequence[Sequence[str]]) -> list[str
     return [f"{point[0]:.6f}, {point[1]:.6f}" if point else "" for point in points]
 
 
-def lay_out(batch: Batch, members: Mapping[str, Sequence[str]], blank_names: bool = False) -> Grid:
-    """`members` splits the cells that are lists. With `blank_names`, a row without its name is still a mention."""
-    layout = _Layout(members, blank_names)
+def lay_out(batch: Batch, whole_names: Container[str], blank_names: bool = False) -> Grid:
+    """Lists are not split inside `whole_names`. With `blank_names`, a row without its name is still a mention."""
+    layout = _Layout(whole_names, blank_names)
     for table, rows in batch:
         layout.add_slice(table, rows)
     row, column, member = np.array(layout.places, np.int64).reshape(-1, 3).T

@@ -12,7 +12,8 @@ from anyascii import anyascii
 
 from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.places import names_of, places_named
+from alligator_tasks.linking.natures import Nature
+from alligator_tasks.linking.places import is_region, names_of, places_named
 from alligator_tasks.linking.table import GRAPH_IDS
 from alligator_tasks.linking.values import without_footnotes
 
@@ -52,6 +53,7 @@ class Manner(IntEnum):
 class Spelling(NamedTuple):
     text: str
     manner: Manner = Manner.AS_WRITTEN
+    nature: Nature = Nature.UNKNOWN  # What the trimmed words say that the entity is.
 
 
 class Mention(NamedTuple):
@@ -112,24 +114,32 @@ def _turned(text: str) -> str:
     return f"{others[0]} {family}" if len(others) == 1 else ""
 
 
-def _trimmed(name: str) -> Iterator[tuple[str, str]]:
-    """The name without what may stand around it, each time with the kind of entity that this suggests."""
-    person = _without_all(name, vocabulary.TITLES, vocabulary.POSTNOMINALS)
-    person = _NICKNAME.sub("", person)
-    yield person, ""
+def _trimmed(name: str) -> Iterator[tuple[str, Nature]]:
+    """The name without what may stand around it, each time with what that says of the entity."""
+    person = _NICKNAME.sub("", _without_all(name, vocabulary.TITLES, vocabulary.POSTNOMINALS))
+    yield person, Nature.PERSON
     if person != name or "," in name:
-        yield (person := _turned(person) or person), ""
-    yield _MIDDLE_INITIALS.sub("", person), ""
+        yield (person := _turned(person) or person), Nature.PERSON
+    yield _MIDDLE_INITIALS.sub("", person), Nature.PERSON
     company = name
     for _ in range(2):  # As in "Co., Ltd."
-        company = _without(company, _LEADING_LEGAL_FORMS, vocabulary.legal_forms())[0]
-        yield company, ""
+        company = _without(company, vocabulary.LEADING_LEGAL_FORMS, vocabulary.legal_forms())[0]
+        yield company, Nature.ORGANISATION
+
+
+def _place(name: str) -> tuple[str, str]:
+    """A place's name without its "City of", and the English word for that kind of place; empty if it has none."""
     place, phrase = _without(_ELISION.sub(r"\1 ", name), vocabulary.PLACE_AFFIXES, vocabulary.PLACE_AFFIXES)
-    if phrase:
-        yield place, vocabulary.PLACE_AFFIXES[phrase]
+    return (place, vocabulary.PLACE_AFFIXES[phrase]) if phrase else ("", "")
 
 
-_LEADING_LEGAL_FORMS = frozenset(("pjsc", "ojsc", "jsc", "pao", "oao", "ooo", "pt", "uab", "ооо", "оао", "пао", "ао"))
+def _whole_spellings(name: str) -> Iterator[Spelling]:
+    yield from (Spelling(each, Manner.REWRITTEN) for each in (name, _turned(name)))
+    trimmed = [*_trimmed(name), (_place(name)[0], Nature.SETTLEMENT)] if " " in name else []
+    if _OTHER_ALPHABET.search(name):  # The graph may know the name in Latin letters only.
+        shortest = min((text for text, _ in trimmed if text), key=len, default=name)
+        yield Spelling(anyascii(_turned(name) or shortest), Manner.TRANSLITERATED)
+    yield from (Spelling(text, Manner.TRIMMED, nature) for text, nature in trimmed)
 
 
 @lru_cache(maxsize=1 << 15)
@@ -141,23 +151,18 @@ def read_mention(cell: str, codes: str = "") -> Mention:
     if not fold(text):
         return Mention()
     whole = " ".join(text.split())
-    found, qualifiers = [(whole, Manner.AS_WRITTEN)], []
-    if codes and (places := places_named(whole, codes)):
-        found.append((names_of(places[0])[0], Manner.REWRITTEN))
+    found, qualifiers = [Spelling(whole)], []
+    if (places := places_named(whole, codes)) and (codes or not is_region(places[0])):
+        found.append(Spelling(names_of(places[0])[0], Manner.REWRITTEN))
     if (dates := _LIFE_DATES.search(text)) and dates.start():
         text, qualifiers = text[: dates.start()], [dates[1]]
-    name = " ".join(text.split())
-    found += [(name, Manner.REWRITTEN), (_turned(name), Manner.REWRITTEN)]
-    if _OTHER_ALPHABET.search(name):  # The graph may know the name in Latin letters only.
-        found.append((anyascii(_turned(name) or name), Manner.TRANSLITERATED))
-    for trimmed, kind in _trimmed(name) if " " in name else ():
-        found.append((trimmed, Manner.TRIMMED))
-        qualifiers += [kind] * bool(kind)
+    found += _whole_spellings(name := " ".join(text.split()))
+    qualifiers += filter(None, [_place(name)[1]] if " " in name else [])
     if len(parts := [" ".join(part.split()) for part in _SEPARATOR.split(text) if fold(part)][:_MOST_PARTS]) > 1:
-        found += [(parts[0], Manner.FIRST_PART), *((part, Manner.LATER_PART) for part in parts[1:])]
+        found += [Spelling(part, Manner.LATER_PART if at else Manner.FIRST_PART) for at, part in enumerate(parts)]
         qualifiers += parts[1:]
-    spellings: dict[str, Spelling] = {}
-    for spelt, manner in found:
-        if folded := fold(spelt):
-            spellings.setdefault(folded, Spelling(spelt, manner))
-    return Mention(tuple(spellings.values()), tuple(qualifiers))
+    distinct: dict[str, Spelling] = {}
+    for spelling in dict.fromkeys(found):
+        if folded := fold(spelling.text):
+            distinct.setdefault(folded, spelling)
+    return Mention(tuple(distinct.values()), tuple(qualifiers))

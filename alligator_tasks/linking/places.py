@@ -39,6 +39,7 @@ _ADDRESS_COUNTRIES = ("US", "CA", "AU")  # Where a region's code stands after a 
 _CODE = re.compile(r"[A-Z]{2,3}|[a-z]{2,3}")
 _BETWEEN_PLACES = re.compile(r"\b(?:in|of|from)(?: the)? |[,;()]")
 _LEAST_COVER = 0.8
+_LEAST_PLACES = 0.6
 
 
 class _Gazetteer(NamedTuple):
@@ -110,10 +111,14 @@ def places_in_qualifier(text: str) -> tuple[str, ...]:
     return places_named(text) or tuple(each for each in coded if each in _gazetteer().names)
 
 
-@functools.lru_cache(maxsize=1 << 16)
 def places_in(text: str) -> tuple[str, ...]:
     """Those that a description or a type's label sets its entity in: "city in Arkansas, United States"."""
     return tuple(place for piece in _BETWEEN_PLACES.split(text)[1:] if piece[1:] for place in places_named(piece))
+
+
+def are_places(values: Sequence[str]) -> bool:
+    """Whether a column names countries or regions, and does not just have a town that is called like one."""
+    return sum(bool(places_named(each)) for each in values) >= _LEAST_PLACES * len(values) > 0
 
 
 def codes_of(header: str, values: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """What the graph states about a batch's candidates, and what their descriptions and types imply, as arrays."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -19,13 +18,13 @@ from alligator_tasks.linking.entities import (
     text_key,
 )
 from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.places import country_of, is_region, places_in, places_named
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.tokens import content_words, stems
 from alligator_tasks.linking.values import years_in
 
 MICRODEGREES = 1e6
-_BEYOND_THE_KIND = re.compile(r" (?:of|in|from|by|on|at) |[,;]")  # "canton" of "canton of Switzerland".
 
 
 class Implied(IntEnum):
@@ -92,8 +91,9 @@ def place_keys(places: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
     return tuple((prop, text_key(f"place {place}")) for prop, place in found)
 
 
-def kind_of(text: str) -> str:
-    return _BEYOND_THE_KIND.split(text, 1)[0]
+@lru_cache(maxsize=1 << 16)
+def _placed(text: str) -> tuple[tuple[int, int, int, float], ...]:
+    return tuple((prop, Kind.TEXT.value, key, 0.0) for prop, key in place_keys(places_in(text)))
 
 
 def _implied(lists: Sequence[Sequence[tuple[int, int, int, float]]]) -> Ragged:
@@ -113,6 +113,13 @@ class Records:
         self.types = Ragged.of([entity.types for entity in entities])
         self.sizes = self._links.counts + self._literals.counts
 
+    def select(self, places: Array) -> "Records":
+        """Those at the given places, without working out again what is known of them."""
+        chosen = Records([self.entities[at] for at in places.tolist()], self.found)
+        known = {name: value for name, value in vars(self).items() if name in ("links", "literals", "places")}
+        vars(chosen).update({name: value.select(places) for name, value in known.items()})
+        return chosen
+
     @cached_property
     def links(self) -> Ragged:
         """Those stated, and those to the regions around a stated one. The latter have the value 1."""
@@ -129,6 +136,10 @@ class Records:
     @cached_property
     def places(self) -> Ragged:
         return self.targets(*self.profile.regions, *self.profile.countries).distinct()
+
+    @cached_property
+    def is_person(self) -> Array:
+        return self.types.where(np.isin(self.types.values, self.profile.people)).counts > 0
 
     @cached_property
     def classes(self) -> Ragged:
@@ -155,14 +166,13 @@ class Records:
         )
 
     def _implied_places(self) -> Ragged:
-        labels = self.found.labels
-
-        def of(entity: Entity) -> list[tuple[int, int, int, float]]:
-            texts = (entity.description, entity.name, *entity.longer_names, *[labels.get(k, "") for k in entity.types])
-            places = tuple([place for text in texts if " " in text for place in places_in(text)])
-            return [(prop, Kind.TEXT, key, 0) for prop, key in place_keys(places)]
-
-        return _implied(list(map(of, self.entities)))
+        """From its description and its longer names, and from its types' labels, such as "county of Texas"."""
+        texts = [(each.description, each.name, *each.longer_names) for each in self.entities]
+        own = _implied([[place for text in each if " " in text for place in _placed(text)] for each in texts])
+        code, first = factorize(self.types.values)
+        labels = (self.found.labels.get(key, "") for key in self.types.values[first].tolist())
+        place, typed = _implied(list(map(_placed, labels))).take(code)
+        return own.joined(Ragged.group(self.types.owner[place], typed, len(self.keys)))
 
     def _linked_places(self) -> Ragged:
         code, first = factorize(self.places.values)

@@ -1,7 +1,7 @@
 """What cells say, in the terms of statements. A cell has several readings: 1997 is a number, a year and a text."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ YEAR_STEP = -1.0
 SQUARE_DEGREES = 0.1  # The side of the squares by which an index finds points.
 _LONGEST_TEXT = 200
 _LONGEST_CONTEXT = 300
+_LONGEST_CODE = 3
 _Reading = tuple[int, int, float, float, int]
 
 
@@ -28,25 +29,38 @@ def _place_readings(places: tuple[str, ...]) -> Iterator[_Reading]:
     yield from ((Kind.TEXT, value_key(name), 0, 0, 0) for place in places[:2] for name in names_of(place))
 
 
-@lru_cache(maxsize=1 << 15)
-def _readings(text: str, header: str, codes: str, is_side: bool, is_name: bool) -> tuple[str, tuple[_Reading, ...]]:
-    """With the folded text."""
-    value, folded = read_values(text, header), fold(text)
+class _How(NamedTuple):
+    """What a column changes in the reading of its cells."""
+
+    header: str
+    codes: str
+    of_places: bool
+    is_side: bool
+    is_name: bool
+
+    def places(self, text: str) -> tuple[str, ...]:
+        if self.is_side:
+            return places_in_qualifier(text)
+        return places_named(text, self.codes) if self.codes or self.of_places else ()
+
+
+def _readings(text: str, how: _How) -> tuple[str, str, tuple[_Reading, ...]]:
+    """With the folded text, and its words."""
+    value, folded = read_values(text, how.header), fold(text)
     found: list[_Reading] = []
-    if (
-        0 < len(folded) < _LONGEST_TEXT
-        and not value.point
-        and (text.isdecimal() or len(folded) > 3 * bool(value.numbers))
-    ):
+    short = len(folded) < _LONGEST_TEXT
+    if folded and short and not value.point and (text.isdecimal() or len(folded) > 3 * bool(value.numbers)):
         found.append((Kind.TEXT, text_key(compact(folded)), 0, 0, 0))
     found += [(Kind.NUMBER, 0, n, YEAR_STEP if value.is_year and step == 1 else step, 0) for n, step in value.numbers]
-    if value.is_date or not is_name:  # The year in a title is not the row's.
+    if value.is_date or not how.is_name:  # The year in a title is not the row's.
         found += [(Kind.DATE, 0, date, 0, 0) for date in value.dates]
     if value.point:
         found.append((Kind.COORDINATES, round(value.point[1] * MICRODEGREES), value.point[0], 0, 0))
-    if not _is_value(value) and len(folded) < _LONGEST_TEXT:
-        found += _place_readings(places_in_qualifier(text) if is_side else places_named(text, codes))
-    return folded, tuple(dict.fromkeys(found))
+    if _is_value(value):
+        return folded, "", tuple(found)
+    places = how.places(text) if short else ()
+    words = fold(names_of(places[0])[0]) if places and len(text) <= _LONGEST_CODE else folded[:_LONGEST_CONTEXT]
+    return folded, words, tuple(dict.fromkeys([*found, *_place_readings(places)]))
 
 
 def _is_value(value: Values) -> bool:
@@ -57,26 +71,16 @@ class Said:
     """What each cell of a grid says."""
 
     def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-        sides = grid.cells.column_is_side.tolist()
-        how = [(each.name, each.codes, side, each.kind == "NE") for each, side in zip(grid.columns, sides, strict=True)]
-        self._how = [how[column] for column in grid.cells.column.tolist()]
-        found = [_readings(text, *each) for text, each in zip(grid.texts, self._how, strict=True)]
-        self.folded = [folded for folded, _ in found]
-        self.readings = np.array([(cell, *each) for cell, (_, own) in enumerate(found) for each in own], READING)
-
-    @cached_property
-    def words(self) -> list[str]:
-        """Each cell as the rest of its row should read it: a place also under its name, and a number or a date as
-        nothing, so that its spelling changes nothing."""
-
-        def of(text: str, folded: str, header: str, codes: str, is_side: bool) -> str:
-            if _is_value(read_values(text, header)):
-                return ""
-            places = places_in_qualifier(text) if is_side else places_named(text, codes) if codes else ()
-            return fold(names_of(places[0])[0]) if places and len(text) <= 3 else folded[:_LONGEST_CONTEXT]
-
-        return [of(t, f, *how[:3]) for t, f, how in zip(self._grid.texts, self.folded, self._how, strict=True)]
+        sides = zip(grid.columns, grid.cells.column_is_side.tolist(), strict=True)
+        hows = [_How(each.name, each.codes, each.of_places, side, each.kind == "NE") for each, side in sides]
+        cells = list(zip(grid.texts, grid.cells.column.tolist(), strict=True))
+        distinct = {(text, column): _readings(text, hows[column]) for text, column in set(cells)}
+        found = [distinct[cell] for cell in cells]
+        self.folded = [folded for folded, _, _ in found]
+        # As the rest of its row should read a cell: a place's code as its name, and a number or a date as nothing,
+        # so that its spelling changes nothing.
+        self.words = [words for _, words, _ in found]
+        self.readings = np.array([(cell, *each) for cell, (_, _, own) in enumerate(found) for each in own], READING)
 
     def has(self, kept: Array) -> Array:
         """For each cell, whether it has one of those readings."""

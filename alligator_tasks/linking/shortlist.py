@@ -10,6 +10,8 @@ from rapidfuzz.distance import Indel
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import FUNCTION_WORDS, compact, fold, head, initialled, sound
 from alligator_tasks.linking.mentions import Manner, Mention, Spelling
+from alligator_tasks.linking.natures import Nature
+from alligator_tasks.linking.vocabulary import legal_forms
 
 _LOOSE_CANDIDATES = 5
 _LEAST_SIMILARITY = 0.6
@@ -67,9 +69,13 @@ class Shortlist(NamedTuple):
     crowded: bool = False  # Whether the name has more bearers than were fetched.
 
     @property
+    def whole_names(self) -> list[Hit]:
+        """The hits that bear exactly the whole name."""
+        return [hit for hit in self.hits if hit.fit == EXACT and hit.spelling.manner < Manner.FIRST_PART]
+
+    @property
     def namesakes(self) -> list[Entity]:
-        """The entities that bear the whole name."""
-        return [hit.entity for hit in self.hits if hit.fit == EXACT and hit.spelling.manner < Manner.FIRST_PART]
+        return [hit.entity for hit in self.whole_names]
 
 
 def _fit(searched: str, words: set[str], name: str, similarity: float) -> tuple[int, float]:
@@ -86,15 +92,23 @@ def _fit(searched: str, words: set[str], name: str, similarity: float) -> tuple[
     return LOOSE, max(similarity, 0.3 + similarity * 0.6) if name_words <= words else similarity
 
 
-def compare(spelling: Spelling, entities: Iterable[Entity]) -> list[Hit]:
+def _is_same_name(spelling: Spelling, searched: str, name: str, kind: str) -> bool:
+    """Although it is longer: by the kind that the row states, or by another legal form than the cell's."""
+    if spelling.nature == Nature.ORGANISATION and name.startswith(searched):
+        return name[len(searched) :].strip() in legal_forms()
+    return bool(kind) and set(name.split()) - FUNCTION_WORDS == {*searched.split(), *kind.split()} - FUNCTION_WORDS
+
+
+def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> list[Hit]:
+    """`kind` is what the row says that the entity is, folded."""
     searched = fold(spelling.text)
     by_sound = spelling.manner == Manner.TRANSLITERATED
     letters, words = sound(compact(searched)) if by_sound else compact(searched), set(searched.split())
-    hits = []
+    hits, may_be_longer = [], kind or spelling.nature == Nature.ORGANISATION
     for entity in entities:
         name = fold(entity.name)
         similarity = _similarity(letters, sound(compact(name)) if by_sound else name.replace(" ", ""))
-        if similarity == 1 and letters:
+        if letters and (similarity == 1 or (may_be_longer and _is_same_name(spelling, searched, name, kind))):
             hits.append(Hit(entity, name, spelling, searched, EXACT, 1.0))
             continue
         fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)

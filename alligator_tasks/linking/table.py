@@ -30,6 +30,10 @@ class Column(msgspec.Struct, frozen=True):
     role: Role = "value"  # An NE column's is name, list or identifier. Tables of format 1 have none stored.
     of: int | None = None  # The column whose entities a part, identifier or kind belongs to.
     property: str = ""  # The id of the property that holds an identifier; empty for an alias, or the id itself.
+    of_places: bool = False  # Whether it names countries or regions.
+    identified_kind: str = (
+        ""  # Words for what the entities are that its identifiers lead to, if they have any in common.
+    )
     codes: str = ""  # GRAPH_IDS, COUNTRY_CODES, or the country whose regions' codes the column holds.
 
 

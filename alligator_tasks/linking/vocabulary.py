@@ -34,7 +34,8 @@ _PLACE_AFFIXES = {
     "municipality": "municipality_of municipality municipal_government_of gemeinde samtgemeinde verbandsgemeinde "
     "gemeente kommune kommun kunta commune_de commune_d mairie_de mairie_d comune_di ayuntamiento_de ajuntament_de "
     "ajuntament_d concello_de municipio_de município_de municipalidad_de alcaldía_de câmara_municipal_de "
-    "prefeitura_de prefeitura_municipal_de prefeitura_do_município_de gmina obec občina općina primăria belediyesi",
+    "prefeitura_de prefeitura_municipal_de prefeitura_do_município_de gmina obec občina općina primăria "
+    "belediyesi община",
     "county": "county_of county_council county_government landkreis kreis landratsamt powiat condado_de comté_de "
     "fylkeskommune",
     "borough": "borough_of borough_council metropolitan_borough_council county_borough_council council",
@@ -44,6 +45,7 @@ _PLACE_AFFIXES = {
 }
 PLACE_AFFIXES = {phrase: kind for kind, text in _PLACE_AFFIXES.items() for phrase in _phrases(text)}
 
+LEADING_LEGAL_FORMS = _phrases("pjsc ojsc jsc pao oao ooo pt uab ооо оао пао зао ао")
 _MORE_LEGAL_FORMS = (
     "comp cos pjsc ojsc cjsc jsc pao se spa aktiengesellschaft aktiebolag société_anonyme sociedad_anónima "
     "public_limited_company holding holdings group ggmbh ug aör bv pty sab_de_cv зао ао пат тов"
@@ -95,8 +97,14 @@ REGION_WORDS = _phrases(
 )
 SUBCLASS_HEADERS = _phrases("subclass_of subclassof subclass broader superclass parent_class parent_type is_a")
 PERSON_WORDS = _phrases("person human people individual personne persona pessoa persoon osoba человек")
-SETTLEMENT_WORDS = _phrases("city town municipality commune comune village settlement")
-PLACE_WORDS = SETTLEMENT_WORDS | REGION_WORDS | _phrases("country place capital island territory borough")
+SETTLEMENT_WORDS = _phrases("city town village settlement capital commune comune hamlet suburb municipality")
+SEAT_WORDS = _phrases("town capital seat center centre")
+DIVISION_WORDS = _phrases(
+    "province region district county state department prefecture governorate canton oblast krai raion voivodeship "
+    "voivodship parish territory division subdivision municipality borough authority emirate wilaya"
+)
+PLACE_WORDS = SETTLEMENT_WORDS | DIVISION_WORDS | _phrases("country place island")
 ORGANISATION_WORDS = _phrases(
-    "company business enterprise organization organisation club team university school college agency party band"
+    "company business enterprise corporation firm organization organisation manufacturer retailer bank airline brand "
+    "conglomerate chain operator publisher club team university school college agency party band"
 )

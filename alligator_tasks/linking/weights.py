@@ -34,11 +34,12 @@ from alligator_tasks.linking.votes import ANY_PROPERTY, LEVELS, Tally, Votes, le
 
 # What is believed before the table is seen, and for how many rows that belief counts. It carries a short table.
 _PRIOR_ROWS = 1.5
+_PRIOR_AGREEING = 3  # Rows more, for a column of countries or regions: these are seldom wrong.
 _PRIOR_M = np.array([0.45, 0.2, 0.1])
 # The chance of an agreement at each level between things that have nothing to do with each other.
 _CHANCE = np.zeros((WORDS + 1, len(LEVELS)))
 _CHANCE[Kind.ENTITY] = 0.004, 0.02, 0.08
-_CHANCE[Kind.NUMBER] = 0.005, 0.03, 0.08
+_CHANCE[Kind.NUMBER] = 0.005, 0.03, 0.15
 _CHANCE[Kind.DATE] = 0.0005, 0.02, 0.05
 _CHANCE[Kind.TEXT] = 0.002, 0.005, 0.04
 _CHANCE[Kind.COORDINATES] = 0.0002, 0.002, 0.02
@@ -83,9 +84,13 @@ class Relations:
 
     def counts(self, relation: Array, row: Array) -> tuple[Array, Array]:
         """Without that row: the agreements at each level, and how many there could have been."""
-        own = take(self._own_agreeing, index_in(mix(self.key[relation], row), self._own_key))
-        agreeing = self.agreeing[relation] - own
-        return agreeing, np.maximum(self.comparable[relation] - self._comparable(relation, row), agreeing.sum(axis=1))
+        code, first = factorize(mix(relation, row))
+        relation, row = relation[first], row[first]
+        agreeing = self.agreeing[relation] - take(
+            self._own_agreeing, index_in(mix(self.key[relation], row), self._own_key)
+        )
+        comparable = np.maximum(self.comparable[relation] - self._comparable(relation, row), agreeing.sum(axis=1))
+        return agreeing[code], comparable[code]
 
     def found(self, column: Array) -> Array:
         """How many entities the column's sampled rows are taken to have."""
@@ -199,13 +204,16 @@ class Weighing:
         agreeing, comparable = relations.counts(relation, self._rows[pair])
         properties = candidates.traits.where(family_of(candidates.traits.values) == Family.PROPERTY)
         needed = relations.needed[relation]
+        properties = properties.where(index_in(properties.values, relations.needed[relations.usual]) >= 0)
         has = index_in(mix(candidates.pair_hit[pair], needed), mix(properties.owner, properties.values)) >= 0
         # A faint agreement contradicts a relation whose agreements are full, as another day in the right year does.
         better = np.where(
             agrees > 0, agreeing[:, :-1].sum(axis=1) * (level_of(agrees) == len(LEVELS) - 1), agreeing.sum(axis=1)
         )
-        missed = (comparable - better + _PRIOR_ROWS) / (comparable + _PRIOR_ROWS)
-        against = -np.log(missed) * offered * (has | (needed == ANY_PROPERTY))
+        believed = _PRIOR_AGREEING * np.isin(relations.prop[relation], (Implied.COUNTRY, Implied.REGION))
+        missed = (comparable - better + _PRIOR_ROWS) / (comparable + _PRIOR_ROWS + believed)
+        # What links to an entity is not in its record, so there an absence is no contradiction.
+        against = -np.log(missed) * offered * (has | (relations.prop[relation] == Implied.IDENTIFIED))
         expected = np.minimum(agreeing.sum(axis=1) / np.maximum(relations.found(relations.column[relation]), 1), 1)
         return Checks(pair, relations.other[relation], relations.prop[relation], agrees, against, expected * offered)
 

@@ -14,7 +14,7 @@ from alligator_tasks.linking.tokens import all_words, is_function_word
 from alligator_tasks.linking.vocabulary import nicknames
 
 _LEAST_SIMILARITY = 0.7
-_ABBREVIATION, _INITIAL, _NICKNAME = 0.8, 0.6, 0.85  # What each is worth, where the same word is worth 1.
+_ABBREVIATION, INITIAL, _NICKNAME = 0.8, 0.6, 0.85  # What each is worth, where the same word is worth 1.
 _USUAL_RARITY, _FUNCTION_WORD_RARITY = 0.6, 0.15
 
 
@@ -35,6 +35,18 @@ class Side(NamedTuple):
         return sum_by(self.owner, self.rarity * weight, self.size)
 
     @property
+    def first_met(self) -> Array:
+        return sum_by(self.owner, self.met * (np.diff(self.owner, prepend=-1) > 0), self.size)
+
+    @property
+    def last_met(self) -> Array:
+        return sum_by(self.owner, self.met * (np.diff(self.owner, append=self.size) > 0), self.size)
+
+    @property
+    def unmet(self) -> Array:
+        return sum_by(self.owner, self.met == 0, self.size)
+
+    @property
     def rarest_unmet(self) -> Array:
         return max_by(self.owner, self.rarity * (1 - self.met), self.size)
 
@@ -52,7 +64,7 @@ def _likeness(left: Sequence[str], right: Sequence[str]) -> Array:
     similarity = pairwise(Indel.normalized_similarity, left, right)
     shorter = np.minimum(ints(map(len, left)), ints(map(len, right)))
     begins = pairwise(Prefix.similarity, left, right) == shorter
-    shortened = begins * np.select([shorter == 1, shorter > 2], [_INITIAL, _ABBREVIATION])
+    shortened = begins * np.select([shorter == 1, shorter > 2], [INITIAL, _ABBREVIATION])
     worded = np.array([a.isalpha() and b.isalpha() for a, b in zip(left, right, strict=True)], bool)
     return np.maximum(similarity * (similarity >= _LEAST_SIMILARITY), shortened) * worded
 

@@ -17,7 +17,7 @@ from alligator_tasks.ranking.augmentation import Variation, VariedGraph, varied_
 from alligator_tasks.ranking.examples import Example, batches, example
 from alligator_tasks.ranking.generation import TableMaker
 from alligator_tasks.ranking.gold import GoldTable
-from alligator_tasks.ranking.made_lists import ListMaker
+from alligator_tasks.ranking.made_lists import made_lists
 from alligator_tasks.retrieval.retriever import Retriever
 
 log = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ def sparse_examples(maker: TableMaker, graphs: Sequence[Graph], limit: int, cell
 
 def dense_examples(maker: TableMaker, limit: int, cells: int) -> Iterator[Example]:
     with tempfile.TemporaryDirectory() as folder:
-        for tables in ListMaker(maker).lists(Path(folder), cells):
+        for tables in made_lists(maker, Path(folder), cells):
             assert tables[0].entity_list
             with indexed(tables[0].entity_list) as index:
                 yield example(tables, Retriever(index, limit))

@@ -12,14 +12,15 @@ import numpy as np
 from alligator_tasks.graphs.index import LocalIndex
 from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.places import country_of, is_region, names_of, places_in
-from alligator_tasks.linking.records import kind_of
 from alligator_tasks.ranking import noise
 from alligator_tasks.ranking.gold import GoldTable
 from alligator_tasks.ranking.noise import QUALIFIER
 
 _ENTITIES = 1_000_000
-_POOL = 300
+_POOL = 200
+_MOST_ROWS = 50
 _FAMOUS = 0.05
 Themes = tuple[list[tuple[int, list[Entity]]], list[float]]  # Types with their members; cumulative weights.
 Cell = tuple[str, list[str]]  # Its text, and the ids that are right for it.
@@ -64,6 +65,9 @@ class TableMaker:
 
         # People tabulate the kinds of things that are many, and well known.
         self.plain = themes(list, lambda found: sum(0.02 + each.popularity for each in found) ** 0.7)
+        self._well_known = themes(
+            lambda found: [e for e in found if e.popularity >= _FAMOUS], lambda found: len(found) ** 0.6
+        )
         self._shortened = themes(self._confusable, lambda found: len(found) ** 0.5)
         self._overshadowed = themes(
             lambda found: [each for each in found if QUALIFIER.sub("", each.label) in famous],
@@ -89,8 +93,9 @@ class TableMaker:
         rng, draw = self.rng, self.rng.random()
         if draw < 0.2:
             return self._table(*self.theme(self._shortened), shorten=1)
-        if draw < 0.25:  # Of several kinds, which a column states.
-            return self._table(0, self._mixed(self._shortened, rng.choice((3, 10, 30)), 6), shorten=1, kinds=True)
+        if draw < 0.3:  # Of several kinds, which a column states.
+            themes = rng.choice((self._shortened, self._shortened, self._overshadowed))
+            return self._table(0, self._mixed(themes, rng.choice((2, 10, 30)), 6), shorten=1, kinds=True)
         if draw < 0.52:
             return self._table(*self.theme(self._overshadowed), namesakes=True)
         theme, members = self.theme(self.plain)
@@ -98,8 +103,9 @@ class TableMaker:
             members = rng.sample(members, min(len(members), 60)) + self._mixed(self.plain, rng.choice((1, 2, 5)), 60)
         elif draw < 0.72:
             members = rng.sample(members, min(len(members), 60)) + rng.sample(self._famous, min(len(self._famous), 4))
-        elif draw < 0.85:  # As in a short list of well-known things.
-            members = [each for each in members if each.popularity >= _FAMOUS] or members
+        elif draw < 0.9:  # As in a short list of well-known things.
+            theme, members = self.theme(self._well_known)
+            return self._table(theme, members, most_rows=12)
         return self._table(theme, members, shorten=0.4)
 
     def tables(self, cells: int) -> Iterator[GoldTable]:
@@ -118,7 +124,7 @@ class TableMaker:
                         facts[key][prop].append((kind, target, value))
         return facts
 
-    def _subjects(self, members: list[Entity]) -> tuple[list[Entity], list[Entity], dict[int, Facts]]:
+    def _subjects(self, members: list[Entity], most_rows: int) -> tuple[list[Entity], list[Entity], dict[int, Facts]]:
         """The rows' entities, others of their kind, and the facts of both."""
         rng = self.rng
         others = pool = rng.sample(members, min(len(members), _POOL))
@@ -130,7 +136,7 @@ class TableMaker:
         pool = sorted(
             pool, key=lambda e: rng.random() / (1 + 20 * e.popularity + bias * (self._namesakes[fold(e.label)] > 1))
         )
-        return pool[: rng.choice((1, 2, 4, 6, 8, 15, 30, 50))], others, facts
+        return pool[: min(rng.choice((1, 2, 4, 6, 8, 15, 30, _MOST_ROWS)), most_rows)], others, facts
 
     def kinds(self, entities: Sequence[Entity]) -> dict[int, str]:
         """What each is, by its first type."""
@@ -169,8 +175,8 @@ class TableMaker:
                 text += f" ({kinds[entity.key]})"
             return text[:1].upper() + text[1:]
 
-        written = {key: write(entity) for key, entity in present.items()}
-        return [(written[each.key], [each.id]) if each else ("", []) for each in entities]
+        written = {key: [write(entity) for _ in range(rng.choice((1, 1, 2)))] for key, entity in present.items()}
+        return [(rng.choice(written[each.key]), [each.id]) if each else ("", []) for each in entities]
 
     def _literals(self, values: Sequence[Value | None]) -> list[str]:
         error, years = self.rng.choice((0, 0, 0.01, 0.2)), self.rng.random() < 0.4
@@ -232,7 +238,7 @@ class TableMaker:
         own, elsewhere = (list(map(place, self._places(each))) for each in (draft.subjects, others))
         if sum(map(bool, own)) * 2 < len(own):
             return
-        moved, coded = rng.choice((0, 0, 0.1, 0.4)), rng.random() < 0.3
+        moved, coded = rng.choice((0, 0, 0.1, 0.4)) * ("code" not in draft.header), rng.random() < 0.3
         for row, here in enumerate(own):
             if here and rng.random() < moved and (there := rng.choice(elsewhere)) and there != here:
                 own[row], draft.columns[0][row] = there, (draft.columns[0][row][0], [])
@@ -255,15 +261,23 @@ class TableMaker:
             draft.add("code", codes)
 
     def _table(
-        self, theme: int, members: list[Entity], shorten: float = 0, namesakes: bool = False, kinds: bool = False
+        self,
+        theme: int,
+        members: list[Entity],
+        shorten: float = 0,
+        namesakes: bool = False,
+        kinds: bool = False,
+        most_rows: int = _MOST_ROWS,
     ) -> GoldTable:
         rng, profile = self.rng, self._profile
-        subjects, others, facts = self._subjects(members)
+        subjects, others, facts = self._subjects(members, most_rows)
         counts = Counter(prop for each in subjects for prop in facts[each.key])
         usual = [prop for prop, count in counts.items() if count * 2 >= len(subjects)]
         usual.sort(key=lambda prop: rng.random() / (4 if prop in (*profile.regions, *profile.countries) else 1))
         shortened = rng.random() < shorten and not self.is_person(others[0])
         implied = noise.implied_words([each.label for each in others], 0.02 if kinds else 0.1) if shortened else set()
+        if kinds:
+            implied |= {word for kind in self.kinds(subjects).values() for word in kind_of(kind).title().split()}
         draft, shown = _Draft(subjects), usual[: rng.choice((namesakes, namesakes, 1, 1, 2, 2, 3, 4))]
         draft.add(self._header(theme), self._names(subjects, implied), linked=True)
         self._add_codes(draft)
@@ -284,7 +298,7 @@ class TableMaker:
     def _add_strangers(self, draft: _Draft, rows: Sequence[Facts], others: Sequence[tuple[Entity, Facts]]) -> None:
         """Gives some rows the name of an entity that they contradict. That makes them namesakes which the
         graph lacks."""
-        if draft.header[-1] == "code":
+        if "code" in draft.header:
             return
         rng, share, column = self.rng, self.rng.choice((0.1, 0.3, 0.6)), draft.columns[0]
         known = sorted(others, key=lambda each: -each[0].popularity - rng.random() / 20)[: rng.choice((3, 30))]

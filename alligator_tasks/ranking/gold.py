@@ -1,14 +1,15 @@
 """Reads tables with known answers."""
 
-from collections import defaultdict
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.retrieval.hints import find_column, given_cells
+from alligator_tasks.retrieval.hints import find_header, given_cells
 from alligator_tasks.settings import Ids
 from alligator_tasks.tables import semtab
+from alligator_tasks.tables.answers import TABLE, answered_sets, entity_list_of, read_gold
 from alligator_tasks.tables.read import read_table, table_name
 
 Answers = dict[tuple[int, int], list[str]]  # By data row and column. No id means "not in the graph".
@@ -46,35 +47,19 @@ def _semtab_set(root: Path) -> Iterator[GoldTable]:
 
 
 def answered_table(folder: Path) -> GoldTable:
-    """table.csv, gold.csv with the columns row, column and id, and perhaps an entity list named graph.*"""
-    header = read_table(folder / "table.csv")[0]
-    names, lines = read_table(folder / "gold.csv")
-    if missing := [name for name in ("row", "column", "id") if name not in names]:
-        raise InputError(f'{folder / "gold.csv"} has no column "{missing[0]}"; it takes row, column and id')
-    answers: Answers = {}
-    for line in (dict(zip(names, cells, strict=True)) for cells in lines):
-        if not line["row"].isdecimal():
-            raise InputError(f'{folder / "gold.csv"}: a row is a number from 0, not "{line["row"]}"')
-        column = (
-            header.index(line["column"])
-            if line["column"] in header
-            else find_column(folder.name, header, line["column"])
-        )
-        answers[int(line["row"]), column] = line["id"].replace("|", " ").split()
-    table = _read(folder / "table.csv", answers)
-    table.name, table.entity_list = folder.name, next(folder.glob("graph.*"), None)
+    column_of = functools.partial(find_header, folder.name, read_table(folder / TABLE)[0])
+    table = _read(folder / TABLE, {cell: answer.ids for cell, answer in read_gold(folder, column_of).items()})
+    table.name, table.entity_list = folder.name, entity_list_of(folder)
     return table
 
 
 def gold_sets(folder: Path) -> list[list[GoldTable]]:
     """Each set in or below the folder: one in SemTab layout, or the answered tables under one of its folders."""
     sets = [list(_semtab_set(truth.parents[1])) for truth in sorted(folder.glob("**/gt/cea_gt.csv"))]
-    answered = defaultdict(list)
-    for gold in sorted(folder.glob("**/gold.csv")):
-        answered[gold.relative_to(folder).parts[0]].append(answered_table(gold.parent))
+    answered = [list(map(answered_table, folders)) for folders in answered_sets(folder).values()]
     if not sets and not answered:
         raise InputError(f"There is no gt/cea_gt.csv or gold.csv in or below {folder}; a table needs --correct-qids")
-    return [*sets, *answered.values()]
+    return [*sets, *answered]
 
 
 def corrected_table(path: Path, correct_qids: Mapping[str, Ids]) -> GoldTable:

@@ -18,6 +18,7 @@ from alligator_tasks.tables.write import replacing, write_bytes
 
 _CELLS_PER_STEP = 256
 _LEAST_STEPS = 300
+_NUDGES = 256
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Recipe:
     weight_decay: float = 0.1
     dropout: float = 0.2
     input_dropout: float = 0.16
+    prior_weight: float = 0.3
 
 
 def _network(inputs: int, recipe: Recipe) -> Any:
@@ -63,8 +65,34 @@ def _rescale(network: Any, shift: Array, scale: Array) -> None:
     network.set_weights([kernel / scale[:, None], bias - (shift / scale) @ kernel, *rest])
 
 
-def fit(lessons: Lessons, recipe: Recipe, seed: int, start: Any = None) -> Any:
-    """A new network or, with `start`, that one trained further."""
+class _Nudges:
+    """Tries whether the network keeps to the least slopes, on candidates whose features are moved one at a time."""
+
+    def __init__(self, slopes: Array, rng: np.random.Generator) -> None:
+        self._slopes, self._known, self._rng = slopes, np.flatnonzero(slopes), rng
+
+    def draw(self, matrix: Array) -> tuple[Array, Array, Array]:
+        """The rows, then the moved rows; the sign of the change that is due; and its least size."""
+        size = _NUDGES if len(self._known) else 0
+        rows, feature = (
+            matrix[self._rng.integers(len(matrix), size=size)],
+            self._rng.choice(self._known, size) if size else self._known,
+        )
+        moved, own = rows.copy(), (np.arange(size), feature)
+        # Flags go from 0 to 1. Any other feature goes part of the way there, from where it is.
+        rows[own] *= self._rng.random(size) < 0.5
+        moved[own] = rows[own] + (1 - rows[own]) * np.minimum(self._rng.random(size) * 2, 1)
+        due = self._slopes[feature] * (moved[own] - rows[own])
+        return np.concatenate([rows, moved]), np.sign(due).astype(np.float32), np.abs(due).astype(np.float32)
+
+
+def _shortfall(log_odds: Any, sign: Any, least: Any) -> Any:
+    before, after = tf.split(log_odds, 2)
+    return tf.reduce_sum(tf.nn.relu(least - sign * (after - before))) / _NUDGES
+
+
+def fit(lessons: Lessons, recipe: Recipe, seed: int, start: Any = None, slopes: Sequence[float] = ()) -> Any:
+    """A new network or, with `start`, that one trained further. `slopes` are the features' least, or 0."""
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()
     sample = lessons.matrix[:: max(len(lessons.matrix) // 200_000, 1)].astype(np.float64)
@@ -77,22 +105,26 @@ def fit(lessons: Lessons, recipe: Recipe, seed: int, start: Any = None) -> Any:
     schedule = keras.optimizers.schedules.CosineDecay(recipe.learning_rate, steps)
     optimizer = keras.optimizers.AdamW(schedule, weight_decay=recipe.weight_decay, global_clipnorm=5.0)
     optimizer.build(network.trainable_variables)
-    flat = tf.TensorSpec([None])
+    flat, rows = tf.TensorSpec([None]), tf.TensorSpec([None, len(shift)])
 
-    @tf.function(input_signature=[tf.TensorSpec([None, len(shift)]), flat, tf.TensorSpec([None], tf.int64)])
-    def step(matrix: Any, right: Any, cell: Any) -> None:
+    def log_odds(matrix: Any, training: bool) -> Any:
+        return network((matrix - shift.astype(np.float32)) / scale.astype(np.float32), training=training)[:, 0]
+
+    @tf.function(input_signature=[rows, flat, tf.TensorSpec([None], tf.int64), rows, flat, flat])
+    def step(matrix: Any, right: Any, cell: Any, nudged: Any, sign: Any, least: Any) -> None:
         with tf.GradientTape() as tape:
-            standard = (matrix - shift.astype(np.float32)) / scale.astype(np.float32)
-            loss = _loss(network(standard, training=True)[:, 0], right, cell)
+            loss = _loss(log_odds(matrix, True), right, cell)
+            loss += recipe.prior_weight * _shortfall(log_odds(nudged, False), sign, least)
         optimizer.apply(tape.gradient(loss, network.trainable_variables), network.trainable_variables)
 
     rng, starts = np.random.default_rng(seed), np.cumsum(lessons.sizes) - lessons.sizes
     # Cells are drawn by weight, which wastes fewer steps than weighing the loss.
     drawn = rng.choice(cells, (steps, _CELLS_PER_STEP), p=lessons.weight / lessons.weight.sum())
+    nudges = _Nudges(np.array(slopes), rng)
     for chosen in drawn:
         cell, pairs = expand(starts[chosen], lessons.sizes[chosen])
         matrix, right = lessons.matrix[pairs].astype(np.float32), lessons.right[pairs].astype(np.float32)
-        step(matrix, right, cell)
+        step(matrix, right, cell, *nudges.draw(matrix))
     _rescale(network, shift, scale)
     return network
 

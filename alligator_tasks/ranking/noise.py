@@ -1,9 +1,10 @@
 """The ways in which people write a name or a value otherwise than a graph has it."""
 
+import functools
 import random
 import re
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from alligator_tasks.linking import vocabulary
@@ -13,7 +14,17 @@ QUALIFIER = re.compile(r" \(.*\)$|, .*")
 _TITLES = ("Dr.", "Prof.", "Sir", "Mr", "Mrs", "Prof. Dr.", "Hon.", "Rev.")
 _LEGAL_FORMS = ("Inc.", "Ltd", "GmbH", "S.A.", "PLC", "AG", "Corp", "Co., Ltd.", "LLC", "Limited")
 _PLACE_PREFIXES = ("City of", "Town of", "Stadt", "Gemeinde", "Ville de", "Comune di", "Ayuntamiento de", "Gmina")
-PERSON_STYLES = ("turned", "turned", "initial", "initial turned", "title", "middle initial", "no middle")
+PERSON_STYLES = (
+    "turned",
+    "turned",
+    "initial",
+    "initial turned",
+    "title",
+    "middle initial",
+    "no middle",
+    "nickname",
+    "nickname",
+)
 
 
 def implied_words(labels: Collection[str], share: float) -> set[str]:
@@ -42,6 +53,15 @@ def with_typos(text: str, chance: float, rng: random.Random) -> str:
     return text
 
 
+@functools.cache
+def _other_forms() -> dict[str, list[str]]:
+    forms = defaultdict(list)
+    for name, short in vocabulary.nicknames():
+        forms[name].append(short)
+        forms[short].append(name)
+    return forms
+
+
 def person_name(name: str, style: str, rng: random.Random) -> str:
     *given, family = name.split()
     if not given:
@@ -52,6 +72,7 @@ def person_name(name: str, style: str, rng: random.Random) -> str:
         "initial turned": f"{family}, {given[0][0]}.",
         "title": f"{rng.choice(_TITLES)} {name}",
         "middle initial": f"{given[0]} {(given[1:] or [rng.choice(string.ascii_uppercase)])[0][0]}. {family}",
+        "nickname": f"{rng.choice(_other_forms().get(given[0].lower(), given[:1])).title()} {family}",
         "no middle": f"{given[0]} {family}",
     }.get(style, name)
 
@@ -59,7 +80,7 @@ def person_name(name: str, style: str, rng: random.Random) -> str:
 def official_name(name: str, kind: str, rng: random.Random) -> str:
     """With a legal form or a "City of", if its kind of thing has one."""
     words = set(fold(kind).split())
-    if words & {"company", "business", "enterprise", "manufacturer", "bank", "airline"}:
+    if words & {"company", "business", "enterprise", "manufacturer", "bank", "airline", "brand", "chain"}:
         return f"{name} {rng.choice(_LEGAL_FORMS)}"
     return f"{rng.choice(_PLACE_PREFIXES)} {name}" if words & vocabulary.SETTLEMENT_WORDS else name
 

@@ -21,6 +21,7 @@ from alligator_tasks.ranking import network, scoring
 from alligator_tasks.ranking.examples import Example
 from alligator_tasks.ranking.model import Model, load_keras
 from alligator_tasks.ranking.network import Lessons, Recipe
+from alligator_tasks.ranking.priors import LEAST_SLOPES
 from alligator_tasks.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -114,7 +115,8 @@ def train(
         taught = lessons(found, names, features)
         log.info("Fitting %s on %s cells, %d features", path.name, f"{len(taught.sizes):,}", len(names))
         begun = load_keras(start[stage].path) if start else None
-        network.save(network.fit(taught, _ADAPTING if start else recipe, seed, begun), names, path)
+        slopes = [LEAST_SLOPES.get(name, 0.0) for name in names]
+        network.save(network.fit(taught, _ADAPTING if start else recipe, seed, begun, slopes), names, path)
         return Model(path)
 
     names = [*NAME_FEATURES.functions, *ROW_FEATURES.functions]

@@ -8,7 +8,7 @@ from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity, key_of
 from alligator_tasks.linking.mentions import Manner, Mention, Spelling, read_mention
-from alligator_tasks.linking.places import places_in_qualifier
+from alligator_tasks.linking.places import places_in_qualifier, places_named
 from alligator_tasks.linking.shortlist import Expected, Fit, Hit, Shortlist, compare, decided, known_words, shortlist
 from alligator_tasks.linking.table import GRAPH_IDS
 
@@ -16,6 +16,7 @@ _MOST_NAMESAKES = 400
 _FEW = 5
 _FAVOURED, _FAVOURED_IN_LIST = 2, 8  # Of a fuzzy search's first hits.
 _REMEMBERED = 15_000
+_REMEMBERED_SEARCHES = 2000
 Plan = list[tuple[Spelling, Search]]
 
 
@@ -25,6 +26,11 @@ class Request(NamedTuple):
     thorough: bool = True  # False for a column that serves only as evidence.
     codes: str = ""  # The column's.
     states_kind: bool = False  # Whether the expected words are the row's own.
+
+
+def _is_another_place(hit: Hit, places: tuple[str, ...]) -> bool:
+    named = places_named(hit.entity.name)
+    return bool(named) and set(named).isdisjoint(places)
 
 
 class _Lookup:
@@ -40,9 +46,10 @@ class _Lookup:
     def add(self, spelling: Spelling, search: Search, entities: list[Entity]) -> None:
         profile = self.graph.profile
         never, descriptions = set(profile.never_answers), profile.never_descriptions
-        hits = compare(
-            spelling, (e for e in entities if never.isdisjoint(e.types) and not e.description.startswith(descriptions))
-        )
+        answers = (e for e in entities if never.isdisjoint(e.types) and not e.description.startswith(descriptions))
+        hits = compare(spelling, answers, self.request.expected.words if self.request.states_kind else "")
+        if own := places_named(spelling.text):  # Australia is no typo for Austria.
+            hits = [hit for hit in hits if hit.fit != Fit.CLOSE or not _is_another_place(hit, own)]
         self.hits += hits
         if any(hit.fit == Fit.EXACT for hit in hits):
             self.exact[spelling] = None
@@ -133,6 +140,8 @@ class Lookup:
     def __init__(self, graph: Graph, limit: int) -> None:
         self._graph, self._limit = graph, limit
         self._memo = Memo(self._load, _REMEMBERED)
+        # The reading and the linking of a table ask for the same names, each with its own expectations.
+        self._searches = Memo(graph.search, _REMEMBERED_SEARCHES)
 
     def shortlists(self, requests: Sequence[Request]) -> list[Shortlist]:
         found = self._memo(requests)
@@ -172,6 +181,6 @@ class Lookup:
     def _search(self, lookups: list[_Lookup], plan: Callable[[_Lookup], Plan]) -> None:
         planned = [(each, spelling, search) for each in lookups for spelling, search in plan(each)]
         if searches := list(dict.fromkeys(search for _, _, search in planned)):
-            found = dict(zip(searches, self._graph.search(searches), strict=True))
+            found = self._searches(searches)
             for each, spelling, search in planned:
                 each.add(spelling, search, found[search])

@@ -13,7 +13,7 @@ from alligator_tasks.linking.table import Column
 from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.ner import ner_label
 from alligator_tasks.retrieval.retriever import Retriever
-from alligator_tasks.retrieval.terms import type_ids
+from alligator_tasks.retrieval.terms import property_of, type_ids
 
 _TABLES_AT_ONCE = 100
 _LEAST_PROFILED = 6
@@ -60,6 +60,8 @@ def read_tables(tables: Sequence[Sequence[Sample]], retriever: Retriever) -> lis
         samples = [sample for table in part for sample in table]
         for sample in (each for each in samples if each.column.types):
             sample.settle(types=tuple(each for name in sample.column.types for each in type_ids(retriever.graph, name)))
+        for sample in (each for each in samples if each.column.property):
+            sample.settle(property=property_of(retriever.graph, sample.column.property, "target_columns")[0])
         asked = filter(_is_sure_to_be_asked, samples)
         retriever.lookup.shortlists(
             [Request(value, codes=each.column.codes) for each in asked for value in each.values]

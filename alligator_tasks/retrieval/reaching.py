@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
+from rapidfuzz import fuzz, process
 
 from alligator_tasks.graphs.protocol import Graph, RecordSearch, ValueIndex
 from alligator_tasks.linking.arrays import join, mix
@@ -19,7 +20,6 @@ from alligator_tasks.retrieval.identifiers import Identifiers
 _RECORDS = 3
 _LINKED_NAMESAKES = 3
 _MOST_VALUES = 60
-_MOST_NAMES = 30
 _LEAST_SIMILARITY = 0.55  # In a graph of everything, a row's values fit many things by chance.
 
 
@@ -27,11 +27,14 @@ def _hits(graph: Graph, wanted: Sequence[tuple[Mention, Entity]]) -> list[Hit]:
     """Each entity under the name that is closest to its mention."""
     names = graph.values.names(list({entity.key for _, entity in wanted})) if graph.values else {}
 
-    def named(entity: Entity) -> list[Entity]:
-        own = names.get(entity.key, ())[:_MOST_NAMES] or [entity.label or entity.name]
-        return [msgspec.structs.replace(entity, name=name) for name in own]
+    def named(mention: Mention, entity: Entity) -> list[Entity]:
+        own = names.get(entity.key) or [entity.label or entity.name]
+        nearest = process.extract(mention.text, own, scorer=fuzz.ratio, processor=str.lower, limit=2)
+        return [
+            msgspec.structs.replace(entity, name=name) for name in dict.fromkeys([own[0], *(n for n, _, _ in nearest)])
+        ]
 
-    return [closest(mention, named(entity)) for mention, entity in wanted]
+    return [closest(mention, named(mention, entity)) for mention, entity in wanted]
 
 
 def by_identifier(grid: Grid, found: Found, graph: Graph, identifiers: Identifiers) -> Iterator[Reached]:

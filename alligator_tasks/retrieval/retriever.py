@@ -11,14 +11,12 @@ from alligator_tasks.linking import lists
 from alligator_tasks.linking.arrays import index_in, ints, mix
 from alligator_tasks.linking.candidates import Candidates, Found, build_candidates
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.entities import Entity, key_of, wikibase_id
 from alligator_tasks.linking.features.types import Taxonomy
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.forms import LONGEST_CELL
 from alligator_tasks.linking.grid import Grid, column_texts, lay_out
-from alligator_tasks.linking.mentions import read_mention
+from alligator_tasks.linking.mentions import Manner, read_mention
 from alligator_tasks.linking.records import Retrieved, statements
 from alligator_tasks.linking.said import Said
 from alligator_tasks.linking.shortlist import Expected, Shortlist, compare, decided
@@ -77,30 +75,23 @@ class Retriever:
     def candidates(self, batch: Batch, features: Container[str] | None = None) -> Candidates:
         """With those features, or with all."""
         index = self.graph.values if self.enrichment else None
-        grid = lay_out(batch, self._members(batch), blank_names=bool(index) and self.graph.profile.is_list)
-        said, found = Said(grid), self._by_name(grid)
+        grid = lay_out(batch, self._names_in_lists(batch), blank_names=bool(index) and self.graph.profile.is_list)
+        found = self._by_name(grid)
+        said = Said(grid)
         found.reached += reaching.by_identifier(grid, found, self.graph, self.identifiers)
         found.reached += reaching.by_record(grid, said, found, self.graph, index) if index else ()
         self._keep_wanted_types(grid, found)
         return build_candidates(grid, said, found, self._retrieve([hit.entity for hit in found.hits]), features)
 
-    def _members(self, batch: Batch) -> dict[str, list[str]]:
-        """Of each cell that is a list. A name that a person has decided on stays whole, like one that the graph has."""
+    def _names_in_lists(self, batch: Batch) -> set[str]:
+        """The runs of pieces that the graph has as one name."""
         listed = [
             (table, at, rows) for table, rows in batch for at, each in enumerate(table.columns) if each.role == "list"
         ]
         cells = {text for table, at, rows in listed for text in column_texts(table, at, rows.cells)}
         asked = sorted({question for cell in cells for question in lists.questions(cell)})
         found = self.lookup.shortlists([Request(text, thorough=False) for text in asked])
-        names = {text for text, each in zip(asked, found, strict=True) if each.namesakes}
-        members = {cell: lists.members(cell, names) for cell in cells}
-        for _, rows in batch:
-            for (row, column), decisions in rows.decided_members.items():
-                cell = rows.cells[row - rows.first][column][:LONGEST_CELL].strip()
-                members[cell] = lists.members(
-                    cell, names.union(q for q in lists.questions(cell) if plain(q) in decisions)
-                )
-        return {cell: own for cell, own in members.items() if own != [cell]}
+        return {text for text, each in zip(asked, found, strict=True) if each.namesakes}
 
     def _by_name(self, grid: Grid) -> Found:
         """What stands beside a name is looked up only if the whole is no name."""
@@ -109,7 +100,10 @@ class Retriever:
         self._look_up(grid, found, np.flatnonzero(asked & ~beside).tolist())
         hosts = np.maximum.accumulate(np.arange(len(cells)) * ~beside)
         for cell in np.flatnonzero(asked & beside).tolist():
-            cells.looked_up[cell] = not found.of(hosts[cell]).namesakes
+            manners = {hit.spelling.manner for hit in found.of(hosts[cell]).whole_names}
+            cells.looked_up[cell] = not manners
+            if Manner.REWRITTEN in manners:  # In "Woolf, Virginia" there is no state.
+                grid.texts[cell] = ""
         self._look_up(grid, found, np.flatnonzero(cells.looked_up & beside).tolist())
         cells.decided |= np.array([each.decided for each in found.shortlists] + [False])[found.cell_shortlist]
         given = self.lookup.given(grid.decisions.values())

@@ -11,7 +11,7 @@ def fetch_shard(run: Run, shard: int) -> Summary:
     start, end = run.plan.shards[shard] if shard < len(run.plan.shards) else (0, 0)
     candidates = 0
     for batch in batches[start:end]:
-        if run.store.tables.claim(batch, f"{run.id} fetch-shard {shard}"):
+        if run.store.tables.is_unfetched(batch):
             candidates += len(fetch(run, batch).pair_cell)
             run.store.tables.mark_fetched(batch)
         run.advance("fetch-shard", len(batches) if run.has_all_shards else end - start)

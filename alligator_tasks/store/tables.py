@@ -161,8 +161,8 @@ class Tables:
         self._db.datasets.add({"_id": dataset, "created_at": now()} for dataset in datasets)
         self._db.tables.add(map(_document, tables))
 
-    def claim(self, batch: Sequence[str], task: str) -> bool:
-        """Whether the batch has yet to be fetched. Two tasks may both do that: they write the same candidates."""
+    def is_unfetched(self, batch: Sequence[str]) -> bool:
+        """Two tasks may both fetch it: they write the same candidates."""
         return bool(self._db.input_data.ids({"_id": among(batch), "status": {"$ne": "DONE"}}, limit=1))
 
     def mark_fetched(self, batch: Sequence[str]) -> None:

@@ -35,12 +35,12 @@ def test_a_value_larger_than_a_document_comes_back_whole(store):
     assert len(store.db.candidates.ids()) == 0
 
 
-def test_a_retry_takes_its_batch_back_and_a_fetched_batch_is_left_alone(store):
+def test_a_fetched_batch_is_left_alone(store):
     store.tables.add_slices([("t:0", b"rows")])
-    assert store.tables.claim(["t:0"], "first try") and store.tables.claim(["t:0"], "retry")
+    assert store.tables.is_unfetched(["t:0"])
     store.tables.mark_fetched(["t:0"])
     store.tables.add_slices([("t:0", b"rows")])
-    assert not store.tables.claim(["t:0"], "cleared")
+    assert not store.tables.is_unfetched(["t:0"])
 
 
 def test_a_late_writer_changes_nothing(store):

@@ -95,6 +95,14 @@ def test_a_correction_of_a_whole_list_makes_it_one_name(table):
     assert table.relink().ids("Cast")[:3] == LINKED_CASTS
 
 
+def test_pieces_are_joined_only_in_the_rows_that_a_correction_names(table):
+    cell = "Ada Quill, Cora Marsh & Eli Stroud"
+    table.link([["Cast", "Year"], [cell, "1990"], [cell, "1991"]], {"roles": {"Cast": {"role": "list"}}})
+    run = {"column": "Cast", "value": "Cora Marsh & Eli Stroud", "id": "duo", "where": {"Year": "1990"}}
+    table.change({"add": [run]})
+    assert table.relink().ids("Cast") == ["ada|duo", "ada|cora|eli"]
+
+
 def test_a_client_that_knows_nothing_of_members_can_work_through_the_queue(table):
     table.link([*CASTS[:2], ["Winter Orchard", "Dev Okafor; Eli Stroud"]], None)
     for _ in range(table.get("/queue")["remaining"]):

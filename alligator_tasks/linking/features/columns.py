@@ -9,6 +9,7 @@ import numpy as np
 from alligator_tasks.linking.arrays import Array, best_other, factorize, max_by, mix, ratio, sum_by, top_by
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.features.rows import fitting_names
 from alligator_tasks.linking.frequencies import TABLE_WIDE, Frequencies, Voters, topic
 from alligator_tasks.linking.grid import COLUMN_BITS
 from alligator_tasks.linking.records import Implied, is_stated
@@ -19,7 +20,6 @@ from alligator_tasks.linking.weights import Weighing
 _PRIOR = 0.5  # Votes for nothing in particular, so that one neighbour is not taken for a whole column.
 _PRIOR_MENTIONS, _PRIOR_FOUND = 6, 0.75  # So that one unknown name says next to nothing of the one beside it.
 _ALLIGATOR_RANKS = 5
-_FITTING = 0.8
 
 
 class _Traits(NamedTuple):
@@ -135,10 +135,13 @@ class ColumnView:
     def most(self, values: Array) -> Array:
         return max_by(self.cell, values, len(self.candidates.cells))[self.cell]
 
-    def most_fitting(self, values: Array) -> Array:
-        """The greatest value among the cell's candidates whose name fits."""
+    @cached_property
+    def fitting(self) -> Array:
         feature = self.candidates.feature
-        return self.most(values * ((feature("name_similarity") >= _FITTING) | (feature("name_longer") > 0)))
+        return fitting_names(self.cell, feature("name_similarity"), feature("name_longer") > 0)
+
+    def most_fitting(self, values: Array) -> Array:
+        return self.most(values * self.fitting)
 
 
 feature = COLUMN_FEATURES = FeatureSet[ColumnView]("The column and the table")
@@ -294,8 +297,8 @@ def column_record_gap(view: ColumnView) -> Array:
 
 @feature
 def column_taken(view: ColumnView) -> Array:
-    """How many other mentions of the column are taken for it, up to 3."""
-    return damped(view.entity_votes[0], 3)
+    """How many other mentions of the column are taken for it, up to 3, unless this one is its very name."""
+    return damped(view.entity_votes[0], 3) * (1 - view.candidates.feature("name_exact"))
 
 
 @feature
@@ -364,9 +367,9 @@ def weight_total(view: ColumnView) -> Array:
 
 @feature
 def weight_lead(view: ColumnView) -> Array:
-    """By how much that exceeds the best rival's, or 0, in tens from -1 to 1."""
+    """By how much that exceeds 0 and that of any rival whose name fits, in tens from -1 to 1."""
     total = view.weights[0] - view.weights[1]
-    return np.clip((total - best_other(view.cell, total, len(view.candidates.cells))) / 10, -1, 1)
+    return np.clip((total - best_other(view.cell, total * view.fitting, len(view.candidates.cells))) / 10, -1, 1)
 
 
 @feature

@@ -13,15 +13,16 @@ from alligator_tasks.linking.comparisons import pairwise
 from alligator_tasks.linking.features.registry import FeatureSet, damped
 from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.mentions import Manner
+from alligator_tasks.linking.natures import Nature, is_of, with_places
 from alligator_tasks.linking.records import Records, Tokens
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
-from alligator_tasks.linking.tokens import grams, trigrams, words
-from alligator_tasks.linking.words import Side, align, rarity_of
+from alligator_tasks.linking.tokens import grams, stems, trigrams, words
+from alligator_tasks.linking.words import INITIAL, Side, align, rarity_of
 
 _NUMERALS = re.compile(r"\d+| [ivx]+$")
 _CODE = re.compile(r"(?<!\w)(?=[\w/.-]*\d)\w[\w/.-]{3,}")
 _SHORTEST_CODE = 4
-_DIGIT = re.compile(r"\d")
+_DIGIT, _NUMBER = re.compile(r"\d"), re.compile(r"\d+")
 
 
 def codes_in(text: str) -> list[str]:
@@ -75,9 +76,23 @@ class Names:
         return found.where(~found.within(self.name_words, self.itself))
 
     @cached_property
+    def kind_stems(self) -> Ragged:
+        """What its record says that it is, and what its names have beyond the cell, as "Cook County" has."""
+        others = ([hit.entity.label, *hit.entity.longer_names] for hit in self.hits)
+        added = stems([fold(" ".join(each.partition(",")[0] for each in own)) for own in others]).joined(
+            stems(self.names)
+        )
+        added = added.where(~added.within(stems(self.searched), self.itself))
+        return with_places(self.records.kind_stems.select(self.record).joined(added)).distinct()
+
+    @cached_property
+    def whole_exact(self) -> Array:
+        return (self.fit == Fit.EXACT) & (self.manner < Manner.FIRST_PART)
+
+    @cached_property
     def sides(self) -> tuple[Side, Side]:
         """The mention's words and the name's. Where only spaces differ, they count as the same."""
-        same = ((self.fit == Fit.EXACT) & (self.manner < Manner.FIRST_PART)).tolist()
+        same = self.whole_exact.tolist()
         mentions = [
             name if is_same else own for own, name, is_same in zip(self.mentions, self.names, same, strict=True)
         ]
@@ -284,6 +299,17 @@ def name_numbers_differ(view: Names) -> Array:
 
 
 @feature
+def name_numbers_clash(view: Names) -> Array:
+    """Each has a number that the other lacks, as 25 mg and 50 mg do."""
+
+    def clash(hit: Hit) -> bool:
+        ours, theirs = set(_NUMBER.findall(hit.searched)), set(_NUMBER.findall(hit.name))
+        return bool(ours - theirs and theirs - ours)
+
+    return view.each(lambda hit: bool(hit.fit and _DIGIT.search(hit.name)) and clash(hit))
+
+
+@feature
 def name_capitalised(view: Names) -> Array:
     """The name does not begin in lower case, as those of concepts do."""
     return view.each(lambda hit: not hit.entity.name[:1].islower())
@@ -300,6 +326,31 @@ def name_label_similarity(view: Names) -> Array:
 def name_trimmed(view: Names) -> Array:
     """It was found without the mention's titles, middle initials, legal form or "City of"."""
     return view.manner == Manner.TRIMMED
+
+
+@feature
+def name_trimmed_fits(view: Names) -> Array:
+    """It is what the trimmed words say: a person for a title, a company for a legal form, a place for "City of"."""
+    said, kinds = ints(hit.spelling.nature for hit in view.hits), view.records.kind_stems
+    places = is_of(kinds, Nature.SETTLEMENT) | is_of(kinds, Nature.DIVISION)
+    natures = {
+        Nature.PERSON: view.records.is_person,
+        Nature.ORGANISATION: is_of(kinds, Nature.ORGANISATION),
+        Nature.SETTLEMENT: places,
+    }
+    return np.select([said == each for each in natures], [each[view.record] for each in natures.values()], False)
+
+
+@feature
+def name_same_person(view: Names) -> Array:
+    """The names differ only as a person's may: by middle names, initials or a short form of the first."""
+    mention, name = view.sides
+    same_ends = (np.minimum(mention.first_met, name.first_met) >= INITIAL) & (
+        np.minimum(mention.last_met, name.last_met) == 1
+    )
+    one_within_other = np.minimum(mention.unmet, name.unmet) == 0
+    maybe_person = (view.records.is_person | (view.records.types.counts == 0))[view.record]
+    return same_ends * one_within_other * maybe_person * (view.fit != Fit.EXACT) * name.first_met
 
 
 @feature

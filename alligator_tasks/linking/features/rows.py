@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, best_other, factorize, max_by, mix, ratio, sum_by
+from alligator_tasks.linking.arrays import Array, Ragged, best_other, factorize, index_in, max_by, mix, ratio, sum_by
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.evidence import Evidence
 from alligator_tasks.linking.features.names import Names
@@ -21,7 +21,13 @@ from alligator_tasks.linking.tokens import content_words, stems, trigrams
 from alligator_tasks.linking.words import rarity_of
 
 _CROWD = 20  # More namesakes than this are no news.
-_AGREES = 0.5
+_NEARLY_AS_WELL = 0.8
+_MOST_YEARS = 100
+
+
+def fitting_names(cell: Array, similarity: Array, longer: Array) -> Array:
+    """For each pair, whether its name fits about as well as any in its cell."""
+    return longer | (similarity >= _NEARLY_AS_WELL * max_by(cell, similarity, cell.max(initial=0) + 1)[cell])
 
 
 @dataclass
@@ -31,7 +37,6 @@ class RowView:
     grid: Grid
     said: Said
     names: Names
-    kind_stems: Ragged  # For each hit.
     cell: Array
     hit: Array
     by_record: Array
@@ -92,6 +97,22 @@ class RowView:
         """By how much the value exceeds the best rival's."""
         return values - best_other(self.cell, values, len(self.grid.cells))
 
+    def fitting(self, values: Array) -> Array:
+        """The values of the candidates whose name fits about as well as any, and zero for the others."""
+        return values * fitting_names(
+            self.cell, self.names.similarity[self.hit], self.names.fit[self.hit] == Fit.LONGER
+        )
+
+    def role_of(self, role: str) -> Array:
+        """For each cell, the column that it belongs to in that role, or -1."""
+        owners = [each.of if each.role == role and each.of is not None else -1 for each in self.grid.columns]
+        return np.array(owners)[self.grid.cells.column]
+
+    @cached_property
+    def stated_kind(self) -> Array:
+        owner = self.role_of("kind")[self.evidence.cell] == self.grid.cells.column[self.cell[self.evidence.pair]]
+        return self.best((self.evidence.prop == Implied.KIND) & owner)
+
     def count(self, values: Array | None = None) -> Array:
         return sum_by(self.cell, values, len(self.grid.cells))[self.cell]
 
@@ -141,7 +162,7 @@ class RowView:
     @cached_property
     def header_share(self) -> Array:
         header = stems([fold(each.name) for each in self.grid.columns]).select(self.grid.cells.column[self.cell])
-        return ratio(header.shared(self.kind_stems, self.hit), header.counts)
+        return ratio(header.shared(self.names.kind_stems, self.hit), header.counts)
 
 
 feature = ROW_FEATURES = FeatureSet[RowView]("The row, the header and the rivals")
@@ -266,6 +287,15 @@ def row_identified_rival(view: RowView) -> Array:
 
 
 @feature
+def row_unlike_identified(view: RowView) -> Array:
+    """The column's identifiers lead to things of one kind, and it is of another, and not identified itself."""
+    kinds = stems([each.identified_kind for each in view.grid.columns]).select(view.grid.cells.column[view.cell])
+    told = view.names.records.kind_stems.counts[view.record] > 0
+    unlike = (kinds.counts > 0) & told & (kinds.shared(view.names.kind_stems, view.hit) == 0)
+    return unlike & (view.implied(Implied.IDENTIFIED) == 0)
+
+
+@feature
 def row_found_by_record(view: RowView) -> Array:
     """Its name did not find it, but the row's values did."""
     return view.by_record
@@ -287,6 +317,18 @@ def row_described(view: RowView) -> Array:
 def row_kind(view: RowView) -> Array:
     """Another cell says what it is, as its types, description or name do."""
     return view.implied(Implied.KIND)
+
+
+@feature
+def row_stated_kind(view: RowView) -> Array:
+    """It is what the column of kinds says; half if it is another kind of division or settlement."""
+    return view.stated_kind
+
+
+@feature
+def row_kind_rival(view: RowView) -> Array:
+    """By how much another candidate whose name fits is more of that kind."""
+    return np.maximum(view.most(view.fitting(view.stated_kind)) - view.stated_kind, 0)
 
 
 @feature
@@ -333,6 +375,16 @@ def row_date_conflict(view: RowView) -> Array:
 
 
 @feature
+def row_date_distance(view: RowView) -> Array:
+    """The years, up to 100, between the row's dates and the nearest of its own."""
+    literals, said = view.names.records.literals, view.said.readings[view.said.readings["kind"] == Kind.DATE]
+    pair, stated = literals.field("value").where(literals.values["kind"] == Kind.DATE).take(view.record)
+    at, date = Ragged.group(view.grid.cells.row[said["cell"]], said["value"], len(view.row_texts)).take(view.row[pair])
+    nearness = max_by(pair[at], 1 / (1 + np.abs(date // 10000 - stated[at] // 10000)), len(view.cell))
+    return damped(ratio(1 - nearness, nearness), _MOST_YEARS)
+
+
+@feature
 def row_position_conflict(view: RowView) -> Array:
     """It lies far from the row's point."""
     return view.kind_conflict(Kind.COORDINATES, view.best(view.of_kind(Kind.COORDINATES)))
@@ -353,10 +405,9 @@ def row_region_conflict(view: RowView) -> Array:
 @feature
 def row_kind_conflict(view: RowView) -> Array:
     """A column states the kind, and it is of another."""
-    columns, cells = view.grid.columns, view.grid.cells
-    owner = np.array([each.of if each.role == "kind" else -1 for each in columns])[cells.column]
-    states = np.isin(mix(view.row, cells.column[view.cell]), mix(cells.row, owner)[owner >= 0])
-    return states & (view.names.records.kind_stems.counts[view.record] > 0) & (view.implied(Implied.KIND) == 0)
+    cells = view.grid.cells
+    states = index_in(mix(view.row, cells.column[view.cell]), mix(cells.row, view.role_of("kind"))) >= 0
+    return states & (view.names.records.kind_stems.counts[view.record] > 0) & (view.stated_kind == 0)
 
 
 @feature
@@ -407,6 +458,13 @@ def rival_namesakes(view: RowView) -> Array:
 
 
 @feature
+def rival_none_in_list(view: RowView) -> Array:
+    """In an entity list, it alone bears exactly the whole name."""
+    whole = view.names.whole_exact[view.hit]
+    return whole & (view.count(whole) == 1) & view.names.records.profile.is_list
+
+
+@feature
 def rival_has_whole_name(view: RowView) -> Array:
     """Some candidate has exactly the whole mention as its name."""
     return view.most(view.exact & (view.names.manner[view.hit] < Manner.TRIMMED))
@@ -439,8 +497,8 @@ def rival_code_lead(view: RowView) -> Array:
 
 @feature
 def rival_support_lead(view: RowView) -> Array:
-    """The same for the cells that agree with its statements, from -1 to 1."""
-    return np.clip(view.lead(view.support) / 3, -1, 1)
+    """The same for the cells that agree with its statements, against rivals whose name fits, from -1 to 1."""
+    return np.clip((view.support - best_other(view.cell, view.fitting(view.support), len(view.grid.cells))) / 3, -1, 1)
 
 
 @feature

@@ -7,8 +7,8 @@ from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import CODES, NAMES, PROSE, is_sentence, spread
 from alligator_tasks.linking.mentions import Manner, read_mention
+from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.records import kind_of
 from alligator_tasks.linking.shortlist import Fit, Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS
 

@@ -9,18 +9,21 @@ from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import FUNCTION_WORDS, fold, stem
 from alligator_tasks.linking.forms import NAMES, may_be_identifiers
+from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.places import places_named
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.records import kind_of
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist, closest
 from alligator_tasks.linking.table import GRAPH_IDS, Column
 
 _LEAST_HELD = 0.25
 _LEAST_AGREEING = 0.3
+Terms = dict[int, tuple[str, str]]
+_MOST = 0.6
 _SAME_NAME = 0.7
 _LEAST_KIND = 0.4
 _LONGEST_KIND = 4  # Words.
 _MOST_NAME_COLUMNS = 4
+_LONGEST_ROW_NUMBER = 4  # Digits, in the rows that are sampled.
 
 
 def _name_columns(samples: Sequence[Sample], other: Sample) -> list[int]:
@@ -82,6 +85,19 @@ def _agreement(identified: Sequence[list[Entity]], found: Sequence[Shortlist]) -
     return sum(rows) / len(rows) if sum(rows) >= min(2, len(rows)) > 0 else 0.0
 
 
+def _kind_words(entity: Entity, labels: Terms) -> str:
+    return " ".join([kind_of(entity.description), *(kind_of(labels[key][1]) for key in entity.types)])
+
+
+def _common_kind(entities: Sequence[Entity], probe: Probe) -> str:
+    """The words for what most of them are. A code may be the alias of something else as well."""
+    labels = probe.terms(key for entity in entities for key in entity.types)
+    counts = Counter(
+        word for each in entities for word in set(fold(_kind_words(each, labels)).split()) - FUNCTION_WORDS
+    )
+    return " ".join(sorted(word for word, count in counts.items() if count >= max(2, _MOST * len(entities))))
+
+
 def _stands_alone(sample: Sample, column: Column, probe: Probe) -> bool:
     """Plain numbers are some entity's identifier by chance, unless the header says whose they are."""
     if not sample.may_be_linked or not (column.property or column.codes == GRAPH_IDS):
@@ -102,6 +118,12 @@ def _stands_alone(sample: Sample, column: Column, probe: Probe) -> bool:
     return any(fold(label).split() == sample.words or own & set(fold(label).split()) for label in headers)
 
 
+def _counts_rows(sample: Sample) -> bool:
+    """Row numbers meet a list's ids wherever the two are in one order, and then lead to the next row's entity."""
+    numbers = [int(each) for each in sample.values if each.isdecimal() and len(each) <= _LONGEST_ROW_NUMBER]
+    return len(numbers) == len(sample.values) and sample.values[0] in ("0", "1") and numbers == sorted(numbers)
+
+
 def find_identifiers(samples: Sequence[Sample], probe: Probe) -> None:
     """Beside the name of the same entity, an identifier belongs to that column. Otherwise it is linked itself."""
     for sample in samples:
@@ -109,6 +131,7 @@ def find_identifiers(samples: Sequence[Sample], probe: Probe) -> None:
             not sample.role_is_open
             or (sample.form == "DATETIME" and len(sample.values[0]) != 4)
             or not may_be_identifiers(sample.values)
+            or (probe.profile.is_list and _counts_rows(sample))
         ):
             continue
         by_alias = [sample.column] * (
@@ -123,7 +146,8 @@ def find_identifiers(samples: Sequence[Sample], probe: Probe) -> None:
         share, order, at = max(merits, key=lambda each: each[:2], default=(0.0, 0, 0))
         if share >= _LEAST_AGREEING:
             sample.assign("identifier", of=at, property=ways[-order].property, codes=ways[-order].codes)
-            samples[at].settle(kind="NE")
+            identified = [each[0] for each in probe.identified(sample.column, sample.cells) if each]
+            samples[at].settle(kind="NE", identified_kind=_common_kind(identified, probe))
             samples[at].kind_is_open = samples[at].role_is_open = False
         elif way := next((each for each in ways if _stands_alone(sample, each, probe)), None):
             sample.assign("identifier", kind="NE", property=way.property, codes=way.codes)
@@ -133,38 +157,34 @@ def _stems(text: str) -> set[str]:
     return set(stem(fold(text)).split()) - FUNCTION_WORDS
 
 
-def _says_kind(cell: str, hits: Sequence[Hit], labels: dict[int, tuple[str, str]]) -> bool:
-    def kind(hit: Hit) -> str:
-        return " ".join([kind_of(hit.entity.description), *(kind_of(labels[key][1]) for key in hit.entity.types)])
+def _says_kind(cell: str, hit: Hit, labels: Terms) -> bool:
+    said, own = _stems(cell), _stems(_kind_words(hit.entity, labels)) | _stems(hit.name) - _stems(hit.searched)
+    return bool(said) and len(said & own) * 2 >= len(said)
 
-    said = _stems(cell)
-    return bool(said) and any(
-        len(said & (_stems(kind(hit)) | _stems(hit.name) - _stems(hit.searched))) * 2 >= len(said) for hit in hits
-    )
+
+def _kind_share(kinds: Sample, names: Sample, probe: Probe) -> float:
+    """Of the rows with a fitting candidate, those in which one is of the stated kind."""
+    found = zip(kinds.cells, _found(names, probe), strict=True)
+    rows = [(cell, hits) for cell, each in found if cell and (hits := [h for h in each.hits if h.fit < Fit.LOOSE])]
+    labels = probe.terms(key for _, hits in rows for hit in hits for key in hit.entity.types)
+    return sum(any(_says_kind(cell, hit, labels) for hit in hits) for cell, hits in rows) / max(len(rows), 1)
+
+
+def _may_state_kinds(sample: Sample) -> bool:
+    few = sample.repeats or not vocabulary.KIND_WORDS.isdisjoint(sample.words) or all(map(str.islower, sample.values))
+    short = sum(each.count(" ") < _LONGEST_KIND for each in sample.values) >= _MOST * len(sample.values)
+    return sample.role_is_open and sample.form == NAMES and few and short and not sample.column.codes
 
 
 def find_kinds(samples: Sequence[Sample], probe: Probe) -> None:
     """A column of a few short words that say what the candidates of another are, such as "canton"."""
-    for sample in samples:
-        few = (
-            sample.repeats or not vocabulary.KIND_WORDS.isdisjoint(sample.words) or all(map(str.islower, sample.values))
-        )
-        short = all(each.count(" ") < _LONGEST_KIND for each in sample.values[:5])
-        if not (sample.role_is_open and sample.form == NAMES and few and short and not sample.column.codes):
-            continue
-        for at in _name_columns(samples, sample):
-            rows = [
-                (cell, hits)
-                for cell, each in zip(sample.cells, _found(samples[at], probe), strict=True)
-                if cell and (hits := [h for h in each.hits if h.fit < Fit.LOOSE])
-            ]
-            labels = probe.terms(key for _, hits in rows for hit in hits for key in hit.entity.types)
-            if sum(_says_kind(cell, hits, labels) for cell, hits in rows) >= max(
-                _LEAST_KIND * len(rows), 1
-            ) and not _is_proper(sample, probe):
-                sample.settle(role="kind", of=at)
-                sample.role_is_open = False
-                break
+    for sample in filter(_may_state_kinds, samples):
+        shares = {at: _kind_share(sample, samples[at], probe) for at in _name_columns(samples, sample)}
+        # "Switzerland" finds "canton of Switzerland" too, but a row's own name is the one that does not repeat.
+        merits = {at: (len(set(samples[at].cells)), share) for at, share in shares.items() if share >= _LEAST_KIND}
+        if merits and not _is_proper(sample, probe):
+            sample.settle(role="kind", of=max(merits, key=merits.__getitem__))
+            sample.role_is_open = False
 
 
 def _is_proper(sample: Sample, probe: Probe) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 
 from alligator_tasks.linking import forms, lists
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.places import codes_of
+from alligator_tasks.linking.places import are_places, codes_of
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.shortlist import Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS, Column
@@ -39,8 +39,9 @@ class Sample:
         form = forms.form_of(values)
         codes = GRAPH_IDS if forms.are_graph_ids(header, distinct) else codes_of(header, distinct[:_MOST_CODES])
         form = forms.NAMES if codes else form
+        of_places = form == forms.NAMES and are_places(values)
         label = form if form in ("NUMBER", "DATETIME") else "STRING"
-        column = Column(header, "LIT", label, codes=codes) if values else Column(header, "IGNORED")
+        column = Column(header, "LIT", label, codes=codes, of_places=of_places) if values else Column(header, "IGNORED")
         worded = distinct if form in (forms.NAMES, forms.PROSE) else []
         separated = forms.spread([each for each in worded if len(lists.members(each)) > 1], _SEPARATED)
         own = ["" if forms.is_blank(each, codes) else each.strip() for each in forms.spread(cells, _ROWS)]

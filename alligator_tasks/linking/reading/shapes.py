@@ -68,7 +68,8 @@ def _headed_as_parts(given: Sample, family: Sample) -> bool:
 
 
 def _is_short(sample: Sample) -> bool:
-    return sum(each.count(" ") for each in sample.values) <= 0.6 * len(sample.values) and not sample.column.codes
+    is_place = sample.column.codes or sample.column.of_places or _headed(sample, vocabulary.PLACE_WORDS)
+    return sum(each.count(" ") for each in sample.values) <= 0.6 * len(sample.values) and not is_place
 
 
 def _joined_share(given: Sample, family: Sample, probe: Probe) -> float:
@@ -82,6 +83,9 @@ def _joined_share(given: Sample, family: Sample, probe: Probe) -> float:
         whole = (each for each in found.namesakes if "," not in each.name and "(" not in each.name)
         return any(probe.profile.is_list or not people.isdisjoint(each.types) for each in whole)
 
+    # A remote graph's searches are dear, so a few rows must show that it is worth going on.
+    if not any(map(is_one_name, probe.shortlists(joined[::2], thorough=False))):
+        return 0.0
     known = sum(map(is_one_name, probe.shortlists(joined, thorough=False)))
     return known / len(joined) if known >= min(2, len(joined)) > 0 else 0.0
 
@@ -112,8 +116,9 @@ def find_parts(samples: Sequence[Sample], probe: Probe) -> None:
     pairs = [(a, b) for a, b in permutations(open_, 2) if samples[a].column.kind != "NE" and samples[b].may_be_linked]
     merits = {(a, b): 2.0 for a, b in pairs if _headed_as_parts(samples[a], samples[b])}
     short = [at for at in open_ if _is_short(samples[at])][:_MOST_PART_COLUMNS]
-    for a, b in () if merits else pairs:
-        if a in short and b in short and abs(a - b) <= _PART_DISTANCE:
+    headed = {at for pair in merits for at in pair}
+    for a, b in pairs:
+        if a in short and b in short and headed.isdisjoint((a, b)) and abs(a - b) <= _PART_DISTANCE:
             merits[a, b] = _joined_share(samples[a], samples[b], probe)
     for (given, family), merit in sorted(merits.items(), key=lambda each: -each[1]):
         if merit >= _LEAST_JOINED and samples[given].role_is_open and samples[family].role_is_open:

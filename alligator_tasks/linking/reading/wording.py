@@ -52,7 +52,7 @@ def _role(table: Table, index: int) -> str:
         "kind": f"the kind of {title(column.of)}",
         "latitude": "latitudes",
         "longitude": f"longitudes, with {title(column.of)}",
-        "value": _codes(column) or _VALUES.get(column.label) or ("names" if column.looked_up else "text"),
+        "value": _codes(column) or _VALUES.get(column.label) or ("names" if column.looked_up else "values"),
     }[column.role]
 
 

@@ -1,0 +1,30 @@
+"""The model card's list of features, from their docstrings: `python -m alligator_tasks.ranking.card CARD`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from alligator_tasks.ranking.model import ALLIGATOR_FEATURES, STAGES, Model, shipped
+
+HEADING = "## Features\n"
+
+
+def _lines() -> Iterator[str]:
+    used = {feature for name in STAGES for feature in Model(shipped(name)).features}
+    yield HEADING
+    yield "Alligator's 29 are marked **A**. Those in brackets are there for models of your own; ours do without."
+    for features in (*STAGES["reranker"], *STAGES["typer"]):
+        yield f"\n### {features.about}\n\n| feature | is |\n|---|---|"
+        for name, function in features.functions.items():
+            shown = f"`{name}`" if name in used else f"(`{name}`)"
+            yield f"| {shown}{' **A**' * (name in ALLIGATOR_FEATURES)} | {function.__doc__} |"
+
+
+def with_features(card: str) -> str:
+    """The list is the card's last section."""
+    return card.partition(HEADING)[0] + "\n".join(_lines()) + "\n"
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    path.write_text(with_features(path.read_text()))

@@ -62,7 +62,8 @@ def test_each_operation_does_what_a_dict_would(store, put, added, changed, chang
     jobs.put(put)
     before, model = len(model), {each["_id"]: each for each in reversed(added)} | model
     assert jobs.add(added) == len(model) - before
-    assert jobs.update(changed, change) == len(keys := selected(model, changed))
+    keys = selected(model, changed)
+    assert jobs.update(changed, change) == len(keys)
     model |= {key: model[key] | change for key in keys}
     assert jobs.ids(asked, order="_id", limit=2) == selected(model, asked)[:2]
     jobs.delete(deleted)

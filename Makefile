@@ -1,4 +1,6 @@
 BIN := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
+PAGE := alligator_tasks/web/static
 OUTPUT := output
 # The shell reads these from its environment, so that spaces and quotes in a path arrive intact.
 export DATA INPUT OUTPUT GRAPH PIPELINE
@@ -43,11 +45,13 @@ test: install ## Run the tests, except the slow ones
 test-slow: install ## Run the slow tests
 	$(BIN)/pytest -m slow
 
-lint: install ## Check style, types and the direction of imports
+lint: install ## Check style and types, in Python and JavaScript, and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(DENO) lint --quiet $(PAGE)
+	$(DENO) check --quiet --no-remote --no-npm $(PAGE)
 
 format: install ## Format the code, apply the safe style fixes, and write docs/settings.md again
 	$(BIN)/ruff check --fix-only .

@@ -212,3 +212,16 @@ def test_so_do_the_columns_other_cells(world, kind, others):
     things = [each[kind] for each in WORLD.twins]
     result = world(table("Name", [*things, *others], lambda each: [each.name]))
     assert result.ids("Name")[:3] == [each.id for each in things]
+
+
+def test_a_column_that_states_the_kind(world):
+    things = [(each["city"].name, *own) for each in WORLD.cantons for own in (("canton", each), ("city", each["city"]))]
+    things = things[::3]
+    result = world(table("Name,Country,Type", things, lambda each: [each[0], "Switzerland", each[1]]))
+    assert result.ids("Name") == [each[2].id for each in things]
+
+
+def test_a_town_in_another_state_is_no_match(world):
+    rows = table("City,State", WORLD.lone_towns, TOWN_ROWS["City,State"])
+    rows[-1][1] = rows[1][1]
+    assert world(rows).matches("City") == [*(each.id for each in WORLD.lone_towns[:-1]), ""]

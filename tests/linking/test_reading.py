@@ -117,6 +117,7 @@ def test_a_hint_that_names_only_entities_keeps_the_rest_as_evidence(world):
         ({"NE": {"Town": "LOC"}, "roles": {"Town": {"role": "value"}}}, "which a column with the role value cannot"),
         ({"IGNORED": ["Town"], "roles": {"Kind": {"role": "kind", "of": "Town"}}}, "a column that is not NE"),
         ({"IGNORED": ["Town"], "roles": {"Town": {"role": "name"}}}, "both IGNORED and the role name"),
+        ({"roles": {"Ticker": {"role": "identifier", "property": "P999"}}}, '"P999" is not a property of the graph'),
         ({"roles": {"Town": {"role": "name", "property": "P249"}}}, 'takes no "property"'),
     ],
 )

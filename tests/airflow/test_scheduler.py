@@ -16,15 +16,17 @@ from tests.airflow.environment import PIPELINES, clean_environment, linked_local
 from tests.faults.job import contents
 from tests.support.files import ALLIGATOR, EXAMPLES, many_films, read_rows, write_rows
 from tests.support.lamapi_server import TOKEN, LamApiServer
+from tests.support.stores import STORES, store_environment
 
 pytestmark = pytest.mark.slow
 LIMIT = 6
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, example_index):
+@pytest.fixture(scope="module", params=STORES)
+def site(request, tmp_path_factory, example_index):
     folder = tmp_path_factory.mktemp("site")
     environment = clean_environment(
+        **store_environment(request.param),
         ALLIGATOR_HOME=folder,
         ALLIGATOR_PIPELINES=PIPELINES,
         ALLIGATOR_GRAPH=example_index,

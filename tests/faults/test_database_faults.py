@@ -1,30 +1,38 @@
 """The database dies under a run."""
 
+import itertools
 import os
 import signal
 import time
 from functools import partial
 
 import pytest
+from pymongo import monitoring
 
 from alligator_tasks.airflow.standalone import free_port
 from tests.faults.job import exit_code, in_child
 from tests.faults.mongod import Mongod
-from tests.faults.trap import Trap
 
 
-def kill_server_at(steps, pid_file):
-    """Just as a write is about to be sent, on a connection that the driver takes for sound."""
+class Killer(monitoring.CommandListener):
+    """Kills the server just as a write is about to be sent, on a connection that the driver takes for sound."""
 
-    def before_step(number):
-        if number in steps:
+    def __init__(self, steps, pid_file):
+        self._steps, self._pid_file, self._writes = steps, pid_file, itertools.count(1)
+        monitoring.register(self)
+
+    def started(self, event):
+        if event.command_name in ("insert", "update", "delete") and next(self._writes) in self._steps:
             try:
-                os.kill(int(pid_file.read_text()), signal.SIGKILL)
+                os.kill(int(self._pid_file.read_text()), signal.SIGKILL)
             except (ProcessLookupError, ValueError):
                 return  # Still down from the last time.
             time.sleep(0.05)
 
-    Trap(before_step)
+    def succeeded(self, event):
+        pass
+
+    failed = succeeded
 
 
 @pytest.fixture
@@ -39,7 +47,7 @@ def pid_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize("steps", [(12,), range(1, 60, 7)], ids=["once", "often"])
 def test_run_outlives_a_database_that_is_killed_and_restarted(job, log, pid_file, steps):
     expected, first_pid = job.undisturbed(), pid_file.read_text()
-    assert exit_code(in_child(log, partial(kill_server_at, steps, pid_file), job.command)) == 0, log.read_text()
+    assert exit_code(in_child(log, partial(Killer, steps, pid_file), job.command)) == 0, log.read_text()
     assert "The database was interrupted; resuming" in log.read_text()
     assert pid_file.read_text() != first_pid
     assert job.written() == expected

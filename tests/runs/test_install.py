@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support.files import EXAMPLES, ROOT, read_records
+from tests.support.files import EXAMPLES, ROOT, read_records, write_rows
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,12 @@ def test_a_clean_install_indexes_and_links(origin, tmp_path):
     run(alligator, "index", EXAMPLES / "graph.csv", "--output", "graph", cwd=tmp_path)
     result = run(alligator, "link", EXAMPLES / "tables/films.csv", "--graph", "graph", "--output", "out", cwd=tmp_path)
     assert read_records(tmp_path / "out/films.csv")[0]["Title_id"] == "Q44578"
-    (advice,) = result.stderr.splitlines()
+    assert result.stderr == ""
+    # The model is asked only about names that a graph of the world does not know.
+    run(alligator, "index", ROOT / "tests/released/inputs/dump.json", "--output", "world", cwd=tmp_path)
+    write_rows(tmp_path / "staff.csv", [["Name"], ["Zelda Quorn"], ["Ivo Brandlewick"], ["Petra Oxendale"]])
+    result = run(alligator, "link", "staff.csv", "--graph", "world", "--output", "out", cwd=tmp_path)
+    (advice,) = (line for line in result.stderr.splitlines() if "spaCy" in line)
     assert "spacy download en_core_web_sm" in advice
     (site,) = (tmp_path / "env/lib").glob("python*/site-packages")
     assert not [each for name in ("secantus*", "shapely*", "tantivy*") for each in site.glob(name)]

@@ -4,6 +4,7 @@ import itertools
 import os
 import sys
 from pathlib import Path
+from signal import raise_signal
 
 from alligator_tasks.store.mongo import MongoCollection
 from alligator_tasks.store.sqlite import _TURN, SqliteCollection
@@ -45,7 +46,7 @@ class Trap:
 def _send(signal):
     """Between SQLite's transactions: stopped in the middle of another thread's, it would hold up everyone."""
     with _TURN:
-        os.kill(os.getpid(), signal)
+        raise_signal(signal)  # To this thread, which would otherwise run on for a moment.
 
 
 def signal_at(step, signal):

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 R = TypeVar("R")
 Progress = Callable[[str, int, int], None]  # Stage, batches done, batches in all.
-_FORKING_CELLS = 8000
+_FORKING_CELLS = 2500
 _MOST_THREADS = 4  # Beyond this they only queue for the interpreter.
 
 
@@ -135,9 +135,9 @@ class Run:
         if self._stopping.is_set():
             raise InterruptedError
 
-    def each(self, work: Callable[[T], R], items: Sequence[T], threads: int = 0) -> list[R]:
+    def each(self, work: Callable[[T], R], items: Sequence[T], threads: int = 0, may_fork: bool = True) -> list[R]:
         """`work` on every item, on several threads or processes. The first failure stops the others."""
-        if not threads and len(items) > 1 and self._worth_forking():
+        if len(items) > 1 and may_fork and self._worth_forking():
             return self._forked(work, items)
         threads = min(threads or min(os.cpu_count() or 1, _MOST_THREADS), len(items))
         if threads <= 1:
@@ -163,14 +163,13 @@ class Run:
             self._stopping.clear()
 
     def _worth_forking(self) -> bool:
-        """A remote graph is served better by one process, which asks for each name once."""
         cells = sum(each.table.total_rows * len(each.table.entity_columns) for each in self.pending.values())
-        return self.may_fork and cells >= _FORKING_CELLS and not self.retriever.graph.remote
+        return self.may_fork and cells >= _FORKING_CELLS and not self.retriever.graph.paced
 
     def _forked(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         from multiprocessing import RawValue, RLock
 
-        from alligator_tasks.forking import forked_map
+        from alligator_tasks.forking import forked_map, process_count
 
         lock, done = RLock(), RawValue(ctypes.c_int)
 
@@ -178,6 +177,9 @@ class Run:
             # Connections are not to be shared, so each process opens its own.
             self.store = self._exits.enter_context(open_store(self.settings))
             self._made.pop("retriever")
+            self.settings = self.settings.replace(
+                http_session_limit=max(self.settings.http_session_limit // min(process_count(), len(items)), 1)
+            )
             self._counting, self._done, self.may_fork = lock, defaultdict(lambda: done), False
 
         return forked_map(work, items, prepare)

@@ -49,7 +49,7 @@ class CachedGraph:
     def __init__(self, graph: Graph, cache: Cache) -> None:
         self._graph, self._cache = graph, cache
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
-        self.profile, self.values = graph.profile, graph.values
+        self.paced, self.profile, self.values = graph.paced, graph.profile, graph.values
         self._objects = self._statements("object_cache", graph.objects)
         self._literals = self._statements("literal_cache", graph.literals)
         self._entities: Memo[int, list[Entity]] = Memo(

@@ -26,7 +26,7 @@ def _entity(key: int, card: Card, name: int) -> Entity:
 
 
 class LocalIndex(Finder):
-    remote = False
+    remote = paced = False
 
     def __init__(self, folder: Path, spare: Path | None = None) -> None:
         """An index of format 1 gets its finder now: in its own folder or, if that is read-only, under `spare`."""

@@ -84,7 +84,7 @@ def _literals(_: str, reply: _Literals) -> Statements:
 
 
 class LamApi:
-    remote = True
+    remote, paced = True, False
     profile = WIKIDATA_PROFILE
     values = None
 

@@ -18,6 +18,7 @@ _HALF = np.uint64(32)
 _BUFFERED = 4_000_000
 _BUCKET_BITS = 6  # Each bucket is sorted alone, so memory is a 64th of the index.
 _WEIGHT_BITS, _SCORE_BITS = 12, 16
+_STEPS = 64  # Of a weight, in each unit.
 MOST_QUERIES = 256  # In one call of `shared` or `best`.
 MOST_HOLDERS = 20_000  # Of one token, that are looked at.
 
@@ -107,26 +108,36 @@ class Postings:
 
     def shared(self, queries: Ragged, population: int, budget: int, all_tokens: bool) -> tuple[Scored, Array]:
         """Who has each query's tokens, with the sum of their weights, log(population / holders); and each query's
-        own sum. Holders come from its rarest tokens, as far as the budget of entries goes, and from one at least.
-        The other tokens count only with `all_tokens`."""
-        starts, counts = self.spans(queries.values)
-        weight = np.round(np.log((population + 1) / np.clip(counts, 1, population)) * 64 + 1).astype(np.int64)
-        order = np.lexsort((queries.values, counts, queries.owner))
-        order = order[counts[order] > 0]
-        query, spent = queries.owner[order], np.cumsum(counts[order])
-        first = np.searchsorted(query, query)
-        rare = (spent - (spent - counts[order])[first] <= budget) | (first == np.arange(len(order)))
-        token, holder = self._holders(starts[order[rare]], counts[order[rare]])
-        packed = np.sort((query[rare][token] << 32 | holder) << _WEIGHT_BITS | weight[order[rare]][token])
-        pairs = packed >> _WEIGHT_BITS
-        begins = np.flatnonzero(np.diff(pairs, prepend=-1))
-        score = np.add.reduceat(packed & (1 << _WEIGHT_BITS) - 1, begins) if len(begins) else begins
-        found = Scored(pairs[begins] >> 32, pairs[begins] & 0xFFFFFFFF, score / 64)
+        own sum. Holders come from its rarest tokens. The other tokens count only with `all_tokens`."""
+        (starts, counts), query, size = self.spans(queries.values), queries.owner, len(queries.counts)
+        weight = np.round(np.log((population + 1) / np.clip(counts, 1, population)) * _STEPS + 1).astype(np.int64)
+        rare, common = _within_budget(queries, counts, budget)
+        token, holder = self._holders(starts[rare], counts[rare])
+        found = _summed(query[rare][token], holder, weight[rare][token])
         if all_tokens:
-            at, common = Ragged.group(query[~rare], order[~rare], len(queries.counts)).take(found.query)
-            held = self.holds(queries.values[common], found.holder[at])
-            found = found._replace(score=found.score + sum_by(at, weight[common] * held, len(begins)) / 64)
-        return found, sum_by(queries.owner, weight, len(queries.counts)) / 64
+            at, token = Ragged.group(query[common], common, size).take(found.query)
+            held = weight[token] * self.holds(queries.values[token], found.holder[at])
+            found = found._replace(score=found.score + sum_by(at, held, len(found.query)) / _STEPS)
+        return found, sum_by(query, weight, size) / _STEPS
+
+
+def _within_budget(queries: Ragged, counts: Array, budget: int) -> tuple[Array, Array]:
+    """The places of each query's rarest tokens, as far as the budget of entries goes and one at least; and the rest."""
+    order = np.lexsort((queries.values, counts, queries.owner))
+    order = order[counts[order] > 0]
+    query, spent = queries.owner[order], np.cumsum(counts[order])
+    first = np.searchsorted(query, query)
+    rare = (spent - (spent - counts[order])[first] <= budget) | (first == np.arange(len(order)))
+    return order[rare], order[~rare]
+
+
+def _summed(query: Array, holder: Array, weight: Array) -> Scored:
+    """By one sort of all three, packed into an integer."""
+    packed = np.sort((query << 32 | holder) << _WEIGHT_BITS | weight)
+    pairs = packed >> _WEIGHT_BITS
+    begins = np.flatnonzero(np.diff(pairs, prepend=-1))
+    score = np.add.reduceat(packed & (1 << _WEIGHT_BITS) - 1, begins) if len(begins) else begins
+    return Scored(pairs[begins] >> 32, pairs[begins] & 0xFFFFFFFF, score / _STEPS)
 
 
 def best(found: Scored, limits: Array) -> Scored:

@@ -49,6 +49,7 @@ class Graph(Protocol):
     location: str  # Opens this very graph again. Holds no secret.
     identity: str  # Changes whenever the answers may.
     remote: bool  # Whether answers are dear enough to cache and to economise on.
+    paced: bool  # Whether requests are so scarce that one process should make them all.
     profile: Profile
 
     @property

@@ -102,7 +102,7 @@ def _entity(card: Card, name: str) -> Entity:
 
 
 class Wikidata:
-    remote = True
+    remote = paced = True
     profile = WIKIDATA_PROFILE
     values = None
     location = WIKIDATA

@@ -1,6 +1,6 @@
 """A batch's candidates with their features: what the fetch stage computes and the later stages read."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -8,8 +8,21 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from alligator_tasks.linking import doubts
 from alligator_tasks.linking import evidence as agreements
-from alligator_tasks.linking.arrays import Array, Ragged, expand, factorize, index_in, ints, max_by, mix, take
+from alligator_tasks.linking.arrays import (
+    Array,
+    Ragged,
+    expand,
+    factorize,
+    index_in,
+    ints,
+    max_by,
+    mix,
+    rank_by,
+    sum_by,
+    take,
+)
 from alligator_tasks.linking.entities import Entity, text_key
 from alligator_tasks.linking.evidence import WORDS, Evidence, Pairs
 from alligator_tasks.linking.features.names import NAME_FEATURES, Names
@@ -25,6 +38,8 @@ from alligator_tasks.linking.tokens import content_words, stems, words
 from alligator_tasks.linking.traits import Family, gather, record_traits
 
 _SPEAKS = 0.4  # The least strength of evidence that keeps a far hit.
+_SINGLES_OUT = 0.9
+_FEW, _CROWD = 2, 10
 _FAMOUS = 0.3
 _LONGER_FIT = 0.7
 _GOOD_FIT = 0.7
@@ -84,6 +99,11 @@ class Candidates(msgspec.Struct):
         """One value for each pair."""
         return self.hit_features[name][self.pair_hit] if name in self.hit_features else self.pair_features[name]
 
+    def of_pairs(self, kept: Array) -> "Candidates":
+        features = {name: values[kept] for name, values in self.pair_features.items()}
+        pairs = {"pair_cell": self.pair_cell[kept], "pair_hit": self.pair_hit[kept], "pair_features": features}
+        return msgspec.structs.replace(self, **pairs, evidence=self.evidence.of_pairs(kept))
+
     @property
     def entity_keys(self) -> Array:
         """For each pair."""
@@ -91,7 +111,17 @@ class Candidates(msgspec.Struct):
 
 
 # The later stages compute with these, whatever the models ask for.
-_ALWAYS = ("name_exact", "name_close", "name_longer", "name_similarity", "fame", "record_statements")
+_ALWAYS = (
+    "name_exact",
+    "name_close",
+    "name_longer",
+    "name_similarity",
+    "fame",
+    "record_statements",
+    "record_described",
+    "hint_type",
+    "hint_words",
+)
 
 
 class _Listing(NamedTuple):
@@ -152,6 +182,18 @@ def _spoken_for(evidence: Evidence, fit: Array, famous: Array) -> Array:
     return max_by(evidence.pair, speaks & (~broad | (fit[evidence.pair] > _GOOD_FIT)), len(fit)) > 0
 
 
+def _outshone(pairs: Pairs, evidence: Evidence, exact: Array) -> Array:
+    """The rest of a crowd of namesakes, once the row singles out a few. A list's records are full, so these others
+    all contradict it; and those that were fetched are only some of them."""
+    size, own = len(pairs.cells), evidence.where((evidence.strength >= _SINGLES_OUT) & exact[evidence.pair]).strongest()
+    group, first = factorize(mix(pairs.cell[own.pair], own.cell, own.prop))
+    telling = (sum_by(group, None, len(first)) <= _FEW)[group] & (own.prop != Implied.SAME_ENTITY)
+    singled = max_by(own.pair, telling, len(exact)) > 0
+    settled = (sum_by(pairs.cell, exact, size) >= _CROWD) & (max_by(pairs.cell, singled, size) > 0)
+    support = own.by_cell(own.strength, len(exact))
+    return settled[pairs.cell] & exact & ~singled & (rank_by(pairs.cell, (support + 1) * ~singled * exact) >= _FEW)
+
+
 def _word_evidence(pairs: Pairs, hit: Array, names: Names, said: Said) -> Evidence:
     described = names.description_words.joined(names.extra_words).distinct().select(hit)
     found = [
@@ -188,14 +230,16 @@ def _kept_pairs(cells: Cells, said: Said, found: Found, records: Records, record
     evidence = Evidence.together([_stated_evidence(pairs, records, said, fit), _identified(found, pairs, records)])
     famous = np.array([hit.entity.popularity > _FAMOUS for hit in hits], bool)[listing.hit]
     kept = listing.regular | _spoken_for(evidence, fit, famous)
+    if records.profile.is_list:
+        kept &= ~_outshone(pairs, evidence, fit == 1)
     return _Listing(*(each[kept] for each in listing)), evidence.of_pairs(kept)
 
 
 def build_candidates(
-    grid: Grid, said: Said, found: Found, retrieved: Retrieved, wanted: Container[str] | None = None
+    grid: Grid, said: Said, found: Found, retrieved: Retrieved, wanted: Collection[str] | None = None
 ) -> Candidates:
     """With the `wanted` features, or with all."""
-    cells, hits = grid.cells, found.hits
+    cells, hits, wanted = grid.cells, found.hits, wanted and {*wanted, *_ALWAYS, *doubts.FEATURES}
     records, record = _records(hits, retrieved)
     listing, evidence = _kept_pairs(cells, said, found, records, record)
     pair_hit, first = factorize(listing.hit)
@@ -215,7 +259,7 @@ def build_candidates(
         entities=[msgspec.structs.replace(hit.entity, longer_names=()) for hit in hits],
         classes=names.records.classes.select(names.record),
         traits=_traits(names),
-        hit_features=NAME_FEATURES.compute(names, wanted) | NAME_FEATURES.compute(names, _ALWAYS),
+        hit_features=NAME_FEATURES.compute(names, wanted),
         pair_cell=listing.cell,
         pair_hit=pair_hit,
         pair_features=ROW_FEATURES.compute(rows, wanted),

@@ -3,7 +3,9 @@
 import re
 import string
 import unicodedata
+from functools import lru_cache
 
+_LONGEST_REMEMBERED = 100
 _DROPPED = "'.`"
 _SPACED = "".join(mark for mark in string.punctuation + string.whitespace if mark not in _DROPPED)
 _CONTROL = bytes(range(32))
@@ -53,6 +55,10 @@ FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the t
 
 def fold(text: str) -> str:
     """Lower-case words without accents or punctuation, separated by single spaces."""
+    return _remembered(text) if len(text) < _LONGEST_REMEMBERED else _folded(text)
+
+
+def _folded(text: str) -> str:
     if "&" in text:
         text = _AMPERSAND.sub(" and ", text)
     if text.isascii():
@@ -62,6 +68,9 @@ def fold(text: str) -> str:
     if len(words) > 1 and not _RESPELT.isdisjoint(words):
         words = [_SPELLINGS.get(word, word) for word in words]
     return " ".join(words)
+
+
+_remembered = lru_cache(maxsize=1 << 16)(_folded)
 
 
 def compact(folded: str) -> str:

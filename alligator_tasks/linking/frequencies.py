@@ -33,9 +33,7 @@ class Voters(NamedTuple):
     mentions: Array
     cells: Array
     found: Array  # The scores of their candidates,
-    fame: Array  # those times the candidates' fame,
-    record: Array  # and times the size of their records.
-    sure: Array  # Their best scores.
+    record: Array  # and those times the size of their records.
 
 
 def topic(traits: Array) -> Array:

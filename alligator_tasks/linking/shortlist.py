@@ -16,6 +16,7 @@ from alligator_tasks.linking.vocabulary import legal_forms
 _LOOSE_CANDIDATES = 5
 _LEAST_SIMILARITY = 0.6
 _CLOSE_SIMILARITY = 0.8
+_QUALIFIED = 0.97
 _BESIDE_EXACT = 0.85  # Beside an exact name, only a longer or nearly equal one stands a chance.
 _similarity = Indel.normalized_similarity
 
@@ -41,7 +42,6 @@ class Hit(msgspec.Struct, gc=False):
     searched: str  # The spelling, folded.
     fit: int
     similarity: float
-    qualified: bool = False  # Whether the name fits better without its qualifier, as "Mak, Bulgaria" does.
     favoured: bool = False  # Whether it is among a fuzzy search's first, by the rare words and pieces it shares.
 
 
@@ -95,7 +95,7 @@ def _fit(searched: str, words: set[str], name: str, similarity: float) -> tuple[
 def _is_same_name(spelling: Spelling, searched: str, name: str, kind: str) -> bool:
     """Although it is longer: by the kind that the row states, or by another legal form than the cell's."""
     if spelling.nature == Nature.ORGANISATION and name.startswith(searched):
-        return name[len(searched) :].strip() in legal_forms()
+        return len(form := name[len(searched) :].strip()) > 2 and form in legal_forms()
     return bool(kind) and set(name.split()) - FUNCTION_WORDS == {*searched.split(), *kind.split()} - FUNCTION_WORDS
 
 
@@ -113,10 +113,10 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
             continue
         fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)
         short = head(entity.name)
-        qualified = bool(short and (own := 0.97 * _similarity(letters, compact(fold(short)))) > similarity)
-        if qualified:
+        # A name may fit better without its qualifier, as "Mak, Bulgaria" does.
+        if short and (own := _QUALIFIED * _similarity(letters, compact(fold(short)))) > similarity:
             fit, similarity = CLOSE if fit == LOOSE and own >= _CLOSE_SIMILARITY else fit, own
-        hits.append(Hit(entity, name, spelling, searched, fit, similarity, qualified))
+        hits.append(Hit(entity, name, spelling, searched, fit, similarity))
     return hits
 
 

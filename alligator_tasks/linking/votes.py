@@ -5,17 +5,19 @@ and so independent of batching.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, exact, factorize, max_by, mix, sum_by, take
+from alligator_tasks.linking.arrays import Array, exact, factorize, max_by, mix, ratio, sum_by, take
 from alligator_tasks.linking.candidates import Candidates, Channel
 from alligator_tasks.linking.evidence import NO_PARTNER
 from alligator_tasks.linking.records import Implied
 from alligator_tasks.linking.traits import Family, family_of, trait
 
 _LEAST_VOTE = 0.03
+_LEAST_FAVOURITE = 0.2
 _INEXACT_COVER = 0.75
 # These are also counted regardless of score: the ranker cannot know that "Cook" is a county.
 _COVERED = (Family.TYPE, Family.WORDING, Family.DESCRIPTION)
@@ -51,7 +53,7 @@ class Tally(msgspec.Struct):
 class Votes(msgspec.Struct):
     """Each comment gives a tally's key, and then what it sums."""
 
-    mentions: Tally  # (column, mention): cells, score, score * fame, score * record size, top score.
+    mentions: Tally  # (column, mention): cells, score, score * record size.
     traits: Tally  # (column, mention, trait): score; the peak is how well the best such name fits.
     support: Tally  # (column, mention, entity): cells; the peak is how far the best row agrees with the entity.
     values: Tally  # (column, text): cells.
@@ -106,12 +108,19 @@ class _Ballots:
         self.pairs = np.flatnonzero(self.cells.sampled[candidates.pair_cell])
         self.weight = exact(np.where(scores >= _LEAST_VOTE, scores, 0)) * self.cells.sampled[candidates.pair_cell]
 
+    @cached_property
+    def sure(self) -> Array:
+        """The weights, with each cell's shifted to its favourites: twenty also-rans are no twenty contradictions."""
+        cell, size, squared = self.candidates.pair_cell, len(self.cells), exact(self.weight**2)
+        found = sum_by(cell, exact(self.scores), size) * (max_by(cell, self.weight, size) > _LEAST_FAVOURITE)
+        return exact(squared * ratio(found, sum_by(cell, squared, size))[cell])
+
     def mentions(self) -> Tally:
         candidates, size = self.candidates, len(self.cells)
         voters = self.sampled[self.cells.looked_up[self.sampled]]
-        factors = (1, candidates.feature("fame"), candidates.feature("record_statements"))
+        factors = (1, candidates.feature("record_statements"))
         sums = [sum_by(candidates.pair_cell, exact(self.weight * factor), size) for factor in factors]
-        sums = [np.ones(size), *sums, max_by(candidates.pair_cell, self.weight, size)]
+        sums = [np.ones(size), *sums]
         return Tally.of([self.column[voters], candidates.cell_text[voters]], [each[voters] for each in sums])
 
     def traits(self) -> Tally:
@@ -146,22 +155,22 @@ class _Ballots:
         return Tally.of([self.column[self.sampled], self.row[self.sampled]], list(offered.T))
 
     def properties(self) -> Tally:
-        candidates, pairs = self.candidates, np.flatnonzero(self.weight)
+        candidates, pairs = self.candidates, np.flatnonzero(self.sure)
         place, traits = candidates.traits.take(candidates.pair_hit[pairs])
         kept = family_of(traits) == Family.PROPERTY
         pair, traits = np.append(pairs[place[kept]], pairs), np.append(traits[kept], np.full(len(pairs), ANY_PROPERTY))
         cell = candidates.pair_cell[pair]
-        return Tally.of([self.column[cell], traits, self.row[cell]], [self.weight[pair]])
+        return Tally.of([self.column[cell], traits, self.row[cell]], [self.sure[pair]])
 
     def agreements(self) -> Tally:
         """A candidate votes once for each relation, at its best level."""
         evidence, keys = self.candidates.evidence, relation_keys(self.candidates)
-        kept = np.flatnonzero(self.weight[evidence.pair])
+        kept = np.flatnonzero(self.sure[evidence.pair])
         ballot, first = factorize(mix(evidence.pair[kept], *(each[kept] for each in keys)))
         level = level_of(max_by(ballot, evidence.strength[kept], len(first)))
         believed = np.where(evidence.partner == NO_PARTNER, 1, np.sqrt(trust(self.candidates, self.scores)))
         pair = evidence.pair[kept[first]]
-        weight = exact(self.weight[pair] * max_by(ballot, believed[kept], len(first)))
+        weight = exact(self.sure[pair] * max_by(ballot, believed[kept], len(first)))
         keys = [*(each[kept[first]] for each in keys), self.row[self.candidates.pair_cell[pair]]]
         return Tally.of(keys, [weight * (level == each) for each in range(len(LEVELS))])
 

@@ -3,7 +3,7 @@
 A *relation* is a way in which a column's entities agree with another column: through a property, or an implied one.
 For each, the ranker's favourites show how often a right candidate that has the property agrees (m). How often
 chance would (u) follows from the kind of value, and from how common it is in its column. An agreement is then worth
-log m/u, and a contradiction log (1-m)/(1-u). A row's own vote is left out of its weights.
+log m/u, and a contradiction log (1-m), since chance seldom agrees. A row's own vote is left out of its weights.
 """
 
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ from alligator_tasks.linking.traits import Family, family_of, trait
 from alligator_tasks.linking.votes import ANY_PROPERTY, LEVELS, Tally, Votes, level_of, offers, relation_keys, trust
 
 # What is believed before the table is seen, and for how many rows that belief counts. It carries a short table.
-_PRIOR_ROWS = 1.5
+_PRIOR_ROWS = 1.0
 _PRIOR_AGREEING = 3  # Rows more, for a column of countries or regions: these are seldom wrong.
 _PRIOR_M = np.array([0.45, 0.2, 0.1])
 # The chance of an agreement at each level between things that have nothing to do with each other.
@@ -109,6 +109,14 @@ class Relations:
         order = order[votes[order] >= _LEAST_USUAL]
         order = order[rank_by(mix(self.column, self.other, manner)[order], votes[order]) == 0]
         return order[rank_by(mix(self.column, manner)[order], votes[order]) < _USUAL_RELATIONS]
+
+
+def _contradiction(agrees: Array, agreeing: Array, comparable: Array, prop: Array) -> Array:
+    """-log (1 - m). A faint agreement contradicts a relation whose agreements are fuller, as another day does."""
+    is_faint = level_of(agrees) == len(LEVELS) - 1
+    better = np.where(agrees > 0, agreeing[:, :-1].sum(axis=1) * is_faint, agreeing.sum(axis=1))
+    believed = _PRIOR_AGREEING * np.isin(prop, (Implied.COUNTRY, Implied.REGION))
+    return -np.log((comparable - better + _PRIOR_ROWS) / (comparable + _PRIOR_ROWS + believed))
 
 
 class Checks(NamedTuple):
@@ -195,27 +203,28 @@ class Weighing:
         pair, relation, place = pair[place >= 0], relations.usual[at[place >= 0]], place[place >= 0]
         return pair, relation, offered[place, relations.channel[relation]]
 
+    def _could_agree(self, pair: Array, relation: Array) -> Array:
+        """Whether the candidate has a value for the relation. What links to it is not in its record."""
+        candidates, relations, prop = self.candidates, self.relations, self.relations.prop[relation]
+        traits = candidates.traits.where(family_of(candidates.traits.values) == Family.PROPERTY)
+        traits = traits.where(index_in(traits.values, relations.needed[relations.usual]) >= 0)
+        has = (
+            index_in(mix(candidates.pair_hit[pair], relations.needed[relation]), mix(traits.owner, traits.values)) >= 0
+        )
+        # Aliases may agree with a cell, but only a description can leave it out.
+        has &= (prop != Implied.DESCRIBED) | (candidates.feature("record_described")[pair] > 0)
+        return has | (prop == Implied.IDENTIFIED)
+
     @cached_property
     def checks(self) -> Checks:
-        candidates, relations, evidence = self.candidates, self.relations, self.candidates.evidence
+        relations, evidence = self.relations, self.candidates.evidence
         pair, relation, offered = self._usual_checks()
         asked, answer = join(mix(pair, relations.key[relation]), mix(evidence.pair, mix(*self._keys)))
-        agrees = max_by(asked, evidence.strength[answer], len(pair))
+        agrees, prop = max_by(asked, evidence.strength[answer], len(pair)), relations.prop[relation]
         agreeing, comparable = relations.counts(relation, self._rows[pair])
-        properties = candidates.traits.where(family_of(candidates.traits.values) == Family.PROPERTY)
-        needed = relations.needed[relation]
-        properties = properties.where(index_in(properties.values, relations.needed[relations.usual]) >= 0)
-        has = index_in(mix(candidates.pair_hit[pair], needed), mix(properties.owner, properties.values)) >= 0
-        # A faint agreement contradicts a relation whose agreements are full, as another day in the right year does.
-        better = np.where(
-            agrees > 0, agreeing[:, :-1].sum(axis=1) * (level_of(agrees) == len(LEVELS) - 1), agreeing.sum(axis=1)
-        )
-        believed = _PRIOR_AGREEING * np.isin(relations.prop[relation], (Implied.COUNTRY, Implied.REGION))
-        missed = (comparable - better + _PRIOR_ROWS) / (comparable + _PRIOR_ROWS + believed)
-        # What links to an entity is not in its record, so there an absence is no contradiction.
-        against = -np.log(missed) * offered * (has | (relations.prop[relation] == Implied.IDENTIFIED))
+        against = _contradiction(agrees, agreeing, comparable, prop) * offered * self._could_agree(pair, relation)
         expected = np.minimum(agreeing.sum(axis=1) / np.maximum(relations.found(relations.column[relation]), 1), 1)
-        return Checks(pair, relations.other[relation], relations.prop[relation], agrees, against, expected * offered)
+        return Checks(pair, relations.other[relation], prop, agrees, against, expected * offered)
 
     @cached_property
     def by_column(self) -> tuple[Array, Array, Array]:

@@ -52,7 +52,7 @@ class VariedGraph:
         self._graph, self._variation, self._seed = graph, variation, seed
         self._blank: set[int] = set()
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
-        self.profile, self.values = graph.profile, graph.values
+        self.paced, self.profile, self.values = graph.paced, graph.profile, graph.values
 
     def _chance(self, key: int, salt: int) -> float:
         return hash((key, salt, self._seed, key)) % 1009 / 1009

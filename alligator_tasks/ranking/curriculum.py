@@ -77,8 +77,7 @@ def gold_examples(tables: Sequence[GoldTable], graphs: Sequence[Graph], limit: i
         log.info("Features: %s", own[0].name if len(own) == 1 else f"{len(own):,} tables")
         if entity_list:
             with indexed(entity_list) as index:
-                # On one graph and with one pass, for as much weight as the others get.
-                yield from _examples([replace(each, weight=each.weight * 2) for each in own], [index], limit, rng, 1)
+                yield from _examples(own, [index], limit, rng, passes=1)
         else:
             yield from _examples(own, graphs, limit, rng, _VARIED_PASSES)
 

@@ -2,37 +2,36 @@
 least as they go from 0 to 1. Gold tables cannot show every case, and a network left to itself may take an agreement
 in a rare one for a bad sign. With these, more agreement never counts against a candidate, and a veto holds."""
 
-_AGREEMENTS = (
-    *("row_link_out", "row_link_in", "row_rare_links", "row_date", "row_numbers", "row_texts", "row_position"),
-    *("row_country", "row_qualified", "row_support", "row_support_share", "row_code", "relation_agrees"),
-    *("relation_trusted", "rival_support_lead", "weight_for", "name_code_shared", "name_trimmed_fits"),
-    *("name_same_person", "name_mention_covered", "name_covered", "name_grams", "name_identical"),
-)
-_CONTRADICTIONS = (
-    "row_date_conflict",
-    "weight_against",
-    "name_numbers_differ",
-    "name_code_differs",
-    "row_kind_conflict",
-)
+_SLIGHT = 0.05
+_AGREEMENTS = """
+    name_exact name_similarity name_identical name_same_person name_mention_covered name_covered name_grams
+    name_code_shared hint_type hint_words header_words p_subj_ne row_link_out row_link_in row_numbers row_texts
+    row_position row_described row_kind row_country row_compatriot row_qualified row_support row_support_share
+    row_rare_words cta_t1 cpa_t1 column_type_recall column_class_recall column_description_recall column_place_best
+    table_place table_topic relation_agrees weight_for rank_log_odds
+"""
+_CONTRADICTIONS = "name_numbers_differ name_code_differs row_date_conflict row_kind_conflict weight_against"
 
 LEAST_SLOPES: dict[str, float] = {
-    **dict.fromkeys(_AGREEMENTS, 0.05),
-    **dict.fromkeys(_CONTRADICTIONS, -0.05),
+    **dict.fromkeys(_AGREEMENTS.split(), _SLIGHT),
+    **dict.fromkeys(_CONTRADICTIONS.split(), -_SLIGHT),
+    "name_trimmed_fits": 0.5,
     "name_numbers_clash": -2.5,
-    "rival_none_in_list": 1.5,
+    "row_date": 0.8,
+    "row_date_distance": -0.5,
+    "row_rare_links": 1.5,
     "row_identified": 4.0,
     "row_identified_rival": -2.0,
-    "row_unlike_identified": -5.0,
     "row_stated_kind": 1.0,
     "row_kind_rival": -2.0,
-    "row_region": 1.0,
-    "row_region_conflict": -2.0,
+    "row_region": 2.5,
+    "row_region_conflict": -2.5,
     "row_country_conflict": -0.5,
     "row_position_conflict": -2.0,
-    "row_date_distance": -0.5,
-    "weight_total": 0.3,
-    "weight_lead": 1.5,
+    "rival_none_in_list": 1.5,
+    "rival_support_lead": 1.0,
+    "weight_total": 0.5,
+    "weight_lead": 2.5,
     "weight_veto": -3.0,
     "weight_other_place": -1.0,
 }

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking import doubts
+from alligator_tasks.linking.arrays import Array, max_by
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.column_annotations import ColumnTally
 from alligator_tasks.linking.decision import normalise
@@ -15,6 +16,8 @@ from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.ranking.model import ALLIGATOR_COLUMN_FEATURES, Model
 
 Feature = Callable[[str], Array]
+_HOPELESS = 0.0005  # Of the best score in the cell.
+_CERTAIN = 0.99
 
 
 class ColumnType(NamedTuple):
@@ -43,8 +46,20 @@ def rank(model: Model, candidates: Candidates) -> Array:
     return _scores(model, candidates, first_pass(candidates))
 
 
+def _in_the_running(candidates: Candidates, ranked: Array) -> Array:
+    """All but the hopeless. The ranker cannot see the column, so what the column suggests stays in any case."""
+    suggested = (candidates.feature("hint_type") > 0) | (candidates.feature("hint_words") > 0)
+    best = max_by(candidates.pair_cell, ranked, len(candidates.cells))[candidates.pair_cell]
+    return (ranked >= _HOPELESS * best) | (suggested & (best < _CERTAIN))
+
+
 def rerank(model: Model, candidates: Candidates, ranked: Array, frequencies: Frequencies) -> Array:
-    return _scores(model, candidates, second_pass(candidates, ranked, frequencies, model.features))
+    kept, scores = _in_the_running(candidates, ranked), np.zeros(len(ranked))
+    running = candidates.of_pairs(kept)
+    feature = second_pass(running, ranked[kept], frequencies, {*model.features, *doubts.FEATURES})
+    own = _scores(model, running, feature)
+    scores[kept] = np.where(running.cells.decided[running.pair_cell], own, doubts.doubted(own, feature))
+    return scores
 
 
 def type_views(tally: ColumnTally, taxonomy: Taxonomy) -> Iterator[TypeView]:

@@ -26,13 +26,15 @@ from alligator_tasks.settings import Settings
 
 log = logging.getLogger(__name__)
 _ADAPTING = Recipe(learning_rate=2e-4, weight_decay=0.0)
-_TYPING = Recipe(widths=(32,), epochs=40, learning_rate=1e-2, dropout=0.1, input_dropout=0.0)
+_TYPING = Recipe(widths=(64, 32), epochs=100, learning_rate=5e-3, input_dropout=0.05)
 _LEAST_TYPED_COLUMNS = 50
 _NEAR_TYPE = 4  # The power of a related type's credit: the typer should aim for the very type.
 # Alligator's features that others of ours make needless, and that cost time or have no bounds.
 _UNUSED = frozenset(
     {"ntoken_mention", "ntoken_entity", "length_mention", "length_entity", "jaccardNgram_score", "desc", "descNgram"}
-    | {"p_subj_lit_all_datatype", "p_subj_lit_row", "cta_t4", "cta_t5", "cpa_t3", "cpa_t4", "cpa_t5"}
+    | {"popularity", "ambiguity_mention", "p_obj_ne", "p_subj_lit_all_datatype", "p_subj_lit_row"}
+    | {"cta_t3", "cta_t4", "cta_t5", "cpa_t2", "cpa_t3", "cpa_t4", "cpa_t5"}
+    | {"row_unlike_identified"}  # Not Alligator's: it is applied by a rule.
 )
 
 
@@ -83,7 +85,7 @@ def _type_lessons(found: Iterable[Example], models: Models) -> Iterator[tuple[Ar
                         matrix,
                         credit**_NEAR_TYPE,
                         np.array([len(credit)]),
-                        np.array([gold.weight * len(gold.rows) ** 0.7]),
+                        np.array([gold.weight**0.7 * len(gold.rows) ** 0.5]),
                     )
 
 

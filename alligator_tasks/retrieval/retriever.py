@@ -1,6 +1,6 @@
 """Everything that is asked of the graph for a batch."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -72,7 +72,7 @@ class Retriever:
         )
         return Taxonomy(self.superclasses(keys, _TYPE_DEPTH), labels, members)
 
-    def candidates(self, batch: Batch, features: Container[str] | None = None) -> Candidates:
+    def candidates(self, batch: Batch, features: Collection[str] | None = None) -> Candidates:
         """With those features, or with all."""
         index = self.graph.values if self.enrichment else None
         grid = lay_out(batch, self._names_in_lists(batch), blank_names=bool(index) and self.graph.profile.is_list)

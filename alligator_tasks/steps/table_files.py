@@ -174,5 +174,5 @@ class TableFiles:
                 self._folder.check_name(name)
                 described.append(self._describe(name, stored))
         batches = [batch for n in range(_THREADS) for batch in _batches(described[n::_THREADS]) if batch]
-        self._run.each(self._write_batch, batches, _THREADS)
+        self._run.each(self._write_batch, batches, _THREADS, may_fork=False)
         self.written -= self.failures.keys()

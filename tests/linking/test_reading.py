@@ -53,8 +53,9 @@ def test_each_role_is_found_and_put_into_words(world):
         [["ticker"], *([each["P249"]] for each in WORLD.firms)],
         [["qid", "Country"], ["Q1", "USA"], ["Q2", "CHE"]],
         [["a", "b"], ["1", "2.5"]],
+        [["Cast"], *(["; ".join(each.name for each in PEOPLE[at : at + 4])] for at in (0, 4, 8))],
     ],
-    ids=["every role", "short", "identifiers", "ids and codes", "nothing to link"],
+    ids=["every role", "short", "identifiers", "ids and codes", "nothing to link", "few lists"],
 )
 def test_a_reading_that_is_given_back_is_read_the_same(world, rows):
     table, _ = world.read(rows)

@@ -14,7 +14,7 @@ from alligator_tasks.linking.frequencies import TABLE_WIDE, Frequencies, Voters,
 from alligator_tasks.linking.grid import COLUMN_BITS
 from alligator_tasks.linking.records import Implied, is_stated
 from alligator_tasks.linking.traits import FAMILIES, Family, family_of
-from alligator_tasks.linking.votes import own_support, trust
+from alligator_tasks.linking.votes import own_support
 from alligator_tasks.linking.weights import Weighing
 
 _PRIOR = 0.5  # Votes for nothing in particular, so that one neighbour is not taken for a whole column.
@@ -140,9 +140,6 @@ class ColumnView:
         feature = self.candidates.feature
         return fitting_names(self.cell, feature("name_similarity"), feature("name_longer") > 0)
 
-    def most_fitting(self, values: Array) -> Array:
-        return self.most(values * self.fitting)
-
 
 feature = COLUMN_FEATURES = FeatureSet[ColumnView]("The column and the table")
 
@@ -181,12 +178,6 @@ def column_type_cover(view: ColumnView) -> Array:
 
 
 @feature
-def column_type_unity(view: ColumnView) -> Array:
-    """How far the column's other entities are of one type."""
-    return np.sqrt(view.norms[view.unit, Family.TYPE]) / (view.others.found + _PRIOR)
-
-
-@feature
 def column_class_best(view: ColumnView) -> Array:
     """The greatest share of the column that falls under one of its classes."""
     return view.best(Family.CLASS)
@@ -202,12 +193,6 @@ def column_class_recall(view: ColumnView) -> Array:
 def column_statement_best(view: ColumnView) -> Array:
     """The greatest share of the column that has one of its links, such as a league."""
     return view.best(Family.STATEMENT)
-
-
-@feature
-def column_statement_recall(view: ColumnView) -> Array:
-    """How far it has the links that the column has in common."""
-    return view.recall(Family.STATEMENT)
 
 
 @feature
@@ -283,12 +268,6 @@ def column_repeats(view: ColumnView) -> Array:
 
 
 @feature
-def column_fame(view: ColumnView) -> Array:
-    """The mean fame of the column's other entities."""
-    return ratio(view.others.fame, view.others.found)
-
-
-@feature
 def column_record_gap(view: ColumnView) -> Array:
     """By how much its record is fuller than those of the column's other entities."""
     usual = ratio(view.others.record, view.others.found)
@@ -315,18 +294,6 @@ def column_better_row(view: ColumnView) -> Array:
         candidates.cells.key[view.cell], candidates.cell_text[view.cell], candidates.entity_keys
     )
     return np.clip(best - own_support(candidates), 0, 2) / 2
-
-
-@feature
-def column_type_rival(view: ColumnView) -> Array:
-    """The greatest share of the column that has a type of any candidate whose name fits."""
-    return view.most_fitting(view.top_types[:, 0])
-
-
-@feature
-def column_property_rival(view: ColumnView) -> Array:
-    """The greatest `column_property_recall` among the candidates whose name fits."""
-    return view.most_fitting(view.recall(Family.PROPERTY))
 
 
 @feature
@@ -395,24 +362,10 @@ def relation_agrees(view: ColumnView) -> Array:
 
 
 @feature
-def relation_expected(view: ColumnView) -> Array:
-    """How many cells of this row a right candidate would usually agree with, up to 6."""
-    checks = view.weighing.checks
-    return damped(sum_by(checks.pair, checks.expected * is_stated(checks.prop), len(view.cell)), 6)
-
-
-@feature
 def relation_missed(view: ColumnView) -> Array:
     """The greatest share of the column that agrees by a property by which it does not, if only for want of a value."""
     checks = view.weighing.checks
     return max_by(checks.pair, checks.expected * is_stated(checks.prop) * (checks.agrees == 0), len(view.cell))
-
-
-@feature
-def relation_trusted(view: ColumnView) -> Array:
-    """The cells that agree with its statements, up to 6, a link counting by the score of its other end."""
-    evidence = view.candidates.evidence
-    return damped(evidence.by_cell(trust(view.candidates, view.scores) * evidence.stated, len(view.cell)), 6)
 
 
 @feature

@@ -31,6 +31,14 @@ def codes_in(text: str) -> list[str]:
     return [code for code in found if len(code) >= _SHORTEST_CODE + code.isdecimal()]
 
 
+def _added_words(hit: Hit) -> str:
+    """Those of its names that may say more than the cell, folded."""
+    entity = hit.entity
+    if hit.name == hit.searched and not entity.longer_names and entity.label in ("", entity.name):
+        return ""
+    return " ".join([hit.name, *[fold(each.partition(",")[0]) for each in (entity.label, *entity.longer_names)]])
+
+
 class Names:
     """Each list and array has an item for each hit."""
 
@@ -78,10 +86,7 @@ class Names:
     @cached_property
     def kind_stems(self) -> Ragged:
         """What its record says that it is, and what its names have beyond the cell, as "Cook County" has."""
-        others = ([hit.entity.label, *hit.entity.longer_names] for hit in self.hits)
-        added = stems([fold(" ".join(each.partition(",")[0] for each in own)) for own in others]).joined(
-            stems(self.names)
-        )
+        added = stems(list(map(_added_words, self.hits)))
         added = added.where(~added.within(stems(self.searched), self.itself))
         return with_places(self.records.kind_stems.select(self.record).joined(added)).distinct()
 
@@ -239,12 +244,6 @@ def name_similarity(view: Names) -> Array:
 
 
 @feature
-def name_qualified(view: Names) -> Array:
-    """The name fits better without its qualifier, as "Mak, Bulgaria" fits "Mak"."""
-    return view.each(lambda hit: hit.qualified)
-
-
-@feature
 def name_edits(view: Names) -> Array:
     """The typos between spelling and name, up to 6."""
     return damped(pairwise(OSA.distance, view.searched, view.names) * (view.fit != Fit.EXACT), 6)
@@ -281,12 +280,6 @@ def name_same_ending(view: Names) -> Array:
 
 
 @feature
-def name_length_ratio(view: Names) -> Array:
-    """The spelling's share of its own and the name's length."""
-    return view.each(lambda hit: len(hit.searched) / max(len(hit.searched) + len(hit.name), 1))
-
-
-@feature
 def name_size(view: Names) -> Array:
     """The length of the spelling, up to 60; 0 for a row without a name."""
     return damped(ints(map(len, view.searched)), 60)
@@ -310,12 +303,6 @@ def name_numbers_clash(view: Names) -> Array:
 
 
 @feature
-def name_capitalised(view: Names) -> Array:
-    """The name does not begin in lower case, as those of concepts do."""
-    return view.each(lambda hit: not hit.entity.name[:1].islower())
-
-
-@feature
 def name_label_similarity(view: Names) -> Array:
     """The similarity of the spelling to the entity's label, which is lower if an alias was found."""
     labels = [h.name if h.entity.label in ("", h.entity.name) else fold(h.entity.label) for h in view.hits]
@@ -323,22 +310,21 @@ def name_label_similarity(view: Names) -> Array:
 
 
 @feature
-def name_trimmed(view: Names) -> Array:
-    """It was found without the mention's titles, middle initials, legal form or "City of"."""
-    return view.manner == Manner.TRIMMED
-
-
-@feature
 def name_trimmed_fits(view: Names) -> Array:
     """It is what the trimmed words say: a person for a title, a company for a legal form, a place for "City of"."""
     said, kinds = ints(hit.spelling.nature for hit in view.hits), view.records.kind_stems
-    places = is_of(kinds, Nature.SETTLEMENT) | is_of(kinds, Nature.DIVISION)
     natures = {
         Nature.PERSON: view.records.is_person,
         Nature.ORGANISATION: is_of(kinds, Nature.ORGANISATION),
-        Nature.SETTLEMENT: places,
+        Nature.SETTLEMENT: is_of(kinds, Nature.SETTLEMENT) | is_of(kinds, Nature.DIVISION),
     }
     return np.select([said == each for each in natures], [each[view.record] for each in natures.values()], False)
+
+
+@feature
+def name_trimmed(view: Names) -> Array:
+    """It was found without such words, or without middle initials, and is not known to be what they say."""
+    return (view.manner == Manner.TRIMMED) & ~name_trimmed_fits(view)
 
 
 @feature

@@ -11,9 +11,8 @@ from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.evidence import Evidence
 from alligator_tasks.linking.features.names import Names
 from alligator_tasks.linking.features.registry import FeatureSet, damped
-from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Grid
-from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.records import Implied, Tokens
 from alligator_tasks.linking.said import Said
 from alligator_tasks.linking.shortlist import Fit
@@ -411,12 +410,6 @@ def row_kind_conflict(view: RowView) -> Array:
 
 
 @feature
-def row_size(view: RowView) -> Array:
-    """The number of the row's other cells, up to 10."""
-    return damped(view.other_names + view.other_values, 10)
-
-
-@feature
 def row_rare_words(view: RowView) -> Array:
     """The summed rarity, up to 6, of the words that the row shares with its description and the rest of its name."""
     own = view.names.description_words.joined(view.names.extra_words).distinct().select(view.hit)
@@ -426,23 +419,9 @@ def row_rare_words(view: RowView) -> Array:
 
 
 @feature
-def row_code(view: RowView) -> Array:
-    """The row has a model number of its name."""
-    codes, rows = view.names.codes, [compact(text) for text in view.row_texts]
-    pairs = zip(view.hit.tolist(), view.row.tolist(), strict=True)
-    return np.array([bool(codes[hit]) and codes[hit][-1] in rows[row] for hit, row in pairs])
-
-
-@feature
 def header_words(view: RowView) -> Array:
     """The share of the header's words that say what it is."""
     return view.header_share
-
-
-@feature
-def header_rival(view: RowView) -> Array:
-    """The greatest such share among the cell's candidates."""
-    return view.most(view.header_share)
 
 
 @feature
@@ -462,12 +441,6 @@ def rival_none_in_list(view: RowView) -> Array:
     """In an entity list, it alone bears exactly the whole name."""
     whole = view.names.whole_exact[view.hit]
     return whole & (view.count(whole) == 1) & view.names.records.profile.is_list
-
-
-@feature
-def rival_has_whole_name(view: RowView) -> Array:
-    """Some candidate has exactly the whole mention as its name."""
-    return view.most(view.exact & (view.names.manner[view.hit] < Manner.TRIMMED))
 
 
 @feature

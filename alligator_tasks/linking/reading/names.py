@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.folding import fold
@@ -14,6 +15,8 @@ from alligator_tasks.linking.table import GRAPH_IDS
 
 _WORTH = {Fit.EXACT: 1.0, Fit.CLOSE: 0.7, Fit.LONGER: 0.4, Fit.LOOSE: 0.0}
 _WELL_KNOWN, _HARDLY_KNOWN = 0.4, 0.1
+_LISTED, _MOST = 0.5, 0.6
+_TIE_BREAK, _SECOND_SUBJECT = 0.1, 1.0  # In the merit of a column against a list.
 _TRIED = 6  # Values of a column that does not look like names.
 _LEAST_PROFILED = 6
 _MOST_TYPES = 4
@@ -72,12 +75,9 @@ def _are_bare_codes(values: Sequence[str]) -> bool:
 
 def _only_describes(sample: Sample) -> bool:
     """As "French, 1821 - 1880" does: life dates, around a few words that recur."""
-    dated = [
-        m.spellings[1].text
-        for each in sample.values
-        if len((m := read_mention(each)).spellings) > 1 and m.qualifiers and m.qualifiers[0][-4:].isdecimal()
-    ]
-    return len(dated) * 2 > len(sample.values) >= _LEAST_PROFILED and len(set(dated)) <= 0.6 * len(dated)
+    mentions = [each for each in map(read_mention, sample.values) if each.qualifiers and len(each.spellings) > 1]
+    undated = [each.spellings[1].text for each in mentions if each.qualifiers[0][-4:].isdecimal()]
+    return len(undated) * 2 > len(sample.values) >= _LEAST_PROFILED and len(set(undated)) <= _MOST * len(undated)
 
 
 def _shared_type(found: Sequence[Shortlist]) -> float:
@@ -100,36 +100,52 @@ def _names_anything(sample: Sample, probe: Probe) -> bool:
     if codes:
         return known_share(found) >= _HARDLY_KNOWN or codes != GRAPH_IDS
     if _are_bare_codes(values):  # Nearly any three letters are something's alias, but not of things of one type.
-        return _shared_type(found) >= 0.6
+        return _shared_type(found) >= _MOST
     proper = sum(not text[0].islower() and not is_sentence(text, 4) for text in values) > len(values) / 2
     known = known_share(found)
     return known >= _WELL_KNOWN or (proper and (known >= _HARDLY_KNOWN or bool(probe.looks_like_entities(values))))
 
 
+class _ListFit(NamedTuple):
+    """How a column's values stand to an entity list."""
+
+    sample: Sample
+    named: float  # The share that are names in it,
+    held: float  # and that are facts about its entities, such as their countries.
+    closeness: float
+
+    @classmethod
+    def of(cls, sample: Sample, probe: Probe) -> "_ListFit":
+        values, codes = sample.values, sample.column.codes
+        found = probe.shortlists(values, codes, thorough=sample.form != CODES)
+        return cls(sample, named_share(found), sum(probe.held(values, codes)) / len(values), _closeness(found))
+
+    def has_names(self, least: float) -> bool:
+        return self.named >= max(least, self.held)
+
+    @property
+    def merit(self) -> float:
+        """As the table's subject. The header and repeats only break ties."""
+        headed = not vocabulary.NAME_WORDS.isdisjoint(self.sample.words)
+        facts = 2 * self.held * (self.held > self.named)
+        return self.named + self.closeness - facts + _TIE_BREAK * (headed - self.sample.repeats)
+
+
+def _may_hold_names(sample: Sample) -> bool:
+    return sample.column.kind != "IGNORED" and sample.column.role in ("value", "name", "list", "kind")
+
+
 def _choose_for_list(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
-    """A list is of few kinds, so a column is linked if it fits best, or if the list has its names as they are.
-    One whose values the list has as facts about its entities, such as their countries, is evidence."""
-    tried = [
-        each
-        for each in samples
-        if each.column.kind != "IGNORED"
-        and each.column.role in ("value", "name", "list", "kind")
-        and each.form in (NAMES, PROSE, CODES)
+    """A list is of few kinds, so a column is linked if it fits best, or if the list has its names as they are."""
+    fits = [
+        _ListFit.of(each, probe) for each in samples if _may_hold_names(each) and each.form in (NAMES, PROSE, CODES)
     ]
-    merits, chosen = [], []
-    for sample in tried:
-        found = probe.shortlists(sample.values, sample.column.codes, sample.form != CODES)
-        named, held = named_share(found), sum(probe.held(sample.values, sample.column.codes)) / len(sample.values)
-        is_fact = held > named
-        sample.settle(looked_up=named >= _HARDLY_KNOWN and not is_fact)
-        headed = not vocabulary.NAME_WORDS.isdisjoint(sample.words)
-        merits.append((named + _closeness(found) + 0.1 * headed - 0.1 * sample.repeats - 2 * held * is_fact, sample))
-        chosen += [sample] * (named >= 0.5 and not is_fact)
+    for fit in fits:
+        fit.sample.settle(looked_up=fit.has_names(_HARDLY_KNOWN))
+    chosen = [fit.sample for fit in fits if fit.has_names(_LISTED)]
+    best = max((e for e in fits if e.sample.kind_is_open and e.sample.is_text), key=lambda e: e.merit, default=None)
     has_subject = any(each.column.kind == "NE" for each in samples)
-    best = max(
-        (each for each in merits if each[1].kind_is_open and each[1].is_text), key=lambda each: each[0], default=None
-    )
-    return chosen + ([best[1]] if best and (not has_subject or best[0] >= 1) else [])
+    return [*chosen, best.sample] if best and (not has_subject or best.merit >= _SECOND_SUBJECT) else chosen
 
 
 def _last_resort(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
@@ -144,11 +160,7 @@ def choose_entity_columns(samples: Sequence[Sample], probe: Probe) -> None:
         chosen = _choose_for_list(samples, probe)
     else:
         for sample in samples:
-            sample.settle(
-                looked_up=sample.form == NAMES
-                and sample.column.kind != "IGNORED"
-                and sample.column.role in ("value", "list", "kind")
-            )
+            sample.settle(looked_up=sample.form == NAMES and _may_hold_names(sample))
         chosen = [each for each in samples if each.kind_is_open and _names_anything(each, probe)]
         if not chosen and all(each.column.kind != "NE" for each in samples):
             chosen = _last_resort(samples, probe)

@@ -95,7 +95,7 @@ def _common_kind(entities: Sequence[Entity], probe: Probe) -> str:
     counts = Counter(
         word for each in entities for word in set(fold(_kind_words(each, labels)).split()) - FUNCTION_WORDS
     )
-    return " ".join(sorted(word for word, count in counts.items() if count >= max(2, _MOST * len(entities))))
+    return " ".join(sorted(word for word, count in counts.items() if count >= _MOST * len(entities)))
 
 
 def _stands_alone(sample: Sample, column: Column, probe: Probe) -> bool:
@@ -124,33 +124,42 @@ def _counts_rows(sample: Sample) -> bool:
     return len(numbers) == len(sample.values) and sample.values[0] in ("0", "1") and numbers == sorted(numbers)
 
 
+def _ways_to_identify(sample: Sample, probe: Probe) -> list[Column]:
+    """The column as it would be read for each way in which its values lead to entities, the surest first."""
+    is_list = probe.profile.is_list
+    # Codes of four digits pass for years.
+    is_dates = sample.form == "DATETIME" and not all(map(str.isdecimal, sample.values))
+    if is_dates or not may_be_identifiers(sample.values) or (is_list and _counts_rows(sample)):
+        return []
+    may_be_aliases = sample.form == NAMES and not sample.values[0].islower() and not is_list
+    ways = _by_property(sample, probe), _by_id(sample, probe), sample.column if may_be_aliases else None
+    return [each for each in ways if each]
+
+
 def find_identifiers(samples: Sequence[Sample], probe: Probe) -> None:
     """Beside the name of the same entity, an identifier belongs to that column. Otherwise it is linked itself."""
-    for sample in samples:
-        if (
-            not sample.role_is_open
-            or (sample.form == "DATETIME" and len(sample.values[0]) != 4)
-            or not may_be_identifiers(sample.values)
-            or (probe.profile.is_list and _counts_rows(sample))
-        ):
-            continue
-        by_alias = [sample.column] * (
-            sample.form == NAMES and not sample.values[0].islower() and not probe.profile.is_list
-        )
-        ways = [each for each in (_by_property(sample, probe), _by_id(sample, probe), *by_alias) if each]
-        merits = [
-            (_agreement(probe.identified(way, sample.cells), _found(samples[at], probe)), -order, at)
-            for order, way in enumerate(ways)
+    for sample in (each for each in samples if each.role_is_open):
+        ways = _ways_to_identify(sample, probe)
+        tried = [
+            (_agreement(probe.identified(way, sample.cells), _found(samples[at], probe)), way, at)
+            for way in ways
             for at in _name_columns(samples, sample)
         ]
-        share, order, at = max(merits, key=lambda each: each[:2], default=(0.0, 0, 0))
+        share, way, at = max(tried, key=lambda each: each[0], default=(0.0, sample.column, 0))
         if share >= _LEAST_AGREEING:
-            sample.assign("identifier", of=at, property=ways[-order].property, codes=ways[-order].codes)
-            identified = [each[0] for each in probe.identified(sample.column, sample.cells) if each]
-            samples[at].settle(kind="NE", identified_kind=_common_kind(identified, probe))
+            sample.assign("identifier", of=at, property=way.property, codes=way.codes)
+            samples[at].settle(kind="NE")
             samples[at].kind_is_open = samples[at].role_is_open = False
-        elif way := next((each for each in ways if _stands_alone(sample, each, probe)), None):
-            sample.assign("identifier", kind="NE", property=way.property, codes=way.codes)
+        elif alone := next((each for each in ways if _stands_alone(sample, each, probe)), None):
+            sample.assign("identifier", kind="NE", property=alone.property, codes=alone.codes)
+
+
+def note_identified_kinds(samples: Sequence[Sample], probe: Probe) -> None:
+    """Whether a column of identifiers was found or given."""
+    for sample in samples:
+        if sample.column.role == "identifier" and sample.column.of is not None:
+            identified = [each[0] for each in probe.identified(sample.column, sample.cells) if each]
+            samples[sample.column.of].settle(identified_kind=_common_kind(identified, probe))
 
 
 def _stems(text: str) -> set[str]:

@@ -90,6 +90,25 @@ def _joined_share(given: Sample, family: Sample, probe: Probe) -> float:
     return known / len(joined) if known >= min(2, len(joined)) > 0 else 0.0
 
 
+def _sample_whole_names(own: Sample, parts: Sequence[Sample]) -> None:
+    own.cells = [" ".join(filter(None, cells)) for cells in zip(*(each.cells for each in (*parts, own)), strict=True)]
+    own.values, own.separated = list(dict.fromkeys(filter(None, own.cells))), []
+
+
+def _sample_members(sample: Sample) -> None:
+    members = (each for value in sample.values for each in lists.members(value))
+    sample.values, sample.form, sample.role_is_open = spread(list(dict.fromkeys(members))), NAMES, False
+
+
+def follow_given_shapes(samples: Sequence[Sample]) -> None:
+    """Parts and lists that the user has named are sampled as those that are found, and so are read the same."""
+    for at, sample in enumerate(samples):
+        if parts := [each for each in samples if each.column.role == "part" and each.column.of == at]:
+            _sample_whole_names(sample, parts)
+        elif sample.column.role == "list":
+            _sample_members(sample)
+
+
 def _join(samples: Sequence[Sample], given: int, family: int) -> None:
     whose = _part_header(samples[given], vocabulary.GIVEN_NAME_HEADERS)
     middle = [
@@ -104,8 +123,7 @@ def _join(samples: Sequence[Sample], given: int, family: int) -> None:
     parts, own = [samples[at] for at in (given, *middle)], samples[family]
     for part in parts:
         part.assign("part", of=family)
-    own.cells = [" ".join(filter(None, cells)) for cells in zip(*(each.cells for each in (*parts, own)), strict=True)]
-    own.values, own.separated = list(dict.fromkeys(filter(None, own.cells))), []
+    _sample_whole_names(own, parts)
     own.settle(kind="NE", role="name")
     own.role_is_open = own.kind_is_open = False
 
@@ -155,6 +173,5 @@ def find_lists(samples: Sequence[Sample], probe: Probe) -> None:
         verdicts = [_members_are_alike(cell, [next(found) for _ in members]) for cell, members in split.items()]
         alike, unlike = verdicts.count(True), verdicts.count(False)
         if alike > unlike and alike >= 0.25 * len(sample.separated):
-            members = (each for value in sample.values for each in lists.members(value))
-            sample.values, sample.form, sample.role_is_open = spread(list(dict.fromkeys(members))), NAMES, False
+            _sample_members(sample)
             sample.settle(role="list")

@@ -1,0 +1,37 @@
+"""Candidates that may be suggested, but are never sure enough for a match, whatever a network makes of them.
+
+Each such case is too rare in gold tables to be learnt, or is wrong more often than a match may be.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array
+
+Feature = Callable[[str], Array]
+MOST_DOUBTFUL_SCORE = 0.8
+_SOME_EVIDENCE = 0.35  # Of `weight_for`: a weight of about 2.3.
+_ONE_TYPO = 0.4  # Of `name_edits`.
+_USUAL = 0.1  # Of `column_fit`.
+_ALL = 0.99
+FEATURES = (
+    *("record_in_list", "name_exact", "name_longer", "name_edits", "name_covered", "name_mention_covered"),
+    *("name_code_shared", "name_numbers_clash", "row_unlike_identified", "column_fit", "weight_for"),
+)
+
+
+def _is_only_similar(feature: Feature) -> Array:
+    """A list is full of near names, such as Prednisone and Prednisolone. One is the right one about nine times in
+    ten, unless it has the same words, or is a typo away in a column of typos, or something else speaks for it."""
+    near = (feature("name_exact") == 0) & (feature("name_longer") == 0)
+    same_words = np.minimum(feature("name_covered"), feature("name_mention_covered")) > _ALL
+    typo = (feature("name_edits") < _ONE_TYPO) & (feature("column_fit") > _USUAL) & (feature("name_numbers_clash") == 0)
+    vouched = (feature("weight_for") >= _SOME_EVIDENCE) | (feature("name_code_shared") > 0)
+    return (feature("record_in_list") > 0) & near & ~(same_words | typo | vouched)
+
+
+def doubted(scores: Array, feature: Feature) -> Array:
+    """The scores, with those of doubtful candidates held down."""
+    doubtful = _is_only_similar(feature) | (feature("row_unlike_identified") > 0)
+    return np.where(doubtful, np.minimum(scores, MOST_DOUBTFUL_SCORE), scores)

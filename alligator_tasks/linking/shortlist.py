@@ -55,7 +55,8 @@ class Expected(NamedTuple):
         return next((1 / place for place, key in enumerate(self.types, 1) if key in hit.entity.types), 0.0)
 
     def words_fit(self, hit: Hit) -> bool:
-        return bool(self.words) and self.words in hit.name and self.words not in hit.searched
+        words = f" {self.words} "  # Whole words: "electricity" is no city.
+        return bool(self.words) and words in f" {hit.name} " and words not in f" {hit.searched} "
 
 
 class Shortlist(NamedTuple):

@@ -115,7 +115,7 @@ def _contradiction(agrees: Array, agreeing: Array, comparable: Array, prop: Arra
     """-log (1 - m). A faint agreement contradicts a relation whose agreements are fuller, as another day does."""
     is_faint = level_of(agrees) == len(LEVELS) - 1
     better = np.where(agrees > 0, agreeing[:, :-1].sum(axis=1) * is_faint, agreeing.sum(axis=1))
-    believed = _PRIOR_AGREEING * np.isin(prop, (Implied.COUNTRY, Implied.REGION))
+    believed = _PRIOR_AGREEING * np.isin(prop, (Implied.COUNTRY, Implied.REGION)) * (agrees == 0)
     return -np.log((comparable - better + _PRIOR_ROWS) / (comparable + _PRIOR_ROWS + believed))
 
 

@@ -13,6 +13,7 @@ def _lines() -> Iterator[str]:
     used = {feature for name in STAGES for feature in Model(shipped(name)).features}
     yield HEADING
     yield "Alligator's 29 are marked **A**. Those in brackets are there for models of your own; ours do without."
+    yield '"Up to n" is mostly a logarithmic scale that reaches 1 at n.'
     for features in (*STAGES["reranker"], *STAGES["typer"]):
         yield f"\n### {features.about}\n\n| feature | is |\n|---|---|"
         for name, function in features.functions.items():

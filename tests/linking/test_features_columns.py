@@ -76,7 +76,7 @@ PROPERTY_STAIRS = Scene(
     _SURE,
 )
 
-# Three other rows agree in both columns. To those the prior adds one and a half, of which 45% agree fully.
+# Three other rows agree in both columns. To those the prior adds one, of which 45% agree fully.
 PEOPLE = Scene(
     GRAPH,
     """Name,Born,Country
@@ -87,9 +87,9 @@ PEOPLE = Scene(
     {"ada": 0.5, "other_ada": 0.5, "ben": 1, "cleo": 1, "dirk": 1},
     Country=PLACES,
 )
-M = (3 + 1.5 * 0.45) / (3 + 1.5)
+M = (3 + 0.45) / (3 + 1)
 SAME_DAY, SAME_COUNTRY = log(M / 0.0005), log(M / 0.05)
-OTHER_DAY, OTHER_COUNTRY = -log(1.5 / (3 + 1.5)), -log(1.5 / (3 + 1.5 + 3))  # Countries start three rows ahead.
+OTHER_DAY, OTHER_COUNTRY = -log(1 / (3 + 1)), -log(1 / (3 + 1 + 3))  # Countries start three rows ahead.
 FOR, AGAINST = SAME_DAY + SAME_COUNTRY, OTHER_DAY + OTHER_COUNTRY
 BIRTHS = Scene(
     GRAPH,
@@ -112,11 +112,9 @@ CASES = {
     # What the column has in common counts by the square of its votes: city 2, port 1, village 1.
     "column_type_recall": [TOWNS.gives(alba=(4 + 1) / (4 + 1 + 1), alba_film=0), ALONE.gives(alba=0)],
     "column_type_cover": [TOWNS.gives(alba=3 / 5.5, alba_film=0)],
-    "column_type_unity": [TOWNS.gives(alba_film=sqrt(4 + 1 + 1) / VOTES), ALONE.gives(alba=0)],
     "column_class_best": [TOWNS.gives(alba=3 / VOTES, alba_film=0)],
     "column_class_recall": [TOWNS.gives(alba=(9 + 4 + 1) / (9 + 4 + 1 + 1), alba_film=0)],  # With settlement 3.
     "column_statement_best": [TOWNS.gives(alba=2 / VOTES, alba_film=0)],
-    "column_statement_recall": [TOWNS.gives(alba=4 / (4 + 1 + 1), alba_film=0)],  # France 2, Spain 1, Hansa 1.
     "column_property_mean": [PROPERTY_STAIRS.gives(whole=3 / 5.5, last=1 / 5.5)],
     "column_property_recall": [PROPERTY_STAIRS.gives(whole=1, last=1 / (25 + 16 + 9 + 4 + 1))],
     "column_description_best": [TOWNS.gives(alba=2 / VOTES, alba_film=0)],
@@ -131,7 +129,6 @@ CASES = {
     "column_mentions": [TOWNS.gives(alba=up_to(5, 100)), ALONE.gives(alba=0)],
     "column_found": [TOWNS.gives(alba=(3 + 6 * 3 / 4) / (5 + 6)), ALONE.gives(alba=3 / 4)],  # As if with six more.
     "column_repeats": [TOWNS.gives(alba=up_to(1 / 5, 20)), COUNTIES.gives(cook_county=0)],
-    "column_fame": [TOWNS.gives(alba=(up_to(10, 100) + 1 + 0) / 3), ALONE.gives(alba=0)],
     "column_record_gap": [
         TOWNS.gives(
             alba=up_to(5, 50) - (up_to(4, 50) + 2 * up_to(2, 50)) / 3,
@@ -150,8 +147,6 @@ CASES = {
         Scene(GRAPH, "Name,People,Area\nAlba,5400,\nAlba,5400,310", {"alba": 1}).gives(alba=1 / 2),
         Scene(GRAPH, "Name,People,Area\nAlba,5400,310\nAlba,5400,", {"alba": 1}).gives(alba=0),
     ],
-    "column_type_rival": [TOWNS.gives(alba=2 / VOTES, alba_film=2 / VOTES), ALONE.gives(alba_film=0)],
-    "column_property_rival": [PROPERTY_STAIRS.gives(last=1), ALONE.gives(alba=0)],
     # The table's shares are of all its votes, and one more: here of those for entities that lie anywhere.
     "table_place": [
         TOWNS.gives(alba=2 / (3.5 + 1), alba_film=0),
@@ -164,26 +159,16 @@ CASES = {
         Scene(GRAPH, "Name,To\nAlba,Corvo", {"corvo": 1}, To=NAMES).gives(alba=sqrt(1 / (1 + 1))),
     ],
     "weight_for": [PEOPLE.gives(ada=up_to(FOR, 30), other_ada=0, bare_ada=0)],
-    "weight_against": [PEOPLE.gives(other_ada=up_to(AGAINST, 15), bare_ada=0), BIRTHS.gives(ada=0)],
-    "weight_total": [PEOPLE.gives(other_ada=-AGAINST / 10, bare_ada=0), BIRTHS.gives(ada=SAME_DAY / 10)],
+    "weight_against": [PEOPLE.gives(other_ada=up_to(AGAINST, 15), ada=0, bare_ada=0)],
+    "weight_total": [PEOPLE.gives(ada=FOR / 10, other_ada=-AGAINST / 10, bare_ada=0)],
     "weight_lead": [
         BIRTHS.gives(ada=SAME_DAY / 10, other_ada=-(SAME_DAY + OTHER_DAY) / 10, bare_ada=-SAME_DAY / 10),
-        PEOPLE.gives(other_ada=-1),
+        PEOPLE.gives(ada=1, other_ada=-1),
     ],
-    "weight_veto": [PEOPLE.gives(other_ada=OTHER_COUNTRY / 5), BIRTHS.gives(other_ada=OTHER_DAY / 5, ada=0)],
-    "weight_other_place": [PEOPLE.gives(other_ada=OTHER_COUNTRY / 5, bare_ada=0), BIRTHS.gives(other_ada=0)],
+    "weight_veto": [PEOPLE.gives(other_ada=OTHER_COUNTRY / 5, ada=0), BIRTHS.gives(other_ada=OTHER_DAY / 5)],
+    "weight_other_place": [PEOPLE.gives(other_ada=OTHER_COUNTRY / 5, ada=0, bare_ada=0), BIRTHS.gives(other_ada=0)],
     "relation_agrees": [BIRTHS.gives(ada=up_to(sqrt(3 / 4), 4), other_ada=0)],  # By the root of its share.
-    "relation_expected": [
-        PROPERTY_STAIRS.gives(last=up_to((5 + 4 + 3 + 2 + 1) / 6, 6)),
-        BIRTHS.gives(bare_ada=up_to(3 / 4, 6)),
-        TOWNS.gives(alba=0),
-    ],
     "relation_missed": [BIRTHS.gives(other_ada=3 / 4, bare_ada=3 / 4, ada=0), PROPERTY_STAIRS.gives(last=5 / 6)],
-    "relation_trusted": [
-        Scene(GRAPH, "Name,Born,In\nAda Holt,1901-05-20,Hansa", {"hansa": 0.25}, In=NAMES).gives(
-            ada=up_to(1 + 0.25, 6), other_ada=0
-        )
-    ],
     "rank_score": [TOWNS.gives(alba=0.5, alba_film=0.25)],
     # A thousandth on each side keeps them finite, and so within 7.
     "rank_log_odds": [

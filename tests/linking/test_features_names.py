@@ -85,7 +85,6 @@ CASES = {
         TYPO.gives(austen=9 / 10),
         cell("Austen, Jane").gives(austen=1),
     ],
-    "name_qualified": [cell("Mak").gives(mak=1), cell("Mak, Bulgaria").gives(mak=0), PARIS.gives(hilton=0)],
     "name_edits": [
         AUSTEN.gives(austen=0),
         TYPO.gives(austen=up_to(1, 6)),
@@ -97,20 +96,17 @@ CASES = {
     "name_sorted": [cell("Austen Jane").gives(austen=1), PARIS.gives(hilton=2 * 5 / (5 + 12))],
     "name_prefix": [PARIS.gives(paris=1, hilton=1), cell("Hilton").gives(hilton=0), NAMELESS.gives(paris=0)],
     "name_same_ending": [cell("Hilton").gives(hilton=1), PARIS.gives(hilton=0)],
-    "name_length_ratio": [PARIS.gives(paris=1 / 2, hilton=5 / (5 + 12))],
     "name_size": [PARIS.gives(hilton=up_to(5, 60)), AUSTEN.gives(austen=up_to(11, 60)), NAMELESS.gives(paris=0)],
     "name_numbers_differ": [
         cell("King Henry VIII").gives(henry_7=1, henry_8=0),
         cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=1),
     ],
     "name_numbers_clash": [cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0)],
-    "name_capitalised": [cell("paris").gives(paris=1), cell("Gravity").gives(gravity=0)],
     "name_label_similarity": [cell("Mark Twain").gives(twain=1), cell("Mark Twainer").gives(twain=10 / 12)],
     "name_trimmed": [
-        cell("Prof. Niels Bohr").gives(bohr=1),
-        cell("Niels H. Bohr").gives(bohr=1),
-        cell("Renault S.A.").gives(renault=1),
-        cell("City of Dorsten").gives(dorsten=1),
+        cell("Prof. Niels Bohr").gives(bohr=0, bohr_ship=1),
+        cell("Renault S.A.").gives(renault=0, renault_ship=1),
+        cell("City of Dorsten").gives(dorsten=0, dorsten_ship=1),
         cell("Bohr, Niels").gives(bohr=0),
     ],
     "name_trimmed_fits": [

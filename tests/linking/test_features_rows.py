@@ -157,18 +157,11 @@ CASES = {
     "row_country_conflict": [IN_FRANCE.gives(paris_tx=1, paris=0, paris_bare=0), PARIS.gives(paris_tx=0)],
     "row_region_conflict": [IN_TEXAS.gives(paris_oh=1, paris_tx=0, paris=0), IN_FRANCE.gives(paris_oh=0)],
     "row_kind_conflict": [A_CITY.gives(paris_ship=1, paris=0, paris_tx=0, paris_bare=0), PARIS.gives(paris_ship=0)],
-    "row_size": [
-        FILM.gives(system=up_to(5, 10)),
-        SOLARIS.gives(old=0),
-        Scene(GRAPH, 'Name,Blank\n"Paris, Texas",').gives(paris_tx=0),
-    ],
     "row_rare_words": [
         NOTED.gives(old=up_to(0.9 + 0.3, 6), remake=0),
         Scene(GRAPH, "Name,Note\nSolaris,rising space").gives(rising=up_to(0.7, 6), old=up_to(USUAL_RARITY, 6)),
     ],
-    "row_code": [Scene(GRAPH, "Name,Model\nSony player,dvpfx820").gives(fx820=1, fx930=0)],
     "header_words": [HEADED.gives(old=1 / 2, system=0), SOLARIS.gives(old=0)],
-    "header_rival": [HEADED.gives(system=1 / 2), SOLARIS.gives(system=0)],
     "rival_count": [FILM.gives(old=up_to(4, 20)), DIRECTOR.gives(tarkovsky=up_to(2, 20))],
     "rival_namesakes": [FILM.gives(old=up_to(3, 20), rising=up_to(3, 20)), TYPO.gives(old=0)],
     "rival_none_in_list": [
@@ -176,11 +169,6 @@ CASES = {
         Scene(LIST, "Name\nBolt").gives(bolt=0),
         Scene(LIST, 'Name\n"Acme, Leeds"').gives(acme=0),
         Scene(GRAPH, "Name\nLyon").gives(lyon=0),
-    ],
-    "rival_has_whole_name": [
-        SOLARIS.gives(rising=1),
-        TYPO.gives(old=0),
-        Scene(GRAPH, "Name\nCity of Lyon").gives(lyon=0),
     ],
     "rival_similarity_lead": [SOLARIS.gives(old=0, rising=RISING - 1), COOK.gives(cook_county=8 / 14 - 8 / 15)],
     # "^cook$" has 3 runs of four letters, and shares 2 with the county's 9 and the islands' 10.

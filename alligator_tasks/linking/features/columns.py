@@ -354,7 +354,7 @@ def weight_other_place(view: ColumnView) -> Array:
 
 @feature
 def relation_agrees(view: ColumnView) -> Array:
-    """Its agreement with the column's usual properties, each counted by how usual it is, up to 4."""
+    """Its agreement with the column's usual properties, each counted by the root of how usual it is, up to 4."""
     checks = view.weighing.checks
     return damped(
         sum_by(checks.pair, checks.agrees * np.sqrt(checks.expected) * is_stated(checks.prop), len(view.cell)), 4
@@ -376,7 +376,7 @@ def rank_score(view: ColumnView) -> Array:
 
 @feature
 def rank_log_odds(view: ColumnView) -> Array:
-    """The same as log-odds, from -1 to 1."""
+    """The ranker's score as log-odds, from -1 to 1."""
     return np.log((view.scores + 1e-3) / (1.001 - view.scores)) / 7
 
 

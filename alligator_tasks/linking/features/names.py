@@ -221,7 +221,7 @@ def jaccardNgram_score(view: Names) -> Array:
 
 @feature
 def name_exact(view: Names) -> Array:
-    """The name has the letters of a spelling of the mention."""
+    """The name has the letters of a spelling of the mention, but for a legal form or the kind that the row states."""
     return view.fit == Fit.EXACT
 
 
@@ -239,7 +239,7 @@ def name_longer(view: Names) -> Array:
 
 @feature
 def name_similarity(view: Names) -> Array:
-    """The share of letters that the name has in common with the spelling that it fits best."""
+    """The share of letters that name and spelling have in common; more if only their order or a qualifier differs."""
     return view.similarity
 
 
@@ -329,7 +329,7 @@ def name_trimmed(view: Names) -> Array:
 
 @feature
 def name_same_person(view: Names) -> Array:
-    """The names differ only as a person's may: by middle names, initials or a short form of the first."""
+    """The names differ only as a person's may: by middle names or a short form of the first; less for an initial."""
     mention, name = view.sides
     same_ends = (np.minimum(mention.first_met, name.first_met) >= INITIAL) & (
         np.minimum(mention.last_met, name.last_met) == 1
@@ -442,7 +442,7 @@ def fame(view: Names) -> Array:
 
 @feature
 def record_statements(view: Names) -> Array:
-    """The number of the entity's statements, up to 50."""
+    """The number of the entity's stored values, up to 50. A list stores a number or a year in several forms."""
     return damped(view.records.sizes, 50)[view.record]
 
 

@@ -263,7 +263,7 @@ def row_numbers(view: RowView) -> Array:
 
 @feature
 def row_texts(view: RowView) -> Array:
-    """The texts of the row that equal its statements, or nearly, up to 6."""
+    """The cells that equal its texts, or nearly, up to 6; in a list, numbers and years too."""
     return damped(view.total(view.of_kind(Kind.TEXT)), 6)
 
 
@@ -451,26 +451,26 @@ def rival_similarity_lead(view: RowView) -> Array:
 
 @feature
 def rival_grams_lead(view: RowView) -> Array:
-    """The same for the cosine of runs of letters."""
+    """Its lead over the best rival in the cosine of runs of letters."""
     return view.lead(view.names.gram_cosine[view.hit])
 
 
 @feature
 def rival_words_lead(view: RowView) -> Array:
-    """The same for the share of the mention's words, by rarity."""
+    """Its lead over the best rival in the share of the mention's words, by rarity."""
     mention, _ = view.names.sides
     return view.lead(ratio(mention.total(mention.met), mention.total())[view.hit])
 
 
 @feature
 def rival_code_lead(view: RowView) -> Array:
-    """The same for the length of a shared model number, from -1 to 1."""
+    """Its lead over the best rival in the length of a shared model number; three characters are full."""
     return np.clip(view.lead(view.names.shared_code[view.hit].astype(float)) / 3, -1, 1)
 
 
 @feature
 def rival_support_lead(view: RowView) -> Array:
-    """The same for the cells that agree with its statements, against rivals whose name fits, from -1 to 1."""
+    """Its lead over rivals whose name fits, in the cells that agree with its statements; three are full."""
     return np.clip((view.support - best_other(view.cell, view.fitting(view.support), len(view.grid.cells))) / 3, -1, 1)
 
 

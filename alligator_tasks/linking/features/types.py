@@ -97,7 +97,7 @@ def type_near(view: TypeView) -> Array:
 
 @feature
 def type_possible(view: TypeView) -> Array:
-    """How many of the cells have any candidate of this type, over the most that a type has."""
+    """The cells with a candidate of this very type, a doubted one counting less, over the most that a type has."""
     counts: Weights = defaultdict(float)
     for weights in view.tally.possible[view.column].values():
         for key, score in weights.items():
@@ -164,5 +164,6 @@ def type_column_size(view: TypeView) -> Array:
 
 @feature
 def type_column_headed(view: TypeView) -> Array:
-    """The header is a word that somebody chose, and not a number or "col3"."""
-    return np.full(len(view.keys), any(word.isalpha() for word in header_words(view.tally.table.header[view.column])))
+    """The header is a word that somebody chose, and not a numbered one such as "col3" or "Unnamed: 3"."""
+    words = header_words(view.tally.table.header[view.column])
+    return np.full(len(view.keys), any(map(str.isalpha, words)) and not any(map(str.isdecimal, words)))

@@ -31,7 +31,7 @@ LEAST_SLOPES: dict[str, float] = {
     "rival_none_in_list": 1.5,
     "rival_support_lead": 1.0,
     "weight_total": 0.5,
-    "weight_lead": 2.5,
+    "weight_lead": 3.5,
     "weight_veto": -3.0,
     "weight_other_place": -1.0,
 }

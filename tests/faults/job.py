@@ -1,5 +1,6 @@
 """Some tables to link, and the ways to run them: as Airflow's tasks or as the command, here or in a child."""
 
+import contextlib
 import functools
 import json
 import multiprocessing
@@ -8,6 +9,7 @@ import shutil
 import sys
 import uuid
 from dataclasses import dataclass, replace
+from multiprocessing import forkserver
 from pathlib import Path
 
 import pytest
@@ -105,6 +107,9 @@ def in_child(log, fault, work, *arguments):
     """Starts a process that calls `fault`, to set it up, and then `work`."""
     child = _CONTEXT.Process(target=_child, args=(dict(os.environ), log, fault, functools.partial(work, *arguments)))
     child.daemon = True
+    # The first start makes the server, which anywhere else would import column-classifier's `tests` for ours.
+    with contextlib.chdir(Path(__file__).parents[2]):
+        forkserver.ensure_running()
     child.start()
     return child
 

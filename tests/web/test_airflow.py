@@ -2,6 +2,7 @@
 
 import pytest
 
+from alligator_tasks.settings import load_settings
 from tests.airflow.client import alligator_airflow
 from tests.airflow.environment import clean_environment
 from tests.web.client import AMMAN, CITIES, SPRINGFIELD, TOKYO, Table
@@ -10,7 +11,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_uploads_and_relinks_are_linked_by_the_dag(start, store, home, lamapi, tmp_path):
-    environment = clean_environment(ALLIGATOR_HOME=home, ALLIGATOR_DB_NAME=store.db.name)
+    db_name = load_settings().db_name
+    environment = clean_environment(ALLIGATOR_HOME=home, ALLIGATOR_DB_NAME=db_name)
     with alligator_airflow(environment, tmp_path) as (airflow, _):
         login = {"airflow_url": airflow.url, "airflow_password": airflow.password}
         table = Table(start(**login), "a/b ü")
@@ -32,7 +34,7 @@ def test_uploads_and_relinks_are_linked_by_the_dag(start, store, home, lamapi, t
         tokenless.send_rows(CITIES)
         assert "token" in tokenless.ended()["error"].partition("failed in Airflow:")[2].lower()
 
-        stranger = Table(start(airflow_url=airflow.url, airflow_password="not-the-one", db_name=f"{store.db.name}_2"))
+        stranger = Table(start(airflow_url=airflow.url, airflow_password="not-the-one", db_name=f"{db_name}_2"))
         stranger.send_rows(CITIES)
         error = stranger.ended()["error"]
         assert "refuses the login" in error and "not-the-one" not in error

@@ -2,7 +2,7 @@
 
     python benchmarks/scheduler.py TABLE GRAPH [--repeats N]
 
-Both use the default settings and the embedded database, and link afresh each time. The local time is the whole
+Both use the default settings and the SQLite database, and link afresh each time. The local time is the whole
 command's. Airflow is already running, and its time lasts from the trigger until the run is seen to have succeeded.
 """
 

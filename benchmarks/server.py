@@ -1,4 +1,4 @@
-"""Times a warm `alligator serve` from a client's side, on the embedded database unless ALLIGATOR_MONGO_URI is set.
+"""Times a warm `alligator serve` from a client's side, on the SQLite database unless ALLIGATOR_MONGO_URI is set.
 
     python benchmarks/server.py DATA GRAPH
 

@@ -76,7 +76,7 @@ class Benchmark:
         self.films, self.people = data / "speed/films_1000.csv", data / "speed/people_8302.csv"
 
     def _link(self, table: Path, columns: Any, url: str | None, *options: str) -> Timing:
-        """Through LamAPI and MongoDB or, with no URL, on the index and a new embedded database."""
+        """Through LamAPI and MongoDB or, with no URL, on the index and a new SQLite database."""
         home = self.scratch / uuid.uuid4().hex
         command = [ALLIGATOR, "link", table, "--output", home / "output", "--home", home, *options]
         command += ["--graph", url or self.graph, *(["--target-columns", json.dumps(columns)] if columns else [])]
@@ -132,7 +132,7 @@ class Benchmark:
                 f"stored {ours.stored:.1f} MB against {theirs.stored:.1f} MB"
             )
             if not latency:
-                print(f"{table.name}, local index and embedded database: {self.ours(table, columns).seconds:.1f} s")
+                print(f"{table.name}, local index and SQLite database: {self.ours(table, columns).seconds:.1f} s")
 
     def small(self) -> None:
         with self.films.open(encoding="utf-8", newline="") as file:
@@ -143,7 +143,7 @@ class Benchmark:
             remote, theirs = self.ours(table, FILMS, url).seconds, self.upstream(table, FILMS, url).seconds
         local, unhinted = self.ours(table, FILMS).seconds, self.ours(table, None).seconds
         print(
-            f"3 rows: {local:.2f} s with the database's start, {remote:.2f} s through LamAPI, against {theirs:.1f} s, "
+            f"3 rows: {local:.2f} s, {remote:.2f} s through LamAPI, against {theirs:.1f} s, "
             f"{theirs / local:.1f}x; {unhinted:.2f} s with no target_columns"
         )
 

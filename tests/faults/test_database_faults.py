@@ -44,7 +44,8 @@ def pid_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("steps", [(12,), range(1, 60, 7)], ids=["once", "often"])
+# A step begins again after a restart, and has five attempts, so the kills leave it room for its writes.
+@pytest.mark.parametrize("steps", [(12,), range(1, 100, 14)], ids=["once", "often"])
 def test_run_outlives_a_database_that_is_killed_and_restarted(job, log, pid_file, steps):
     expected, first_pid = job.undisturbed(), pid_file.read_text()
     assert exit_code(in_child(log, partial(Killer, steps, pid_file), job.command)) == 0, log.read_text()

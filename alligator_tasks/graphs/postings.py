@@ -14,7 +14,6 @@ import numpy as np
 from alligator_tasks.linking.arrays import Array, Ragged, expand, mix, sum_by
 
 _LOW = np.uint64(0xFFFFFFFF)
-_HALF = np.uint64(32)
 _BUFFERED = 4_000_000
 _BUCKET_BITS = 6  # Each bucket is sorted alone, so memory is a 64th of the index.
 _WEIGHT_BITS, _SCORE_BITS = 12, 16

@@ -9,14 +9,14 @@ import pandas as pd
 
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import InputError
-from alligator_tasks.local import local_run, run_stages, scratch_run
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.results import LinkedTable, tables_of
+from alligator_tasks.results.added import Additions, properties_of
+from alligator_tasks.results.table import LinkedTable, tables_of
 from alligator_tasks.review.recognition import NAMELESS
-from alligator_tasks.run import Run
+from alligator_tasks.running.local import local_run, run_stages, scratch_run
+from alligator_tasks.running.run import Run
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
-from alligator_tasks.tables.added import Additions, properties_of
 from alligator_tasks.tables.cells import cell_text
 from alligator_tasks.tables.linked import places_of
 from alligator_tasks.tables.options import ReadOptions

@@ -11,7 +11,7 @@ from importlib import import_module
 
 from alligator_tasks import __version__, commands
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.terminal import ConsoleHandler
+from alligator_tasks.plumbing.terminal import ConsoleHandler
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -53,3 +53,11 @@ class OutputError(AlligatorError):
 
 class TablesFailedError(AlligatorError):
     """Some tables of a run failed; the others were written."""
+
+
+class NotFoundError(AlligatorError):
+    """There is no such dataset, table or cell."""
+
+
+class ConflictError(AlligatorError):
+    """The request is sound, but not in the state that the table or the server is in."""

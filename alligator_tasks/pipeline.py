@@ -14,7 +14,7 @@ from alligator_tasks.tables.read import SUFFIXES
 from alligator_tasks.tables.sources import Source
 
 if TYPE_CHECKING:
-    from alligator_tasks.results import LinkedTable
+    from alligator_tasks.results.table import LinkedTable
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9_-]*")
 # A class that raised while its module is searched for pipelines would take the module's others with it.

@@ -19,7 +19,7 @@ from typing import Any
 
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.evaluation.sets import find_sets
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from benchmarks.standin import TOKEN, standin
 
 Figures = Mapping[str, float]

@@ -22,15 +22,15 @@ from typing import Any
 import pandas as pd
 
 from alligator_tasks.discovery import get_pipeline_classes
-from alligator_tasks.graphs import open_graph
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.building.selection import Selection
 from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.graphs.selection import Selection
-from alligator_tasks.local import local_run, run_stages
-from alligator_tasks.results import tables_of
+from alligator_tasks.graphs.registry import open_graph
+from alligator_tasks.results.added import Additions, properties_of
+from alligator_tasks.results.export import MEDIA_TYPES, export
+from alligator_tasks.results.table import tables_of
+from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.settings import load_settings
-from alligator_tasks.tables.added import Additions, properties_of
-from alligator_tasks.tables.export import MEDIA_TYPES, export
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import from_file
 from tests.support.wikidata_server import CONTACT, WikidataServer

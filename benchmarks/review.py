@@ -17,9 +17,9 @@ import numpy as np
 
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.evaluation.scores import judge
-from alligator_tasks.linking.review import Queue
-from alligator_tasks.local import local_run, run_stages
-from alligator_tasks.results import tables_of
+from alligator_tasks.results.table import tables_of
+from alligator_tasks.review.queue import Queue
+from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.tables.semtab import read_answers
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.wikidata_profile import INSTANCE_OF
+from alligator_tasks.graphs.index.reader import LocalIndex
+from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF
 from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 
 Row = Sequence[object]

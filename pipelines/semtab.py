@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def _iri(prefix: str, entity_id: str) -> str:
-    return prefix + entity_id if re.fullmatch(r"[QP]\d+", entity_id) else entity_id
+    from alligator_tasks.linking.entities import is_wikibase_id  # NumPy is too heavy for a DAG file.
+
+    return prefix + entity_id if is_wikibase_id(entity_id) else entity_id
 
 
 class SemTabPipeline(DataPipeline):

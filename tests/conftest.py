@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from alligator_tasks.discovery import get_pipeline_classes
-from alligator_tasks.graphs.index_builder import build_index
-from alligator_tasks.local import local_run, run_stages
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from tests.support.files import EXAMPLES

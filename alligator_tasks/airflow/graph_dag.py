@@ -10,7 +10,7 @@ from alligator_tasks.airflow.form import ONE_PER_LINE, refuse_unknown
 from alligator_tasks.airflow.taskgroup import RETRIES, schedule_options
 from alligator_tasks.airflow.tasks import failing_clearly
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.terminal import ProgressLine
+from alligator_tasks.plumbing.terminal import ProgressLine
 
 log = logging.getLogger(__name__)
 _DOC = """\
@@ -47,9 +47,9 @@ def _params(defaults: dict[str, Any]) -> dict[str, Any]:
 
 
 def _build(params: dict[str, Any]) -> dict[str, Any]:
-    from alligator_tasks.graphs.entity_list import ListOptions
-    from alligator_tasks.graphs.index_builder import build_index
-    from alligator_tasks.graphs.index_validation import Expectations, validate_build
+    from alligator_tasks.graphs.building.builder import build_index
+    from alligator_tasks.graphs.building.entity_list import ListOptions
+    from alligator_tasks.graphs.building.validation import Expectations, validate_build
 
     sources = [Path(each).expanduser() for each in params["sources"] or () if each]
     if not (sources and params["output"]):

@@ -10,19 +10,20 @@ import secrets
 import signal
 import socket
 import time
-import urllib.request
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
+from alligator_tasks.airflow.rest import AirflowApi
 from alligator_tasks.airflow.services import Service, end
 from alligator_tasks.discovery import IN_ERROR, dag_id_of, get_pipeline_classes
 from alligator_tasks.errors import AlligatorError, SettingsError
+from alligator_tasks.plumbing.http import PassingFaultError
+from alligator_tasks.plumbing.locks import open_private, try_lock
 from alligator_tasks.settings import Settings
-from alligator_tasks.store.private_files import open_private, try_lock, write_private
 from alligator_tasks.store.store import open_store
+from alligator_tasks.tables.write import replacing
 
 log = logging.getLogger(__name__)
 HOST, USER = "127.0.0.1", "admin"
@@ -65,7 +66,9 @@ def airflow_environment(folder: Path, port: int) -> dict[str, str]:
 def password_in(folder: Path) -> str:
     """Made on first use, and kept."""
     if not (folder / _PASSWORDS).exists():
-        write_private(folder / _PASSWORDS, json.dumps({USER: secrets.token_urlsafe(16)}))
+        with replacing(folder / _PASSWORDS) as partial:
+            partial.touch(0o600)
+            partial.write_text(json.dumps({USER: secrets.token_urlsafe(16)}))
     password: str = json.loads((folder / _PASSWORDS).read_text())[USER]
     return password
 
@@ -79,26 +82,17 @@ def free_port(wanted: int = 0) -> int:
         raise SettingsError(f"Port {wanted} is in use or not allowed; try `alligator airflow --port 0`") from None
 
 
-def _call(url: str, token: str = "", body: dict[str, str] | None = None) -> Any:
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-    request = urllib.request.Request(url, json.dumps(body).encode() if body else None, headers)
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
-        return json.load(reply)
-
-
-def _is_ready(url: str, password: str, dag_ids: set[str]) -> bool:
-    with suppress(OSError):
-        token = _call(f"{url}/auth/token", body={"username": USER, "password": password})["access_token"]
-        if errors := _call(f"{url}/api/v2/importErrors", token)["import_errors"]:
+def _is_ready(api: AirflowApi, dag_ids: set[str]) -> bool:
+    with suppress(PassingFaultError):
+        if errors := api.call("importErrors")["import_errors"]:
             cause = errors[0]["stack_trace"].strip().splitlines()[-1]
             log.warning("%s did not load when it was last read: %s", errors[0]["filename"], cause)
             return True
-        scheduling = _call(f"{url}/api/v2/monitor/health")["scheduler"]["status"] == "healthy"
-        if scheduling:
-            for dag in [_call(f"{url}/api/v2/dags/{dag_id}", token) for dag_id in sorted(dag_ids)]:
-                if any(tag["name"] == IN_ERROR for tag in dag["tags"]):
-                    log.warning("%s", dag["description"])
-        return bool(scheduling)
+        scheduling = api.call("monitor/health")["scheduler"]["status"] == "healthy"
+        if scheduling and all(dags := [api.call(f"dags/{each}", allowed=404) for each in sorted(dag_ids)]):
+            for dag in (dag for dag in dags if any(tag["name"] == IN_ERROR for tag in dag["tags"])):
+                log.warning("%s", dag["description"])
+            return True
     return False
 
 
@@ -124,9 +118,10 @@ def _run(folder: Path, port: int, services: list[Service]) -> None:
     def ready() -> bool:
         if time.monotonic() > deadline:
             raise AlligatorError(f"Airflow was not ready within {_PATIENCE_SECONDS:.0f} s; see the logs in {folder}")
-        return _is_ready(url, password, dag_ids)
+        return _is_ready(api, dag_ids)
 
-    _watch(services, ready)
+    with closing(AirflowApi(Settings(airflow_url=url, airflow_password=password))) as api:
+        _watch(services, ready)
     log.info("Airflow is at %s\nLog in as %s with the password %s\nCtrl-C ends it.", url, USER, password)
     _watch(services, lambda: False)
 

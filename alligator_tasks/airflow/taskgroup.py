@@ -16,7 +16,7 @@ from alligator_tasks.airflow.tasks import Config, PipelineSpec, run_stage
 from alligator_tasks.discovery import FALLBACK_SCHEDULE, dag_id_of
 from alligator_tasks.errors import PipelineError
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.stages import STAGES, Stage, Summary
+from alligator_tasks.running.stages import STAGES, Stage, Summary
 
 RETRIES = {"retries": 3, "retry_delay": timedelta(seconds=15), "retry_exponential_backoff": 2.0}
 _ASSET_PREFIX = "asset:"

@@ -15,12 +15,12 @@ from alligator_tasks.airflow.connections import storage_options, with_credential
 from alligator_tasks.airflow.form import triggered_settings
 from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.running.stages import STAGES, Stage, Summary
 from alligator_tasks.settings import NAMES, Settings
-from alligator_tasks.stages import STAGES, Stage, Summary
 from alligator_tasks.tables.locations import is_local
 
 if TYPE_CHECKING:
-    from alligator_tasks.run import Run
+    from alligator_tasks.running.run import Run
 
 log = logging.getLogger(__name__)
 Config = Settings | Mapping[str, Any] | None
@@ -103,7 +103,7 @@ def _shards(run: "Run", stage: Stage, manual: bool) -> list[Summary]:
 
 def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None) -> Summary | list[Summary]:
     """The first stage gives the shards to map over; the others give their summaries."""
-    from alligator_tasks.run import open_run
+    from alligator_tasks.running.run import open_run
 
     context = get_current_context()
     dag, group = context["dag"], context["ti"].task_id.rpartition(f".{stage.name}.")[0]

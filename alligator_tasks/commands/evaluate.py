@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.options import add_settings, given_settings
+from alligator_tasks.settings.options import add_settings, given_settings
 
 log = logging.getLogger(__name__)
 

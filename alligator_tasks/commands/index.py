@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from alligator_tasks.terminal import ProgressLine
+from alligator_tasks.plumbing.terminal import ProgressLine
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +45,9 @@ def _listed(text: str) -> list[str]:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from alligator_tasks.graphs.entity_list import ListOptions
-    from alligator_tasks.graphs.index_builder import build_index
-    from alligator_tasks.graphs.selection import Selection
+    from alligator_tasks.graphs.building.builder import build_index
+    from alligator_tasks.graphs.building.entity_list import ListOptions
+    from alligator_tasks.graphs.building.selection import Selection
 
     line = ProgressLine()
     manifest = build_index(

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.plumbing.terminal import ProgressLine
 from alligator_tasks.settings import NO_GRAPH, load_settings
-from alligator_tasks.terminal import ProgressLine
+from alligator_tasks.settings.options import add_settings, given_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def example_settings(home: Path) -> dict[str, str]:
-    from alligator_tasks.graphs.index_builder import build_index
+    from alligator_tasks.graphs.building.builder import build_index
 
     examples = Path(str(resources.files("alligator_tasks.examples")))
     build_index([examples / "graph.csv"], home / "example-graph")
@@ -35,12 +35,13 @@ def run_pipeline(pipeline: DataPipeline) -> None:
     settings = pipeline.settings
     if not settings.graph:
         raise SettingsError(NO_GRAPH)
-    from alligator_tasks.local import local_run, run_stages
+    from alligator_tasks.running.local import local_run, run_stages
+    from alligator_tasks.running.run import Host
     from alligator_tasks.store.store import hasten_exit
 
     hasten_exit(settings)
-    with local_run(pipeline, ProgressLine()) as run:
-        run.may_fork = threading.current_thread() is threading.main_thread()
+    host = Host.COMMAND if threading.current_thread() is threading.main_thread() else Host.PROGRAM
+    with local_run(pipeline, ProgressLine(), host) as run:
         if not run_stages(run)["tables"]:
             raise InputError(f"There is no table in {', '.join(map(str, pipeline.get_input_paths()))}")
 

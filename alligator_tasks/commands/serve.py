@@ -6,8 +6,8 @@ from contextlib import suppress
 from alligator_tasks.commands.link import example_settings, run_pipeline
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.settings import load_settings
+from alligator_tasks.settings.options import add_settings, given_settings
 from alligator_tasks.tables.locations import NO_OUTPUT
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.options import add_settings, given_settings
+from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.settings import load_settings
-from alligator_tasks.terminal import printable
+from alligator_tasks.settings.options import add_settings, given_settings
 
 if TYPE_CHECKING:
     from alligator_tasks.store.catalog import Entry

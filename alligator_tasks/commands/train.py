@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.options import add_settings, given_settings
 from alligator_tasks.settings import load_settings
+from alligator_tasks.settings.options import add_settings, given_settings
 
 log = logging.getLogger(__name__)
 _GENERATED_CELLS = 150_000
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from alligator_tasks.graphs import open_graph
+    from alligator_tasks.graphs.registry import open_graph
     from alligator_tasks.ranking import gold
     from alligator_tasks.ranking.model import configured_model
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.evaluation.scores import Judged, calibration_error, judged_link, rates
-from alligator_tasks.results import LinkedTable
+from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.tables.answers import GOLD, Answer
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.decision import Link, Links
-from alligator_tasks.results import LinkedTable
+from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.tables.semtab import TASKS, Answers, read_answers, type_credits
 
 BINS = 10

@@ -14,11 +14,11 @@ from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import InputError
 from alligator_tasks.evaluation import scores
 from alligator_tasks.evaluation.answered import Verdict, judge_answered, score_answered
-from alligator_tasks.graphs.index_builder import build_index
-from alligator_tasks.local import run_stages, scratch_run
-from alligator_tasks.options import add_settings, given_settings
-from alligator_tasks.results import LinkedTable, tables_of
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.results.table import LinkedTable, tables_of
 from alligator_tasks.retrieval.hints import find_header
+from alligator_tasks.running.local import run_stages, scratch_run
+from alligator_tasks.settings.options import add_settings, given_settings
 from alligator_tasks.tables.answers import GOLD, TABLE, answered_sets, entity_list_of, read_gold
 from alligator_tasks.tables.semtab import read_answers
 

@@ -7,9 +7,9 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import NO_STATEMENTS, Entity, Statements
+from alligator_tasks.plumbing.memo import Memo
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -45,11 +45,12 @@ def through(
     return [answers[key] for key in keys]
 
 
-class CachedGraph:
+class CachedGraph(Graph):
     def __init__(self, graph: Graph, cache: Cache) -> None:
         self._graph, self._cache = graph, cache
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
         self.paced, self.profile, self.values = graph.paced, graph.profile, graph.values
+        self.most_batch_rows = graph.most_batch_rows
         self._objects = self._statements("object_cache", graph.objects)
         self._literals = self._statements("literal_cache", graph.literals)
         self._entities: Memo[int, list[Entity]] = Memo(
@@ -69,6 +70,9 @@ class CachedGraph:
     def _load_entities(self, keys: list[int]) -> list[list[Entity]]:
         found = self._graph.entities(keys)
         return [[found[key]] if key in found else [] for key in keys]
+
+    def forecast(self, names: int) -> str:
+        return self._graph.forecast(names)
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         return self._through("candidate_cache", searches, self._graph.search, list[Entity])

@@ -1,12 +1,16 @@
 """What the linker asks of a graph. Every call takes a batch, and may come from any thread."""
 
+import sys
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.entities import Entity, Statements
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.records import Tokens
+from alligator_tasks.settings import Settings
+from alligator_tasks.settings.setting import Group
 
 
 class Search(NamedTuple):
@@ -43,29 +47,44 @@ class ValueIndex(Protocol):
         """Each entity's label, then its aliases."""
 
 
-class Graph(Protocol):
-    """A call that cannot be answered raises GraphError; it never passes for an empty answer."""
+class Graph(ABC):
+    """A source of a graph. A call that cannot be answered raises GraphError; it never passes for an empty answer."""
 
     location: str  # Opens this very graph again. Holds no secret.
     identity: str  # Changes whenever the answers may.
-    remote: bool  # Whether answers are dear enough to cache and to economise on.
-    paced: bool  # Whether requests are so scarce that one process should make them all.
     profile: Profile
+    # What it can do, and how it wants to be asked.
+    has_address = True  # Whether it is named as NAME:ADDRESS, and not by its name alone.
+    remote = False  # Whether answers are dear enough to cache and to economise on.
+    paced = False  # Whether requests are so scarce that one process should make them all.
+    most_batch_rows = sys.maxsize  # A slow source takes few, so that progress shows.
+    own_settings: Group | None = None  # Those that count only when it is the graph.
+    values: ValueIndex | None = None  # None for a graph that finds entities by name alone.
 
-    @property
-    def values(self) -> ValueIndex | None:
-        """None for a graph that finds entities by name alone."""
+    @classmethod
+    def open(cls, location: str, settings: Settings) -> "Graph":
+        """`location` is the whole of the `graph` setting."""
+        return cast(Any, cls)(location, settings)
 
+    def forecast(self, names: int) -> str:
+        """For a paced source: a line that says how long so many names will take."""
+        return ""
+
+    @abstractmethod
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         """The hits of each search, best first."""
 
+    @abstractmethod
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         """Entities under their labels. Here and below, unknown keys are left out."""
 
     def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
         """Statements whose value is an entity."""
+        return {}
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         """All other statements."""
+        return {}
 
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027
+        """Frees its connections."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from alligator_tasks.linking.folding import compact, fold
 
-_WIKIBASE_ID = re.compile(r"[QP][1-9][0-9]{0,14}")
+ID_NUMBER = "[1-9][0-9]{0,14}"
+_WIKIBASE_ID = re.compile(f"[QP]{ID_NUMBER}")
 _COORDINATES = re.compile(r"(-?\d{1,2}\.\d+), ?(-?\d{1,3}\.\d+)")
 _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 _HASHED = 1 << 62
@@ -31,6 +32,14 @@ def key_of(entity_id: str) -> int:
     if _WIKIBASE_ID.fullmatch(entity_id):
         return int(entity_id[1:]) if entity_id[0] == "Q" else -int(entity_id[1:])
     return text_key(entity_id)
+
+
+def is_wikibase_id(text: str) -> bool:
+    return bool(_WIKIBASE_ID.fullmatch(text))
+
+
+def is_item_id(text: str) -> bool:
+    return text.startswith("Q") and is_wikibase_id(text)
 
 
 def wikibase_id(key: int) -> str:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from anyascii import anyascii
 
 from alligator_tasks.linking import vocabulary
+from alligator_tasks.linking.entities import ID_NUMBER
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.natures import Nature
 from alligator_tasks.linking.places import is_region, names_of, places_named
@@ -21,7 +22,7 @@ LONGEST_NAME = 250
 _MOST_PARTS = 4
 _LONGEST_AFFIX = 5  # Words.
 _PLAINLY_AN_ID = 5  # Digits. With fewer it may be a quarter, a question or a car.
-_ENTITY_ID = re.compile(r"(https?://[\w.:-]+/(?:entity|wiki)/|wd:)?(Q[1-9]\d{0,14})")
+_ENTITY_ID = re.compile(rf"(https?://[\w.:-]+/(?:entity|wiki)/|wd:)?(Q{ID_NUMBER})")
 _ARTICLE_URL = re.compile(
     r"(?:https?://)?(?:[\w-]+\.)*(?:wikipedia|dbpedia)\.org/"
     r"(?:(?:wiki|resource|page)/([^?#]+)|(?:w/index\.php)?\?(?:.*&)?title=([^&#]+)).*",

@@ -45,7 +45,7 @@ class Variation:
         )
 
 
-class VariedGraph:
+class VariedGraph(Graph):
     """A graph with parts missing and namesakes added. What befalls an entity is fixed by the seed."""
 
     def __init__(self, graph: Graph, variation: Variation, seed: int) -> None:

@@ -9,9 +9,9 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.cached import CachedGraph
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.ranking.augmentation import Variation, VariedGraph, varied_tables
 from alligator_tasks.ranking.examples import Example, batches, example

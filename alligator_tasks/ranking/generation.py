@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from alligator_tasks.graphs.index import LocalIndex
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.natures import kind_of

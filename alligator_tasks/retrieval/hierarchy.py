@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT
+from alligator_tasks.plumbing.memo import Memo
 
 
 class Hierarchy:

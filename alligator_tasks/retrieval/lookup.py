@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity, key_of
 from alligator_tasks.linking.mentions import Manner, Mention, Spelling, read_mention
 from alligator_tasks.linking.places import places_in_qualifier, places_named
 from alligator_tasks.linking.shortlist import Expected, Fit, Hit, Shortlist, compare, decided, known_words, shortlist
 from alligator_tasks.linking.table import GRAPH_IDS
+from alligator_tasks.plumbing.memo import Memo
 
 _MOST_NAMESAKES = 400
 _FEW = 5

@@ -1,12 +1,14 @@
 """Everything that is asked of the graph for a batch."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 
 import msgspec
 import numpy as np
 
-from alligator_tasks.graphs.memo import Memo
+from alligator_tasks.graphs.cached import CachedGraph
 from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.linking import lists
 from alligator_tasks.linking.arrays import index_in, ints, mix
 from alligator_tasks.linking.candidates import Candidates, Found, build_candidates
@@ -21,10 +23,13 @@ from alligator_tasks.linking.records import Retrieved, statements
 from alligator_tasks.linking.said import Said
 from alligator_tasks.linking.shortlist import Expected, Shortlist, compare, decided
 from alligator_tasks.linking.table import Batch, Column
+from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.retrieval import reaching
 from alligator_tasks.retrieval.hierarchy import Hierarchy
 from alligator_tasks.retrieval.identifiers import Identifiers
 from alligator_tasks.retrieval.lookup import Lookup, Request
+from alligator_tasks.settings import Settings
+from alligator_tasks.store.store import Store
 
 _CLASS_DEPTH = 2
 _TYPE_DEPTH = 3
@@ -188,3 +193,12 @@ class Retriever:
         for links, keys in zip(results, terms, strict=True):
             links.ids = {key: names[key][0] for key in keys}
             links.labels = {key: names[key][1] for key in keys}
+
+
+@contextmanager
+def open_retriever(location: str | None, settings: Settings, store: Store) -> Iterator[Retriever]:
+    # The token is for the graph that is set now, which a run's later tasks may find changed.
+    same = (location or "").rstrip("/") == (settings.graph or "").rstrip("/")
+    with closing(open_graph(location, settings if same else settings.replace(lamapi_token=None))) as graph:
+        cached = CachedGraph(graph, store.caches) if graph.remote else graph
+        yield Retriever(cached, settings.candidate_retrieval_limit, settings.enrichment)

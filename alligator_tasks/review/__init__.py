@@ -1,1 +1,1 @@
-"""What becomes of corrections between runs: which table they belong to, and in which graph they hold."""
+"""Review: the queue, decisions, and the corrections that keep them for their table and their graph."""

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.entities import STATEMENT, Entity, key_of, wikibase_id
 from alligator_tasks.linking.folding import fold
+from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.store.corrections import Meaning
 
 _REMEMBERED = 50_000
@@ -52,7 +52,7 @@ def as_shown(graph: str, entity: Entity | None, others: Iterable[Entity]) -> Mea
     return Meaning(graph, landmarks=landmarks(others))
 
 
-class Judge:
+class IdCheck:
     """Asks one graph. Where that is the very graph of a decision, it only looks whether the id is still there."""
 
     def __init__(self, graph: Graph) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alligator_tasks.errors import AlligatorError, InputError, StoreError
-from alligator_tasks.report import counted
-from alligator_tasks.review.known import Known, file_of
-from alligator_tasks.run import Run
+from alligator_tasks.results.report import counted
+from alligator_tasks.review.stored_table import Known, file_of
+from alligator_tasks.running.run import Run
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import Withheld
 from alligator_tasks.tables.likeness import Content, Likeness, likeness

@@ -12,7 +12,7 @@ import msgspec
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings.declared import WIKIDATA_URL, Declared
 from alligator_tasks.settings.kinds import ColumnRole, Ids, ReadAs, TargetColumns
-from alligator_tasks.settings.setting import Changes, Reach, Setting
+from alligator_tasks.settings.setting import Changes, Group, Reach, Setting
 
 __all__ = ["WIKIDATA_URL", "ColumnRole", "Ids", "ReadAs", "Settings", "TargetColumns"]
 
@@ -21,7 +21,6 @@ NO_GRAPH = (
     "No graph is set. Give --graph (or ALLIGATOR_GRAPH) one of: a folder built by `alligator index`, "
     "the URL of a LamAPI server, or `wikidata` for the live site"
 )
-WIKIDATA = "wikidata"
 # A field that no group has declared lacks these arguments, and so stops the import.
 SETTINGS = {each.name: Setting(each.name, each.type, **each.metadata) for each in dataclasses.fields(Declared)}
 NAMES = tuple(SETTINGS)
@@ -53,10 +52,13 @@ class Settings(Declared):
         """Without the secrets."""
         return {name: msgspec.to_builtins(getattr(self, name)) for name in NAMES if name not in SECRETS}
 
-    def answer_settings(self) -> dict[str, Any]:
+    def answer_settings(self, graph: Group | None = None) -> dict[str, Any]:
         """Those that links depend on, apart from the tables, the graph and the models."""
-        wanted = (Changes.LINKS, Changes.WIKIDATA_LINKS) if self.graph == WIKIDATA else (Changes.LINKS,)
-        return {name: msgspec.to_builtins(getattr(self, name)) for name in NAMES if SETTINGS[name].changes in wanted}
+        return {
+            name: msgspec.to_builtins(getattr(self, name))
+            for name, each in SETTINGS.items()
+            if each.changes is Changes.LINKS or (each.changes, each.group) == (Changes.GRAPH_LINKS, graph)
+        }
 
     def replace(self, **changes: Any) -> "Settings":
         return Settings(**self.given() | {name: convert(name, value) for name, value in changes.items()})

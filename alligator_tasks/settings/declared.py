@@ -10,7 +10,7 @@ from alligator_tasks.settings import kinds
 from alligator_tasks.settings.kinds import Count, Ids, Index, Seconds, Share
 from alligator_tasks.settings.setting import Changes, Group, Reach
 
-LINKS, WIKIDATA_LINKS, SOURCES, FILES, NOTHING = Changes
+LINKS, GRAPH_LINKS, SOURCES, FILES, NOTHING = Changes
 SECRET, VARIABLE, OPTION, FORM, API = Reach
 WIKIDATA_URL = "https://www.wikidata.org/w/api.php"
 
@@ -107,11 +107,11 @@ class Declared:
     )
 
     wikidata_contact: str | None = LIVE(None, NOTHING, OPTION, "Your e-mail address or URL, which Wikidata requires.")
-    wikidata_url: str = LIVE(WIKIDATA_URL, WIKIDATA_LINKS, OPTION, "The API of Wikidata, or of another Wikibase.")
+    wikidata_url: str = LIVE(WIKIDATA_URL, GRAPH_LINKS, OPTION, "The API of Wikidata, or of another Wikibase.")
     wikidata_languages: kinds.Languages = LIVE(
-        "en", WIKIDATA_LINKS, OPTION, "Codes, as in `de,en`. The first is searched."
+        "en", GRAPH_LINKS, OPTION, "Codes, as in `de,en`. The first is searched."
     )
-    wikidata_namespace: Index = LIVE(0, WIKIDATA_LINKS, OPTION, "The number of the namespace that holds the items.")
+    wikidata_namespace: Index = LIVE(0, GRAPH_LINKS, OPTION, "The number of the namespace that holds the items.")
     wikidata_requests_per_minute: Count = LIVE(200, NOTHING, OPTION, "The site's limit, shared by all on one database.")
     wikidata_patience: Seconds = LIVE(900.0, NOTHING, OPTION, "Seconds for which the site may put a request off.")
 

@@ -20,7 +20,7 @@ class Changes(Enum):
     """What depends on a setting. In doubt, choose LINKS: at worst, a table is linked once more."""
 
     LINKS = "links"  # Stored links are reused only while it keeps its value.
-    WIKIDATA_LINKS = "links to live Wikidata"  # The same, for that graph alone.
+    GRAPH_LINKS = "links to that graph"  # The same, but only for the graph source whose group it is in.
     SOURCES = "what is read"  # The table, graph, model or corrections that it leads to have checksums of their own.
     FILES = "files"  # A table's files are written again when its annotations differ, so those must show its effect.
     NOTHING = "nothing"

@@ -1,7 +1,8 @@
 """Stage 4: sums each table's votes for types and predicates, by column and by column pair."""
 
-from alligator_tasks.run import Run
-from alligator_tasks.stages import Summary
+from alligator_tasks.running.run import Run
+from alligator_tasks.running.stages import Summary
+from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.working_data import unlinked_groups, votes_of
 
 
@@ -10,7 +11,7 @@ def count_frequencies(run: Run) -> Summary:
 
     def work(group: list[list[str]]) -> int:
         votes = votes_of(run, group)
-        run.advance("global-freq", len(groups))
+        run.progress.advance("global-freq", len(groups))
         return len(votes.mentions.peak)
 
-    return {"mentions": sum(run.each(work, groups))}
+    return {"mentions": sum(on_cores(run, work, groups))}

@@ -1,7 +1,7 @@
 """Stage 2: looks up the mentions of one shard, and stores their candidates with their features."""
 
-from alligator_tasks.run import Run
-from alligator_tasks.stages import Summary
+from alligator_tasks.running.run import Host, Run
+from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.working_data import fetch
 
 
@@ -14,5 +14,5 @@ def fetch_shard(run: Run, shard: int) -> Summary:
         if run.store.tables.is_unfetched(batch):
             candidates += len(fetch(run, batch).pair_cell)
             run.store.tables.mark_fetched(batch)
-        run.advance("fetch-shard", len(batches) if run.has_all_shards else end - start)
+        run.progress.advance("fetch-shard", end - start if run.host is Host.TASK else len(batches))
     return {"batches": end - start, "candidates": candidates}

@@ -12,10 +12,10 @@ from alligator_tasks.linking.reading.sample import Sample
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import DataPipeline, TableHead
 from alligator_tasks.retrieval.hints import find_column, given_cells, sample_columns
-from alligator_tasks.review.meaning import Judge
-from alligator_tasks.run import Run
-from alligator_tasks.settings import WIKIDATA, Settings, TargetColumns, convert
-from alligator_tasks.steps.corrections import Corrected
+from alligator_tasks.review.meaning import IdCheck
+from alligator_tasks.review.run_corrections import Corrected
+from alligator_tasks.running.run import Run
+from alligator_tasks.settings import TargetColumns, convert
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest, pack
 from alligator_tasks.store.tables import StoredTable, slice_id
@@ -26,7 +26,6 @@ from alligator_tasks.tables.sources import Source
 
 log = logging.getLogger(__name__)
 HEAD_ROWS = 2000
-_LIVE_BATCH_ROWS = 32
 _HEAD_CELLS = 100_000
 _HEAD_CHARACTERS = 8_000_000
 _SLICE_CELLS = 4096
@@ -48,11 +47,8 @@ class Arrival:
     columns: list[Column] = field(default_factory=list)
 
 
-def batch_rows(settings: Settings) -> int:
-    """At live Wikidata's pace, a full batch would show no progress for many minutes."""
-    return (
-        min(settings.worker_batch_size, _LIVE_BATCH_ROWS) if settings.graph == WIKIDATA else settings.worker_batch_size
-    )
+def batch_rows(run: Run) -> int:
+    return min(run.settings.worker_batch_size, run.retriever.graph.most_batch_rows)
 
 
 def read_head(source: Source) -> TableHead:
@@ -70,7 +66,7 @@ def _targets(pipeline: DataPipeline, head: TableHead) -> TargetColumns | None:
     return targets
 
 
-def arrive(run: Run, corrected: Corrected, judge: Judge, recipe: str) -> Arrival:
+def arrive(run: Run, corrected: Corrected, id_check: IdCheck, recipe: str) -> Arrival:
     source, table_name = corrected.placement.source, corrected.placement.name
     content, head = source.digest(), read_head(source)
     targets = _targets(run.pipeline, head)
@@ -78,7 +74,9 @@ def arrive(run: Run, corrected: Corrected, judge: Judge, recipe: str) -> Arrival
     for reference in run.settings.add_columns:
         find_column(source.name, head.header, reference)
     given = given_cells(source.name, head.header, run.settings.correct_qids)
-    judge.require({ids[0]: f"correct_qids gives row {row} of {source.name}" for (row, _), ids in given.items() if ids})
+    id_check.require(
+        {ids[0]: f"correct_qids gives row {row} of {source.name}" for (row, _), ids in given.items() if ids}
+    )
     if not targets:
         for index in earlier_results(head.header):
             if samples[index].column.kind != "NE":
@@ -121,7 +119,7 @@ class Intake:
 
     def _slice_rows(self, arrival: Arrival) -> int:
         looked_up = max(sum(column.looked_up for column in arrival.columns), 1)
-        size = min(batch_rows(self._run.settings), max(_SLICE_CELLS // looked_up, 1))
+        size = min(batch_rows(self._run), max(_SLICE_CELLS // looked_up, 1))
         # A short table is cut finer, so that every shard gets some of it.
         return min(size, max(-(-arrival.head_rows // self._shards_per_table), 64))
 

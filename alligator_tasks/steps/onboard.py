@@ -1,26 +1,25 @@
 """Stage 1: lists the tables, reads and stores those that are new or changed, and plans the shards."""
 
 import logging
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.results import from_store
+from alligator_tasks.graphs.registry import source_of
+from alligator_tasks.output.check import admitted
+from alligator_tasks.results.added import properties_of
+from alligator_tasks.results.table import from_store
 from alligator_tasks.retrieval.probing import read_tables
-from alligator_tasks.review.meaning import Judge
-from alligator_tasks.run import Run
-from alligator_tasks.settings import WIKIDATA
-from alligator_tasks.stages import Summary
-from alligator_tasks.steps.corrections import Corrected, RunCorrections
+from alligator_tasks.review.meaning import IdCheck
+from alligator_tasks.review.run_corrections import Corrected, RunCorrections
+from alligator_tasks.running.run import Run
+from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
-from alligator_tasks.steps.output_check import admitted
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import Plan
-from alligator_tasks.tables.added import properties_of
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
 
@@ -74,11 +73,11 @@ def _by_stored_name(run: Run, plan: Plan, corrections: RunCorrections) -> dict[s
     return named
 
 
-def _arrivals(run: Run, plan: Plan, tables: Iterable[Corrected], judge: Judge) -> list[Arrival]:
+def _arrivals(run: Run, plan: Plan, tables: Iterable[Corrected], id_check: IdCheck) -> list[Arrival]:
     arrivals = []
     for each in tables:
         with _set_aside(run, plan, each.placement.source.name):
-            arrivals.append(arrive(run, each, judge, plan.recipe))
+            arrivals.append(arrive(run, each, id_check, plan.recipe))
     return arrivals
 
 
@@ -111,8 +110,6 @@ def _take_in(
 
 def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
     """Before the first search, while there is still time to build an index instead."""
-    from alligator_tasks.graphs.wikidata import expected_minutes
-
     done = {fingerprint for fingerprint, table in _known(run, arrivals).items() if table.status == "DONE"}
     wanted = None if run.settings.target_rows is None else set(run.settings.target_rows)
     names: set[int] = set()
@@ -121,13 +118,8 @@ def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
         with suppress(InputError):  # It is reported when the table is taken in.
             rows = (row for number, row in enumerate(each.source.read()[1]) if wanted is None or number in wanted)
             names.update(hash(text) for row in rows for index in columns if (text := row[index].strip()))
-    if names:
-        minutes = expected_minutes(len(names), run.settings)
-        duration = f"{minutes / 60:,.1f} hours" if minutes > 120 else f"{math.ceil(minutes)} min"
-        rate = run.settings.wikidata_requests_per_minute
-        log.info(
-            "Wikidata: %s names to look up, at %d requests a minute; expect about %s", f"{len(names):,}", rate, duration
-        )
+    if names and (forecast := run.retriever.graph.forecast(len(names))):
+        log.info("%s", forecast)
 
 
 def _groups(tables: Sequence[StoredTable], most_rows: int) -> list[list[list[str]]]:
@@ -162,7 +154,7 @@ def _label(batches: Sequence[list[str]], tables: dict[str, tuple[str, StoredTabl
 
 def onboard(run: Run) -> Summary:
     graph = run.connect(run.settings.graph).graph
-    produced_by = run.produced_by(graph.identity)
+    produced_by = run.recipe.produced_by(source_of(graph.location), graph.identity)
     plan = Plan(graph.location, graph.identity, digest(produced_by))
     produced_by |= {} if graph.profile.wikibase_ids else {"own_ids": True}
     sources = _sources(run, plan)
@@ -171,8 +163,8 @@ def onboard(run: Run) -> Summary:
     named = _by_stored_name(run, plan, corrections)
     corrected = list(corrections.of_tables(named).values())
     parts = [corrected[at : at + _TABLES_AT_ONCE] for at in range(0, len(corrected), _TABLES_AT_ONCE)]
-    arriving: Iterable[list[Arrival]] = (_arrivals(run, plan, part, corrections.judge) for part in parts)
-    if graph.location == WIKIDATA:
+    arriving: Iterable[list[Arrival]] = (_arrivals(run, plan, part, corrections.id_check) for part in parts)
+    if graph.paced:
         arriving = list(arriving)
         _announce_duration(run, list(chain(*arriving)))
     properties_of(graph, run.settings.add_columns)  # A wrong one should not wait for the output stage.
@@ -183,7 +175,7 @@ def onboard(run: Run) -> Summary:
 
     pending = {table.version: (name, table) for name, table in tables.items() if table.status != "DONE"}
     plan.tables, plan.pending = {name: table.version for name, table in tables.items()}, list(pending)
-    plan.groups = _groups([table for _, table in pending.values()], batch_rows(run.settings))
+    plan.groups = _groups([table for _, table in pending.values()], batch_rows(run))
     batches = plan.batches
     # Even with nothing to do there is one shard: Airflow skips whatever follows an empty mapping.
     count = max(min(run.settings.shards, len(batches)), 1)

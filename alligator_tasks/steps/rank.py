@@ -1,8 +1,10 @@
 """Stage 3: scores every candidate by its name and its row."""
 
-from alligator_tasks.run import Run
-from alligator_tasks.stages import Summary
-from alligator_tasks.steps.working_data import candidates_of, key, rank_batch, unlinked_groups
+from alligator_tasks.running.run import Run
+from alligator_tasks.running.stages import Summary
+from alligator_tasks.running.workers import on_cores
+from alligator_tasks.steps.working_data import candidates_of, rank_batch, unlinked_groups
+from alligator_tasks.store.work import key
 
 
 def rank(run: Run) -> Summary:
@@ -13,7 +15,7 @@ def rank(run: Run) -> Summary:
 
     def work(batch: list[str]) -> int:
         scores, _ = rank_batch(run, batch, candidates_of(run, batch))
-        run.advance("rank", len(batches))
+        run.progress.advance("rank", len(batches))
         return len(scores)
 
-    return {"batches": len(batches), "candidates": sum(run.each(work, batches))}
+    return {"batches": len(batches), "candidates": sum(on_cores(run, work, batches))}

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alligator_tasks.graphs.memo import Memo
 from alligator_tasks.linking.column_annotations import ColumnTally
 from alligator_tasks.linking.decision import Links, Rule, decide
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.table import Table
+from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
-from alligator_tasks.run import Run
-from alligator_tasks.stages import Summary
-from alligator_tasks.steps.working_data import batch_keys, candidates_of, drop_all, scores_of, unlinked_groups, votes_of
+from alligator_tasks.running.run import Run
+from alligator_tasks.running.stages import Summary
+from alligator_tasks.running.workers import on_cores
+from alligator_tasks.steps.working_data import candidates_of, scores_of, unlinked_groups, votes_of
 from alligator_tasks.store.tables import (
     Outcome,
     RelationAnnotation,
@@ -21,6 +22,7 @@ from alligator_tasks.store.tables import (
     slices_per_query,
     version_of,
 )
+from alligator_tasks.store.work import batch_keys
 
 _TABLES_AT_ONCE = 500
 
@@ -42,10 +44,9 @@ def _link_batches(run: Run) -> int:
 
     def work(item: tuple[int, list[str]]) -> None:
         place, batch = item
-        run.check_recipe()
         candidates = candidates_of(run, batch)
         ranked = scores_of(run, batch, candidates)
-        scores = scoring.rerank(run.model("reranker"), candidates, ranked, frequencies([place])[place])
+        scores = scoring.rerank(run.models["reranker"], candidates, ranked, frequencies([place])[place])
         results = decide(candidates, scores, rule, len(batch))
         run.retriever.add_names(results)
         run.store.tables.save_links(
@@ -53,9 +54,9 @@ def _link_batches(run: Run) -> int:
             for each, links in zip(batch, results, strict=True)
         )
         run.store.work.drop(batch_keys(batch))
-        run.advance("rerank", len(batches))
+        run.progress.advance("rerank", len(batches))
 
-    run.each(work, batches)
+    on_cores(run, work, batches)
     return len(batches)
 
 
@@ -75,7 +76,7 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
     for each, own in zip(slices, run.store.tables.counts(slices), strict=True):
         counts[version_of(each)] += own
 
-    taxonomy, typer = run.retriever.taxonomy(tallies.values()), run.model("typer")
+    taxonomy, typer = run.retriever.taxonomy(tallies.values()), run.models["typer"]
     types = {version: list(scoring.column_types(typer, tally, taxonomy)) for version, tally in tallies.items()}
     relations = {version: tally.relations(run.retriever.graph.profile) for version, tally in tallies.items()}
     names = run.retriever.names(
@@ -99,5 +100,5 @@ def rerank(run: Run) -> Summary:
     tables = [table for table in run.store.tables.by_version(run.plan.pending).values() if table.status != "DONE"]
     for start in range(0, len(tables), _TABLES_AT_ONCE):
         run.store.tables.save_outcomes(_outcomes(run, tables[start : start + _TABLES_AT_ONCE]))
-    drop_all(run)
+    run.store.work.drop_all(run.plan)
     return {"batches": batches, "tables": len(tables)}

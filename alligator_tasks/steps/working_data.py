@@ -12,9 +12,9 @@ import numpy as np
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.votes import Votes, count_votes
 from alligator_tasks.ranking import scoring
-from alligator_tasks.run import Run
-from alligator_tasks.store.packing import digest
+from alligator_tasks.running.run import Run
 from alligator_tasks.store.tables import version_of
+from alligator_tasks.store.work import group_key, key
 
 SliceIds = Sequence[str]
 
@@ -22,14 +22,6 @@ SliceIds = Sequence[str]
 class Scores(msgspec.Struct):
     values: np.ndarray
     of: int  # A checksum of the candidates: a remote graph may give others if they are fetched again.
-
-
-def key(product: str, slices: SliceIds) -> str:
-    return f"{product}:{digest(slices)}"
-
-
-def group_key(group: Sequence[SliceIds]) -> str:
-    return key("frequencies", [each for batch in group for each in batch])
 
 
 def unlinked_groups(run: Run) -> list[tuple[list[list[str]], list[list[str]]]]:
@@ -40,9 +32,8 @@ def unlinked_groups(run: Run) -> list[tuple[list[list[str]], list[list[str]]]]:
 
 
 def fetch(run: Run, batch: SliceIds) -> Candidates:
-    run.check_recipe()
     tables = [run.pending[version_of(each)].table for each in batch]
-    features = {*run.model("ranker").features, *run.model("reranker").features}
+    features = {*run.models["ranker"].features, *run.models["reranker"].features}
     candidates = run.retriever.candidates(list(zip(tables, run.store.tables.rows(batch), strict=True)), features)
     run.store.work.put(key("candidates", batch), candidates)
     return candidates
@@ -57,8 +48,7 @@ def _checksum(candidates: Candidates) -> int:
 
 
 def rank_batch(run: Run, batch: SliceIds, candidates: Candidates) -> tuple[np.ndarray, Votes]:
-    run.check_recipe()
-    scores = scoring.rank(run.model("ranker"), candidates)
+    scores = scoring.rank(run.models["ranker"], candidates)
     votes = count_votes(candidates, scores)
     run.store.work.put(key("scores", batch), Scores(scores, _checksum(candidates)))
     run.store.work.put(key("votes", batch), votes)
@@ -78,13 +68,3 @@ def votes_of(run: Run, group: Sequence[SliceIds]) -> Votes:
         votes = Votes.merge(each)
         work.put(group_key(group), votes)
     return votes
-
-
-def batch_keys(batch: SliceIds) -> list[str]:
-    return [key(product, batch) for product in ("candidates", "scores", "votes")]
-
-
-def drop_all(run: Run) -> None:
-    keys = [each for batch in run.plan.batches for each in batch_keys(batch)]
-    if keys:
-        run.store.work.drop(keys + [group_key(group) for group in run.plan.groups])

@@ -5,15 +5,14 @@ import tempfile
 from pathlib import Path
 
 from alligator_tasks.errors import OutputError, TablesFailedError
-from alligator_tasks.report import report
-from alligator_tasks.results import linked_tables
-from alligator_tasks.run import Run
-from alligator_tasks.stages import Summary
-from alligator_tasks.steps.dataset_files import DatasetFiles
-from alligator_tasks.steps.output_folder import OutputFolder
+from alligator_tasks.output.dataset_files import DatasetFiles
+from alligator_tasks.output.folder import OutputFolder
+from alligator_tasks.output.table_files import TableFiles
+from alligator_tasks.results.report import report
+from alligator_tasks.results.table import linked_tables
+from alligator_tasks.running.run import Host, Run
+from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.rerank import rerank
-from alligator_tasks.steps.table_files import TableFiles
-from alligator_tasks.steps.working_data import drop_all
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.write import remove_partials
@@ -59,8 +58,8 @@ def write_output(run: Run) -> Summary:
     else:
         with tempfile.TemporaryDirectory() as scratch:
             _write_results(run, tables, Path(scratch))
-    drop_all(run)
-    if not run.held:
+    run.store.work.drop_all(run.plan)
+    if run.host is Host.TASK:
         store.work.finish(run.id)
     store.tables.retire(list(stored.values()), store.work.versions_in_use())
 

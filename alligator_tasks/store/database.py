@@ -4,11 +4,12 @@
 """
 
 import logging
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_incrementing
 
 from alligator_tasks.errors import InputError, StoreError
 
@@ -149,12 +150,13 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+@retry(
+    retry=retry_if_exception_type(InterruptionError),
+    stop=stop_after_attempt(_ATTEMPTS),
+    wait=wait_incrementing(0, 0.5),
+    before_sleep=lambda _: log.warning("The database was interrupted; resuming from what it has stored"),
+    reraise=True,
+)
 def across_restarts(action: Callable[[], T]) -> T:
     """Runs `action`, which must be safe to repeat, and runs it again if the server went away in the middle."""
-    for attempt in range(_ATTEMPTS - 1):
-        try:
-            return action()
-        except InterruptionError:
-            log.warning("The database was interrupted; resuming from what it has stored")
-            time.sleep(attempt / 2)
     return action()

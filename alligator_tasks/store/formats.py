@@ -13,8 +13,8 @@ from typing import Any
 import msgspec
 
 from alligator_tasks.errors import AlligatorError, SettingsError
+from alligator_tasks.plumbing.locks import open_private, try_lock
 from alligator_tasks.store.database import LAYOUTS, Database, Document
-from alligator_tasks.store.private_files import open_private, try_lock
 
 log = logging.getLogger(__name__)
 FORMAT = 2

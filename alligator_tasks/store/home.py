@@ -11,9 +11,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from alligator_tasks.errors import AlligatorError
+from alligator_tasks.plumbing.locks import open_private, try_lock
 from alligator_tasks.store.database import Database
 from alligator_tasks.store.formats import copy_format_1, format_1_databases, upgrade
-from alligator_tasks.store.private_files import open_private, try_lock
 from alligator_tasks.store.sqlite import SqliteDatabase
 
 log = logging.getLogger(__name__)

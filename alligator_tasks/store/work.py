@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
@@ -17,6 +17,18 @@ T = TypeVar("T")
 _PIECE_BYTES = 8_000_000
 _ACTIVE = timedelta(days=1)
 _REMEMBERED = timedelta(days=90)
+
+
+def key(product: str, slices: Sequence[str]) -> str:
+    return f"{product}:{digest(slices)}"
+
+
+def group_key(group: Sequence[Sequence[str]]) -> str:
+    return key("frequencies", [each for batch in group for each in batch])
+
+
+def batch_keys(batch: Sequence[str]) -> list[str]:
+    return [key(product, batch) for product in ("candidates", "scores", "votes")]
 
 
 class Plan(msgspec.Struct):
@@ -98,6 +110,9 @@ class Work:
     def drop(self, keys: Collection[str]) -> None:
         heads = self._db.candidates.find({"_id": among(keys)}, ["pieces"])
         self._db.candidates.delete({"_id": among(each for head in heads for each in (head["_id"], *head["pieces"]))})
+
+    def drop_all(self, plan: Plan) -> None:
+        self.drop([*(each for batch in plan.batches for each in batch_keys(batch)), *map(group_key, plan.groups)])
 
     def log_error(self, run_id: str, task: str, message: str, table: str | None = None) -> None:
         time = now()

@@ -21,7 +21,7 @@ from alligator_tasks.retrieval.ner import ner_model
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.errors import add_handlers
-from alligator_tasks.web.gate import DOCS, PAGE, Gate
+from alligator_tasks.web.middleware import DOCS, PAGE, Guard
 from alligator_tasks.web.routes import datasets, review, tables
 from alligator_tasks.web.scratch import remove_leftovers
 from alligator_tasks.web.service import Service
@@ -54,7 +54,7 @@ def create_app(service: Service, token: str) -> FastAPI:
         app.include_router(module.router)
     app.mount(PAGE, StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     add_handlers(app, service.settings)
-    app.add_middleware(Gate, token=token, max_bytes=service.settings.max_upload_bytes)
+    app.add_middleware(Guard, token=token, max_bytes=service.settings.max_upload_bytes)
     return app
 
 
@@ -78,7 +78,7 @@ def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = Tru
         if service.upload_refusal:
             log.warning("Uploads are off. %s", service.upload_refusal)
         else:
-            service.finder.identity()  # A wrong graph should stop the start, not each upload.
+            service.search.identity()  # A wrong graph should stop the start, not each upload.
             threading.Thread(target=ner_model, daemon=True).start()
         if not ipaddress.ip_address(host).is_loopback:
             log.warning("Other machines can reach this server. It speaks plain HTTP, so put a TLS proxy in front")

@@ -6,16 +6,8 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from alligator_tasks.errors import AlligatorError, GraphError, InputError, SettingsError
+from alligator_tasks.errors import AlligatorError, GraphError, InputError, NotFoundError, SettingsError
 from alligator_tasks.settings import SECRETS, Settings
-
-
-class NotFoundError(AlligatorError):
-    """There is no such dataset, table or cell."""
-
-
-class ConflictError(AlligatorError):
-    """The request is sound, but not in the state that the table or the server is in."""
 
 
 def _status(error: AlligatorError) -> int:

@@ -2,29 +2,34 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from alligator_tasks.airflow.rest import AirflowApi
 from alligator_tasks.errors import AlligatorError, InputError
-from alligator_tasks.local import run_stages
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.run import Run
+from alligator_tasks.plumbing.http import PassingFaultError
+from alligator_tasks.running.local import run_stages
+from alligator_tasks.running.run import Host, Run
+from alligator_tasks.running.stages import STAGES
 from alligator_tasks.settings import Reach, Settings, offered
 from alligator_tasks.settings.declared import READING
-from alligator_tasks.stages import STAGES
-from alligator_tasks.steps.working_data import drop_all
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.jobs import UPLOAD, Job, Jobs
 from alligator_tasks.store.store import Store
 from alligator_tasks.tables.locations import NO_OUTPUT, stored_input
 from alligator_tasks.tables.sources import Source
-from alligator_tasks.web.dag_runs import DAG, DagRuns
 from alligator_tasks.web.state import hints_of
 from alligator_tasks.web.uploads import sources_in
 
+_DAG = "link_tables"
+_POLL_SECONDS = 1.0
+_PATIENCE_SECONDS = 120.0  # For an Airflow that is restarting.
 # What a trigger passes on. The table is stored by then, so how its file was read no longer matters.
 _HINTS = [name for name, setting in offered(Reach.API).items() if setting.group is not READING]
 
@@ -76,12 +81,13 @@ class Linker:
 
         with ExitStack() as exits:
             # One id for each table, so that a restarted job takes over the run that was cut short.
-            run = Run(f"serve:{job.key}", self._pipeline(job, exits), self._store, exits, progress)
+            pipeline = self._pipeline(job, exits)
+            run = exits.enter_context(Run(f"serve:{job.key}", pipeline, self._store, Host.PROGRAM, progress))
             exits.callback(run.finish)
             try:
                 yield run
             except InterruptedError:
-                drop_all(run)
+                run.store.work.drop_all(run.plan)
                 raise
 
     def _onboard(self, job: Job, run: Run) -> None:
@@ -101,7 +107,23 @@ class Linker:
         folder = Path(graph).expanduser()
         conf = hints | _place(job) | {"graph": str(folder.resolve()) if folder.is_dir() else graph}
         run_id = f"serve__{job.ticket}"
-        with closing(DagRuns(self._settings, pause)) as runs:
-            if not runs.complete(run_id, conf):
+        with closing(AirflowApi(self._settings)) as api:
+            if not _completes(api, run_id, conf, pause):
                 cause = Catalog(self._store).last_error(run_id) or "see its logs, and check that it uses this database"
-                raise AlligatorError(f"The run {run_id} of {DAG} failed in Airflow: {cause}")
+                raise AlligatorError(f"The run {run_id} of {_DAG} failed in Airflow: {cause}")
+
+
+def _completes(api: AirflowApi, run_id: str, conf: dict[str, Any], pause: Callable[[float], None]) -> bool:
+    """Triggers the run unless it exists, waits for its end, and tells whether it succeeded."""
+    again, stop = retry_if_exception_type(PassingFaultError), stop_after_delay(_PATIENCE_SECONDS)
+    call = Retrying(pause, stop, wait_fixed(_POLL_SECONDS), again, reraise=True).wraps(api.call)
+    try:
+        if call(f"dags/{_DAG}")["is_paused"]:
+            raise AlligatorError(f"The DAG {_DAG} is paused; unpause it in Airflow, and link the table again")
+        # A conflict is our own run, triggered before this server restarted.
+        call(f"dags/{_DAG}/dagRuns", {"dag_run_id": run_id, "logical_date": None, "conf": conf}, allowed=409)
+        while (state := call(f"dags/{_DAG}/dagRuns/{run_id}")["state"]) not in ("success", "failed"):
+            pause(_POLL_SECONDS)
+    except PassingFaultError as fault:
+        raise AlligatorError(f"{api.name} does not answer ({fault})") from None
+    return bool(state == "success")

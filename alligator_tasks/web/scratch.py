@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from alligator_tasks.store.private_files import try_lock
+from alligator_tasks.plumbing.locks import try_lock
 
 _PREFIX = "alligator-serve-copy-"
 _FORMER = re.compile(r"alligator-[a-z0-9_]{8}")  # Those of release 0.1.0, which a user's own folder may resemble.

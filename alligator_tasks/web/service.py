@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.errors import ConflictError, InputError, NotFoundError, SettingsError
 from alligator_tasks.linking.corrections import Correction, condition_columns, plain
-from alligator_tasks.linking.review import column_named
 from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.hints import sample_columns
-from alligator_tasks.review import ledger
+from alligator_tasks.review import changes as corrections
+from alligator_tasks.review.decisions import column_named
+from alligator_tasks.review.entity_search import EntitySearch
+from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.settings import NO_GRAPH, Reach, Settings, offered
 from alligator_tasks.steps.intake import read_head
 from alligator_tasks.store.catalog import Catalog
@@ -22,9 +24,6 @@ from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.tables.read import table_name
 from alligator_tasks.tables.sources import Source
-from alligator_tasks.web.desk import Desk
-from alligator_tasks.web.errors import ConflictError, NotFoundError
-from alligator_tasks.web.finder import Finder
 from alligator_tasks.web.linker import Linker
 from alligator_tasks.web.reclassifying import reclassified
 from alligator_tasks.web.state import TableState, hints_of, table_states
@@ -32,7 +31,7 @@ from alligator_tasks.web.uploads import sources_in
 from alligator_tasks.web.workers import Workers
 
 _SETTABLE = offered(Reach.API)
-_DESKS = 4
+_OPEN_REVIEWS = 4
 # Two, so that a large table does not hold up the small ones. More would only queue for the interpreter.
 _LOCAL_JOBS, _AIRFLOW_JOBS = 2, 8
 
@@ -41,12 +40,12 @@ class Service:
     def __init__(self, settings: Settings, store: Store, takes_uploads: bool = True) -> None:
         self.settings, self.store = settings, store
         self.upload_refusal = None if settings.graph and takes_uploads else NO_GRAPH
-        self.catalog, self.jobs, self.finder = Catalog(store), Jobs(store.db), Finder(settings, store)
+        self.catalog, self.jobs, self.search = Catalog(store), Jobs(store.db), EntitySearch(settings, store)
         count = _AIRFLOW_JOBS if settings.airflow_url else _LOCAL_JOBS
         # Without a graph, jobs wait for a server that has one.
         self.workers = Workers(self.jobs, settings, Linker(settings, store), count if settings.graph else 0)
-        self._desks: dict[object, Desk] = {}
-        self._desks_lock = threading.Lock()
+        self._reviews: dict[object, TableReview] = {}
+        self._reviews_lock = threading.Lock()
 
     def require(self, dataset: str) -> None:
         if not self.catalog.has_dataset(dataset):
@@ -64,14 +63,14 @@ class Service:
             raise NotFoundError(f'There is no table "{table}" in the dataset "{dataset}"')
         return found[0]
 
-    def desk(self, stored: StoredTable) -> Desk:
+    def review(self, stored: StoredTable) -> TableReview:
         key = stored.version, stored.table_name, stored.status, stored.created_at
-        with self._desks_lock:
-            desk = self._desks.pop(key) if key in self._desks else Desk(stored, self.store, self.finder)
-            self._desks[key] = desk
-            if len(self._desks) > _DESKS:
-                del self._desks[next(iter(self._desks))]
-        return desk
+        with self._reviews_lock:
+            review = self._reviews.pop(key) if key in self._reviews else TableReview(stored, self.store, self.search)
+            self._reviews[key] = review
+            if len(self._reviews) > _OPEN_REVIEWS:
+                del self._reviews[next(iter(self._reviews))]
+        return review
 
     def upload(
         self, dataset: str, table: str, content: BinaryIO, file_name: str | None, hints: Mapping[str, Any]
@@ -114,7 +113,7 @@ class Service:
         return names
 
     def _check_graph(self, stored: StoredTable) -> None:
-        if (theirs := stored.produced_by["graph"]) != (ours := self.finder.identity()):
+        if (theirs := stored.produced_by["graph"]) != (ours := self.search.identity()):
             raise ConflictError(
                 f'"{stored.table_name}" was linked to another graph ({theirs}) than this server has ({ours}); '
                 "to link it to this one, set change_graph"
@@ -128,8 +127,8 @@ class Service:
         if state.linked and not change_graph:
             self._check_graph(state.linked)
         elif state.linked and (answers := hints_of(state.linked).get("correct_qids")):
-            with self.finder.judge() as judge:
-                changes = changes | {"correct_qids": self.desk(state.linked).answers_that_hold(answers, judge)}
+            with self.search.id_check() as id_check:
+                changes = changes | {"correct_qids": self.review(state.linked).answers_that_hold(answers, id_check)}
         if state.shown and "target_columns" in changes:
             changes = changes | reclassified(table, state.shown.table, _hints(state) | changes)
         settings = self.settings.replace(**_hints(state) | changes)
@@ -149,16 +148,16 @@ class Service:
                     f'{state.name} has no column "{lacking[0]}"; its columns are {", ".join(state.header)}'
                 )
         if state.linked:
-            self.desk(state.linked).change(remove, add)
+            self.review(state.linked).change(remove, add)
             return
         kept = self.store.corrections.of_table(state.dataset, state.name)
-        after = ledger.with_decisions(kept, kept, remove, list(map(Kept, add, self.finder.meanings(add))))
+        after = corrections.with_decisions(kept, kept, remove, list(map(Kept, add, self.search.meanings(add))))
         self.store.corrections.change(state.dataset, state.name, kept, after)
 
     def corrections(self, state: TableState) -> tuple[list[Correction], list[Correction]]:
         """Those that hold in the graph that the table is linked to, and the others."""
         kept = self.store.corrections.of_table(state.dataset, state.name)
-        held = self.desk(state.linked).corrections() if state.linked else ledger.in_force(kept)
+        held = self.review(state.linked).corrections() if state.linked else corrections.in_force(kept)
         shown = set(map(digest, held))
         return held, [each.correction for each in kept if digest(each.correction) not in shown]
 
@@ -166,8 +165,8 @@ class Service:
         names = list(self.row_counts(dataset)) if table is None else [table]
         with self.workers.holding(job_key(dataset, name) for name in names):
             self.catalog.delete(dataset, table)
-        with self._desks_lock:
-            self._desks.clear()
+        with self._reviews_lock:
+            self._reviews.clear()
 
 
 def _heads(sources: Sequence[Source]) -> list[TableHead]:

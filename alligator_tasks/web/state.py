@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from alligator_tasks.errors import ConflictError
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.settings import NAMES
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.database import now
 from alligator_tasks.store.jobs import Job, Jobs
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.web.errors import ConflictError
 
 _SILENT = timedelta(days=1)
 _ABANDONED = "The run that began this table never finished it; link it again"

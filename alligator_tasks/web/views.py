@@ -6,13 +6,14 @@ from typing import Any
 import msgspec
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.linking import review
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.reading.wording import column_classes, in_words
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.results import LinkedTable
+from alligator_tasks.results.table import LinkedTable
+from alligator_tasks.review.decisions import as_one
+from alligator_tasks.review.queue import cell_text
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.web.state import TableState
@@ -126,9 +127,9 @@ def _mention(link: Link, links: Links, text: str) -> View:
 
 
 def cell(of: Table, row: list[str], own: Sequence[Link], links: Links, shown: Link | None = None) -> View:
-    text = review.cell_text(of, own[0].column, row)
+    text = cell_text(of, own[0].column, row)
     members = [_mention(each, links, text) for each in own if each.text]
-    return _mention(shown or review.as_one(own), links, text) | {"members": members}
+    return _mention(shown or as_one(own), links, text) | {"members": members}
 
 
 def rows(of: Table, own: Rows, links: Links, wanted: Container[int]) -> Iterator[View]:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from alligator_tasks import cli
-from alligator_tasks.graphs.index_format import read_manifest
+from alligator_tasks.graphs.index.layout import read_manifest
 
 
 def build(**values):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from alligator_tasks.graphs.index_format import read_manifest
+from alligator_tasks.graphs.index.layout import read_manifest
 from tests.airflow.browser import logged_in, trigger_from_form
 from tests.airflow.client import alligator_airflow, wait_for
 from tests.airflow.environment import PIPELINES, clean_environment, linked_locally

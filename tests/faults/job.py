@@ -16,8 +16,8 @@ import pytest
 
 from alligator_tasks import cli
 from alligator_tasks.discovery import get_pipeline_classes
-from alligator_tasks.run import open_run
-from alligator_tasks.stages import STAGES
+from alligator_tasks.running.run import open_run
+from alligator_tasks.running.stages import STAGES
 from tests.support.files import EXAMPLES, many_films
 
 SHARDS = 3

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from alligator_tasks.errors import GraphError
-from alligator_tasks.graphs.finder_format import FINDER
-from alligator_tasks.graphs.index_builder import build_index
-from alligator_tasks.graphs.index_format import read_manifest
-from alligator_tasks.graphs.index_validation import Expectations, validate_build
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.building.validation import Expectations, validate_build
+from alligator_tasks.graphs.index.finder_layout import FINDER
+from alligator_tasks.graphs.index.layout import read_manifest
 from tests.faults.job import TASKS
 from tests.support.files import EXAMPLES, read_records, write_rows
 

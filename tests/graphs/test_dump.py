@@ -15,13 +15,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alligator_tasks.errors import GraphError, InputError
-from alligator_tasks.graphs.dump import read_dump
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.building.dump import read_dump
+from alligator_tasks.graphs.building.selection import Selection, select
 from alligator_tasks.graphs.facts import facts
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.index_builder import build_index
-from alligator_tasks.graphs.index_format import unpack_card
+from alligator_tasks.graphs.index.layout import unpack_card
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.graphs.selection import Selection, select
 from alligator_tasks.linking.entities import STATEMENT, key_of
 from tests.support.files import ALLIGATOR, read_records, write_rows
 

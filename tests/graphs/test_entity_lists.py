@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from alligator_tasks.cli import main
 from alligator_tasks.errors import InputError, SettingsError
-from alligator_tasks.graphs.entity_list import ListOptions
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.building.entity_list import ListOptions
 from alligator_tasks.graphs.facts import facts
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.retrieval.terms import property_of

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from alligator_tasks.graphs.index import LocalIndex
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import key_of
 

@@ -11,8 +11,8 @@ import trustme
 from aiohttp import web
 
 from alligator_tasks.errors import AlligatorError, GraphError, GraphUnavailableError
-from alligator_tasks.graphs import open_graph
 from alligator_tasks.graphs.protocol import Search
+from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.database import CACHES, LAYOUTS
 from tests.support.files import EXAMPLES, many_films, read_records, write_rows

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.graphs import postings
-from alligator_tasks.graphs.postings import Postings, PostingsWriter, Scored, best, entries
+from alligator_tasks.graphs.index import postings
+from alligator_tasks.graphs.index.postings import Postings, PostingsWriter, Scored, best, entries
 from alligator_tasks.linking.arrays import Ragged, ints
 
 DOCUMENTS = st.lists(st.sets(st.integers(0, 9)), min_size=1, max_size=12)

@@ -16,11 +16,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
-from alligator_tasks.graphs import open_graph
 from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.graphs.wikidata import full_text_query, read_hits, read_items
-from alligator_tasks.graphs.wikidata_api import read_answer, retry_after
-from alligator_tasks.graphs.wikidata_profile import HUMAN
+from alligator_tasks.graphs.registry import open_graph
+from alligator_tasks.graphs.sources.wikidata.api import read_answer, retry_after
+from alligator_tasks.graphs.sources.wikidata.graph import full_text_query, read_hits, read_items
+from alligator_tasks.graphs.wikibase.profile import HUMAN
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.budget import Budget, Lease
 from tests.support.files import ALLIGATOR, EXAMPLES, read_records, write_rows

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.linking.entities import key_of
-from alligator_tasks.results import tables_of
+from alligator_tasks.results.table import tables_of
 from tests.support.files import EXAMPLES, read_records, write_rows
 
 

@@ -10,11 +10,11 @@ import bson
 import pytest
 
 from alligator_tasks.cli import main
+from alligator_tasks.plumbing.locks import open_private, try_lock
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.database import CHUNKS, LAYOUTS
 from alligator_tasks.store.formats import FORMAT
 from alligator_tasks.store.jobs import Jobs
-from alligator_tasks.store.private_files import open_private, try_lock
 from alligator_tasks.store.store import open_store
 from tests.faults.job import exit_code, in_child, slow
 from tests.faults.trap import signal_at

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from alligator_tasks.cli import main
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from tests.released.make import SUPPLIER_COLUMNS, TOWN_COLUMNS
 from tests.support.files import read_records, read_rows, write_rows
 from tests.support.released import upgraded

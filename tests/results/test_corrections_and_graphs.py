@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
 
 COLUMNS = {"NE": {"0": "OTHER"}}

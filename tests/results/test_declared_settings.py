@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 
 from alligator_tasks import cli
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.options import OPTIONS, add_settings, given_settings
+from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.settings import NAMES, SECRETS, SETTINGS, Changes, Reach, Settings, convert, load_settings, offered
+from alligator_tasks.settings.options import OPTIONS, add_settings, given_settings
 from alligator_tasks.settings.setting import as_text
 from tests.support.files import EXAMPLES, ROOT
 
@@ -105,9 +106,9 @@ def test_the_settings_that_have_always_decided_links_still_do():
     always = {"target_columns", "column_types", "target_rows", "correct_qids", "candidate_retrieval_limit"}
     always |= {"enrichment", "match_threshold", "match_margin_delta", "raw_min_confidence", "max_candidates_in_result"}
     live = {"wikidata_url", "wikidata_languages", "wikidata_namespace"}
-    assert always <= Settings(graph="index").answer_settings().keys()
-    assert not live & Settings(graph="index").answer_settings().keys()
-    assert always | live <= Settings(graph="wikidata").answer_settings().keys()
+    assert always <= Settings().answer_settings(source_of("index").own_settings).keys()
+    assert not live & Settings().answer_settings(source_of("index").own_settings).keys()
+    assert always | live <= Settings().answer_settings(source_of("wikidata").own_settings).keys()
 
 
 def test_no_secret_is_offered_stored_or_shown():
@@ -169,8 +170,8 @@ def test_json_may_come_from_a_file_but_other_text_is_taken_as_it_is(tmp_path):
 
 
 def test_the_settings_import_nothing_of_ours_but_the_errors_and_nothing_heavy():
-    code = "import sys, alligator_tasks.options; print(*sys.modules)"
+    code = "import sys, alligator_tasks.settings.options; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     ours = {name.split(".")[1] for name in modules if name.startswith("alligator_tasks.")}
-    assert ours == {"errors", "options", "settings"}
+    assert ours == {"errors", "settings"}
     assert not {"airflow", "numpy", "pandas", "pydantic", "pymongo"} & set(modules)

@@ -14,7 +14,7 @@ import pytest
 
 from alligator_tasks import link
 from alligator_tasks.errors import SettingsError, TablesFailedError
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.write import remove_partials, replacing
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.tables.receipts import Receipt, parse_annotations, sealed
+from alligator_tasks.results.receipts import Receipt, parse_annotations, sealed
 
 RECEIPT = Receipt("source", "reading", {"t.csv": "0" * 64})
 BARE = {"rows": 1, "cells": {}, "columns": [], "added_columns": [], "produced_by": {}, "files": ["t.csv"]}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.records import Tokens

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 from aiohttp import web
 
-from alligator_tasks.graphs.index import LocalIndex
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, wikibase_id
 

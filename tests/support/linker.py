@@ -5,8 +5,8 @@ import functools
 import io
 from typing import NamedTuple
 
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Rule, decide
 from alligator_tasks.linking.frequencies import Frequencies

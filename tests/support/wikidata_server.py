@@ -27,8 +27,8 @@ from aiohttp import web
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from alligator_tasks.graphs.index import LocalIndex
-from alligator_tasks.graphs.index_format import ENTITIES, unpack_card
+from alligator_tasks.graphs.index.layout import ENTITIES, unpack_card
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, wikibase_id
 from tests.support.files import ALLIGATOR
 

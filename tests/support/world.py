@@ -5,7 +5,7 @@ import random
 from itertools import count, product
 from typing import NamedTuple
 
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 
 _SYLLABLES = (
     ("Al", "Bre", "Cor", "Dun", "El", "Fal", "Gar", "Hol", "Ist", "Jor", "Kel", "Lun", "Mor", "Nev", "Os", "Pel"),

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.local import local_run, run_stages
 from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.tables.sources import from_rows
 from tests.support.files import read_records
 

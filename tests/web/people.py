@@ -1,6 +1,6 @@
 """A small graph, and tables of lists, of names in parts and of codes that link to it."""
 
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from tests.support.files import write_rows
 
 GRAPH = [

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from tests.faults.mongod import require
 from tests.support.files import read_records, write_rows
 from tests.web.client import CITIES, FILMS, PATIENCE, SPRINGFIELD, TOKYO, Table, served, wait_for

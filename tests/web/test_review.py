@@ -1,4 +1,4 @@
-from alligator_tasks.graphs.index_builder import build_index
+from alligator_tasks.graphs.building.builder import build_index
 from tests.support.files import read_records, write_rows
 from tests.web.client import (
     BOTH_ENTITIES,

@@ -5,8 +5,9 @@ from alligator_tasks.linking import lists
 from alligator_tasks.linking.corrections import Correction, Corrector, plain
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.review import Queue, Value, corrections_for, decided_rows
 from alligator_tasks.linking.table import Column, Rows, Table
+from alligator_tasks.review.decisions import corrections_for, decided_rows
+from alligator_tasks.review.queue import Queue, Value
 
 TABLE = Table("v", (Column("City", "NE"), Column("State", "NE"), Column("Year", "LIT"), Column("Note", "LIT")), 0)
 PARIS = Value(0, "Paris")

@@ -54,7 +54,7 @@ def new_router(tag: str) -> APIRouter:
     return APIRouter(
         tags=[tag],
         route_class=_Route,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the OpenAPI page: the gate does the checking.
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # For the OpenAPI page: the guard does the checking.
         responses={status: {"model": Fault, "description": text} for status, text in _FAULTS.items()},
     )
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import msgspec
 from fastapi import Path, Query, Response
 
+from alligator_tasks.errors import ConflictError
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.mentions import LONGEST_NAME
 from alligator_tasks.tables.corrections import corrections_csv
 from alligator_tasks.web import schemas, views
-from alligator_tasks.web.errors import ConflictError
 from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
 from alligator_tasks.web.views import View
@@ -28,20 +28,20 @@ def read_queue(
     service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
 ) -> View:
     """Cells and members without a decision, the least certain first. Equal ones with one answer form a group."""
-    first, desk = views.first_after(cursor), service.desk(state.results())
-    decided, remaining, doubt = desk.decisions(), 0, 0.0
+    first, review = views.first_after(cursor), service.review(state.results())
+    decided, remaining, doubt = review.decisions(), 0, 0.0
     page: dict[int, View] = {}
-    for place, group in desk.queue.open_groups(decided):
+    for place, group in review.queue.open_groups(decided):
         at, text = group.value
         if column in (None, at):
             remaining, doubt = remaining + 1, doubt + group.doubt
             if place >= first and len(page) < limit:
                 page[place] = {"idColumn": at, "text": text, "rows": group.rows, "doubt": round(group.doubt, 4)}
     return {
-        "version": desk.stored.version,
+        "version": review.stored.version,
         "remaining": remaining,
         "doubt": round(doubt, 1),
-        "pending": len({spot for spot, _ in decided.items() ^ desk.queue.applied.items()}),
+        "pending": len({spot for spot, _ in decided.items() ^ review.queue.applied.items()}),
         "data": list(page.values()),
         "pagination": views.pagination(list(page)),
     }
@@ -50,11 +50,11 @@ def read_queue(
 @router.get(f"{TABLE}/cells/{{row}}/{{column}}", response_model=schemas.CellReview)
 def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -> View:
     """A cell's candidates with their evidence, and its row as it stands."""
-    desk = service.desk(state.results())
-    rows, links = desk.slice_with(row, column)
-    table, own = desk.stored.table, links.by_cell().get((row, column))
-    cell = own and views.cell(table, rows.cells[row - rows.first], own, links, desk.next_member(own))
-    (corrected,) = desk.corrected([(rows, links)])
+    review = service.review(state.results())
+    rows, links = review.slice_with(row, column)
+    table, own = review.stored.table, links.by_cell().get((row, column))
+    cell = own and views.cell(table, rows.cells[row - rows.first], own, links, review.next_member(own))
+    (corrected,) = review.corrected([(rows, links)])
     return next(views.rows(table, *corrected, [row])) | {"cell": cell}
 
 
@@ -64,7 +64,7 @@ def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> 
     stored = state.results()
     if decision.version not in (None, stored.version):
         raise ConflictError(f'"{state.name}" has been linked again since; load its queue afresh')
-    added, replaced = service.desk(stored).decide(decision.idColumn, decision.rows, decision.id or "", decision.text)
+    added, replaced = service.review(stored).decide(decision.idColumn, decision.rows, decision.id or "", decision.text)
     return {"undo": msgspec.to_builtins({"remove": added, "add": replaced})}
 
 
@@ -91,5 +91,5 @@ def change_corrections(service: TheService, state: TheTable, change: schemas.Cha
 @router.get("/search", response_model=schemas.Entities)
 def search(service: TheService, text: Annotated[str, Query(max_length=LONGEST_NAME)], limit: Limit = 10) -> View:
     """Entities of the server's graph by name, allowing for typos, by identifier or by id."""
-    found = service.finder.search(text, limit)
+    found = service.search.search(text, limit)
     return {"data": [views.entity(each.entity, iter(each.types.values())) for each in found]}

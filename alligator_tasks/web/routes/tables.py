@@ -11,8 +11,8 @@ from fastapi import Form, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.results import LinkedTable
-from alligator_tasks.tables.export import MEDIA_TYPES, export
+from alligator_tasks.results.export import MEDIA_TYPES, export
+from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router, strict_json
 from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathName
@@ -79,8 +79,8 @@ def read_rows(service: TheService, state: TheTable, limit: Limit = 10, cursor: C
     """Rows in order, each with its entity cells' candidates. They have none until the table is linked."""
     first, rows = views.first_after(cursor), []
     if stored := state.shown:
-        desk, wanted = service.desk(stored), range(first, min(first + limit, stored.table.total_rows))
-        slices = desk.corrected(desk.slices_with(wanted))
+        review, wanted = service.review(stored), range(first, min(first + limit, stored.table.total_rows))
+        slices = review.corrected(review.slices_with(wanted))
         rows = [row for own, links in slices for row in views.rows(stored.table, own, links, wanted)]
     data = {"datasetName": state.dataset, "tableName": state.name, "header": state.header, "status": state.status}
     return {
@@ -101,9 +101,9 @@ def download(
 ) -> Response:
     """The table as `alligator link` writes it, with every correction so far; `json` gives its annotations."""
     stored = state.results()
-    desk = service.desk(stored)
+    review = service.review(stored)
     assert stored.outcome
-    table = LinkedTable(state.name, stored, stored.outcome, desk.corrected(desk.all_slices()))
+    table = LinkedTable(state.name, stored, stored.outcome, review.corrected(review.all_slices()))
     if format == "json":
         content = msgspec.json.format(msgspec.json.encode(table.annotations()))
         return Response(content, headers=attachment(f"{state.name}.annotations.json"), media_type="application/json")

@@ -1,0 +1,1 @@
+"""Builds a local index from its sources."""

@@ -1,0 +1,5 @@
+"""Live Wikidata, or another Wikibase."""
+
+from alligator_tasks.graphs.sources.wikidata.graph import Wikidata
+
+SOURCE = Wikidata

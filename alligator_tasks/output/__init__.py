@@ -1,0 +1,1 @@
+"""A run's output folder: what is written to it, and what may be replaced."""

@@ -1,0 +1,142 @@
+"""Refuses, before they are linked, the tables whose files would replace anything but their own unedited results.
+
+Part of the onboard stage, which alone has the tables' files at hand. What it recognises as a table's own after a
+move or an upgrade it enters in the database, for the output stage.
+"""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+
+from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.output.dataset_files import DatasetFiles
+from alligator_tasks.output.folder import EDITED, OF_ANOTHER, OutputFolder, Place, refusal
+from alligator_tasks.output.results_0_1 import is_unedited
+from alligator_tasks.output.staging import stamp_of
+from alligator_tasks.results.receipts import Annotations
+from alligator_tasks.running.run import Run
+from alligator_tasks.store.outputs import Owned
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.likeness import Content, Likeness, Read, likeness, paired_columns
+from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.options import ReadOptions, TableRows
+from alligator_tasks.tables.read import read_table
+from alligator_tasks.tables.sources import Source
+
+_AS_WRITTEN = ReadOptions(encoding="utf-8", delimiter=",", header_row=1, keep_long_rows=True, max_table_bytes=1 << 62)
+
+
+def _original_rows(path: Path, header: list[str]) -> TableRows:
+    """A result without the columns that linking added."""
+    return header, (row[: len(header)] for row in read_table(path, _AS_WRITTEN)[1])
+
+
+def _keeps_every_row(old: Read, new: Read) -> bool:
+    (old_header, old_rows), (new_header, new_rows) = old(), new()
+    columns = paired_columns(old_header, new_header).values()
+    if len(columns) < len(old_header):
+        return False
+    missing = {hash(tuple(row)) for row in old_rows if any(row)}
+    missing.difference_update(hash(tuple(row[index] for index in columns)) for row in new_rows)
+    return not missing
+
+
+class _Check:
+    def __init__(self, run: Run, folder: OutputFolder) -> None:
+        self._run, self._folder = run, folder
+
+    @functools.cached_property
+    def _origins(self) -> dict[str, str]:
+        """The files that this dataset's tables came from, by source."""
+        origins = self._run.store.tables.origins(self._run.dataset).values()
+        return {self._folder.source("", each): each for each in origins if "/" in each}
+
+    def _still_there(self, origin: str) -> bool:
+        paths = [self._run.pipeline.get_path(each) for each in {origin, origin.rpartition("#")[0] or origin}]
+        try:
+            with failing_as(OutputError, "read", paths[0]):
+                return any(map(stamp_of, paths))
+        except OutputError:
+            return True
+
+    def _same_table(self, source: Source, place: Place, found: Annotations, stored: StoredTable | None) -> bool:
+        """The less is known of where the earlier table came from, the more its rows have to agree."""
+        receipt = found.receipt
+        earlier = receipt.source if receipt else stored and self._folder.source(source.name, stored.origin)
+        table_path = self._folder.path / Path(found.files[0]).name
+        rows = functools.partial(_original_rows, table_path, found.header)
+        alike = functools.partial(likeness, Content(rows, found.header), Content(source.read))
+        if earlier == place.source:
+            # Read with other options, the same file may give quite another table.
+            read_alike = not receipt or receipt.reading == self._folder.reading
+            comparable = read_alike and self._folder.file(table_path).sha256
+            return not comparable or found.header == source.read()[0] or alike(same_place=True) != Likeness.OTHER
+        origin = self._origins.get(earlier or "")
+        if not self._folder.file(table_path).sha256 or (origin and self._still_there(origin)):
+            return False
+        if (origin or not earlier) and alike(same_place=False) == Likeness.SAME:
+            return True
+        return _keeps_every_row(rows, source.read)
+
+    def _written_by_0_1(self, place: Place, found: Annotations, stored: StoredTable | None) -> set[Path]:
+        """The unedited ones, in whichever format."""
+        paths = [self._folder.path / Path(name).name for name in found.files]
+        paths = [path for path in {*paths, *list(place.files)[:-1]} if self._folder.file(path).sha256]
+        with failing_as(OutputError, "read", self._folder.path):
+            kept = {path for path in paths if is_unedited(self._run.store, path, place.annotations_path, found, stored)}
+        return kept | {place.annotations_path}
+
+    def adopt(self, source: Source, place: Place) -> list[Owned]:
+        """The files that turn out to be this table's own. Raises if any other is in its way."""
+        found, stored = place.annotations, None
+        unedited = set(filter(place.on_receipt, place.files))
+        if found and not found.receipt:
+            fingerprint = str(found.produced_by.get("fingerprint"))
+            stored = self._run.store.tables.by_fingerprint([fingerprint]).get(fingerprint)
+            unedited = self._written_by_0_1(place, found, stored)
+        for path in place.in_the_way:
+            if path not in unedited:
+                listed = found and not found.receipt and path.name in found.files
+                raise refusal(path, f"{EDITED}, or may have been") if listed else place.refusal(path)
+        if found and not self._same_table(source, place, found, stored):
+            raise refusal(next(path for path, file in place.files.items() if file.stamp), OF_ANOTHER)
+        checksums = [self._folder.file(path).sha256 for path in unedited - place.own]
+        if checksums and found and found.receipt:
+            checksums += found.receipt.sha256.values()
+        return [(place.source, each) for each in checksums if each]
+
+
+def _refusals(run: Run, folder: OutputFolder, sources: Mapping[str, Source]) -> dict[str, InputError]:
+    refused = {}
+    for name in sources:
+        try:
+            folder.check_name(name)
+        except InputError as error:
+            refused[name] = error
+    wanted = {name: folder.source(name, each.origin) for name, each in sources.items() if name not in refused}
+    places = {} if run.settings.overwrite else folder.places(wanted)
+    check, adopted = _Check(run, folder), []
+    for name, place in places.items():
+        try:
+            adopted += check.adopt(sources[name], place)
+        except InputError as error:
+            refused[name] = error
+    folder.record.remember(adopted)
+    if len(refused) < len(sources):
+        DatasetFiles(run, folder).check([place for name, place in places.items() if name not in refused])
+    return refused
+
+
+def admitted(run: Run, plan: Plan, sources: list[Source]) -> list[Source]:
+    """The others go among the plan's failures. Call it before the database learns where these tables are now."""
+    if (path := run.pipeline.get_output_path()) is None:
+        return sources
+    named = {each.name: each for each in sources}
+    folder = OutputFolder(run, path, [*plan.inputs, *filter(None, [run.settings.corrections])], named)
+    folder.record.take_turn(run.id)
+    refused = _refusals(run, folder, named)
+    for name, error in refused.items():
+        plan.failures[name] = str(error)
+        run.store.work.log_error(run.id, "onboard", str(error), name)
+    return [each for each in sources if each.name not in refused]

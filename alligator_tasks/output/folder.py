@@ -1,0 +1,137 @@
+"""A run's output folder: which files a table gets, and whether those that are there may be replaced."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.output.staging import sha256_of, stamp_of
+from alligator_tasks.results.receipts import Annotations, parse_annotations
+from alligator_tasks.review.recognition import NAMELESS
+from alligator_tasks.running.run import Run
+from alligator_tasks.store.outputs import Outputs
+from alligator_tasks.store.packing import digest
+from alligator_tasks.tables.locations import failing_as, identity
+from alligator_tasks.tables.options import ReadOptions
+
+ANNOTATIONS = "annotations.json"
+EDITED = "has been changed since it was written"
+FOREIGN = "is not an earlier result of this table"
+OF_ANOTHER = "is the result of another table"
+_LONGEST_NAME_BYTES = 255 - len(f".{ANNOTATIONS}")
+
+
+def refusal(path: Path, why: str) -> InputError:
+    return InputError(f"{path} {why}, and is kept; choose another output folder, or replace it with --overwrite")
+
+
+class File(NamedTuple):
+    stamp: object = None
+    sha256: str = ""  # Empty if it may not be read.
+    annotations: Annotations | None = None
+
+
+@dataclass
+class Place:
+    """What is there, where a table's files belong."""
+
+    source: str
+    files: dict[Path, File]  # The table, its RDF if wanted, and its annotations.
+    own: set[Path] = field(default_factory=set)  # Those that are this table's unedited results.
+
+    @property
+    def annotations_path(self) -> Path:
+        return list(self.files)[-1]
+
+    @property
+    def annotations(self) -> Annotations | None:
+        return self.files[self.annotations_path].annotations
+
+    @property
+    def in_the_way(self) -> list[Path]:
+        return [path for path, file in self.files.items() if file.stamp and path not in self.own]
+
+    def on_receipt(self, path: Path) -> bool:
+        """Whether the file is as the annotations say, whichever table they are about."""
+        found = self.annotations
+        if not found or not found.receipt or found.edited:
+            return False
+        return path == self.annotations_path or self.files[path].sha256 in found.receipt.sha256.values()
+
+    def refusal(self, path: Path) -> InputError:
+        found = self.annotations
+        if not self.files[path].sha256:
+            return refusal(path, "cannot be read")
+        if found and found.edited:
+            return refusal(self.annotations_path, EDITED)
+        if self.on_receipt(path):
+            return refusal(path, OF_ANOTHER)
+        return refusal(path, EDITED if found and found.receipt and path.name in found.receipt.sha256 else FOREIGN)
+
+
+class OutputFolder:
+    def __init__(self, run: Run, path: Path, inputs: Iterable[str], names: Collection[str]) -> None:
+        """`names` are those of all the run's tables."""
+        self.path, self.record = path, Outputs(run.store.db)
+        self.formats = [run.settings.output_format, *filter(None, [run.settings.rdf])]
+        self.reading = digest(ReadOptions.of(run.settings))
+        self._run, self._names = run, names
+        self._inputs = {identity(run.pipeline.get_path(each)) for each in inputs}
+        self._seen: dict[Path, File] = {}
+
+    def source(self, name: str, origin: str) -> str:
+        """What a table is known by from run to run: its file or, with none, its name."""
+        if "/" in origin:
+            return digest(origin)
+        nameless = name == NAMELESS and not self._run.settings.table_name
+        return digest(self._run.id if nameless else self._run.dataset, name)
+
+    def paths(self, name: str) -> list[Path]:
+        """The table, its RDF if wanted, and its annotations."""
+        if name.casefold() in self._run.pipeline.reserved_names:
+            name += "_table"
+            while name in self._names:
+                name += "_table"
+        return [self.path / f"{name}.{suffix}" for suffix in (*self.formats, ANNOTATIONS)]
+
+    def check_name(self, name: str) -> None:
+        """Raises for what not even `overwrite` allows."""
+        if "/" in name or "\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES:
+            raise InputError(f"The table name {name!r} cannot be a file name; set table_name")
+        self.spare_inputs(self.paths(name))
+
+    def spare_inputs(self, paths: Iterable[Path]) -> None:
+        if taken := [path for path in paths if identity(path) in self._inputs]:
+            raise InputError(f"Writing {taken[0]} would replace an input; choose another output folder")
+
+    def file(self, path: Path) -> File:
+        """It is read again only if it has changed."""
+        with failing_as(OutputError, "read", path):
+            try:
+                if not (stamp := stamp_of(path)):
+                    return File()
+                if self._seen.get(path, File()).stamp != stamp:
+                    found = parse_annotations(path.read_bytes()) if path.name.endswith(ANNOTATIONS) else None
+                    self._seen[path] = File(stamp, sha256_of(path), found)
+                return self._seen[path]
+            except FileNotFoundError:
+                return File()
+            except (PermissionError, IsADirectoryError):
+                return File(stamp=...)
+
+    def places(self, sources: Mapping[str, str]) -> dict[str, Place]:
+        """By table name. The database vouches for files whose annotations are gone, or were never reached."""
+        places = {
+            name: Place(source, {path: self.file(path) for path in self.paths(name)})
+            for name, source in sources.items()
+        }
+        for place in places.values():
+            if place.annotations and place.annotations.receipt and place.annotations.receipt.source == place.source:
+                place.own.update(filter(place.on_receipt, place.files))
+        doubtful = [(each, path) for each in places.values() for path in each.in_the_way]
+        known = self.record.known([(place.source, place.files[path].sha256) for place, path in doubtful])
+        for place, path in doubtful:
+            if (place.source, place.files[path].sha256) in known:
+                place.own.add(path)
+        return places

@@ -1,0 +1,1 @@
+"""What any program needs, once each. Nothing here knows of tables or graphs."""

@@ -1,0 +1,71 @@
+"""Writes a linked table in each of the output formats."""
+
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from alligator_tasks.errors import SettingsError
+from alligator_tasks.tables.linked import places_of
+from alligator_tasks.tables.options import in_chunks
+from alligator_tasks.tables.write import replacing, write_csv
+
+if TYPE_CHECKING:
+    from alligator_tasks.results.table import LinkedTable
+
+# Each format is also its file's suffix.
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "nt": "application/n-triples",
+    "ttl": "text/turtle",
+}
+_GROUP_CELLS, _GROUP_CHARACTERS = 500_000, 16_000_000
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Parquet's readers find columns by name, so repeated and empty names are numbered."""
+    taken, names = set(header), {}
+    for index, name in enumerate(header):
+        if not name or name in names:
+            name = f"{name or 'column'}_{index}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names[name] = index
+    return list(names)
+
+
+def _write_parquet(table: "LinkedTable", path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    kinds = dict.fromkeys(places_of(table.stored.table, "score"), pa.float64())
+    kinds |= dict.fromkeys(places_of(table.stored.table, "match"), pa.bool_())
+    schema = pa.schema([(name, kinds.get(index, pa.string())) for index, name in enumerate(_distinct(table.header))])
+    rows = table.rows(guard_formulas=False)
+    with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
+        for group in in_chunks(rows, _GROUP_CELLS // len(schema), _GROUP_CHARACTERS):
+            columns = [
+                pa.array([text or None for text in cells] if index in kinds else cells, pa.string())
+                for index, cells in enumerate(zip(*group, strict=True))
+            ]
+            writer.write_table(pa.table(columns, schema.names).cast(schema))
+
+
+def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None = None) -> None:
+    """`format` is a key of MEDIA_TYPES. The file appears whole or not at all. This uses up the table's slices."""
+    if format == "csv":
+        write_csv(path, chain([table.header], table.rows()))
+    elif format == "parquet":
+        _write_parquet(table, path)
+    elif format == "xlsx":
+        from alligator_tasks.results.sheet_writer import write_sheet
+
+        write_sheet(table, path)
+    elif format in MEDIA_TYPES:
+        from alligator_tasks.results.rdf import write_rdf
+
+        write_rdf(table, path, format, rdf_base)
+    else:
+        raise SettingsError(f'"{format}" is not an output format; choose one of {", ".join(MEDIA_TYPES)}')

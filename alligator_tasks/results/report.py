@@ -1,0 +1,100 @@
+"""A run's summary, in lines for a terminal or a task log."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from alligator_tasks.linking.reading.wording import in_words
+from alligator_tasks.linking.table import Table
+from alligator_tasks.plumbing.terminal import printable
+from alligator_tasks.store.scratch import is_scratch
+from alligator_tasks.store.tables import Outcome, StoredTable, Withheld
+from alligator_tasks.tables.notes import remarks
+
+_MOST_DETAILED = 10
+
+
+def _counts(rows: int, outcomes: Sequence[Outcome]) -> str:
+    matched, suggested, not_found = (
+        sum(getattr(each, name) for each in outcomes) for name in ("matched", "suggested", "not_found")
+    )
+    return f"{rows:,} rows, {matched:,} cells matched, {suggested:,} suggested, {not_found:,} not found"
+
+
+def _reading(table: Table, outcome: Outcome) -> Iterator[str]:
+    """A line for each column that is linked or has a role. Mere evidence is gathered by its kind."""
+    types = {
+        each.column: f"{each.name} ({each.id})" if each.name not in ("", each.id) else each.id for each in outcome.cta
+    }
+    others = defaultdict(list)
+    for index, (column, words) in enumerate(zip(table.columns, in_words(table), strict=True)):
+        if column.kind == "NE":
+            yield f"  {column.name or index}: {words}; {f'type {types[index]}' if index in types else 'no type found'}"
+        else:
+            others[words].append(column.name or str(index))
+    for words, names in others.items():
+        more = f" and {len(names) - _MOST_DETAILED} more" if len(names) > _MOST_DETAILED else ""
+        yield f"  {', '.join(names[:_MOST_DETAILED])}{more}: {words}"
+
+
+def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, several: bool) -> Iterator[str]:
+    table, note = stored.table, " (unchanged since its last run)" if unchanged else ""
+    if not table.total_rows:
+        yield f"{name}: has a header but no rows, and is written back as it is{note}"
+    elif not table.entity_columns:
+        yield f"{name}: has no entity column, and is written back as it is; target_columns can name one{note}"
+    else:
+        yield f"{name}: {_counts(table.total_rows, [outcome])}{note}"
+        if stored.corrections and several:
+            yield f"  {_corrections([stored])}"
+        yield from _reading(table, outcome)
+
+
+def counted(corrections: int) -> str:
+    return f"{corrections:,} correction{'' if corrections == 1 else 's'}"
+
+
+def advice(withheld: Withheld) -> str:
+    """With the option that has them applied."""
+    options = [
+        f"--{name.replace('_', '-')}" + (f" {shlex.quote(value)}" if isinstance(value, str) else "")
+        for name, value in withheld.remedy.items()
+    ]
+    return withheld.why + (f". To apply them here, run again with {' '.join(options)}" if options else "")
+
+
+def _corrections(tables: Collection[StoredTable]) -> str:
+    applied, given = sum(each.applied or 0 for each in tables), sum(len(each.corrections) for each in tables)
+    unused = f", and {given - applied:,} that fit no cell" if given > applied else ""
+    withheld = "; others were not, as said above" if any(each.withheld for each in tables) else ""
+    return f"{counted(applied)} applied{unused}{withheld}"
+
+
+def _keeping(first: StoredTable, count: int) -> str:
+    what = f"as {first.dataset_name}/{first.table_name}" if count == 1 else f"in the dataset {first.dataset_name}"
+    return f"Rows and links are kept in the database, {what}; `alligator tables` lists and deletes"
+
+
+def report(
+    tables: Mapping[str, StoredTable], linked: Collection[str], folder: Path | None, files: Sequence[Path]
+) -> Iterator[str]:
+    if not tables:
+        yield "No table was linked."
+        return
+    for name, stored in tables.items():
+        yield from (printable(f"{name}: {each}") for each in remarks(stored.produced_by.get("read_as", {})))
+        notable = not (stored.table.total_rows and stored.table.entity_columns)
+        if stored.outcome and (len(tables) <= _MOST_DETAILED or notable):
+            details = _details(name, stored, stored.outcome, stored.version not in linked, len(tables) > 1)
+            yield from map(printable, details)
+    if len(tables) > 1:
+        rows = sum(stored.table.total_rows for stored in tables.values())
+        outcomes = [stored.outcome for stored in tables.values() if stored.outcome]
+        unchanged = sum(stored.version not in linked for stored in tables.values())
+        yield f"{len(tables)} tables{f' ({unchanged} unchanged)' if unchanged else ''}: {_counts(rows, outcomes)}"
+    yield _corrections(tables.values())
+    if not is_scratch((first := next(iter(tables.values()))).version):
+        yield printable(_keeping(first, len(tables)))
+    if folder is not None:
+        yield printable(f"Results in {folder}: {', '.join(path.name for path in files)}")

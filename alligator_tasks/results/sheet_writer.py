@@ -1,0 +1,98 @@
+"""Writes a linked table as an XLSX workbook. Cells that came from one keep their type and number format."""
+
+import functools
+import re
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from openpyxl.styles.numbers import BUILTIN_FORMATS_REVERSE  # type: ignore[import-untyped]
+from xlsxwriter import Workbook  # type: ignore[import-untyped]
+from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.table import Rows
+from alligator_tasks.tables.cells import CellTypes, TypedRow
+from alligator_tasks.tables.linked import places_of
+from alligator_tasks.tables.write import replacing
+
+if TYPE_CHECKING:
+    from alligator_tasks.results.table import LinkedTable
+
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
+_DEFAULT_WIDTH, _MARGIN = 8, 3  # In characters.
+_PLAIN = "General"
+# Only what a spreadsheet gives back digit for digit, which leaves 007, 1.50 and 1e5 as text.
+_SAFE_NUMBER = re.compile(r"0|(?=.{1,15}\Z)-?(?:[1-9][0-9]*(?:\.[0-9]*[1-9])?|0\.(?!0000)[0-9]*[1-9])")
+
+
+def _too_large(name: str, what: str) -> InputError:
+    return InputError(f"{name} has {what} than a workbook can hold; set output_format to csv or parquet")
+
+
+def _numbers(cells: list[str], start: int) -> CellTypes:
+    return {at: (float(cells[at]), _PLAIN) for at in range(start, len(cells)) if _SAFE_NUMBER.fullmatch(cells[at])}
+
+
+def _typed_rows(table: "LinkedTable") -> Iterator[TypedRow]:
+    stored = table.stored
+    scores, matches = (places_of(stored.table, suffix) for suffix in ("score", "match"))
+    header_types = stored.produced_by.get("read_as", {}).get("header_types", ())
+    yield TypedRow(table.header, {column: (value, style) for column, value, style in header_types})
+    waiting: deque[CellTypes] = deque()
+
+    def slices() -> Iterator[tuple[Rows, Links]]:
+        for rows, links in table.slices:
+            waiting.extend(rows.types)
+            yield rows, links
+
+    for cells in replace(table, slices=slices()).rows(guard_formulas=False):
+        types = waiting.popleft() | _numbers(cells, len(stored.table.columns)) if waiting else _numbers(cells, 0)
+        types |= {at: (float(cells[at]), _PLAIN) for at in scores if cells[at]}
+        yield TypedRow(cells, types | {at: (cells[at] == "true", _PLAIN) for at in matches})
+
+
+def _write_text(sheet: Any, number: int, column: int, text: str) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        sheet.write_rich_string(number, column, "<", "r", text[2:])
+    elif text:
+        sheet.write_string(number, column, text)
+
+
+def _fill(book: Any, table: "LinkedTable") -> None:
+    @functools.cache
+    def format_of(style: str) -> Any:
+        # By its number, a built-in format follows the reader's locale, as it did in the input.
+        return None if style == _PLAIN else book.add_format({"num_format": BUILTIN_FORMATS_REVERSE.get(style, style)})
+
+    sheet, widths = book.add_worksheet(), dict[int, int]()
+    sheet.freeze_panes(1, 0)
+    for number, row in enumerate(_typed_rows(table)):
+        for column, text in enumerate(row):
+            if column in row.types:
+                value, style = row.types[column]
+                sheet.write(number, column, value, format_of(style))
+                if style != _PLAIN:
+                    widths[column] = max(widths.get(column, _DEFAULT_WIDTH), len(text), len(style))
+            elif len(text) > _SHEET_CELL:
+                raise _too_large(table.name, f"a longer cell in data row {number}")
+            else:
+                _write_text(sheet, number, column, text)
+    for column, width in widths.items():  # In too narrow a column, a formatted number shows as ####.
+        sheet.set_column(column, column, width + _MARGIN)
+
+
+def write_sheet(table: "LinkedTable", path: Path) -> None:
+    if table.stored.table.total_rows >= _SHEET_ROWS or len(table.header) > _SHEET_COLUMNS:
+        raise _too_large(table.name, "more rows or columns")
+    with replacing(path) as partial, tempfile.TemporaryDirectory() as scratch:
+        try:
+            with Workbook(partial, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book:
+                _fill(book, table)
+        except FileCreateError as error:
+            raise error.args[0] from None

@@ -1,0 +1,117 @@
+"""A linked table, read back from the store."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from alligator_tasks.errors import AlligatorError, InputError
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.reading.wording import as_target_columns
+from alligator_tasks.linking.table import Rows
+from alligator_tasks.store.store import Store
+from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
+from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.cells import with_types
+from alligator_tasks.tables.linked import added_columns, as_text, linked_header, linked_rows
+from alligator_tasks.tables.read import TableRows
+from alligator_tasks.tables.sources import Source, unchanging
+
+if TYPE_CHECKING:
+    from alligator_tasks.results.added import Additions
+
+_LEAST_RELATION = 0.1  # Below this share of a column's links, agreement is likely to be chance.
+
+
+@dataclass
+class LinkedTable:
+    name: str
+    stored: StoredTable
+    outcome: Outcome
+    slices: Iterator[tuple[Rows, Links]]  # Read once, in order.
+    additions: "Additions | None" = None
+
+    @property
+    def header(self) -> list[str]:
+        added = self.additions.columns if self.additions else []
+        return linked_header(self.stored.table) + [each.name for each in added]
+
+    def whole_slices(self) -> Iterator[tuple[Rows, Links]]:
+        """Raises unless every input row comes exactly once."""
+        table, expected = self.stored.table, 0
+        for rows, links in self.slices:
+            if rows.first != expected:
+                break
+            yield rows, links
+            expected += len(rows.cells)
+        if expected != table.total_rows:
+            raise AlligatorError(f"Rows of {self.name} are missing from the database, from row {expected}; use force")
+
+    def rows(self, guard_formulas: bool = True) -> Iterator[list[str]]:
+        """The original cells and the added ones."""
+        for rows, links in self.whole_slices():
+            linked = linked_rows(self.stored.table, rows, links, guard_formulas)
+            if not self.additions:
+                yield from linked
+                continue
+            facts, blank = self.additions.cells(links), [""] * len(self.additions.columns)
+            for number, row in enumerate(linked, rows.first):
+                yield [*row, *map(as_text if guard_formulas else str, facts.get(number, blank))]
+
+    @property
+    def relations(self) -> list[RelationAnnotation]:
+        return [each for each in self.outcome.cpa if each.score >= _LEAST_RELATION]
+
+    def annotations(self) -> dict[str, Any]:
+        table, outcome = self.stored.table, self.outcome
+        added = added_columns(table)
+        return {
+            "table": self.name,
+            "rows": table.total_rows,
+            "cells": {"matched": outcome.matched, "suggested": outcome.suggested, "not_found": outcome.not_found},
+            "corrections": {"applied": self.stored.applied},
+            "columns": [
+                {"index": index, "name": column.name, "class": column.kind, "label": column.label or None}
+                | ({"output": added[index]} if index in added else {})
+                for index, column in enumerate(table.columns)
+            ],
+            "reading": as_target_columns(table),
+            "added_columns": [each._asdict() for each in self.additions.columns] if self.additions else [],
+            "cta": msgspec.to_builtins(outcome.cta),
+            "cpa": msgspec.to_builtins(self.relations),
+            "produced_by": self.stored.produced_by | {"fingerprint": self.stored.fingerprint},
+        }
+
+
+def linked_tables(store: Store, tables: Sequence[tuple[str, StoredTable]]) -> Iterator[LinkedTable]:
+    """Named tables, one after the other, from few queries. Finish with one before taking the next."""
+    ids = [each for _, table in tables for each in table.slice_ids]
+    slices = store.tables.linked_rows(ids, slices_per_query(table for _, table in tables))
+    for name, table in tables:
+        if table.outcome is None:
+            raise AlligatorError(f"{name} is not linked yet; run the rerank stage first")
+        own = islice(slices, len(table.slice_starts))
+        yield LinkedTable(name, table, table.outcome, own)
+        for _ in own:
+            pass
+
+
+def rows_of(store: Store, stored: StoredTable) -> TableRows:
+    slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
+    return stored.table.header, (row for rows in slices for row in with_types(rows.cells, rows.types))
+
+
+def from_store(store: Store, dataset: str, name: str) -> Source:
+    """The original rows of a table's newest version, to be linked again."""
+    versions = store.tables.find({"dataset_name": dataset, "table_name": name})
+    if not versions:
+        raise InputError(f'The database has no table "{name}" in the dataset "{dataset}"')
+    stored = versions[-1]
+    return unchanging(name, stored.origin, lambda: rows_of(store, stored), stored.produced_by.get("read_as"))
+
+
+def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:
+    stored = store.tables.by_version(plan.tables.values())
+    return linked_tables(store, [(name, stored[version]) for name, version in plan.tables.items()])

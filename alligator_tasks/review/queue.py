@@ -1,0 +1,105 @@
+"""The order in which a person should look at a table's mentions."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from alligator_tasks.linking.corrections import plain
+from alligator_tasks.linking.decision import Link, Links
+from alligator_tasks.linking.grid import column_texts
+from alligator_tasks.linking.table import Rows, Table
+
+Spot = tuple[int, int, str]  # What is decided: a row, a column, and the plain text of a member or else ALL.
+ALL = ""  # Of the cell.
+_UNSEEN = 0.1  # The chance that a cell without a link names an entity that no search brought up.
+
+
+class Value(NamedTuple):
+    """A text in a column."""
+
+    column: int
+    text: str
+
+
+class Group(msgspec.Struct, gc=False):
+    """Equal mentions of a column that got the same answer. Namesakes that the linker told apart stay apart."""
+
+    value: Value  # As it is shown.
+    rows: list[int]  # The least certain first.
+    doubt: float  # How many of its cells are likely to be wrong.
+
+
+def spot_of(link: Link) -> Spot:
+    """Equal members of one cell share it."""
+    return link.row, link.column, plain(link.text)
+
+
+def cell_text(table: Table, column: int, row: Sequence[str]) -> str:
+    """A name in parts is joined."""
+    return plain(column_texts(table, column, [row])[0] if table.belonging_to(column, "part") else row[column])
+
+
+def identifying_columns(table: Table, column: int) -> list[int]:
+    """The columns that say which bearer of a name is meant: its other parts, its identifiers and its kind."""
+    return [index for index, each in enumerate(table.columns) if each.of == column]
+
+
+def doubt(link: Link) -> float:
+    """The chance that a cell's outcome is wrong: that its link is, or that it should have had one."""
+    if link.linked:
+        return 1 - link.choices[0].score
+    seen = min(sum(choice.score for choice in link.choices), 1.0)
+    return seen + (1 - seen) * _UNSEEN
+
+
+class Queue:
+    """The mentions of one linked table, in groups, the least certain first.
+
+    A group costs one decision whatever its size, so its cells' doubts add up.
+    """
+
+    def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links]]) -> None:
+        self.applied: dict[Spot, str] = {}  # The decisions that the table was linked with.
+        self.spots_of: dict[Value, list[Spot]] = {}  # By the text that a correction calls them.
+        identifying = {column: identifying_columns(table, column) for column in table.entity_columns}
+        doubts: dict[tuple[Value, str, tuple[str, ...]], dict[int, float]] = defaultdict(dict)
+        for rows, links in slices:
+            self.applied |= applied_in(rows, links)
+            for link in (each for each in links.cells if each.column in identifying):
+                row, spot, others = rows.cells[link.row - rows.first], spot_of(link), identifying[link.column]
+                self._list(spot, row)
+                if not link.decided:
+                    text = spot[2] or (cell_text(table, link.column, row) if others else plain(row[link.column]))
+                    answer = links.best(link).id if link.linked else ""
+                    beside = tuple(plain(row[at]) for at in others)
+                    doubts[Value(link.column, text), answer, beside][link.row] = doubt(link)
+        self.groups = [
+            Group(key[0], sorted(cells, key=cells.__getitem__, reverse=True), round(sum(cells.values()), 4))
+            for key, cells in doubts.items()
+        ]
+        self.groups.sort(key=lambda group: (-group.doubt, group.rows[0], group.value))
+
+    def _list(self, spot: Spot, row: Sequence[str]) -> None:
+        """A list can also be decided as one name."""
+        number, column, member = spot
+        for each in {member, ALL}:
+            spots = self.spots_of.setdefault(Value(column, each or plain(row[column])), [])
+            if spots[-1:] != [(number, column, each)]:
+                spots.append((number, column, each))
+
+    def open_groups(self, decided: Container[Spot]) -> Iterator[tuple[int, Group]]:
+        """What is left of each, with its place."""
+        for place, group in enumerate(self.groups):
+            at, text = group.value
+            rows = [row for row in group.rows if (row, at, ALL) not in decided and (row, at, text) not in decided]
+            if rows:
+                yield place, Group(group.value, rows, group.doubt * len(rows) / len(group.rows))
+
+
+def applied_in(rows: Rows, links: Links) -> dict[Spot, str]:
+    """The decisions that a slice was linked with."""
+    spots = (spot_of(link) for link in links.cells if link.decided)
+    found = {s: rows.decided_members.get(s[:2], {}).get(s[2]) if s[2] else rows.decided.get(s[:2]) for s in spots}
+    return {spot: each for spot, each in found.items() if each is not None}

@@ -1,0 +1,77 @@
+"""A table that the store has, as something that an input may turn out to be."""
+
+import os
+import re
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.results.table import rows_of
+from alligator_tasks.review.meaning import LANDMARKS, IdCheck, as_shown, name_of
+from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.corrections import Kept
+from alligator_tasks.store.store import Store
+from alligator_tasks.store.tables import Latest, StoredTable, slices_per_query
+from alligator_tasks.tables.likeness import Content
+from alligator_tasks.tables.read import table_name
+
+_SHEET = re.compile(r"(.*\.xls[xm])#.*", re.IGNORECASE | re.DOTALL)
+_TOLD_APART = re.compile(r"-[0-9a-f]{6}\Z")
+
+
+def file_of(origin: str) -> str:
+    """Without the sheet. Empty for an upload, and for rows in memory."""
+    return (sheet[1] if (sheet := _SHEET.fullmatch(origin)) else origin) if "/" in origin else ""
+
+
+class Known:
+    def __init__(self, store: Store, dataset: str, name: str, latest: Latest, kept: list[Kept]) -> None:
+        self._store, self._dataset, self._version = store, dataset, latest.version
+        self.name, self.origin, self.digest, self.kept = name, latest.origin, latest.content, kept
+        self.file, self.had_doubts = file_of(self.origin), latest.had_doubts
+        self.names = {name, _TOLD_APART.sub("", name)}  # With the one that it would have had, had that been free.
+
+    @property
+    def is_named_after_its_file(self) -> bool:
+        return bool(self.file) and table_name(Path(self.file)) in self.name
+
+    @cached_property
+    def is_missing(self) -> bool:
+        """Whether it came from a local file, and that is no longer there."""
+        return self.file.startswith("/") and not os.access(self.file, os.F_OK)
+
+    @cached_property
+    def stored(self) -> StoredTable:
+        return self._store.tables.by_version([self._version])[self._version]
+
+    @cached_property
+    def content(self) -> Content:
+        return Content(lambda: rows_of(self._store, self.stored))
+
+    def with_meanings(self, id_check: IdCheck) -> list[Kept]:
+        """Release 0.1.0 stored ids alone. They are about the graph that the table was last linked to."""
+        if not (bare := [each for each in self.kept if each.meaning is None]):
+            return self.kept
+        versions = Catalog(self._store).versions(self._dataset, [self.name])
+        last = next((each for each in reversed(versions) if each.status == "DONE"), self.stored)
+        if (graph := last.produced_by["graph"]) == id_check.identity:
+            meanings = id_check.meanings([each.correction for each in bare])
+        else:
+            given, others = self._linked_entities(last, {each.correction.id for each in bare})
+            meanings = [as_shown(graph, given.get(each.correction.id), others) for each in bare]
+        found = {each.key: replace(each, meaning=meaning) for each, meaning in zip(bare, meanings, strict=True)}
+        return [found.get(each.key, each) for each in self.kept]
+
+    def _linked_entities(self, stored: StoredTable, ids: set[str]) -> tuple[dict[str, Entity], list[Entity]]:
+        """Those with these ids, and the first few of all."""
+        slices = self._store.tables.links(stored.slice_ids * (stored.status == "DONE"), slices_per_query([stored]))
+        given, first = {}, list[Entity]()
+        for entity in filter(name_of, chain.from_iterable(links.entities for links in slices)):
+            if entity.id in ids:
+                given[entity.id] = entity
+            if len(first) < LANDMARKS:
+                first.append(entity)
+        return given, first

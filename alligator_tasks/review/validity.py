@@ -1,0 +1,80 @@
+"""Decisions on a linked table, whose graph need not be the one that the server has now."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+
+from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.entities import Entity, key_of
+from alligator_tasks.plumbing.memo import Memo
+from alligator_tasks.review.entity_search import EntitySearch, Found
+from alligator_tasks.review.meaning import as_shown, landmarks
+from alligator_tasks.store.corrections import Kept, Meaning
+from alligator_tasks.store.packing import digest
+from alligator_tasks.store.tables import StoredTable
+
+_REMEMBERED = 10_000
+
+
+class Validity:
+    """What a table shows is about the graph that it was linked to. The server's may speak for that one only if it
+    is a build of it, or another route to it."""
+
+    def __init__(self, stored: StoredTable, search: EntitySearch, linked: Callable[[], Iterable[Entity]]) -> None:
+        self._graph, self._applied = stored.produced_by["graph"], set(stored.corrections)
+        self._search, self._linked = search, linked
+        self._is_kin = cache(self._ask_if_kin)
+        self._found = Memo(self._load, _REMEMBERED)
+        self._verdicts: dict[str, bool] = {}
+
+    @cached_property
+    def _entities(self) -> list[Entity]:
+        return list(self._linked())
+
+    def _ask_if_kin(self, identity: str | None) -> bool:
+        if identity in (None, self._graph):
+            return identity is not None
+        with self._search.id_check() as id_check:
+            return not (marks := landmarks(self._entities)) or id_check.has(marks)
+
+    def _is_its_own(self, each: Kept) -> bool:
+        if each.meaning is None or digest(each.correction) in self._applied:
+            return True
+        return each.meaning.graph == self._graph and bool(each.meaning.name or not each.correction.id)
+
+    def holding(self, kept: Sequence[Kept]) -> list[Kept]:
+        """Those that hold in the table's graph."""
+        others = [each for each in kept if not self._is_its_own(each)]
+        if not others or not self._is_kin(identity := self._search.identity_if_any()):
+            return list(filter(self._is_its_own, kept))
+        asked = {digest(identity, each): (each.correction, each.meaning) for each in others if each.meaning}
+        if new := {key: decision for key, decision in asked.items() if key not in self._verdicts}:
+            with self._search.id_check() as id_check:
+                objections = id_check.objections(list(new.values()))
+            self._verdicts |= {key: each is None for key, each in zip(new, objections, strict=True)}
+        return [each for each in kept if self._is_its_own(each) or self._verdicts[digest(identity, each)]]
+
+    def meanings(self, corrections: Sequence[Correction], candidates: Sequence[Entity]) -> list[Meaning]:
+        """An id among the cells' candidates means that candidate. Any other came from the server's graph."""
+        identity, offered = self._search.identity_if_any(), {each.id: each for each in candidates}
+        if identity == self._graph:
+            return self._search.meanings(corrections)
+        own = [each for each in corrections if each.id in offered or not (each.id or self._is_kin(identity))]
+        others = [each for each in corrections if each not in own]
+        asked = iter(self._search.meanings(others))
+        nearby = [*candidates, *self._entities]
+        return [
+            as_shown(self._graph, offered.get(each.id), nearby) if each in own else next(asked) for each in corrections
+        ]
+
+    def _load(self, ids: list[str]) -> list[Found | None]:
+        found = self._search.entities(ids) if self._is_kin(self._search.identity_if_any()) else {}
+        return [found.get(each) for each in ids]
+
+    def entities(self, ids: Iterable[str], kept: Sequence[Kept]) -> dict[str, Found]:
+        """Without the graph, they have the names that they had when they were chosen."""
+        found = self._found(filter(None, ids))
+        names = {each.correction.id: each.meaning.name for each in kept if each.meaning}
+        return {
+            each: entity or Found(Entity(each, key_of(each), "", names.get(each, "")), {})
+            for each, entity in found.items()
+        }

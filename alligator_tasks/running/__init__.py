@@ -1,0 +1,1 @@
+"""The stages, and what a run of them has at hand."""

@@ -1,0 +1,61 @@
+"""Runs the stages in order, in this process, without Airflow."""
+
+import functools
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from alligator_tasks.errors import AlligatorError, StoreError
+from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.running.progress import Show, log_progress
+from alligator_tasks.running.run import Host, Run, open_run
+from alligator_tasks.running.stages import STAGES, Summary
+from alligator_tasks.running.workers import on_cores
+from alligator_tasks.store.database import across_restarts
+from alligator_tasks.store.scratch import clear_scratch, scratch_name
+
+_MOST_SHARDS_AT_ONCE = 4
+
+
+def run_stages(run: Run) -> Summary:
+    """Returns the last stage's summary. Work is stored under keys of its content, so a new run resumes an old one."""
+    summary: Summary = {}
+    for stage in STAGES:
+        if stage.per_shard:
+            # While one shard waits for the graph, another computes.
+            threads = _MOST_SHARDS_AT_ONCE if run.retriever.graph.remote else 0
+            on_cores(run, functools.partial(stage, run), range(len(run.plan.shards)), threads)
+        else:
+            summary = stage(run)
+    return summary
+
+
+def _clear(run: Run) -> None:
+    if plan := run.store.work.plan(run.id):
+        run.store.work.drop_all(plan)
+    clear_scratch(run.store.db, run.scratch)
+
+
+@contextmanager
+def scratch_run(pipeline: DataPipeline) -> Iterator[Run]:
+    """A run that reads its dataset's corrections, and however it ends leaves the database as it found it."""
+    with open_run(scratch_name(), pipeline, Host.PROGRAM) as run:
+        try:
+            yield run
+        finally:
+            # If the database is what failed, a later run clears up.
+            if not isinstance(sys.exception(), StoreError):
+                across_restarts(lambda: _clear(run))
+
+
+@contextmanager
+def local_run(pipeline: DataPipeline, show: Show = log_progress, host: Host = Host.PROGRAM) -> Iterator[Run]:
+    with open_run(f"local:{uuid.uuid4().hex}", pipeline, host, show) as run:
+        try:
+            yield run
+        except AlligatorError as error:
+            if not isinstance(error, StoreError):
+                run.finish()
+            raise
+        run.finish()

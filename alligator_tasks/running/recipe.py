@@ -1,0 +1,39 @@
+"""All that decides a run's links apart from its tables: the graph, the models, the settings and the code itself."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from alligator_tasks import __version__
+from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.ranking.model import STAGES, configured_model
+
+_PACKAGE = Path(__file__).parents[1]
+_DECIDING = ("graphs", "linking", "ranking", "retrieval", "steps")
+
+
+@functools.cache
+def code_digest(package: Path = _PACKAGE) -> str:
+    """So that an edit to the code never returns a stored result."""
+    digest = hashlib.sha256()
+    for path in sorted(path for folder in _DECIDING for path in (package / folder).rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class Recipe:
+    def __init__(self, pipeline: DataPipeline) -> None:
+        self._pipeline = pipeline
+        self.models = {name: configured_model(pipeline.settings, name) for name in STAGES}
+
+    def produced_by(self, graph: type[Graph], identity: str) -> dict[str, Any]:
+        return {
+            "alligator_tasks": __version__,
+            "pipeline": self._pipeline.pipeline_name,
+            "graph": identity,
+            "models": {name: model.digest for name, model in self.models.items()},
+            "code": code_digest(),
+            "settings": self._pipeline.settings.answer_settings(graph.own_settings),
+        }

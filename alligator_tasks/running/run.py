@@ -1,0 +1,106 @@
+"""What a task has at hand. Everything that tasks share is in the store, under the run's id."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from enum import Enum, auto
+from functools import cached_property
+
+from alligator_tasks.errors import AlligatorError
+from alligator_tasks.graphs.registry import source_of
+from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.ranking.model import Model
+from alligator_tasks.retrieval.retriever import Retriever, open_retriever
+from alligator_tasks.running.progress import Progress, Show, log_progress
+from alligator_tasks.running.recipe import Recipe
+from alligator_tasks.store.database import across_restarts
+from alligator_tasks.store.packing import digest
+from alligator_tasks.store.scratch import is_scratch
+from alligator_tasks.store.store import Store, open_store
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.store.work import Plan
+
+
+class Host(Enum):
+    """Whose process the stages run in."""
+
+    TASK = auto()  # A scheduler's, with one stage or shard. The last stage finishes the run.
+    PROGRAM = auto()  # A caller's, with every stage. It reads the results, and then finishes the run.
+    COMMAND = auto()  # The same, but ours alone: with nobody else's threads in it, it may fork.
+
+
+class Run(ExitStack):
+    def __init__(
+        self, run_id: str, pipeline: DataPipeline, store: Store, host: Host = Host.TASK, show: Show = log_progress
+    ) -> None:
+        super().__init__()
+        self.id, self.pipeline, self.settings, self.store = run_id, pipeline, pipeline.settings, store
+        self.host, self.progress = host, Progress(show)
+        self.dataset = self.settings.dataset_name or pipeline.pipeline_name
+        self.scratch = run_id if is_scratch(run_id) else ""  # Where its tables go, if it is to leave nothing behind.
+
+    @cached_property
+    def plan(self) -> Plan:
+        if not (plan := self.store.work.plan(self.id)):
+            shared = "" if self.settings.mongo_uri else ". Workers on several machines need one MongoDB between them"
+            raise AlligatorError(f"The database has no record of this run; run it again from its onboard stage{shared}")
+        self.store.work.keep_active(self.id)
+        return plan
+
+    def adopt(self, plan: Plan) -> None:
+        self.store.work.save_plan(self.id, plan)
+        self.store.tables.mark_used(plan.tables.values())
+        self.store.names.release(self.id)
+        self.plan = plan
+        vars(self).pop("pending", None)
+
+    @cached_property
+    def pending(self) -> dict[str, StoredTable]:
+        """The tables that this run has to link, by version."""
+        return self.store.tables.by_version(self.plan.pending)
+
+    def connect(self, location: str | None) -> Retriever:
+        self.retriever = self.enter_context(open_retriever(location, self.settings, self.store))
+        return self.retriever
+
+    @cached_property
+    def retriever(self) -> Retriever:
+        """On the graph that the run began with."""
+        return self.connect(self.plan.graph)
+
+    def reconnect(self, progress: Progress, processes: int) -> None:
+        """In one of so many forked processes, which cannot share their parent's connections."""
+        self.store, self.progress = self.enter_context(open_store(self.settings)), progress
+        self.settings = self.settings.replace(http_session_limit=max(self.settings.http_session_limit // processes, 1))
+        del self.retriever
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return Recipe(self.pipeline)
+
+    @cached_property
+    def models(self) -> dict[str, Model]:
+        """Only once it is clear that this worker computes what the run's others do."""
+        if digest(self.recipe.produced_by(source_of(self.plan.graph), self.plan.graph_identity)) != self.plan.recipe:
+            raise AlligatorError(
+                "This task's settings, models or version differ from those that the run began with; "
+                "make them the same on every worker, and run it again from its onboard stage"
+            )
+        return self.recipe.models
+
+    def finish(self) -> None:
+        across_restarts(lambda: self.store.work.finish(self.id))
+
+    def is_news(self) -> bool:
+        """Whether the output differs from the last one that was asked about in this place.
+
+        Counting written files would miss those that a failed run wrote, and so never announced.
+        """
+        place = digest(self.pipeline.pipeline_name, self.dataset, str(self.pipeline.get_output_path()))
+        tables = self.plan.tables
+        return bool(tables) and across_restarts(lambda: self.store.work.announce(self.id, place, digest(tables)))
+
+
+@contextmanager
+def open_run(run_id: str, pipeline: DataPipeline, host: Host = Host.TASK, show: Show = log_progress) -> Iterator[Run]:
+    with open_store(pipeline.settings) as store, Run(run_id, pipeline, store, host, show) as run:
+        yield run

@@ -2,7 +2,10 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
@@ -33,6 +36,19 @@ class PassingFaultError(Exception):
     def __init__(self, cause: str, wait: float = 0.0) -> None:
         super().__init__(cause)
         self.wait = wait
+
+
+class BrokenOffError(PassingFaultError):
+    """The server was reached, but its answer came too late or not whole."""
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """Seconds, from a number or an HTTP date. Zero if it is neither."""
+    if (text := headers.get("Retry-After", "")).strip().isdecimal():
+        return float(text)
+    with suppress(ValueError):
+        return max(parsedate_to_datetime(text).timestamp() - time.time(), 0.0)
+    return 0.0
 
 
 _PASSING = retry_if_exception_type((PassingFaultError, msgspec.DecodeError))
@@ -82,7 +98,9 @@ class HttpClient:
         except aiohttp.ClientConnectorCertificateError:
             raise GraphError(f"The TLS certificate of {self._service} is not trusted") from None
         except TimeoutError:
-            raise PassingFaultError("no answer in time") from None
+            raise BrokenOffError("no answer in time") from None
+        except aiohttp.ClientPayloadError:
+            raise BrokenOffError("an answer that broke off") from None
         except aiohttp.ClientConnectorError:
             raise PassingFaultError("cannot connect") from None
         except aiohttp.ClientError as error:

@@ -108,10 +108,19 @@ class Declared:
 
     wikidata_contact: str | None = LIVE(None, NOTHING, OPTION, "Your e-mail address or URL, which Wikidata requires.")
     wikidata_url: str = LIVE(WIKIDATA_URL, GRAPH_LINKS, OPTION, "The API of Wikidata, or of another Wikibase.")
+    wikidata_sparql_url: str | None = LIVE(
+        None, GRAPH_LINKS, OPTION, "Its query service, or `none`. Unset: Wikidata's while `wikidata_url` is, else none."
+    )
     wikidata_languages: kinds.Languages = LIVE(
         "en", GRAPH_LINKS, OPTION, "Codes, as in `de,en`. The first is searched."
     )
     wikidata_namespace: Index = LIVE(0, GRAPH_LINKS, OPTION, "The number of the namespace that holds the items.")
+    wikidata_type_property: kinds.PropertyId | None = LIVE(
+        None, GRAPH_LINKS, OPTION, 'Another Wikibase\'s "instance of". Unset: P31, and P106 for occupations.'
+    )
+    wikidata_subclass_property: kinds.PropertyId | None = LIVE(
+        None, GRAPH_LINKS, OPTION, 'Another Wikibase\'s "subclass of". Unset: P279.'
+    )
     wikidata_requests_per_minute: Count = LIVE(200, NOTHING, OPTION, "The site's limit, shared by all on one database.")
     wikidata_patience: Seconds = LIVE(900.0, NOTHING, OPTION, "Seconds for which the site may put a request off.")
 

@@ -11,7 +11,7 @@ from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsEr
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE
 from alligator_tasks.linking.entities import Entity, Literals, Statements, key_of, pack_link, wikibase_id
-from alligator_tasks.plumbing.http import HttpClient, PassingFaultError
+from alligator_tasks.plumbing.http import HttpClient, PassingFaultError, retry_after
 from alligator_tasks.settings import Settings
 
 _IDS_PER_REQUEST = 400
@@ -113,8 +113,7 @@ class LamApi(Graph):
             )
         # One fork reports any exception, passing ones too, as 400.
         if status in (400, 408, 429) or status >= 500:
-            wait = headers.get("Retry-After", "")
-            raise PassingFaultError(f"HTTP {status}", float(wait) if wait.isdecimal() else 0.0)
+            raise PassingFaultError(f"HTTP {status}", retry_after(headers))
         raise GraphError(f"{self._service} answered HTTP {status} for /{path}; is that its base URL?")
 
     async def _search(self, search: Search) -> list[Entity]:

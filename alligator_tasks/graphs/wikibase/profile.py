@@ -43,3 +43,15 @@ WIKIDATA_PROFILE = Profile(
     ),
     unit_sizes={key_of(item): SIZE_BY_SYMBOL[symbol] for symbol, item in _UNITS.items()},
 )
+
+
+def wikibase_profile(type_property: str | None, subclass_property: str | None) -> Profile:
+    """A Wikibase that names either has numbers of its own, so none of Wikidata's means anything there."""
+    if not (type_property or subclass_property):
+        return WIKIDATA_PROFILE
+    return Profile(key_of(type_property or "P31"), (key_of(subclass_property or "P279"),))
+
+
+def type_properties(profile: Profile) -> tuple[int, ...]:
+    """Those whose values are an entity's types."""
+    return (INSTANCE_OF, OCCUPATION) if profile == WIKIDATA_PROFILE else (profile.instance_of,)

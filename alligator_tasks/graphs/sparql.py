@@ -1,0 +1,101 @@
+"""Standard SPARQL 1.1 over HTTP: text as literals, and replies that are whole or else an error."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+
+from alligator_tasks import __version__
+from alligator_tasks.errors import GraphError, SettingsError
+from alligator_tasks.plumbing.http import BrokenOffError, HttpClient, PassingFaultError, Reply, retry_after
+from alligator_tasks.settings import Settings
+
+HEADERS = {"Accept": "application/sparql-results+json", "Content-Type": "application/x-www-form-urlencoded"}
+# Virtuoso answers 200 with part of the rows when it meets its limit of rows or of time, and says so only here.
+_PARTIAL = ("X-SPARQL-MaxRows", "X-SQL-State", "X-SPARQL-Anytime")
+_TOO_MUCH = (206, 413, 414, 504)
+_GAVE_UP = re.compile(rb"time.?out|timed out|exceeds the limit|too many|too long", re.IGNORECASE)
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+
+
+class Term(msgspec.Struct, frozen=True, order=True, gc=False):
+    type: str  # "uri", "bnode", or some word for a literal.
+    value: str
+    datatype: str = ""
+    language: str = msgspec.field(name="xml:lang", default="")
+
+
+Row = dict[str, Term]  # Without the variables that are unbound.
+
+
+class _Results(msgspec.Struct):
+    bindings: list[Row]
+
+
+class _Answer(msgspec.Struct):
+    results: _Results
+
+
+_decode = msgspec.json.Decoder(_Answer).decode
+
+
+class TooMuchError(GraphError):
+    """The query timed out, or its answer was cut short. A smaller one may do."""
+
+
+def literal(text: str, language: str = "") -> str:
+    # Some engines replace \uXXXX before they parse, even behind an escaped backslash.
+    escaped = re.sub(r"(?<=\\)[uU]", lambda found: f"\\u{ord(found[0]):04X}", text.translate(_ESCAPES))
+    return f'"{escaped}"@{language}' if language else f'"{escaped}"'
+
+
+def plain_url(url: str, setting: str) -> str:
+    """Returns its host and port."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or "@" in parts.netloc:
+        raise SettingsError(f"{setting} must be a plain http or https URL, with no query or password")
+    return parts.netloc
+
+
+def body_of(query: str) -> bytes:
+    return urlencode({"query": query}).encode()
+
+
+def rows_of(reply: Reply, service: str) -> list[Row]:
+    status, headers, body = reply
+    gave_up = status in _TOO_MUCH or (status in (400, 500) and _GAVE_UP.search(body))
+    if gave_up or any(each in headers for each in _PARTIAL):
+        raise TooMuchError(f"{service} gave up on a query, or cut its answer short")
+    if status in (408, 429) or status >= 500:
+        raise PassingFaultError(f"HTTP {status}", retry_after(headers))
+    if status != 200:
+        raise GraphError(f"{service} answered HTTP {status}; is that the URL of a SPARQL endpoint?")
+    try:
+        return _decode(body).results.bindings
+    except msgspec.DecodeError as error:
+        if body.lstrip().startswith(b"{") and not isinstance(error, msgspec.ValidationError):
+            raise TooMuchError(f"An answer of {service} broke off") from None
+        raise
+
+
+class Endpoint:
+    """Any server that needs no login. Passing faults are retried."""
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._url, self.name = url, f"The SPARQL endpoint at {plain_url(url, 'The endpoint')}"
+        self._headers: Mapping[str, str] = HEADERS | {"User-Agent": f"alligator-tasks/{__version__}"}
+        self._http = HttpClient(self.name, settings)
+
+    async def _ask(self, query: str) -> list[Row]:
+        try:
+            return rows_of(await self._http.send(self._url, body_of(query), self._headers), self.name)
+        except BrokenOffError as error:
+            raise TooMuchError(f"{self.name} did not finish a query: {error}") from None
+
+    def select(self, query: str) -> list[Row]:
+        """Raises TooMuchError if it should be asked in smaller parts."""
+        return self._http.each([query], self._ask)[0]
+
+    def close(self) -> None:
+        self._http.close()

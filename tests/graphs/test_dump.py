@@ -120,6 +120,29 @@ def test_every_kind_of_statement(index):
     assert literals["value"][literals["property"] == -1082].tolist() == [1500000, 900000]
 
 
+UNPARSED = [
+    {"value": None, "error": "Malformed input"},
+    {"value": "1999-13", "error": "Not a time"},
+    {"value": []},
+    {"value": 7},
+    {"value": {"amount": "many", "unit": "1"}},
+    {"value": {"amount": "NaN", "unit": "1"}},
+    {"value": {"amount": "+1", "unit": None}},
+    {"value": {"latitude": "north", "longitude": 3}},
+    {"value": {"latitude": 1, "longitude": 1e300}},
+    {"value": {"time": 1999}},
+    {"value": {"text": ["a"]}},
+    {"value": {"entity-type": "item", "numeric-id": "five"}},
+]
+
+
+def test_an_unparsed_value_is_skipped_and_counted(index, caplog):
+    claims = [*({"mainsnak": {"datavalue": each}} for each in UNPARSED), stated("kept")]
+    with index(dump([entity("Q1", "Munich", P5=claims)])) as graph:
+        assert facts(graph, [1], [-5]) == {(1, -5): ["kept"]}
+    assert f"cannot be parsed: {len(UNPARSED)}, such as P5 of Q1" in caplog.text
+
+
 def test_an_entity_list_adds_to_a_dump(index, tmp_path):
     own = write_rows(tmp_path / "own.csv", [["id", "label", "motto", "P1082"], ["Q1", "MUC", "Mag dich", "7"]])
     with index(None, own) as graph:

@@ -4,6 +4,7 @@ import bz2
 import codecs
 import functools
 import gzip
+import logging
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_ent
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.plumbing.forking import streamed_map
 
+log = logging.getLogger(__name__)
 STANDARD_INPUT = Path("-")
 _BLOCK_BYTES = 4 << 20
 _LONGEST_LINE = 200 << 20
@@ -54,26 +56,32 @@ def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
         raise EOFError("its closing bracket is missing")
 
 
-def _records(block: bytes, languages: Sequence[str]) -> list[Record]:
+def _records(block: bytes, languages: Sequence[str]) -> tuple[list[Record], list[str]]:
     records = []
+    unparsed: list[str] = []
     for line in block.split(b"\n"):
         line = line.rstrip(b", \r")
         if line not in (b"", b"[", b"]"):
             try:
-                card, objects, literals = read_entity(_decode(line), languages)
+                card, objects, literals = read_entity(_decode(line), languages, unparsed=unparsed)
             except ValueError as error:
                 raise ValueError(f"{error}, in the line that begins {line[:60].decode(errors='replace')}") from None
             if card.id.startswith(("Q", "P")):  # Not lexemes, nor media files.
                 records.append((key_of(card.id), pack_card(card), objects[0], *literals))
-    return records
+    return records, unparsed
 
 
 def read_dump(path: Path, languages: Sequence[str]) -> Iterator[list[Record]]:
     name = "Standard input" if path == STANDARD_INPUT else path.name
+    skipped, first = 0, ""
     try:
         with _open(path) as stream:
-            yield from streamed_map(functools.partial(_records, languages=languages), _blocks(stream))
+            for records, unparsed in streamed_map(functools.partial(_records, languages=languages), _blocks(stream)):
+                skipped, first = skipped + len(unparsed), first or "".join(unparsed[:1])
+                yield records
     except EOFError as error:
         raise InputError(f"{name} is truncated: {error}") from None
     except (OSError, ValueError, zlib.error) as error:
         raise InputError(f"{name} cannot be read as a Wikidata JSON dump: {error}") from None
+    if skipped:
+        log.warning("%s: values left out because they cannot be parsed: %s, such as %s", name, f"{skipped:,}", first)

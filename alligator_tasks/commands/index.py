@@ -5,8 +5,11 @@ import logging
 from pathlib import Path
 
 from alligator_tasks.plumbing.terminal import ProgressLine
+from alligator_tasks.settings import load_settings
+from alligator_tasks.settings.options import add_settings
 
 log = logging.getLogger(__name__)
+_SETTINGS = ("wikidata_type_property", "wikidata_subclass_property")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="HEADER",
         help="a column of an entity list whose plain numbers are the ids of other rows; may be repeated",
     )
+    add_settings(parser, _SETTINGS)
 
 
 def _listed(text: str) -> list[str]:
@@ -57,6 +61,7 @@ def main(arguments: argparse.Namespace) -> None:
         lambda what, count: line.show(f"{count:,} {what}"),
         selection=Selection(tuple(_listed(arguments.types.upper())), max(arguments.min_sitelinks, 0)),
         list_options=ListOptions(arguments.encoding, tuple(arguments.link_columns)),
+        settings=load_settings({name: getattr(arguments, name) for name in _SETTINGS}),
     )
     log.info(
         "Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", arguments.output

@@ -16,13 +16,16 @@ from hypothesis import strategies as st
 
 from alligator_tasks.errors import GraphError, InputError
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.graphs.building.dump import read_dump
+from alligator_tasks.graphs.building.reading import Reading
 from alligator_tasks.graphs.building.selection import Selection, select
+from alligator_tasks.graphs.building.sources import read_source
 from alligator_tasks.graphs.facts import facts
-from alligator_tasks.graphs.index.layout import unpack_card
+from alligator_tasks.graphs.index.layout import Record, unpack_card
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
+from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE
 from alligator_tasks.linking.entities import STATEMENT, key_of
+from alligator_tasks.settings import Settings
 from tests.support.files import ALLIGATOR, read_records, write_rows
 
 
@@ -143,6 +146,14 @@ def test_an_unparsed_value_is_skipped_and_counted(index, caplog):
     assert f"cannot be parsed: {len(UNPARSED)}, such as P5 of Q1" in caplog.text
 
 
+def test_another_wikibase_names_its_type_and_subclass_properties(index):
+    items = [entity("Q1", "Munich", P1=2), entity("Q2", "city", P2=3), entity("Q3", "place"), entity("Q4", "X", P31=3)]
+    named = Settings(wikidata_type_property="P1", wikidata_subclass_property="P2")
+    with index(dump(items), settings=named, selection=Selection(("Q3",))) as graph:
+        assert found(graph, "Munich", "X") == ["Munich"]
+        assert (graph.entities([1])[1].types, graph.profile.subclass_of, graph.profile.people) == ((2,), (-2,), ())
+
+
 def test_an_entity_list_adds_to_a_dump(index, tmp_path):
     own = write_rows(tmp_path / "own.csv", [["id", "label", "motto", "P1082"], ["Q1", "MUC", "Mag dich", "7"]])
     with index(None, own) as graph:
@@ -195,8 +206,10 @@ def test_the_type_filter_follows_subclasses_in_any_order(tmp_path_factory, links
     below = {links[0][0]}
     for _ in links:
         below |= {n for n, (_, parent) in enumerate(links, 1) if parent in below}
-    batches = ([record] for records in read_dump(path, ["en"]) for record in records)
-    kept = [each for records in select(batches, Selection((f"Q{links[0][0]}",)), path.parent) for each in records]
+    journal = read_source(path, 0, tmp_path_factory.mktemp("scratch"), Reading(), lambda what, count: None)
+    batches = [[record] for records in journal.pieces(list[Record]) for record in records]
+    selected = select(lambda: iter(batches), Selection((f"Q{links[0][0]}",)), WIKIDATA_PROFILE)
+    kept = [each for records in selected for each in records]
     assert len({each[0] for each in kept}) == len(kept)
     assert {each[0] for each in kept if unpack_card(each[1]).searchable} == {
         n for n, (kind, _) in enumerate(links, 1) if kind in below

@@ -16,7 +16,7 @@ QUERIES = st.lists(st.sets(st.integers(0, 11)), min_size=1, max_size=4)
 
 
 def written(path, documents):
-    writer = PostingsWriter(path)
+    writer = PostingsWriter(path, path.with_suffix(".spilled"))
     for number, tokens in [*enumerate(documents)] * 2:
         writer.add(entries(ints(tokens), number))
     writer.finish()

@@ -1,8 +1,11 @@
 """Makes an index's finder from its records."""
 
 import functools
+import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +25,13 @@ from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.records import statements, with_positions
 from alligator_tasks.linking.said import value_keys
 from alligator_tasks.plumbing.forking import streamed_map
+from alligator_tasks.tables.write import write_bytes
 
 _CHUNK = 10_000
 _MOST_NAMES = 1 << 16
 _FULL_RECORD = 50
+_SAVED_EVERY = 10.0  # Seconds.
+_SAVED = "saved.json"
 _POSTINGS = (finder_layout.WHOLES, finder_layout.PIECES, finder_layout.VALUES)
 
 
@@ -35,7 +41,20 @@ class _Chunk(NamedTuple):
     entities: Array
     names: Array
     properties: Array
+    types: Array
     postings: tuple[Array, ...]  # As _POSTINGS.
+    last_key: int
+
+
+class _Done(msgspec.Struct):
+    """How far the work has come."""
+
+    last_key: int = -(1 << 63)
+    entities: int = 0
+    names: int = 0
+    properties: set[int] = set()
+    types: set[int] = set()
+    spilled: tuple[int, ...] = (0,) * len(_POSTINGS)  # Bytes.
 
 
 def _short_forms(card: Card, label: str, profile: Profile) -> Iterator[str]:
@@ -81,37 +100,80 @@ def _chunk(records: list[Record], profile: Profile, also_found: frozenset[int]) 
         [_of(Token.WORD, tokens.all_words(names), itself), _of(Token.GRAM, tokens.grams(names), itself)],
         [entries(whole, listed["entity"]), entries(values, stated.owner)[values != 0]],
     )
-    return _Chunk(entities, listed, properties, tuple(map(np.concatenate, postings)))
+    types = np.unique(ints(key for _, card in cards for key in card.types))
+    return _Chunk(entities, listed, properties, types, tuple(map(np.concatenate, postings)), records[-1][0])
+
+
+class _Writer:
+    """Saves its state in `scratch` now and then, and begins with what it finds there."""
+
+    def __init__(self, folder: Path, scratch: Path) -> None:
+        self._folder, self._saved, self._saved_at = folder, scratch / _SAVED, time.monotonic()
+        self.done = msgspec.json.decode(self._saved.read_bytes(), type=_Done) if self._saved.exists() else _Done()
+        self._postings = [
+            PostingsWriter(folder / name, scratch / f"{name}.spilled", size)
+            for name, size in zip(_POSTINGS, self.done.spilled, strict=True)
+        ]
+        self._files = [(folder / name).open("ab") for name in (finder_layout.ENTITIES, finder_layout.NAMES)]
+        self._files[0].truncate(self.done.entities * ENTITY.itemsize)
+        self._files[1].truncate(self.done.names * NAME.itemsize)
+
+    def add(self, chunk: _Chunk) -> None:
+        done = self.done
+        firsts = (done.names, done.names, done.entities)
+        for writer, found, first in zip(self._postings, chunk.postings, firsts, strict=True):
+            writer.add(found + np.uint64(first))
+        chunk.names["entity"] += done.entities
+        for file, listed in zip(self._files, (chunk.entities, chunk.names), strict=True):
+            file.write(listed.tobytes())
+        done.last_key = chunk.last_key
+        done.entities += len(chunk.entities)
+        done.names += len(chunk.names)
+        done.properties.update(chunk.properties.tolist())
+        done.types.update(chunk.types.tolist())
+        if time.monotonic() > self._saved_at + _SAVED_EVERY:
+            self._save()
+
+    def _save(self) -> None:
+        self.done.spilled = tuple(writer.save() for writer in self._postings)
+        for file in self._files:
+            file.flush()
+            os.fsync(file.fileno())
+        write_bytes(self._saved, msgspec.json.encode(self.done))
+        self._saved_at = time.monotonic()
+
+    def finish(self) -> None:
+        if self._saved.exists():
+            self._save()
+        ints(sorted(self.done.properties)).tofile(self._folder / finder_layout.PROPERTIES)
+        ints(sorted(self.done.types)).tofile(self._folder / finder_layout.TYPES)
+        for writer in self._postings:
+            writer.finish()
+
+    def close(self) -> None:
+        for file in self._files:
+            file.close()
 
 
 def build_finder(
     db: sqlite3.Connection,
     folder: Path,
     profile: Profile,
+    scratch: Path,
     progress: Callable[[int], None] = lambda names: None,
     also_found: frozenset[int] = frozenset(),
 ) -> int:
-    """Returns the number of names. `also_found` are entities to be found although their records say otherwise."""
-    folder.mkdir()
+    """Returns the number of names. `also_found` are entities to be found although their records say otherwise.
+
+    Called again with the same records and folders, it goes on from where it was interrupted.
+    """
+    folder.mkdir(exist_ok=True)
     (folder / finder_layout.PROFILE).write_bytes(msgspec.json.encode(profile))
-    rows, entities, names = db.execute("select * from entities"), 0, 0
-    properties = np.empty(0, np.int64)
-    writers = [PostingsWriter(folder / name) for name in _POSTINGS]
     work = functools.partial(_chunk, profile=profile, also_found=also_found)
-    with (
-        (folder / finder_layout.ENTITIES).open("wb") as entity_file,
-        (folder / finder_layout.NAMES).open("wb") as name_file,
-    ):
+    with closing(_Writer(folder, scratch)) as writer:
+        rows = db.execute("select * from entities where key > ? order by key", [writer.done.last_key])
         for chunk in streamed_map(work, iter(lambda: rows.fetchmany(_CHUNK), [])):
-            for writer, found, first in zip(writers, chunk.postings, (names, names, entities), strict=True):
-                writer.add(found + np.uint64(first))
-            chunk.names["entity"] += entities
-            entity_file.write(chunk.entities.tobytes())
-            name_file.write(chunk.names.tobytes())
-            entities, names = entities + len(chunk.entities), names + len(chunk.names)
-            properties = np.union1d(properties, chunk.properties)
-            progress(names)
-    properties.tofile(folder / finder_layout.PROPERTIES)
-    for writer in writers:
+            writer.add(chunk)
+            progress(writer.done.names)
         writer.finish()
-    return names
+    return writer.done.names

@@ -108,11 +108,11 @@ class _Columns:
         return unique and may_be_identifiers(sample) and (said or not (plain or dated))
 
 
-def infer_profile(db: sqlite3.Connection, lists: Sequence[bool]) -> Profile:
+def infer_profile(db: sqlite3.Connection, lists: Sequence[bool], known: Profile = WIKIDATA_PROFILE) -> Profile:
     """`lists` tells for each source whether it is a list. Wikidata's ids keep their meaning where a list uses them."""
     if not any(lists):
-        return WIKIDATA_PROFILE
-    columns, known = _Columns(db), WIKIDATA_PROFILE
+        return known
+    columns = _Columns(db)
     own = [prop for prop in columns.links if not wikibase_id(prop)]
     classes = tuple(prop for prop in own if " ".join(columns.words.get(prop, ())) in vocabulary.SUBCLASS_HEADERS)
     countries = tuple(prop for prop in own if prop not in classes and columns.is_country(prop))

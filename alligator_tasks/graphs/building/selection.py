@@ -1,26 +1,21 @@
-"""Cuts a part out of a dump that can be read only once, in any order, and does not fit into memory.
+"""Cuts a part out of a graph whose records come in any order, and do not fit into memory.
 
-Whether an entity belongs to a type is known only when all classes have been seen, so the records wait in
-compressed scratch files. What the chosen entities refer to stays as a stub, which no search finds: its
-label, to show, and its superclasses.
+Whether an entity belongs to a type is known only when all classes have been seen, so the records are passed over
+three times. What the chosen entities refer to stays as a stub, which no search finds: its label, to show, and its
+superclasses.
 """
 
-import tempfile
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
-import zstandard
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card, unpack_card
-from alligator_tasks.graphs.wikibase.profile import SUBCLASS_OF
 from alligator_tasks.linking.arrays import Array
-from alligator_tasks.linking.entities import STATEMENT, Kind, key_of
+from alligator_tasks.linking.entities import STATEMENT, Kind, key_of, pack_link
+from alligator_tasks.linking.profile import Profile
 
-_decode = msgspec.msgpack.Decoder(list[Record]).decode
 _MERGED_EVERY = 2_000_000
 
 
@@ -30,27 +25,18 @@ class Selection(NamedTuple):
 
     @property
     def is_all(self) -> bool:
-        return self == Selection()
+        return not (self.types or self.min_sitelinks)
+
+    def may_keep(self, card: Card) -> bool:
+        """As far as the entity alone tells. A Wikibase's properties are all kept."""
+        return card.id[0] == "P" or self.is_all or (card.searchable and card.sitelinks >= self.min_sitelinks)
 
 
-def stub(record: Record) -> Record:
-    card, links = unpack_card(record[1]), np.frombuffer(record[2], STATEMENT)
+def stub(record: Record, profile: Profile) -> Record:
+    card, links = unpack_card(record[1]), np.frombuffer(record[2], STATEMENT).tolist()
     slim = Card(card.id, card.names[:1], sitelinks=card.sitelinks, searchable=False)
-    return record[0], pack_card(slim), links[links["property"] == SUBCLASS_OF].tobytes(), b"", ""
-
-
-class _Spool:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def add(self, records: list[Record]) -> None:
-        packed = zstandard.compress(msgspec.msgpack.encode(records))
-        self._file.write(len(packed).to_bytes(8) + packed)
-
-    def __iter__(self) -> Iterator[list[Record]]:
-        self._file.seek(0)
-        while size := int.from_bytes(self._file.read(8)):
-            yield _decode(zstandard.decompress(self._file.read(size)))
+    above = b"".join(pack_link(prop, target) for prop, _, target, _ in links if prop in profile.subclass_of)
+    return record[0], pack_card(slim), above, b"", ""
 
 
 class _Keys:
@@ -93,29 +79,38 @@ def _among(records: list[Record], keys: Array) -> list[Record]:
     return [records[place] for place in np.flatnonzero(found)]
 
 
-def select(batches: Iterable[list[Record]], selection: Selection, scratch: Path) -> Iterator[list[Record]]:
-    with tempfile.TemporaryFile(dir=scratch) as first, tempfile.TemporaryFile(dir=scratch) as second:
-        full, stubs, edges = _Spool(first), _Spool(second), [np.empty((2, 0), np.int64)]
-        for records in batches:
-            owners, links = _links(records, 2)
-            edges.append(np.stack([owners, links["key"]])[:, links["property"] == SUBCLASS_OF])
-            cards = [unpack_card(record[1]) for record in records]
-            fit = [
-                card.id[0] == "P" or (card.searchable and card.sitelinks >= selection.min_sitelinks) for card in cards
-            ]
-            full.add([record for record, fits in zip(records, fit, strict=True) if fits])
-            stubs.add([stub(record) for record in records])
-        below, above = np.concatenate(edges, axis=1)
-        types = set(_reached(np.array(list(map(key_of, selection.types)), np.int64), above, below).tolist())
-        chosen, referred = _Keys(), _Keys()
-        for records in full:
-            if types:
-                records = [each for each in records if each[0] < 0 or not types.isdisjoint(unpack_card(each[1]).types)]
-            literals = _links(records, 3)[1]
-            chosen.add(np.array([record[0] for record in records], np.int64))
-            referred.add(np.append(_links(records, 2)[1]["key"], literals["key"][literals["kind"] == Kind.NUMBER]))
-            yield records
-        if not (chosen.sorted() > 0).any():
-            raise InputError("No entity of the dump passes the filters")
-        wanted = np.setdiff1d(_reached(referred.sorted(), below, above), chosen.sorted())
-        yield from (_among(records, wanted) for records in stubs)
+def _subclass_edges(batches: Iterator[list[Record]], profile: Profile) -> Array:
+    edges = [np.empty((2, 0), np.int64)]
+    for records in batches:
+        owners, links = _links(records, 2)
+        edges.append(np.stack([owners, links["key"]])[:, np.isin(links["property"], profile.subclass_of)])
+    return np.concatenate(edges, axis=1)
+
+
+def referred_to(records: list[Record]) -> Array:
+    """The targets, units and properties of their statements."""
+    links, literals = _links(records, 2)[1], _links(records, 3)[1]
+    units = literals["key"][(literals["kind"] == Kind.NUMBER) & (literals["key"] != 0)]
+    return np.unique(np.concatenate([links["key"], units, links["property"], literals["property"]]))
+
+
+def select(
+    batches: Callable[[], Iterator[list[Record]]], selection: Selection, profile: Profile
+) -> Iterator[list[Record]]:
+    below, above = _subclass_edges(batches(), profile)
+    types = set(_reached(np.array(list(map(key_of, selection.types)), np.int64), above, below).tolist())
+
+    def is_chosen(record: Record) -> bool:
+        card = unpack_card(record[1])
+        return selection.may_keep(card) and (record[0] < 0 or not types or not types.isdisjoint(card.types))
+
+    chosen, referred = _Keys(), _Keys()
+    for records in batches():
+        records = list(filter(is_chosen, records))
+        chosen.add(np.array([record[0] for record in records], np.int64))
+        referred.add(referred_to(records))
+        yield records
+    if not (chosen.sorted() > 0).any():
+        raise InputError("No entity of the sources passes the filters")
+    wanted = np.setdiff1d(_reached(referred.sorted(), below, above), chosen.sorted())
+    yield from ([stub(record, profile) for record in _among(records, wanted)] for records in batches())

@@ -45,7 +45,7 @@ def upgraded(db: sqlite3.Connection, manifest: Manifest, build: Path, spare: Pat
         with tempfile.TemporaryDirectory(prefix=".finder-", dir=home) as scratch:
             profile = infer_profile(db, lists)
             also_found = _taken_for_properties(db, profile) if all(lists) else frozenset()
-            build_finder(db, Path(scratch) / FINDER, profile, also_found=also_found)
+            build_finder(db, Path(scratch) / FINDER, profile, Path(scratch), also_found=also_found)
             (Path(scratch) / FINDER).rename(finder)
     except OSError as error:
         if not finder.exists():

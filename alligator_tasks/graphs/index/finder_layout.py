@@ -4,6 +4,7 @@ finder/profile.json  what the graph's properties mean
 finder/entities      for each entity, by number: its key, and how well it is known
 finder/names         for each label or alias, by number: its entity, its place among the entity's names, its length
 finder/properties    the keys of the properties that any entity has
+finder/types         the keys of the types that any entity has; an older index lacks the file
 finder/wholes        postings of names: by their letters, also with one left out
 finder/pieces        postings of names: by their words, and by their runs of letters
 finder/values        postings of entities: by their names, links, texts, dates and squares on the map
@@ -17,7 +18,7 @@ from alligator_tasks.linking.arrays import Array, Ragged, mix
 
 FINDER = "finder"
 PROFILE, ENTITIES, NAMES, WHOLES, PIECES, VALUES = "profile.json", "entities", "names", "wholes", "pieces", "values"
-PROPERTIES = "properties"
+PROPERTIES, TYPES = "properties", "types"
 ENTITY = np.dtype([("key", "<i8"), ("prior", "<f4")])
 NAME = np.dtype([("entity", "<u4"), ("place", "<u2"), ("length", "<u2")])
 

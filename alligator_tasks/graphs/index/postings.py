@@ -4,10 +4,10 @@ An entry is 32 bits of a token's hash, then the 32-bit number of something that 
 share a hash, so what is found is a candidate, to be checked.
 """
 
-import tempfile
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from alligator_tasks.linking.arrays import Array, Ragged, expand, mix, sum_by
 
 _LOW = np.uint64(0xFFFFFFFF)
 _BUFFERED = 4_000_000
-_BUCKET_BITS = 6  # Each bucket is sorted alone, so memory is a 64th of the index.
+_BUCKET_BITS = 8  # Each bucket is sorted alone, so memory is a 256th of the index.
+_BUCKETS = 1 << _BUCKET_BITS
 _WEIGHT_BITS, _SCORE_BITS = 12, 16
 _STEPS = 64  # Of a weight, in each unit.
 MOST_QUERIES = 256  # In one call of `shared` or `best`.
@@ -27,10 +28,16 @@ def entries(tokens: Array, holders: Array | int) -> Array:
 
 
 class PostingsWriter:
-    def __init__(self, path: Path) -> None:
-        self._path, self._size = path, 0
+    """What does not fit into memory is spilled to a file, in runs: the size of each bucket, then the buckets."""
+
+    def __init__(self, path: Path, spilled: Path, saved: int = 0) -> None:
+        """To go on after an interruption, give what `save` last returned."""
+        self._path, self._spilled, self._end = path, spilled, saved
         self._buffer: list[Array] = []
-        self._buckets: list[IO[bytes]] = []
+        self._size = 0
+        self._is_finished = saved > 0 and not spilled.exists()
+        if spilled.exists():
+            os.truncate(spilled, saved)
 
     def add(self, found: Array) -> None:
         self._buffer.append(found)
@@ -38,33 +45,51 @@ class PostingsWriter:
         if self._size > _BUFFERED:
             self._spill()
 
-    def _spill(self) -> None:
+    def _buffered(self) -> Array:
         found = np.concatenate([np.empty(0, np.uint64), *self._buffer])
-        for _ in range(len(self._buckets), 1 << _BUCKET_BITS):
-            self._buckets.append(tempfile.TemporaryFile(dir=self._path.parent))  # noqa: SIM115
-        bucket = (found >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint8)
-        ends = np.cumsum(np.bincount(bucket, minlength=len(self._buckets)))
-        for file, part in zip(
-            self._buckets, np.split(found[np.argsort(bucket, kind="stable")], ends[:-1]), strict=True
-        ):
-            file.write(part.data)
         self._buffer, self._size = [], 0
+        return found
 
-    def _parts(self) -> Iterator[Array]:
-        if not self._buckets:
-            yield np.concatenate([np.empty(0, np.uint64), *self._buffer])
+    def _spill(self) -> None:
+        found = self._buffered()
+        bucket = (found >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint8)
+        with self._spilled.open("ab") as file:
+            file.write(np.bincount(bucket, minlength=_BUCKETS).astype(np.int64).data)
+            file.write(found[np.argsort(bucket, kind="stable")].data)
+            self._end = file.tell()
+
+    def save(self) -> int:
+        if not self._is_finished:
+            self._spill()
+            with self._spilled.open("rb") as file:
+                os.fsync(file.fileno())
+        return self._end
+
+    def _buckets(self) -> Iterator[Array]:
+        if not self._end:
+            yield self._buffered()
             return
         self._spill()
-        for file in self._buckets:
-            with file:
-                file.seek(0)
-                yield np.frombuffer(file.read(), np.uint64)
+        with self._spilled.open("rb") as file:
+            runs = []  # Of each, where its buckets begin in the file, and where the last one ends.
+            while sizes := file.read(_BUCKETS * 8):
+                runs.append((file.tell() + 8 * np.cumsum([0, *np.frombuffer(sizes, np.int64)])).tolist())
+                file.seek(runs[-1][-1])
+            for at in range(_BUCKETS):
+                parts = (os.pread(file.fileno(), run[at + 1] - run[at], run[at]) for run in runs)
+                yield np.frombuffer(b"".join(parts), np.uint64)
 
     def finish(self) -> None:
+        if self._is_finished:
+            return
         with self._path.open("wb") as file:
-            for part in self._parts():
-                file.write(np.unique(part).data)
+            for bucket in self._buckets():
+                file.write(np.unique(bucket).data)
             file.write(np.array([~np.uint64(0)]).data)  # So that every search ends on an entry.
+            if self._end:
+                file.flush()
+                os.fsync(file.fileno())
+        self._spilled.unlink(missing_ok=True)
 
 
 class Scored(NamedTuple):

@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
-__all__ = ["AlligatorError", "DataPipeline", "Settings", "create_pipeline_taskgroup", "link"]
+__all__ = ["AlligatorError", "DataPipeline", "Linked", "Settings", "create_pipeline_taskgroup", "link"]
 
 _MODULES = {
     "AlligatorError": "errors",
     "DataPipeline": "pipeline",
+    "Linked": "api",
     "Settings": "settings",
     "create_pipeline_taskgroup": "airflow.taskgroup",
     "link": "api",
@@ -16,7 +17,7 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from alligator_tasks.airflow.taskgroup import create_pipeline_taskgroup
-    from alligator_tasks.api import link
+    from alligator_tasks.api import Linked, link
     from alligator_tasks.errors import AlligatorError
     from alligator_tasks.pipeline import DataPipeline
     from alligator_tasks.settings import Settings

@@ -41,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="HEADER",
         help="a column of an entity list whose plain numbers are the ids of other rows; may be repeated",
     )
+    parser.add_argument("--id-column", metavar="HEADER", help="of the lists' ids, if the headers do not tell")
+    parser.add_argument("--label-column", metavar="HEADER", help="of the lists' names, if the headers do not tell")
     add_settings(parser, _SETTINGS)
 
 
@@ -60,7 +62,9 @@ def main(arguments: argparse.Namespace) -> None:
         _listed(arguments.languages.lower()),
         lambda what, count: line.show(f"{count:,} {what}"),
         selection=Selection(tuple(_listed(arguments.types.upper())), max(arguments.min_sitelinks, 0)),
-        list_options=ListOptions(arguments.encoding, tuple(arguments.link_columns)),
+        list_options=ListOptions(
+            arguments.encoding, tuple(arguments.link_columns), arguments.id_column, arguments.label_column
+        ),
         settings=load_settings({name: getattr(arguments, name) for name in _SETTINGS}),
     )
     log.info(

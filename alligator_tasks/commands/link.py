@@ -1,6 +1,7 @@
 """Link tables to a graph."""
 
 import argparse
+import logging
 import threading
 from importlib import resources
 from pathlib import Path
@@ -9,8 +10,10 @@ from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.plumbing.terminal import ProgressLine
-from alligator_tasks.settings import NO_GRAPH, load_settings
+from alligator_tasks.settings import NO_GRAPH, Settings, load_settings
 from alligator_tasks.settings.options import add_settings, given_settings
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--pipeline", default="tables", metavar="NAME", help="default: tables")
     parser.add_argument("--examples", action="store_true", help="link the bundled tables to the bundled graph")
+    parser.add_argument(
+        "--sample", type=int, metavar="N", help="a first look: link N rows, show them, and store and write nothing"
+    )
     add_settings(parser)
 
 
@@ -31,10 +37,37 @@ def example_settings(home: Path) -> dict[str, str]:
     return {"input": str(examples / "tables"), "graph": str(home / "example-graph"), "dataset_name": "examples"}
 
 
-def run_pipeline(pipeline: DataPipeline) -> None:
-    settings = pipeline.settings
-    if not settings.graph:
+def _with_a_graph(pipeline: DataPipeline) -> Settings:
+    """Checked before anything heavy is imported."""
+    if not pipeline.settings.graph:
         raise SettingsError(NO_GRAPH)
+    return pipeline.settings
+
+
+def _no_table(pipeline: DataPipeline) -> InputError:
+    return InputError(f"There is no table in {', '.join(map(str, pipeline.get_input_paths()))}")
+
+
+def show_sample(pipeline: DataPipeline, size: int) -> None:
+    settings = _with_a_graph(pipeline)
+    from alligator_tasks.results.preview import preview
+    from alligator_tasks.results.table import tables_of
+    from alligator_tasks.running.sampling import Sampler
+    from alligator_tasks.store.store import hasten_exit
+
+    hasten_exit(settings)
+    sampler = Sampler(size, "--sample 50")
+    with sampler.linked(pipeline, ProgressLine()) as run:
+        if not (run.plan.tables or run.plan.failures):
+            raise _no_table(pipeline)
+        for table in tables_of(run.store, run.plan):
+            log.info("\n%s", "\n".join(preview(table, sampler.numbers(table.name), sampler.total(table.name))))
+        if run.plan.tables:
+            log.info("\n%s\nNothing was stored or written; leave out --sample for that.", sampler.forecast(run))
+
+
+def run_pipeline(pipeline: DataPipeline) -> None:
+    settings = _with_a_graph(pipeline)
     from alligator_tasks.running.local import local_run, run_stages
     from alligator_tasks.running.run import Host
     from alligator_tasks.store.store import hasten_exit
@@ -43,7 +76,7 @@ def run_pipeline(pipeline: DataPipeline) -> None:
     host = Host.COMMAND if threading.current_thread() is threading.main_thread() else Host.PROGRAM
     with local_run(pipeline, ProgressLine(), host) as run:
         if not run_stages(run)["tables"]:
-            raise InputError(f"There is no table in {', '.join(map(str, pipeline.get_input_paths()))}")
+            raise _no_table(pipeline)
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -54,4 +87,7 @@ def main(arguments: argparse.Namespace) -> None:
         examples = example_settings(load_settings(options).home_path)
         options = examples | options | {"input": examples["input"]}
     (pipeline_class,) = get_pipeline_classes([arguments.pipeline])
-    run_pipeline(pipeline_class(**options))
+    if arguments.sample is None:
+        run_pipeline(pipeline_class(**options))
+    else:
+        show_sample(pipeline_class(**options), arguments.sample)

@@ -86,5 +86,8 @@ class CachedGraph(Graph):
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         return self._literals(keys)
 
+    def may_link(self, prop: int) -> bool:
+        return self._graph.may_link(prop)
+
     def close(self) -> None:
         self._graph.close()

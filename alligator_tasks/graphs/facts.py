@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from decimal import Decimal
+from itertools import starmap
 
 import numpy as np
 
@@ -11,6 +12,18 @@ from alligator_tasks.graphs.ranks import preferred_counts
 from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, TEXT_SEPARATOR, Kind, Statements, wikibase_id
 
 _Value = tuple[int, str, int]  # The kind, the text, and an entity whose name follows it, or 0.
+
+
+class Fact(str):
+    """A value's text, which also knows what it stands for."""
+
+    kind: Kind
+    id: str  # Of an entity; empty for any other value.
+
+    def __new__(cls, text: str, kind: Kind, entity_id: str) -> "Fact":
+        fact = super().__new__(cls, text)
+        fact.kind, fact.id = kind, entity_id
+        return fact
 
 
 def _number(value: float) -> str:
@@ -46,8 +59,7 @@ def _shown(values: list[_Value]) -> list[_Value]:
     return [value for value in values if value[0] in written] or [each for each in values if each[0] != Kind.ENTITY]
 
 
-def facts(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[str]]:
-    """By entity and property: the preferred values if there are any, or else all."""
+def _stated(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[_Value]]:
     objects, literals = graph.objects(list(keys)), graph.literals(list(keys))
     found: dict[tuple[int, int], list[_Value]] = {}
     for key in keys:
@@ -58,13 +70,21 @@ def facts(graph: Graph, keys: Collection[int], properties: Collection[int]) -> d
         preferred = preferred_counts(own[1])
         for prop, values in stated.items():
             found[key, prop] = _shown(values)[: preferred.get(prop)]
-    named = {key for values in found.values() for _, _, key in values if key}
-    names = {key: entity.label or entity.id for key, entity in graph.entities(list(named)).items()}
-    return {
-        place: list(
-            dict.fromkeys(
-                f"{text} {names.get(key) or wikibase_id(key)}".strip() if key else text for _, text, key in values
-            )
-        )
-        for place, values in found.items()
-    }
+    return found
+
+
+def facts(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[Fact]]:
+    """By entity and property: the preferred values if there are any, or else all."""
+    found = _stated(graph, keys, properties)
+    entities = graph.entities(list({key for values in found.values() for _, _, key in values if key}))
+
+    def fact(kind: int, text: str, key: int) -> Fact:
+        entity_id, label = (entities[key].id, entities[key].label) if key in entities else (wikibase_id(key), "")
+        shown = f"{text} {label or entity_id}".strip() if key else text
+        return Fact(shown, Kind(kind), entity_id if kind == Kind.ENTITY else "")
+
+    def distinct(values: list[_Value]) -> list[Fact]:
+        """Two entities of one name are two values."""
+        return list({(str(each), each.id): each for each in starmap(fact, values)}.values())
+
+    return {place: distinct(values) for place, values in found.items()}

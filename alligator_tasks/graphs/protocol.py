@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
 from alligator_tasks.linking.arrays import Array
@@ -59,6 +60,7 @@ class Graph(ABC):
     paced = False  # Whether requests are so scarce that one process should make them all.
     most_batch_rows = sys.maxsize  # A slow source takes few, so that progress shows.
     own_settings: Group | None = None  # Those that count only when it is the graph.
+    file: Path | None = None  # The user's own file that it was made from, which no result may replace.
     values: ValueIndex | None = None  # None for a graph that finds entities by name alone.
 
     @classmethod
@@ -85,6 +87,10 @@ class Graph(ABC):
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         """All other statements."""
         return {}
+
+    def may_link(self, prop: int) -> bool:
+        """Whether the property's values may be entities. A source that cannot tell says that they may."""
+        return True
 
     def close(self) -> None:  # noqa: B027
         """Frees its connections."""

@@ -1,4 +1,4 @@
-"""Which source a `graph` setting names: `NAME`, `NAME:ADDRESS`, or else the folder of a local index.
+"""Which source a `graph` setting names: `NAME`, `NAME:ADDRESS`, an entity list, or the folder of an index.
 
 A source is a subclass of `Graph`. Ours are the `SOURCE` of each module in `sources/`, and another package names its
 own in the entry points `alligator_tasks.graphs`. Only the one in use is imported.
@@ -29,6 +29,20 @@ def _named(name: str, is_folder: bool) -> type[Graph] | None:
     return next((each.load() for each in entry_points(group=_ENTRY_POINTS, name=name)), None)
 
 
+def _local_source(location: str) -> type[Graph]:
+    """Of a path that is no folder."""
+    from alligator_tasks.graphs.list_index import ListIndex, list_file
+
+    if list_file(location):
+        return ListIndex
+    if Path(location).expanduser().is_file():
+        raise SettingsError(
+            f"The graph {location} is a file, but not an entity list in CSV, TSV, XLSX or Parquet. If it is a dump, "
+            f"build an index with `alligator index {location} --output my-index`, and give that folder"
+        )
+    return LocalIndex
+
+
 def source_of(location: str) -> type[Graph]:
     name, colon, address = location.partition(":")
     source = _named(_UNNAMED.get(name, name), Path(location).expanduser().is_dir())
@@ -36,7 +50,7 @@ def source_of(location: str) -> type[Graph]:
         return source
     if address.startswith("//"):
         raise SettingsError(f"No graph source reads {name}://, and an index has to be in a local folder")
-    return LocalIndex
+    return LocalIndex if Path(location).expanduser().is_dir() else _local_source(location)
 
 
 def open_graph(location: str | None, settings: Settings) -> Graph:

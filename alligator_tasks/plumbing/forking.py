@@ -38,8 +38,9 @@ def _follow_parent() -> None:
 def streamed_map(work: Callable[[T], R], items: Iterator[T]) -> Iterator[R]:
     """In order, and with few items under way, so that memory does not grow with their number."""
     first = list(islice(items, 2))
-    # A daemon, such as an executor's worker, may not have children.
-    if len(first) < 2 or multiprocessing.current_process().daemon:
+    # A daemon, such as an executor's worker, may not have children, and a server's thread must not fork.
+    in_thread = threading.current_thread() is not threading.main_thread()
+    if len(first) < 2 or multiprocessing.current_process().daemon or in_thread:
         yield from map(work, chain(first, items))
         return
     with ProcessPoolExecutor(process_count(), multiprocessing.get_context("fork"), _follow_parent) as pool:

@@ -1,10 +1,11 @@
 """Columns of facts from the graph, for matched cells: the `add_columns` setting."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from itertools import chain, count
+from typing import Literal, NamedTuple
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.graphs.facts import facts
+from alligator_tasks.graphs.facts import Fact, facts
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.entities import key_of
@@ -14,13 +15,21 @@ from alligator_tasks.retrieval.terms import property_of
 from alligator_tasks.settings import Ids
 from alligator_tasks.tables.linked import base_name, linked_header
 
-Properties = Mapping[str, tuple[str, str]]  # The id and label of each, by the name that it was asked for under.
+
+class Property(NamedTuple):
+    id: str
+    label: str
+    may_link: bool  # The graph tells, and not the rows, so that every batch gets the same columns.
+
+
+Properties = Mapping[str, Property]  # By the name that each was asked for under.
 
 
 class AddedColumn(NamedTuple):
     name: str
     column: int  # Whose entities it describes.
     property: str
+    holds: Literal["values", "ids"] = "values"
 
 
 def _listed(ids: Ids) -> list[str]:
@@ -28,7 +37,22 @@ def _listed(ids: Ids) -> list[str]:
 
 
 def properties_of(graph: Graph, wanted: Mapping[str, Ids]) -> Properties:
-    return {name: property_of(graph, name) for ids in wanted.values() for name in _listed(ids)}
+    found = {name: property_of(graph, name) for ids in wanted.values() for name in _listed(ids)}
+    return {name: Property(prop, label, graph.may_link(key_of(prop))) for name, (prop, label) in found.items()}
+
+
+def _take_name(base: str, taken: set[str]) -> str:
+    names = chain([base], (f"{base}_{number}" for number in count(2)))
+    name = next(each for each in names if each.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
+
+
+def _member_cell(values: Sequence[Fact], holds: str, separator: str) -> str:
+    """The nth id is that of the nth value, so a name may not hold the separator."""
+    if holds == "ids":
+        return separator.join(each.id for each in values) if any(each.id for each in values) else ""
+    return separator.join(each.replace("|", "/").replace(separator, ", ") if each.id else each for each in values)
 
 
 class Additions:
@@ -40,14 +64,15 @@ class Additions:
             column = find_column(name, table.header, reference)
             if column not in table.entity_columns and table.total_rows:
                 raise InputError(f'add_columns names "{reference}" of {name}, which is not an entity column')
-            for prop, label in dict.fromkeys(properties[each] for each in _listed(ids)):
-                header = first = "_".join([base_name(table, column), *label.split()])
-                number = 1
-                while header.casefold() in taken:
-                    number += 1
-                    header = f"{first}_{number}"
-                taken.add(header.casefold())
-                self.columns.append(AddedColumn(header, column, prop))
+            for prop in dict.fromkeys(properties[each] for each in _listed(ids)):
+                header = _take_name("_".join([base_name(table, column), *prop.label.split()]), taken)
+                self.columns.append(AddedColumn(header, column, prop.id))
+        linking = {each.id for each in properties.values() if each.may_link}
+        self.columns += [
+            each._replace(name=_take_name(f"{each.name}_id", taken), holds="ids")
+            for each in self.columns
+            if each.property in linking
+        ]
 
     def cells(self, links: Links) -> dict[int, list[str]]:
         """By row number, for the rows of a slice that have a match. A list has a value for each member."""
@@ -57,10 +82,12 @@ class Additions:
             for cell, members in links.by_cell().items()
             if cell[1] in columns and any(link.match for link in members)
         }
-        wanted = [(each.column, key_of(each.property)) for each in self.columns]
-        found = facts(self._graph, {key for keys in matched.values() for key in keys if key}, {p for _, p in wanted})
+        props = {each.property: key_of(each.property) for each in self.columns}
+        found = facts(self._graph, {key for keys in matched.values() for key in keys if key}, set(props.values()))
 
-        def cell(keys: list[int], prop: int) -> str:
-            return "|".join(("|" if len(keys) == 1 else "; ").join(found.get((key, prop), ())) for key in keys)
+        def cell(row: int, added: AddedColumn) -> str:
+            keys, prop = matched.get((row, added.column), []), props[added.property]
+            separator = "|" if len(keys) == 1 else "; "
+            return "|".join(_member_cell(found.get((key, prop), ()), added.holds, separator) for key in keys)
 
-        return {row: [cell(matched.get((row, column), []), prop) for column, prop in wanted] for row, _ in matched}
+        return {row: [cell(row, each) for each in self.columns] for row, _ in matched}

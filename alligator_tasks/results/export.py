@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.tables.linked import places_of
+from alligator_tasks.tables.linked import as_inert_text, is_missing, places_of
 from alligator_tasks.tables.options import in_chunks
-from alligator_tasks.tables.write import replacing, write_csv
+from alligator_tasks.tables.write import SPREADSHEET_ENCODING, replacing, write_csv
 
 if TYPE_CHECKING:
     from alligator_tasks.results.table import LinkedTable
@@ -43,14 +43,22 @@ def _write_parquet(table: "LinkedTable", path: Path) -> None:
     kinds = dict.fromkeys(places_of(table.stored.table, "score"), pa.float64())
     kinds |= dict.fromkeys(places_of(table.stored.table, "match"), pa.bool_())
     schema = pa.schema([(name, kinds.get(index, pa.string())) for index, name in enumerate(_distinct(table.header))])
-    rows = table.rows(guard_formulas=False)
+    rows, width = table.rows(guard_formulas=False), len(table.stored.table.columns)
     with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
         for group in in_chunks(rows, _GROUP_CELLS // len(schema), _GROUP_CHARACTERS):
             columns = [
-                pa.array([text or None for text in cells] if index in kinds else cells, pa.string())
+                pa.array(
+                    cells if index < width else [None if is_missing(text) else text for text in cells], pa.string()
+                )
                 for index, cells in enumerate(zip(*group, strict=True))
             ]
             writer.write_table(pa.table(columns, schema.names).cast(schema))
+
+
+def write_for_spreadsheet(table: "LinkedTable", path: Path) -> None:
+    """CSV for opening in Excel, and not for loading elsewhere: the user's own cells are guarded as well."""
+    rows = chain([table.header], table.rows(guard_formulas=False))
+    write_csv(path, (list(map(as_inert_text, row)) for row in rows), SPREADSHEET_ENCODING)
 
 
 def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None = None) -> None:

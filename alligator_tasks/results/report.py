@@ -15,14 +15,14 @@ from alligator_tasks.tables.notes import remarks
 _MOST_DETAILED = 10
 
 
-def _counts(rows: int, outcomes: Sequence[Outcome]) -> str:
+def counts(rows: int, outcomes: Sequence[Outcome]) -> str:
     matched, suggested, not_found = (
         sum(getattr(each, name) for each in outcomes) for name in ("matched", "suggested", "not_found")
     )
     return f"{rows:,} rows, {matched:,} cells matched, {suggested:,} suggested, {not_found:,} not found"
 
 
-def _reading(table: Table, outcome: Outcome) -> Iterator[str]:
+def reading_lines(table: Table, outcome: Outcome) -> Iterator[str]:
     """A line for each column that is linked or has a role. Mere evidence is gathered by its kind."""
     types = {
         each.column: f"{each.name} ({each.id})" if each.name not in ("", each.id) else each.id for each in outcome.cta
@@ -45,10 +45,10 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, 
     elif not table.entity_columns:
         yield f"{name}: has no entity column, and is written back as it is; target_columns can name one{note}"
     else:
-        yield f"{name}: {_counts(table.total_rows, [outcome])}{note}"
+        yield f"{name}: {counts(table.total_rows, [outcome])}{note}"
         if stored.corrections and several:
             yield f"  {_corrections([stored])}"
-        yield from _reading(table, outcome)
+        yield from reading_lines(table, outcome)
 
 
 def counted(corrections: int) -> str:
@@ -92,7 +92,7 @@ def report(
         rows = sum(stored.table.total_rows for stored in tables.values())
         outcomes = [stored.outcome for stored in tables.values() if stored.outcome]
         unchanged = sum(stored.version not in linked for stored in tables.values())
-        yield f"{len(tables)} tables{f' ({unchanged} unchanged)' if unchanged else ''}: {_counts(rows, outcomes)}"
+        yield f"{len(tables)} tables{f' ({unchanged} unchanged)' if unchanged else ''}: {counts(rows, outcomes)}"
     yield _corrections(tables.values())
     if not is_scratch((first := next(iter(tables.values()))).version):
         yield printable(_keeping(first, len(tables)))

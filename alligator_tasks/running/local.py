@@ -3,14 +3,14 @@
 import functools
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from alligator_tasks.errors import AlligatorError, StoreError
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.running.progress import Show, log_progress
 from alligator_tasks.running.run import Host, Run, open_run
-from alligator_tasks.running.stages import STAGES, Summary
+from alligator_tasks.running.stages import STAGES, Stage, Summary
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.store.database import across_restarts
 from alligator_tasks.store.scratch import clear_scratch, scratch_name
@@ -18,10 +18,10 @@ from alligator_tasks.store.scratch import clear_scratch, scratch_name
 _MOST_SHARDS_AT_ONCE = 4
 
 
-def run_stages(run: Run) -> Summary:
+def run_stages(run: Run, stages: Sequence[Stage] = STAGES) -> Summary:
     """Returns the last stage's summary. Work is stored under keys of its content, so a new run resumes an old one."""
     summary: Summary = {}
-    for stage in STAGES:
+    for stage in stages:
         if stage.per_shard:
             # While one shard waits for the graph, another computes.
             threads = _MOST_SHARDS_AT_ONCE if run.retriever.graph.remote else 0
@@ -38,9 +38,9 @@ def _clear(run: Run) -> None:
 
 
 @contextmanager
-def scratch_run(pipeline: DataPipeline) -> Iterator[Run]:
+def scratch_run(pipeline: DataPipeline, show: Show = log_progress) -> Iterator[Run]:
     """A run that reads its dataset's corrections, and however it ends leaves the database as it found it."""
-    with open_run(scratch_name(), pipeline, Host.PROGRAM) as run:
+    with open_run(scratch_name(), pipeline, Host.PROGRAM, show) as run:
         try:
             yield run
         finally:

@@ -1,6 +1,6 @@
 """What a task has at hand. Everything that tasks share is in the store, under the run's id."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import Enum, auto
 from functools import cached_property
@@ -18,6 +18,7 @@ from alligator_tasks.store.scratch import is_scratch
 from alligator_tasks.store.store import Store, open_store
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.sources import Source
 
 
 class Host(Enum):
@@ -37,6 +38,7 @@ class Run(ExitStack):
         self.host, self.progress = host, Progress(show)
         self.dataset = self.settings.dataset_name or pipeline.pipeline_name
         self.scratch = run_id if is_scratch(run_id) else ""  # Where its tables go, if it is to leave nothing behind.
+        self.choose_rows: Callable[[Sequence[Source]], list[Source]] = list  # A sample puts its own tables in place.
 
     @cached_property
     def plan(self) -> Plan:

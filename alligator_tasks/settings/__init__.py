@@ -18,8 +18,8 @@ __all__ = ["WIKIDATA_URL", "ColumnRole", "Ids", "ReadAs", "Settings", "TargetCol
 
 PREFIX = "ALLIGATOR_"
 NO_GRAPH = (
-    "No graph is set. Give --graph (or ALLIGATOR_GRAPH) one of: a folder built by `alligator index`, "
-    "the URL of a LamAPI server, or `wikidata` for the live site"
+    "No graph is set. Give --graph (or ALLIGATOR_GRAPH) one of: a file of your own entities, "
+    "a folder built by `alligator index`, the URL of a LamAPI server, or `wikidata` for the live site"
 )
 # A field that no group has declared lacks these arguments, and so stops the import.
 SETTINGS = {each.name: Setting(each.name, each.type, **each.metadata) for each in dataclasses.fields(Declared)}

@@ -15,6 +15,7 @@ SECRET, VARIABLE, OPTION, FORM, API = Reach
 WIKIDATA_URL = "https://www.wikidata.org/w/api.php"
 
 MAIN = Group("What to link", "graphs.md")
+LIST = Group("Your own list as the graph", "lists.md")
 HINTS = Group("Hints", "tables.md#hints")
 MATCHING = Group("Matching", "accuracy.md")
 READING = Group("Reading files", "tables.md")
@@ -37,10 +38,20 @@ class Declared:
     output: str | None = MAIN(
         None, FILES, FORM, "A folder or storage URL for the results, or `none`. Unset: a folder under `<home>/output`."
     )
-    graph: str | None = MAIN(None, SOURCES, FORM, "An index folder, a LamAPI server's URL, or `wikidata`.")
+    graph: str | None = MAIN(
+        None, SOURCES, FORM, "A file of your own entities, an index folder, a LamAPI server's URL, or `wikidata`."
+    )
     force: bool = MAIN(False, NOTHING, FORM, "Link again, even the tables that have not changed.")
     overwrite: bool = MAIN(
         False, FILES, FORM, "Replace files that are not a table's [own unedited results](results.md#what-is-replaced)."
+    )
+
+    id_column: str | None = LIST(None, SOURCES, FORM, "The header of the list's ids. Unset: detected.")
+    label_column: str | None = LIST(
+        None,
+        SOURCES,
+        FORM,
+        "The header of the list's names, or several: `First+Last`. Unset: detected.",
     )
 
     target_columns: kinds.TargetColumns | None = HINTS(

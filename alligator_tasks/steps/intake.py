@@ -52,7 +52,7 @@ def batch_rows(run: Run) -> int:
 
 
 def read_head(source: Source) -> TableHead:
-    header, rows = source.read()
+    header, rows = (source.whole or source).read()
     most_rows = min(HEAD_ROWS, _HEAD_CELLS // max(len(header), 1) + 1)
     return TableHead(source.name, header, next(in_chunks(rows, most_rows, _HEAD_CHARACTERS), []))
 
@@ -100,6 +100,8 @@ def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[st
 
 def _report_unused(arrival: Arrival, corrector: Corrector) -> None:
     """One that fits nothing is no error, since its row may have been deleted; but it may be a typing mistake."""
+    if arrival.source.whole:
+        return
     if unused := [each for at, each in enumerate(arrival.corrected.in_force) if at not in corrector.used]:
         first, linked = unused[0], {column.name for column in arrival.columns if column.kind == "NE"}
         why = "" if first.column in linked else ", which is not an entity column; target_columns can make it one"

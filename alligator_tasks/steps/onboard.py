@@ -51,6 +51,9 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
             with _set_aside(run, plan, path.name):
                 sources += from_file(path, ReadOptions.of(run.settings))
     reached = {name for source in sources for name in source.known_as}.union(plan.failures)
+    if entity_list := run.retriever.graph.file:
+        plan.inputs.append(str(entity_list.resolve()))
+        reached |= {name for name in run.settings.read_as if name.partition("#")[0] == entity_list.name}
     for name in sorted(run.settings.read_as.keys() - reached):
         log.warning('read_as names "%s", which is no sheet or file of the input', name)
     for name in ("table_name", "correct_qids"):
@@ -60,7 +63,7 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
             )
     if name := run.settings.table_name or "":
         sources = [replace(source, name=name) for source in sources]
-    return admitted(run, plan, with_distinct_names(sources))
+    return admitted(run, plan, run.choose_rows(with_distinct_names(sources)))
 
 
 def _by_stored_name(run: Run, plan: Plan, corrections: RunCorrections) -> dict[str, Source]:

@@ -13,12 +13,23 @@ _NOT_LINKED = ("", "", "", "", "false", "", "")
 _NOBODY = Entity("", 0, "", "")
 _AGREES = 0.5
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_HIDDEN_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*(?:=|[+\-@][^\s;]{0,200}[(|!]))""")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 
 def as_text(text: str) -> str:
     """A spreadsheet takes a cell that begins with an apostrophe for text, never for a formula."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def as_inert_text(text: str) -> str:
+    """As `as_text`, also for a spreadsheet that trims cells, or that splits a line at semicolons and not at commas."""
+    return _HIDDEN_FORMULA.sub("'", as_text(text))
+
+
+def is_missing(text: str) -> bool:
+    """Of an added cell. In a list of which no member was found, it has only the separators."""
+    return not text.strip("|")
 
 
 def base_name(table: Table, index: int) -> str:

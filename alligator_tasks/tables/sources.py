@@ -28,6 +28,7 @@ class Source:
     read: Callable[[], TableRows]
     notes: Callable[[], dict[str, Any]] = dict  # How it was read, for the annotations.
     known_as: tuple[str, ...] = ()  # The keys of `read_as` that reach it.
+    whole: "Source | None" = None  # The table that this is a sample of. Its columns are read as that one's.
 
 
 def unchanging(name: str, origin: str, read: Callable[[], TableRows], notes: dict[str, Any] | None = None) -> Source:

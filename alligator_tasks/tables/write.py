@@ -20,6 +20,7 @@ from typing import Any, TextIO, cast
 from alligator_tasks.errors import OutputError
 from alligator_tasks.tables.locations import failing_as, is_local
 
+SPREADSHEET_ENCODING = "utf-8-sig"  # Without the mark at its start, Excel reads a file in the local code page.
 PARTIALS = ".*.partial"
 _PARTIAL = re.compile(r"\.[0-9a-f]{16}\.partial")
 _ABANDONED_SECONDS = 24 * 3600
@@ -121,8 +122,8 @@ class _UnixLines:
         self._write(line[:-2] + "\n")
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf-8") -> None:
+    with replacing(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
         csv.writer(_UnixLines(file)).writerows(rows)
 
 

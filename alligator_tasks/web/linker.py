@@ -12,6 +12,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 from alligator_tasks.airflow.rest import AirflowApi
 from alligator_tasks.errors import AlligatorError, InputError
+from alligator_tasks.graphs.list_index import list_file
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.plumbing.http import PassingFaultError
 from alligator_tasks.running.local import run_stages
@@ -27,6 +28,7 @@ from alligator_tasks.tables.sources import Source
 from alligator_tasks.web.state import hints_of
 from alligator_tasks.web.uploads import sources_in
 
+_LIST_COLUMNS = ("id_column", "label_column")
 _DAG = "link_tables"
 _POLL_SECONDS = 1.0
 _PATIENCE_SECONDS = 120.0  # For an Airflow that is restarting.
@@ -104,8 +106,9 @@ class Linker:
 
         graph = self._settings.graph or ""
         hints = {name: value for name, value in json.loads(job.hints).items() if name in _HINTS}
-        folder = Path(graph).expanduser()
-        conf = hints | _place(job) | {"graph": str(folder.resolve()) if folder.is_dir() else graph}
+        path, columns = Path(graph).expanduser(), {name: getattr(self._settings, name) for name in _LIST_COLUMNS}
+        conf = hints | _place(job) | {"graph": str(path.resolve()) if path.is_dir() or list_file(graph) else graph}
+        conf |= {name: header for name, header in columns.items() if header}
         run_id = f"serve__{job.ticket}"
         with closing(AirflowApi(self._settings)) as api:
             if not _completes(api, run_id, conf, pause):

@@ -82,7 +82,7 @@ def test_an_index_of_a_dump_keeps_its_names_and_facts(tmp_path, link_files):
     settings = {"graph": old / "dump-index", "target_columns": TOWN_COLUMNS, "add_columns": facts}
     rows = read_records(link_files(old / "inputs" / "towns.csv", **settings) / "towns.csv")
     assert [row["Town_id"] for row in rows[:5]] == TOWNS[:5]
-    assert list(rows[0].values())[-5:] == ["Westmarch", "48200", "1204-05-17", "01234", "54.5, -2.25"]
+    assert list(rows[0].values())[-6:] == ["Westmarch", "48200", "1204-05-17", "01234", "54.5, -2.25", "Q201"]
     assert (rows[0]["Town_desc"], rows[1]["Town_inception"]) == ("town in Westmarch", "1611")
 
 
@@ -91,5 +91,5 @@ def test_an_index_of_an_entity_list_keeps_its_ids_links_numbers_and_dates(tmp_pa
     settings = {"graph": old / "list-index", "target_columns": SUPPLIER_COLUMNS, "add_columns": facts}
     rows = read_records(link_files(old / "inputs" / "suppliers.csv", **settings) / "suppliers.csv")
     assert [row["Supplier_id"] for row in rows[:4]] == SUPPLIERS[:4]
-    assert list(rows[0].values())[-5:-1] == ["", "Anvil Mark Two", "1949-03-14", "1200"]
-    assert list(rows[1].values())[-5:] == ["Northwind Forge", "Skylark Booster", "1958", "85", "01234"]
+    assert list(rows[0].values())[-7:-3] == ["", "Anvil Mark Two", "1949-03-14", "1200"]
+    assert list(rows[1].values())[-7:-2] == ["Northwind Forge", "Skylark Booster", "1958", "85", "01234"]

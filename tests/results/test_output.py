@@ -109,9 +109,16 @@ def test_added_columns_hold_facts_about_matched_cells(link_files, tmp_path):
     path = write_rows(tmp_path / "t.csv", [*read_rows(FILMS), ["Zzyzx", 1, ""]])
     output = link_files(path, target_columns=COLUMNS, add_columns={"Director": "P27", 0: ["P57", "P1082"]})
     header, found, *_, unknown = read_rows(output / "t.csv")
-    assert header[-3:] == ["Director_country_of_citizenship", "Title_director", "Title_population"]
-    assert (found[-3:], unknown[-3:]) == (["Canada", "James Cameron", ""], [""] * 3)
-    assert [each["property"] for each in annotations(output, "t")["added_columns"]] == ["P27", "P57", "P1082"]
+    assert dict(zip(header[-5:], found[-5:], strict=True)) == {
+        "Director_country_of_citizenship": "Canada",
+        "Director_country_of_citizenship_id": "Q16",
+        "Title_director": "James Cameron",
+        "Title_director_id": "Q42574",
+        "Title_population": "",
+    }
+    assert unknown[-5:] == [""] * 5
+    described = [(each["property"], each["holds"]) for each in annotations(output, "t")["added_columns"]]
+    assert described == [("P27", "values"), ("P57", "values"), ("P1082", "values"), ("P27", "ids"), ("P57", "ids")]
 
 
 @pytest.mark.parametrize(
@@ -238,7 +245,7 @@ def test_a_dataframe_keeps_its_types_and_links_like_its_file(link_files, example
     expected = read_records(link_files(FILMS, add_columns={"Director": "P27"}) / "films.csv")
     pd.testing.assert_frame_equal(table.iloc[:, :3], frame)
     for name in ("Title_id", "Director_country_of_citizenship"):
-        assert table[name].tolist() == [row[name] for row in expected]
+        assert table[name].fillna("").tolist() == [row[name] for row in expected]
 
 
 def test_a_wrong_format_lists_the_choices(link_files):

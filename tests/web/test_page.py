@@ -1,5 +1,6 @@
 """The review page, in headless Chromium."""
 
+import codecs
 import json
 from contextlib import contextmanager
 
@@ -8,8 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from alligator_tasks.graphs.building.builder import build_index
 from tests.faults.mongod import require
-from tests.support.files import read_records, write_rows
-from tests.web.client import CITIES, FILMS, PATIENCE, SPRINGFIELD, TOKYO, Table, served, wait_for
+from tests.support.files import write_rows
+from tests.web.client import CITIES, FILMS, PATIENCE, SPRINGFIELD, TOKYO, Table, records, served, wait_for
 from tests.web.people import CASTS, NAMES, people_index
 
 pytestmark = pytest.mark.slow
@@ -46,7 +47,9 @@ def downloaded(page, name):
     page.get_by_text("Download", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("button", name=name).click()
-    return read_records(download.value.path())
+    content = download.value.path().read_bytes()
+    assert content.startswith(codecs.BOM_UTF8)
+    return records(content.decode("utf-8-sig"))
 
 
 def test_upload_correct_by_keyboard_relink_and_download(example_index):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.graphs.building.list_columns import FIELDS, SAMPLED_ROWS, ListColumns, find_columns
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF, OCCUPATION
 from alligator_tasks.linking.entities import Literals, is_item_id, key_of, pack_link, text_key, wikibase_id
@@ -17,8 +18,6 @@ from alligator_tasks.linking.values import read_angle, read_values
 from alligator_tasks.linking.vocabulary import LATITUDE_WORDS, LONGITUDE_WORDS
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import read_table
-
-_FIELDS = ("id", "label", "aliases", "description", "type", "sitelinks")
 
 _DECIMAL = re.compile(r"[-+]?\d+\.\d+(?:[eE][-+]?\d{1,2})?")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
@@ -32,6 +31,13 @@ _FULL_TURN = 360
 class ListOptions(NamedTuple):
     encoding: str | None = None
     link_columns: tuple[str, ...] = ()  # Columns that hold ids, although these are plain numbers.
+    id_column: str | None = None
+    label_column: str | None = None
+    reading: ReadOptions = ReadOptions()
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return self.reading._replace(encoding=self.encoding)
 
 
 class _Property(NamedTuple):
@@ -54,24 +60,26 @@ class Row(NamedTuple):
 
 
 def is_list(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".xlsx", ".parquet"))
+    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".parquet"))
 
 
 def _split(text: str) -> list[str]:
     return [value for each in text.split("|") if (value := each.strip())] if "|" in text else [text] * bool(text)
 
 
-def _rows(path: Path, encoding: str | None) -> Iterator[Row]:
-    header, rows = read_table(path, ReadOptions(encoding=encoding))
-    header = [name.strip().lower() if name.strip().lower() in _FIELDS else name.strip() for name in header]
-    if missing := [name for name in _FIELDS[:2] if name not in header]:
-        raise InputError(f'{path.name} has no column "{missing[0]}"; its columns are {", ".join(header)}')
-    if repeated := [name for name in header if name and header.count(name) > 1]:
-        raise InputError(f'{path.name} has two columns "{repeated[0]}"; put several values in one, with | between')
+def list_columns(path: Path, options: ListOptions) -> tuple[list[str], ListColumns]:
+    """The headers, and what they stand for."""
+    header, rows = read_table(path, options.read_options)
+    head = list(islice(rows, SAMPLED_ROWS))
+    return header, find_columns(path.name, header, head, options.id_column, options.label_column)
+
+
+def _rows(path: Path, options: ListOptions, columns: ListColumns) -> Iterator[Row]:
+    header, rows = read_table(path, options.read_options)
     for number, cells in enumerate(rows, 1):
-        row = {name: text for name, cell in zip(header, cells, strict=True) if name and (text := cell.strip())}
+        row = columns.cells(cells)
         if row and "id" not in row:
-            raise InputError(f"{path.name}: data row {number} has no id")
+            raise InputError(f'{path.name}: data row {number} has no id in "{header[columns.id]}"')
         if not row.get("sitelinks", "0").isdecimal():
             raise InputError(f'{path.name}: sitelinks of {row["id"]} must be a count, not "{row["sitelinks"]}"')
         if row:
@@ -122,6 +130,7 @@ class EntityLists:
 
     def __init__(self, paths: Sequence[Path], options: ListOptions) -> None:
         self._paths, self._options = paths, options
+        self._columns = {path: list_columns(path, options)[1] for path in paths}
         self.ids: set[str] = set()
         self._samples: dict[Path, dict[str, list[tuple[str, str]]]] = {path: defaultdict(list) for path in paths}
         repeated, item_ids = set(), defaultdict(list)
@@ -134,14 +143,14 @@ class EntityLists:
             for name, text in row.cells.items():
                 if len(sample := self._samples[row.path][name]) < _SAMPLED_VALUES:
                     sample += [(own, value) for value in _split(text)]
-        self._headers = {name for columns in self._samples.values() for name in columns} - set(_FIELDS)
+        self._headers = {name for columns in self._samples.values() for name in columns} - set(FIELDS)
         if unknown := [name for name in options.link_columns if name not in self._headers | {"type"}]:
             raise SettingsError(f'link_columns names "{unknown[0]}", under which no entity list has a value')
         self._own_item_ids = {each for path, ids in item_ids.items() if not self._uses_wikibase(path) for each in ids}
         self._check_repeated(repeated)
 
     def _all_rows(self) -> Iterator[Row]:
-        return (row for path in self._paths for row in _rows(path, self._options.encoding))
+        return (row for path in self._paths for row in _rows(path, self._options, self._columns[path]))
 
     def _check_repeated(self, ids: set[str]) -> None:
         rows: dict[str, list[Row]] = defaultdict(list)
@@ -227,13 +236,13 @@ class EntityLists:
         return key, pack_card(card), b"".join(pack_link(*link) for link in links), *literals.packed()
 
     def records(self, path: Path) -> Iterator[list[Record]]:
-        names = [name for name in self._samples[path] if name not in _FIELDS]
+        names = [name for name in self._samples[path] if name not in FIELDS]
         properties = {
             name: _Property(key_of(name), self._holds_links(path, name), self._holds_angles(path, name))
             for name in names
         }
         types: dict[str, int] = {}
-        rows = _rows(path, self._options.encoding)
+        rows = _rows(path, self._options, self._columns[path])
         while chunk := [self._record(row, properties, types) for row in islice(rows, _CHUNK)]:
             yield chunk
         # Types and properties without a row of their own go by the name they were given.

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from alligator_tasks.errors import GraphError
+from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index import layout
 from alligator_tasks.graphs.index.finder import Finder
 from alligator_tasks.graphs.index.finder_layout import FINDER
@@ -18,6 +19,7 @@ from alligator_tasks.linking.entities import Entity, Statements, longer_names, p
 from alligator_tasks.settings import Settings
 
 _MAPPED_BYTES = 256 << 20
+_SAMPLED_HOLDERS = 200
 
 
 def _entity(key: int, card: Card, name: int) -> Entity:
@@ -82,6 +84,13 @@ class LocalIndex(Finder, Graph):
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         return {key: (literals, texts) for key, literals, texts in self._select("literals, texts", keys)}
+
+    def may_link(self, prop: int) -> bool:
+        """As the first entities that have the property show. A statement's record begins with its property."""
+        query = "select key from entities where instr(objects, ?1) or instr(literals, ?1) limit ?2"
+        with self._lock:
+            holders = self._db.execute(query, (prop.to_bytes(8, "little", signed=True), _SAMPLED_HOLDERS)).fetchall()
+        return any(fact.id for own in facts(self, [key for (key,) in holders], [prop]).values() for fact in own)
 
     def close(self) -> None:
         with self._lock:

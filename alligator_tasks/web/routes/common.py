@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 import msgspec
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
@@ -15,6 +15,7 @@ from alligator_tasks.web.service import Service
 from alligator_tasks.web.state import TableState
 
 TABLE = "/datasets/{dataset}/tables/{table}"
+ForExcel = Annotated[bool, Query(description="CSV that Excel opens with its accents, and with no cell as a formula.")]
 _FAULTS = {
     400: "The input or the cursor is wrong, or the name is taken.",
     401: "The token is missing or wrong.",

@@ -1,5 +1,6 @@
 """The review queue, decisions, and the corrections that they become."""
 
+import codecs
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.mentions import LONGEST_NAME
 from alligator_tasks.tables.corrections import corrections_csv
 from alligator_tasks.web import schemas, views
-from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router
+from alligator_tasks.web.routes.common import TABLE, ForExcel, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
 from alligator_tasks.web.views import View
 
@@ -76,9 +77,9 @@ def read_corrections(service: TheService, state: TheTable) -> View:
 
 
 @router.get(f"{TABLE}/corrections.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
-def download_corrections(service: TheService, state: TheTable) -> Response:
+def download_corrections(service: TheService, state: TheTable, excel: ForExcel = False) -> Response:
     """As a file for `alligator link --corrections`."""
-    content = corrections_csv(state.name, service.corrections(state)[0])
+    content = codecs.BOM_UTF8 * excel + corrections_csv(state.name, service.corrections(state)[0])
     return Response(content, headers=attachment(f"{state.name}.corrections.csv"), media_type="text/csv")
 
 

@@ -11,10 +11,10 @@ from fastapi import Form, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.results.export import MEDIA_TYPES, export
+from alligator_tasks.results.export import MEDIA_TYPES, export, write_for_spreadsheet
 from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.web import schemas, views
-from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, attachment, new_router, strict_json
+from alligator_tasks.web.routes.common import TABLE, ForExcel, TheService, TheTable, attachment, new_router, strict_json
 from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathName
 from alligator_tasks.web.scratch import scratch_folder
 from alligator_tasks.web.uploads import packed_rows, safe_file_name
@@ -97,7 +97,10 @@ def read_status(service: TheService, state: TheTable) -> View:
 
 @router.get(f"{TABLE}/download", response_class=Response, responses={200: {"content": _DOWNLOADS}})
 def download(
-    service: TheService, state: TheTable, format: Literal["csv", "xlsx", "parquet", "ttl", "nt", "json"] = "csv"
+    service: TheService,
+    state: TheTable,
+    format: Literal["csv", "xlsx", "parquet", "ttl", "nt", "json"] = "csv",
+    excel: ForExcel = False,
 ) -> Response:
     """The table as `alligator link` writes it, with every correction so far; `json` gives its annotations."""
     stored = state.results()
@@ -109,7 +112,11 @@ def download(
         return Response(content, headers=attachment(f"{state.name}.annotations.json"), media_type="application/json")
     # Written first, so that a failure is an error rather than half a file. Once open, it needs no name.
     with scratch_folder() as folder:
-        export(table, path := folder / f"table.{format}", format, service.settings.rdf_base)
+        path = folder / f"table.{format}"
+        if excel and format == "csv":
+            write_for_spreadsheet(table, path)
+        else:
+            export(table, path, format, service.settings.rdf_base)
         headers = attachment(f"{state.name}.{format}") | {"Content-Length": str(path.stat().st_size)}
         file = path.open("rb")
 

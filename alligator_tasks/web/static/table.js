@@ -6,12 +6,12 @@ import { showGrid } from "./grid.js";
 import { showQueue } from "./queue.js";
 
 const DOWNLOADS = {
-  "Table, as CSV": "download?format=csv",
+  "Table, as CSV": "download?format=csv&excel=true",
   "Table, as Excel": "download?format=xlsx",
   "Table, as Parquet": "download?format=parquet",
   "Graph, as Turtle": "download?format=ttl",
   "Types and relations, as JSON": "download?format=json",
-  "Corrections, as CSV": "corrections.csv",
+  "Corrections, as CSV": "corrections.csv?excel=true",
 };
 
 /** Single keys, unless they are meant for a field or a button, or for the browser. */

@@ -10,7 +10,7 @@ given = $(filter command file,$(firstword $(origin $(1))))
 option = $(if $(and $(call given,$(2)),$($(2))),$(1) "$$$(2)")
 
 .DEFAULT_GOAL := help
-.PHONY: help install lock run-local airflow train accuracy benchmark test test-slow lint format
+.PHONY: help install lock run-local airflow train accuracy benchmark test test-slow test-newest lint format
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -44,6 +44,11 @@ test: install ## Run the tests, except the slow ones
 
 test-slow: install ## Run the slow tests
 	$(BIN)/pytest -m slow
+
+test-newest: install ## Parse and run our DAGs on the newest Airflow allowed, in .venv-newest
+	scripts/newest-airflow.sh tests/airflow/test_parsing.py tests/airflow/test_forms.py \
+		tests/airflow/test_credentials.py 'tests/airflow/test_dags_test.py::test_dags_test_gives_the_bytes_of_the_local_run[7]' \
+		tests/web/test_airflow.py
 
 lint: install ## Check style and types, in Python and JavaScript, and the direction of imports
 	$(BIN)/ruff check .

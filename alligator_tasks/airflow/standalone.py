@@ -20,7 +20,7 @@ from alligator_tasks.airflow.services import Service, end
 from alligator_tasks.discovery import IN_ERROR, dag_id_of, get_pipeline_classes
 from alligator_tasks.errors import AlligatorError, SettingsError
 from alligator_tasks.plumbing.http import PassingFaultError
-from alligator_tasks.plumbing.locks import open_private, try_lock
+from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.tables.write import replacing
@@ -133,10 +133,10 @@ def serve(settings: Settings, port: int) -> None:
     with ExitStack() as stack:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = stack.enter_context(open_private(folder / "lock"))
+            alone = stack.enter_context(locked(folder / "lock", wait=False, create=True))
         except OSError as error:
             raise AlligatorError(f"Cannot keep Airflow's files in {folder}: {error.strerror or error}") from None
-        if not try_lock(lock):
+        if not alone:
             raise AlligatorError(f"An Airflow is already running from {folder}")
         port = free_port(port)
         if not settings.mongo_uri:

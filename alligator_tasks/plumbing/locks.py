@@ -1,26 +1,23 @@
-"""Files that only their owner can read, and locks that end with their process."""
+"""Locks on files and folders. The kernel releases them however their holder dies."""
 
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
-def open_private(path: Path) -> Iterator[int]:
-    """Yield a descriptor for appending to or locking `path`, which is created for its owner alone."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+def locked(path: Path, *, wait: bool = True, shared: bool = False, create: bool = False) -> Iterator[bool]:
+    """Yields whether the lock was had. With `create`, the path is a file, which is made for its owner alone."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o600)
+    held = False
     try:
-        yield descriptor
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        yield held
     finally:
+        with suppress(OSError):  # Closing alone would keep the lock if another thread had forked meanwhile.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
-
-
-def try_lock(descriptor: int) -> bool:
-    """Take the exclusive lock if nobody else holds a lock of either kind."""
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from alligator_tasks.errors import AlligatorError, SettingsError
-from alligator_tasks.plumbing.locks import open_private, try_lock
+from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.store.database import LAYOUTS, Database, Document
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ def format_1_databases(folder: Path, scratch: Path) -> Iterator[Mapping[str, Rea
             f'install the "migrate" extra (pip install {_READER}) and run this again'
         ) from None
     with ExitStack() as stack:
-        if not try_lock(stack.enter_context(open_private(folder / "supervisor.lock"))):
+        if not stack.enter_context(locked(folder / "supervisor.lock", wait=False, create=True)):
             raise AlligatorError(
                 f"Release 0.1.0 is still using {folder}. End its commands, and run this again 30 seconds later"
             )

@@ -1,7 +1,6 @@
 """Where the SQLite files lie under ALLIGATOR_HOME, and how they come to be there: whole, or not at all."""
 
 import errno
-import fcntl
 import logging
 import os
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.plumbing.locks import open_private, try_lock
+from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.store.database import Database
 from alligator_tasks.store.formats import copy_format_1, format_1_databases, upgrade
 from alligator_tasks.store.sqlite import SqliteDatabase
@@ -85,15 +84,11 @@ def open_sqlite(home: Path, name: str) -> Iterator[Database]:
         _keep_private(path.parent)
         if not path.exists():
             home.mkdir(parents=True, exist_ok=True)
-            with open_private(home / f"{_FOLDER}.lock") as lock:
-                if not try_lock(lock) and (home / _FORMER_FOLDER).exists():
+            with locked(lock := home / f"{_FOLDER}.lock", wait=False, create=True) as free:
+                if not free and (home / _FORMER_FOLDER).exists():
                     log.info("Waiting for another command to set up the database")
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                try:
-                    _create(home, path)
-                finally:
-                    # Closing would not release the lock if another thread had forked meanwhile.
-                    fcntl.flock(lock, fcntl.LOCK_UN)
+            with locked(lock, create=True):
+                _create(home, path)
     except OSError as error:
         raise AlligatorError(
             f"Cannot keep the database in {path.parent}: {error.strerror or error}. "

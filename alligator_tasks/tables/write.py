@@ -1,7 +1,6 @@
 """Writes files so that they are either whole or as they were."""
 
 import csv
-import fcntl
 import io
 import os
 import re
@@ -13,11 +12,12 @@ import tempfile
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO, cast
 
 from alligator_tasks.errors import OutputError
+from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.tables.locations import failing_as, is_local
 
 SPREADSHEET_ENCODING = "utf-8-sig"  # Without the mark at its start, Excel reads a file in the local code page.
@@ -28,21 +28,6 @@ _ABANDONED_SECONDS = 24 * 3600
 
 def _host_prefix() -> str:
     return f".{zlib.crc32(socket.gethostname().encode()):08x}"
-
-
-@contextmanager
-def _locked(folder: Path, operation: int) -> Iterator[bool]:
-    """Whether the lock was had. The kernel releases it however its holder dies."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, operation)
-            held = True
-        except OSError:
-            held = False
-        yield held
-    finally:
-        os.close(descriptor)
 
 
 def _remove(partial: Path) -> None:
@@ -56,7 +41,7 @@ def remove_partials(folder: Path) -> None:
     """Deletes what killed writers left. Living ones share a lock on the folder, and then this waits for another run."""
     if not is_local(folder):
         return
-    with suppress(OSError), _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as alone:
+    with suppress(OSError), locked(folder, wait=False) as alone:
         for path in folder.glob(PARTIALS) if alone else ():
             # A network file system may not show us another machine's lock.
             unlocked = path.name.startswith(_host_prefix()) or path.stat().st_mtime < time.time() - _ABANDONED_SECONDS
@@ -69,11 +54,11 @@ def partial_in(folder: Path) -> Iterator[Path]:
     """A hidden name for a file or folder. It is removed after the block or, if we are killed, by a later run."""
     partial = folder / f"{_host_prefix()}{secrets.token_hex(4)}.partial"
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder, fcntl.LOCK_SH):
-        try:
-            yield partial
-        finally:
-            _remove(partial)
+    with ExitStack() as stack:
+        with suppress(OSError):  # Some file systems have no locks.
+            stack.enter_context(locked(folder, shared=True))
+        stack.callback(_remove, partial)
+        yield partial
 
 
 def keep_permissions(old: Path, new: Path) -> None:

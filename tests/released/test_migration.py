@@ -10,7 +10,7 @@ import bson
 import pytest
 
 from alligator_tasks.cli import main
-from alligator_tasks.plumbing.locks import open_private, try_lock
+from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.database import CHUNKS, LAYOUTS
 from alligator_tasks.store.formats import FORMAT
@@ -81,8 +81,8 @@ def test_without_the_extra_one_line_says_what_to_install(old, monkeypatch, capsy
 
 
 def test_a_folder_that_the_old_release_is_using_is_not_copied(old, capsys):
-    with open_private(old / "home/database/supervisor.lock") as lock:
-        assert try_lock(lock) and main(["tables"]) == 1
+    with locked(old / "home/database/supervisor.lock", create=True):
+        assert main(["tables"]) == 1
     assert "Release 0.1.0 is still using" in capsys.readouterr().err
 
 

@@ -28,4 +28,4 @@ else
   echo "There is no $standin; training on the local index alone." >&2
 fi
 "$bin/alligator" train "$data/tables/train" "$data/field" "${graphs[@]}" --output "$output" "$@"
-[[ ! -f $output/README.md ]] || "$bin/python" -m alligator_tasks.ranking.card "$output/README.md"
+[[ ! -f $output/README.md ]] || "$bin/python" scripts/model_card.py "$output/README.md"

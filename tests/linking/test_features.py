@@ -1,7 +1,7 @@
 """What holds for all features. Each set's own tests see to it that every feature has its cases."""
 
-from alligator_tasks.ranking.card import with_features
 from alligator_tasks.ranking.model import ALLIGATOR_FEATURES, STAGES, shipped
+from scripts.model_card import with_features
 
 SETS = dict.fromkeys(each for sets in STAGES.values() for each in sets)
 FEATURES = [pair for each in SETS for pair in each.functions.items()]
@@ -22,4 +22,4 @@ def test_a_reranker_can_have_all_of_alligators_features():
 
 def test_the_model_card_lists_the_features_as_they_are():
     card = (shipped("ranker").parent / "README.md").read_text()
-    assert card == with_features(card), "Run: python -m alligator_tasks.ranking.card models/README.md"
+    assert card == with_features(card), "Run: make format"

@@ -1,4 +1,4 @@
-"""The model card's list of features, from their docstrings: `python -m alligator_tasks.ranking.card CARD`."""
+"""Writes the list of features in a model card, from their docstrings: `python scripts/model_card.py CARD`."""
 
 import sys
 from collections.abc import Iterator

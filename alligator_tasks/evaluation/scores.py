@@ -1,6 +1,6 @@
 """SemTab's precision, recall and F1, and how well scores are calibrated."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,10 +46,9 @@ def rates(earned: float, answered: int, answerable: int) -> Score:
     return {"f1": round(f1, 3), "precision": round(precision, 3), "recall": round(recall, 3)}
 
 
-def _type_credit(folder: Path) -> Callable[[str, str], float]:
-    """Part credit for a class above or below the true one."""
-    credits = type_credits(folder)
-    return lambda truth, answer: 1.0 if truth == answer else credits.get(truth, {}).get(answer, 0.0)
+def _credit(truths: Sequence[str], answer: str, related: Mapping[str, Mapping[str, float]]) -> float:
+    """A class above or below the true one earns a part."""
+    return max((1.0 if truth == answer else related.get(truth, {}).get(answer, 0.0) for truth in truths), default=0)
 
 
 def _flat(answers: Answers) -> dict[tuple[object, ...], list[str]]:
@@ -61,10 +60,10 @@ def score_submission(table_set: Path, submission: Path) -> dict[str, Score]:
     scores = {}
     for task in TASKS:
         if gold := _flat(read_answers(table_set / "gt" / f"{task}_gt.csv", task)):
-            credit = _type_credit(table_set / "gt") if task == "cta" else lambda truth, answer: float(truth == answer)
+            related = type_credits(table_set / "gt") if task == "cta" else {}
             submitted = _flat(read_answers(submission / f"{task}.csv", task))
             given = {target: ids[0] for target, ids in submitted.items() if ids and target in gold}
-            earned = sum(max((credit(t, answer) for t in gold[target]), default=0) for target, answer in given.items())
+            earned = sum(_credit(gold[target], answer, related) for target, answer in given.items())
             scores[task] = rates(earned, len(given), sum(map(bool, gold.values())))
     if not scores:
         raise InputError(f"{table_set} has no ground truth: gt/cea_gt.csv is missing or empty")

@@ -15,6 +15,7 @@ from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.settings import TargetColumns
+from alligator_tasks.tables.options import filled_up
 
 
 @dataclass
@@ -30,16 +31,7 @@ class Example:
 
 
 def batches(tables: Sequence[GoldTable], size: int = 1500) -> Iterator[list[GoldTable]]:
-    batch: list[GoldTable] = []
-    cells = 0
-    for table in tables:
-        batch.append(table)
-        cells += len(table.rows) * len(table.entity_columns)
-        if cells >= size:
-            yield batch
-            batch, cells = [], 0
-    if batch:
-        yield batch
+    return filled_up(tables, lambda table: len(table.rows) * len(table.entity_columns), size)
 
 
 def _batch(tables: Sequence[GoldTable], retriever: Retriever) -> Batch:

@@ -92,12 +92,6 @@ class Model:
         if width != len(self.features):
             raise SettingsError(f"{path.name} takes {width} features; name them, in order, in {listed.name}")
 
-    def refusal(self, feature: str) -> SettingsError:
-        return SettingsError(
-            f'{self.path} asks for a feature "{feature}" that its stage does not have. If an earlier release trained '
-            f"it, make it again from its gold: alligator train GOLD --graph GRAPH --output {self.path.parent}"
-        )
-
     def matrix(self, feature: Callable[[str], Array], pairs: int) -> Array:
         """A row for each pair."""
         columns = np.empty((len(self.features), pairs), np.float32)
@@ -135,7 +129,10 @@ def configured_model(settings: Settings, name: str) -> Model:
     model = Model(path)
     known = {each for features in STAGES[name] for each in features.functions}.union(ALLIGATOR_COLUMN_FEATURES)
     if unknown := [each for each in model.features if each not in known]:
-        raise model.refusal(unknown[0])
+        raise SettingsError(
+            f'{path} asks for a feature "{unknown[0]}" that its stage does not have. If an earlier release trained '
+            f"it, make it again from its gold: alligator train GOLD --graph GRAPH --output {path.parent}"
+        )
     return model
 
 

@@ -81,12 +81,8 @@ def _type_lessons(found: Iterable[Example], models: Models) -> Iterator[tuple[Ar
                 credit = np.array([gold.types.get(view.column, {}).get(ids[key][0], 0.0) for key in view.keys])
                 if credit.any():
                     matrix = np.stack(list(TYPE_FEATURES.compute(view).values()), 1)
-                    yield (
-                        matrix,
-                        credit**_NEAR_TYPE,
-                        np.array([len(credit)]),
-                        np.array([gold.weight**0.7 * len(gold.rows) ** 0.5]),
-                    )
+                    weight = gold.weight**0.7 * len(gold.rows) ** 0.5
+                    yield matrix, credit**_NEAR_TYPE, np.array([len(credit)]), np.array([weight])
 
 
 def train_typer(found: Sequence[Example], models: Models, output: Path, seed: int) -> None:
@@ -99,12 +95,7 @@ def train_typer(found: Sequence[Example], models: Models, output: Path, seed: in
 
 
 def train(
-    found: Sequence[Example],
-    output: Path,
-    seed: int,
-    start: Models | None = None,
-    without: Collection[str] = (),
-    recipe: Recipe = Recipe(),  # noqa: B008
+    found: Sequence[Example], output: Path, seed: int, start: Models | None = None, without: Collection[str] = ()
 ) -> Models:
     """With `start`, adapts those models. `without` lists prefixes of features to leave out."""
     if not any(each.right.any() for each in found):
@@ -118,7 +109,7 @@ def train(
         log.info("Fitting %s on %s cells, %d features", path.name, f"{len(taught.sizes):,}", len(names))
         begun = load_keras(start[stage].path) if start else None
         slopes = [LEAST_SLOPES.get(name, 0.0) for name in names]
-        network.save(network.fit(taught, _ADAPTING if start else recipe, seed, begun, slopes), names, path)
+        network.save(network.fit(taught, _ADAPTING if start else Recipe(), seed, begun, slopes), names, path)
         return Model(path)
 
     names = [*NAME_FEATURES.functions, *ROW_FEATURES.functions]

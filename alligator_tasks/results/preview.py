@@ -7,7 +7,7 @@ from alligator_tasks.linking.grid import column_texts
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.results.report import counted, counts, reading_lines
 from alligator_tasks.results.table import LinkedTable
-from alligator_tasks.tables.notes import remarks
+from alligator_tasks.tables.options import remarks
 
 _HEADER = ("row", "cell", "outcome", "score", "entity")
 _WIDTHS = (12, 40, 9, 5, 70)  # The most, in characters.

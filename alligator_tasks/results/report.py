@@ -10,7 +10,7 @@ from alligator_tasks.linking.table import Table
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.store.scratch import is_scratch
 from alligator_tasks.store.tables import Outcome, StoredTable, Withheld
-from alligator_tasks.tables.notes import remarks
+from alligator_tasks.tables.options import remarks
 
 _MOST_DETAILED = 10
 

@@ -13,7 +13,8 @@ from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.entities import STATEMENT, Entity, key_of, wikibase_id
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.store.corrections import Meaning
+from alligator_tasks.store.corrections import Kept, Meaning
+from alligator_tasks.store.packing import digest
 
 _REMEMBERED = 50_000
 _MOST_NAMESAKES = 50
@@ -60,6 +61,7 @@ class IdCheck:
         self._entities = Memo(self._load_entities, _REMEMBERED)
         self._facts = Memo(self._load_facts, _REMEMBERED)
         self._hits = Memo(self._load_hits, _REMEMBERED)
+        self._objections: dict[str, Objection | None] = {}
 
     def _load_entities(self, ids: list[str]) -> list[Entity | None]:
         found = self._graph.entities(list(map(key_of, ids)))
@@ -167,23 +169,23 @@ class IdCheck:
             return None
         return Objection("it was decided for another graph")
 
-    def objections(self, decisions: Sequence[tuple[Correction, Meaning]]) -> list[Objection | None]:
-        """None for each decision that holds here."""
-        entities = self.entities(correction.id for correction, _ in decisions)
+    def _objection(self, correction: Correction, then: Meaning | None, entity: Entity | None) -> Objection | None:
+        if correction.id and not entity:
+            return Objection("this graph has no such entity", final=True)
+        if not then or then.graph == self.identity:
+            return None
+        if not entity:
+            return self._against_none(then.mention or correction.value, then)
+        if self._is_meant(entity, then) if then.name else self.has(then.landmarks):
+            return None
+        here = f'"{name_of(entity)}"' + (f" ({entity.description})" if entity.description else "")
+        return Objection(f'that id was "{then.name}", and here is {here}' if then.name else f"here that id is {here}")
 
-        def objection(correction: Correction, then: Meaning) -> Objection | None:
-            entity = entities.get(correction.id)
-            if correction.id and not entity:
-                return Objection("this graph has no such entity", final=True)
-            if then.graph == self.identity:
-                return None
-            if not entity:
-                return self._against_none(then.mention or correction.value, then)
-            if self._is_meant(entity, then) if then.name else self.has(then.landmarks):
-                return None
-            here = f'"{name_of(entity)}"' + (f" ({entity.description})" if entity.description else "")
-            return Objection(
-                f'that id was "{then.name}", and here is {here}' if then.name else f"here that id is {here}"
-            )
-
-        return [objection(*each) for each in decisions]
+    def objections(self, decisions: Sequence[Kept]) -> list[Objection | None]:
+        """None for each decision that holds here. The graph is asked about each only once, and about many at a time."""
+        keys = [digest(each.correction, each.meaning) for each in decisions]
+        if new := {key: each for key, each in zip(keys, decisions, strict=True) if key not in self._objections}:
+            entities = self.entities(each.correction.id for each in new.values())
+            for key, each in new.items():
+                self._objections[key] = self._objection(each.correction, each.meaning, entities.get(each.correction.id))
+        return [self._objections[key] for key in keys]

@@ -84,20 +84,17 @@ class Recognition:
     def __init__(self, run: Run, corrections_file: str) -> None:
         self._run, self._file, store = run, corrections_file, run.store
         self.kept = store.corrections.of_dataset(run.dataset)
-        self._known = {
+        self.known = {
             name: Known(store, run.dataset, name, latest, self.kept.get(name, []))
             for name, latest in store.tables.latest(run.dataset).items()
         }
-        self._corrected = [each for each in self._known.values() if each.kept]
+        self._corrected = [each for each in self.known.values() if each.kept]
         self._by_name: dict[str, list[Known]] = defaultdict(list)
-        for each in self._known.values():
+        for each in self.known.values():
             for name in each.names:
                 self._by_name[name].append(each)
         self._claimed: set[Known] = set()
         self._is_in_its_file = cache(self._look_in_its_file)
-
-    def is_stored(self, name: str) -> bool:
-        return name in self._known
 
     def place(self, sources: Sequence[Source]) -> list[Placement]:
         placements, moves = list(map(Placement, sources)), list[_Move]()
@@ -122,11 +119,11 @@ class Recognition:
         """Another run may be storing another table of the same name just now. The first to claim it has it."""
         run, refused = self._run, set[str]()
         while True:
-            taken = refused.union(self._known)
+            taken = refused.union(self.known)
             for each in placements:
                 each.name = self._name(each, taken)
                 taken.add(each.name)
-            new = {each.name: each.source.origin for each in placements if each.name not in self._known}
+            new = {each.name: each.source.origin for each in placements if each.name not in self.known}
             if run.scratch or not (lost := run.store.names.claim(run.id, run.dataset, new)):
                 return
             refused |= lost
@@ -144,7 +141,7 @@ class Recognition:
             return
         here = [each for each in self._by_name[source.name] if each.origin == source.origin]
         if (self._run.dataset, source.name) in self._run.pipeline.get_stored_tables():
-            placement.own = self._known.get(source.name)
+            placement.own = self.known.get(source.name)
         else:
             verdicts = {each: placement.likeness(each, same_place=True) for each in here if each.kept}
             same = [each for each, verdict in verdicts.items() if verdict == Likeness.SAME]
@@ -192,10 +189,9 @@ class Recognition:
         may_be_renamed = known.is_named_after_its_file and not self._run.settings.table_name
         if self._is_nameless(source) or not (source.name in known.names or may_be_renamed):
             return False
-        return known.origin == source.origin or self._is_gone(known, placement.file)
-
-    def _is_gone(self, known: Known, looking_from: str = "") -> bool:
-        return bool(known.file) and not self._is_in_its_file(known, looking_from == known.file)
+        if known.origin == source.origin:
+            return True
+        return bool(known.file) and not self._is_in_its_file(known, placement.file == known.file)
 
     def _look_in_its_file(self, known: Known, in_the_input: bool) -> bool:
         """If that cannot be told, it is."""
@@ -226,7 +222,7 @@ class Recognition:
             settled.update(rivals)
 
     def _adopt(self, name: str, placements: Sequence[Placement]) -> None:
-        if not ((known := self._known.get(name)) and known.kept):
+        if not ((known := self.known.get(name)) and known.kept):
             others = ", ".join(each.name for each in self._corrected[:20]) or "none"
             log.warning("adopt_corrections: no stored table %r has corrections; those that have: %s", name, others)
             return

@@ -46,7 +46,6 @@ class RunCorrections:
         self.file = str(self._path.resolve()).encode(errors="backslashreplace").decode() if self._path else ""
         self._recognition = Recognition(run, self.file)
         self.placements = self._recognition.place(sources)
-        self._objections: dict[str, Objection | None] = {}
 
     def of_tables(self, names: Mapping[str, Source]) -> dict[str, Corrected]:
         """By stored name, for the inputs that are still in the run."""
@@ -56,7 +55,7 @@ class RunCorrections:
             called = {name: {each.filed.table for each in table.kept} for name, table in tables.items()}
             lines = lines_by_table(self._run, self._path, names, called, self.id_check)
         for name, table in tables.items():
-            self._consult(table.kept)
+            self.id_check.objections(table.kept)  # All at once, since each is asked about below.
             if name in lines:
                 table.kept = changes.with_file(table.kept, self.file, lines[name], self._holds, self.id_check.meanings)
             if self._run.settings.confirm_corrections:
@@ -80,7 +79,7 @@ class RunCorrections:
             )
             found = found if known.name == placement.name else [replace(each, key="") for each in found]
             kept += [each for each in found if cells_of(each.correction) not in decided]
-        if not self._recognition.is_stored(placement.name):  # An upload may be corrected while it waits.
+        if placement.name not in self._recognition.known:  # An upload may be corrected while it waits.
             kept += self._for_this_graph([each for each in self._before(placement) if not each.is_line], bare_only=True)
         return oldest_first(kept)
 
@@ -91,27 +90,15 @@ class RunCorrections:
             for each, meaning in zip(kept, meanings, strict=True)
         ]
 
-    def _consult(self, kept: Sequence[Kept]) -> None:
-        """Asks the graph about many at once."""
-        asked = {
-            digest(each.correction, each.meaning): (each.correction, each.meaning) for each in kept if each.meaning
-        }
-        new = {key: decision for key, decision in asked.items() if key not in self._objections}
-        self._objections.update(zip(new, self.id_check.objections(list(new.values())), strict=True))
-
-    def _objection(self, each: Kept) -> Objection | None:
-        if (key := digest(each.correction, each.meaning)) not in self._objections:
-            self._consult([each])
-        return self._objections[key]
-
     def _holds(self, each: Kept) -> bool:
-        return self._objection(each) is None
+        return self.id_check.objections([each]) == [None]
 
     def _objected(self, kept: Sequence[Kept]) -> list[tuple[Kept, Objection]]:
         """The latest for each cell that has no decision in this graph."""
         decided = {cells_of(each.correction) for each in kept if self._holds(each)}
         latest = {cells_of(each.correction): each for each in kept}
-        return [(each, why) for key, each in latest.items() if key not in decided and (why := self._objection(each))]
+        undecided = [each for cells, each in latest.items() if cells not in decided]
+        return [(each, why) for each, why in zip(undecided, self.id_check.objections(undecided), strict=True) if why]
 
     def _confirmed(self, kept: Sequence[Kept]) -> list[Kept]:
         """Each also stays as it was, for the graph that it was made for."""

@@ -204,6 +204,6 @@ class TableReview:
             rows, links = self.slice_with(row, column)
             answer = Correction(self._header[column], rows.cells[row - rows.first][column], ids[0] if ids else "")
             entity = next((each for each in links.entities if each.id == answer.id), None)
-            if id_check.objections([(answer, as_shown(graph, entity, links.entities))]) == [None]:
+            if id_check.objections([Kept(answer, as_shown(graph, entity, links.entities))]) == [None]:
                 held[key] = given
         return held

@@ -1,7 +1,7 @@
 """Decisions on a linked table, whose graph need not be the one that the server has now."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.entities import Entity, key_of
@@ -19,22 +19,18 @@ class Validity:
     """What a table shows is about the graph that it was linked to. The server's may speak for that one only if it
     is a build of it, or another route to it."""
 
-    def __init__(self, stored: StoredTable, search: EntitySearch, linked: Callable[[], Iterable[Entity]]) -> None:
+    def __init__(self, stored: StoredTable, search: EntitySearch, linked: Callable[[], list[Entity]]) -> None:
         self._graph, self._applied = stored.produced_by["graph"], set(stored.corrections)
-        self._search, self._linked = search, linked
+        self._search, self._linked = search, cache(linked)
         self._is_kin = cache(self._ask_if_kin)
         self._found = Memo(self._load, _REMEMBERED)
         self._verdicts: dict[str, bool] = {}
-
-    @cached_property
-    def _entities(self) -> list[Entity]:
-        return list(self._linked())
 
     def _ask_if_kin(self, identity: str | None) -> bool:
         if identity in (None, self._graph):
             return identity is not None
         with self._search.id_check() as id_check:
-            return not (marks := landmarks(self._entities)) or id_check.has(marks)
+            return not (marks := landmarks(self._linked())) or id_check.has(marks)
 
     def _is_its_own(self, each: Kept) -> bool:
         if each.meaning is None or digest(each.correction) in self._applied:
@@ -46,8 +42,7 @@ class Validity:
         others = [each for each in kept if not self._is_its_own(each)]
         if not others or not self._is_kin(identity := self._search.identity_if_any()):
             return list(filter(self._is_its_own, kept))
-        asked = {digest(identity, each): (each.correction, each.meaning) for each in others if each.meaning}
-        if new := {key: decision for key, decision in asked.items() if key not in self._verdicts}:
+        if new := {key: each for each in others if (key := digest(identity, each)) not in self._verdicts}:
             with self._search.id_check() as id_check:
                 objections = id_check.objections(list(new.values()))
             self._verdicts |= {key: each is None for key, each in zip(new, objections, strict=True)}
@@ -61,7 +56,7 @@ class Validity:
         own = [each for each in corrections if each.id in offered or not (each.id or self._is_kin(identity))]
         others = [each for each in corrections if each not in own]
         asked = iter(self._search.meanings(others))
-        nearby = [*candidates, *self._entities]
+        nearby = [*candidates, *self._linked()]
         return [
             as_shown(self._graph, offered.get(each.id), nearby) if each in own else next(asked) for each in corrections
         ]

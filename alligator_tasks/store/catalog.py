@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from alligator_tasks.errors import NotFoundError
 from alligator_tasks.store.database import Document, among, now
 from alligator_tasks.store.jobs import UPLOAD, Jobs
 from alligator_tasks.store.store import Store
@@ -42,7 +43,7 @@ def _names(document: Document) -> tuple[str, str]:
 
 class Catalog:
     def __init__(self, store: Store) -> None:
-        self._db, self._tables, self._work = store.db, store.tables, store.work
+        self._db, self._tables, self._work, self._jobs = store.db, store.tables, store.work, Jobs(store.db)
 
     def add_dataset(self, name: str, extra: dict[str, Any]) -> Dataset | None:
         """None if it exists."""
@@ -50,18 +51,20 @@ class Catalog:
         document = {"_id": name, "created_at": now(), "extra": json.dumps(extra)}
         return _dataset(document) if self._db.datasets.add([document]) else None
 
-    def has_dataset(self, name: str) -> bool:
-        return self._db.datasets.get(name) is not None
+    def require(self, dataset: str) -> None:
+        if not self._db.datasets.get(dataset):
+            raise NotFoundError(f'There is no dataset "{dataset}"')
 
     def datasets(self, after: str, limit: int) -> list[Dataset]:
         """In the order of their names."""
         return list(map(_dataset, self._db.datasets.find({"_id": {"$gt": after}}, order="_id", limit=limit)))
 
     def row_counts(self, dataset: str) -> dict[str, int]:
-        """For each table name, the rows of its newest version."""
+        """For each table name, the rows of its newest version. An upload that is still waiting has none."""
+        waiting = {job.table_name: 0 for job in self._jobs.find(dataset)}
         fields = ["table_name", "table", "created_at", "used_at"]
         found = sorted(self._db.tables.find({"dataset_name": dataset}, fields), key=last_used)
-        return {each["table_name"]: each["table"]["total_rows"] for each in found}
+        return waiting | {each["table_name"]: each["table"]["total_rows"] for each in found}
 
     def versions(self, dataset: str, names: Collection[str]) -> list[StoredTable]:
         """The one that a run asked for most recently comes last."""
@@ -95,14 +98,14 @@ class Catalog:
     def delete(self, dataset: str, table: str | None = None) -> None:
         """A table, or a whole dataset, with its rows, links, corrections, error messages and unfinished uploads."""
         query = {"dataset_name": dataset} | ({} if table is None else {"table_name": table})
-        jobs, versions = Jobs(self._db), self._db.tables.find(query, ["table_name", "origin"])
-        waiting, keys = jobs.find(dataset, table), {each["_id"] for each in versions}
+        versions = self._db.tables.find(query, ["table_name", "origin"])
+        waiting, keys = self._jobs.find(dataset, table), {each["_id"] for each in versions}
         names = {job.table_name for job in waiting} | {each["table_name"] for each in versions}
         # An input that cannot be opened goes by its file's name.
         paths = [PurePosixPath(each["origin"]) for each in versions if "/" in each["origin"]]
         self._work.forget(names.union(*({path.name, path.stem} for path in paths)), keys)
         for job in waiting:
-            jobs.remove(job)
+            self._jobs.remove(job)
         self._tables.delete(keys)
         self._db.corrections.delete(query)
         if table is None:

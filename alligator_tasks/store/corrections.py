@@ -75,18 +75,15 @@ class Corrections:
     def __init__(self, db: Database) -> None:
         self._collection = db.corrections
 
-    def _find(self, query: Document) -> dict[str, list[Kept]]:
+    def of_dataset(self, dataset: str) -> dict[str, list[Kept]]:
+        """By table name, oldest first."""
         found = defaultdict(list)
-        for each in self._collection.find(query):
+        for each in self._collection.find({"dataset_name": dataset}):
             found[each["table_name"]].append(_kept(each))
         return {name: oldest_first(kept) for name, kept in found.items()}
 
-    def of_dataset(self, dataset: str) -> dict[str, list[Kept]]:
-        """By table name, oldest first."""
-        return self._find({"dataset_name": dataset})
-
     def of_table(self, dataset: str, table: str) -> list[Kept]:
-        return self._find({"dataset_name": dataset, "table_name": table}).get(table, [])
+        return oldest_first(map(_kept, self._collection.find({"dataset_name": dataset, "table_name": table})))
 
     def change(self, dataset: str, table: str, before: Sequence[Kept], after: Sequence[Kept]) -> None:
         """Writes the difference alone, so that what others have decided meanwhile stays."""

@@ -11,7 +11,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.store.database import CHUNKS, Database, Document, now
-from alligator_tasks.store.packing import digest
+from alligator_tasks.store.packing import as_document, digest
 
 UPLOAD = "upload"  # The origin of an uploaded table.
 _CHUNK_BYTES = 4_000_000
@@ -48,7 +48,7 @@ def job_key(dataset: str, table: str) -> str:
 
 
 def _document(job: Job) -> Document:
-    return {"_id": job.key, **msgspec.to_builtins(job, builtin_types=[datetime])}
+    return {"_id": job.key, **as_document(job)}
 
 
 class Jobs:

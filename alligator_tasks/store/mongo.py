@@ -24,11 +24,6 @@ _TOO_LARGE = frozenset({10334, 17419, 17420})  # In a batch, the driver leaves t
 _INTERRUPTIONS = frozenset({43, 91, 112, 175, 189, 237, 11600, 11602})
 
 
-def hasten_exit() -> None:
-    """At exit the driver waits for its threads, which sleep half a second at a time. This is process-wide."""
-    pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.02
-
-
 def _codes(error: errors.OperationFailure) -> set[int | None]:
     if isinstance(error, errors.BulkWriteError):
         return {each["code"] for kind in ("writeErrors", "writeConcernErrors") for each in error.details.get(kind, ())}

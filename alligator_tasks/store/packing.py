@@ -1,7 +1,7 @@
 """Structs and arrays as compressed bytes."""
 
-import functools
 import hashlib
+from datetime import datetime
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,18 +22,17 @@ def _decode_array(_: type, value: Any) -> Any:
     return np.frombuffer(content, dtype).reshape(shape)
 
 
-@functools.cache
-def _decoder(shape: Any) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(shape, dec_hook=_decode_array)
-
-
 def pack(value: object) -> bytes:
     return zstandard.compress(msgspec.msgpack.encode(value, enc_hook=_encode_array), 1)
 
 
 def unpack(packed: bytes, shape: type[T]) -> T:
-    value: T = _decoder(shape).decode(zstandard.decompress(packed))  # type: ignore[arg-type]
-    return value
+    return msgspec.msgpack.decode(zstandard.decompress(packed), type=shape, dec_hook=_decode_array)
+
+
+def as_document(value: object) -> Any:
+    """In the types that both databases have."""
+    return msgspec.to_builtins(value, builtin_types=[datetime])
 
 
 def digest(*values: object) -> str:

@@ -40,8 +40,8 @@ def open_store(settings: Settings) -> Iterator[Store]:
 
 
 def hasten_exit(settings: Settings) -> None:
-    """For a command, whose process is its own."""
+    """At exit the driver waits for its threads, which sleep half a second at a time. Only for a command's process."""
     if settings.mongo_uri:
-        from alligator_tasks.store import mongo
+        import pymongo
 
-        mongo.hasten_exit()
+        pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.02

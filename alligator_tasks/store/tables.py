@@ -14,7 +14,7 @@ from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.store.database import Database, Document, Where, among, now
-from alligator_tasks.store.packing import pack, unpack
+from alligator_tasks.store.packing import as_document, pack, unpack
 from alligator_tasks.store.scratch import is_scratch
 
 _SLICE_BYTES_PER_QUERY = 16_000_000
@@ -103,11 +103,6 @@ def slices_per_query(tables: Iterable[StoredTable]) -> int:
     return max(min(_SLICE_BYTES_PER_QUERY // (20 * largest + 1), 500), 1)
 
 
-def _document(value: object) -> Document:
-    document: Document = msgspec.to_builtins(value, builtin_types=[datetime])
-    return document
-
-
 class Tables:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -147,7 +142,7 @@ class Tables:
     def update(self, stored: StoredTable, **facts: Any) -> StoredTable:
         """For what a version's links do not depend on, such as where its file is now."""
         if changed := {name: value for name, value in facts.items() if getattr(stored, name) != value}:
-            self._db.tables.update({"_id": stored.version}, _document(changed))
+            self._db.tables.update({"_id": stored.version}, as_document(changed))
         return msgspec.structs.replace(stored, **changed)
 
     def add_slices(self, slices: Iterable[tuple[str, bytes]]) -> None:
@@ -159,7 +154,7 @@ class Tables:
         """Call it after their slices are in: a table that is listed is whole."""
         datasets = {table.dataset_name for table in tables if not is_scratch(table.version)}
         self._db.datasets.add({"_id": dataset, "created_at": now()} for dataset in datasets)
-        self._db.tables.add(map(_document, tables))
+        self._db.tables.add(map(as_document, tables))
 
     def is_unfetched(self, batch: Sequence[str]) -> bool:
         """Two tasks may both fetch it: they write the same candidates."""
@@ -201,7 +196,7 @@ class Tables:
 
     def save_outcomes(self, outcomes: dict[str, Outcome]) -> None:
         self._db.tables.update_each(
-            ({"_id": version}, {"status": "DONE", "error": None, "outcome": _document(each)})
+            ({"_id": version}, {"status": "DONE", "error": None, "outcome": as_document(each)})
             for version, each in outcomes.items()
         )
 

@@ -96,13 +96,10 @@ class Work:
         self._db.candidates.add([*pieces, {"_id": key, "value": head, "pieces": ids, "expires": expires}])
 
     def get(self, key: str, shape: type[T]) -> T | None:
-        head = self._db.candidates.get(key)
-        if not head:
+        if not (head := self._db.candidates.get(key)):
             return None
-        pieces = [self._db.candidates.get(each) for each in head["pieces"]]
-        if not all(pieces):
-            return None
-        return unpack(b"".join([head["value"], *(piece["value"] for piece in pieces if piece)]), shape)
+        values = [piece["value"] for piece in (head, *map(self._db.candidates.get, head["pieces"])) if piece]
+        return unpack(b"".join(values), shape) if len(values) > len(head["pieces"]) else None
 
     def present(self, keys: Collection[str]) -> set[str]:
         return set(self._db.candidates.ids({"_id": among(keys)}))

@@ -1,4 +1,8 @@
-"""CSV, TSV and their kin."""
+"""CSV, TSV and their kin.
+
+The standard library parses them, since CleverCSV's parser runs rows together at a stray inch mark. CleverCSV only
+chooses between delimiters that fit equally well: it would split a column of "Smith, John", and is slow to import.
+"""
 
 import csv
 import re
@@ -6,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.encodings import encoding_of
@@ -30,11 +33,6 @@ _OTHER_KINDS = {
 }
 _FENCE = re.compile(r"```\w*\s*")  # Around a table that was copied from Markdown.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30_000
-
-
-class _Dialect(NamedTuple):
-    delimiter: str
-    spaced: bool = False  # Whether a space follows each delimiter.
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
@@ -92,14 +90,15 @@ def _delimiter(name: str, sample: list[str]) -> str:
     return choices[0] if choices and not _is_list(sample, split[choices[0]], choices[0]) else _ONE_COLUMN
 
 
-def _with_bare_quotes(line: str, dialect: _Dialect) -> list[str]:
+def _with_bare_quotes(line: str, delimiter: str, spaced: bool) -> list[str]:
     """Splits a line in which a cell merely begins with a quotation mark, as "Weird Al" Yankovic does."""
-    mark = re.escape(dialect.delimiter)
-    cell = rf'{mark}{" *" * dialect.spaced}(?:"((?:[^"]|"")*+)" *(?={mark}|\Z)|([^{mark}]*))'
-    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, dialect.delimiter + line)]
+    mark = re.escape(delimiter)
+    cell = rf'{mark}{" *" * spaced}(?:"((?:[^"]|"")*+)" *(?={mark}|\Z)|([^{mark}]*))'
+    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, delimiter + line)]
 
 
-def _records(name: str, lines: Iterator[str], dialect: _Dialect, first_line: int) -> Lines:
+def _records(name: str, lines: Iterator[str], delimiter: str, spaced: bool, first_line: int) -> Lines:
+    """`spaced`: a space follows each delimiter."""
     current: list[str] = []  # The lines of the record being read.
     again: list[str] = []
     number, width = first_line, 0
@@ -111,7 +110,7 @@ def _records(name: str, lines: Iterator[str], dialect: _Dialect, first_line: int
 
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=dialect.delimiter, skipinitialspace=dialect.spaced, strict=True):
+            for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=spaced, strict=True):
                 number += len(current)
                 current.clear()
                 width = len(cells) or width
@@ -119,12 +118,12 @@ def _records(name: str, lines: Iterator[str], dialect: _Dialect, first_line: int
             return
         except csv.Error as error:
             unclosed = len(current) > 1 or "end of data" in str(error)
-            if "limit" in str(error) and not (unclosed and dialect.delimiter == "\t"):
+            if "limit" in str(error) and not (unclosed and delimiter == "\t"):
                 cause = f"a cell of over {MOST_CELL_CHARACTERS:,} characters, or a quotation mark that is never closed"
                 raise InputError(f"{name}: line {number} has {cause}") from None
-            cells = _with_bare_quotes(current[0].rstrip("\r\n"), dialect)
+            cells = _with_bare_quotes(current[0].rstrip("\r\n"), delimiter, spaced)
             # Tab-separated files often have no quoting. In others, an open quote is a cut or broken file.
-            if (unclosed and dialect.delimiter != "\t") or (width > 1 and len(cells) != width):
+            if (unclosed and delimiter != "\t") or (width > 1 and len(cells) != width):
                 raise InputError(
                     f'{name}: line {number} has a quotation mark that does not close its cell; write it as ""'
                 ) from None
@@ -155,15 +154,14 @@ def open_delimited(path: Path, options: ReadOptions) -> Reading:
     _refuse_other_kinds(path.name, sample)
     given = "\t" if options.delimiter in ("tab", "\\t") else options.delimiter
     delimiter = given or (hint[1] if hint else _delimiter(path.name, sample))
-    dialect = _Dialect(delimiter, delimiter != " " and _is_spaced(sample, delimiter))
+    spaced = delimiter != " " and _is_spaced(sample, delimiter)
     notes = {"encoding": encoding} if encoding != "utf-8" else {}
     if delimiter not in (",", _ONE_COLUMN):
         notes["delimiter"] = delimiter
     skipped = int(bool(hint))
-    return lay_out(
-        path.name,
-        lambda: _records(path.name, islice(_unfenced(text_lines(path, encoding)), skipped, None), dialect, 1 + skipped),
-        options,
-        notes,
-        Sheet(path.name),
-    )
+
+    def records() -> Lines:
+        lines = islice(_unfenced(text_lines(path, encoding)), skipped, None)
+        return _records(path.name, lines, delimiter, spaced, 1 + skipped)
+
+    return lay_out(path.name, records, options, notes, Sheet(path.name))

@@ -6,6 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.encodings import encoding_of
 from alligator_tasks.tables.options import MOST_COLUMNS, Lines, Reading, ReadOptions, within_limits
@@ -53,8 +55,6 @@ def _texts(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
     if not first.lstrip().startswith("["):
         yield from ((f"line {number}", line) for number, line in chain([(number, first)] if first else [], lines))
         return
-    import msgspec
-
     parts, size = [first], 0
     for _, line in lines:
         parts.append(line)

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.settings import ReadAs, Settings
 
+T = TypeVar("T")
 MOST_COLUMNS = 5_000
 MOST_CELL_CHARACTERS = 1_000_000
 MOST_ROW_BYTES = 8_000_000  # A row has to fit into a database document.
@@ -61,6 +62,18 @@ class Reading(NamedTuple):
     notes: dict[str, Any]  # Whatever sets the file apart from a plain UTF-8 CSV file.
 
 
+def remarks(notes: Mapping[str, Any]) -> Iterator[str]:
+    """What a run says about the notes of a `Reading`."""
+    if not (encoding := notes.get("encoding", "utf")).lower().startswith("utf"):
+        yield f"read as {encoding}"
+    if "header_row" in notes:
+        yield f"the header is row {notes['header_row']}; what stands above it is kept in the annotations"
+    if formulas := notes.get("unsaved_formulas"):
+        count, first = formulas["count"], formulas["first"]
+        which = f"the formula in {first} has" if count == 1 else f"{count:,} formulas, the first in {first}, have"
+        yield f"{which} no saved value, and so no text; open the workbook in a spreadsheet and save it"
+
+
 class Unopened(NamedTuple):
     """A table of a file. A fault of its own is raised when it is opened, and so spares the others."""
 
@@ -88,15 +101,20 @@ def within_limits(name: str, lines: Lines, options: ReadOptions) -> Lines:
         yield cells
 
 
-def in_chunks(rows: Iterable[list[str]], most_rows: int, most_characters: int) -> Iterator[list[list[str]]]:
-    """A chunk ends at either limit, so that long cells cost no more memory than short ones."""
-    chunk: list[list[str]] = []
-    characters = 0
-    for row in rows:
-        chunk.append(row)
-        characters += sum(map(len, row))
-        if len(chunk) >= most_rows or characters >= most_characters:
+def filled_up(items: Iterable[T], size_of: Callable[[T], int], size: int, most_items: int = 0) -> Iterator[list[T]]:
+    """Lists that each end with the item that brings them to that size, or to `most_items`."""
+    chunk: list[T] = []
+    total = 0
+    for item in items:
+        chunk.append(item)
+        total += size_of(item)
+        if total >= size or len(chunk) == most_items:
             yield chunk
-            chunk, characters = [], 0
+            chunk, total = [], 0
     if chunk:
         yield chunk
+
+
+def in_chunks(rows: Iterable[list[str]], most_rows: int, most_characters: int) -> Iterator[list[list[str]]]:
+    """A chunk ends at either limit, so that long cells cost no more memory than short ones."""
+    return filled_up(rows, lambda row: sum(map(len, row)), most_characters, max(most_rows, 1))

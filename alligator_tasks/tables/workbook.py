@@ -14,9 +14,8 @@ from alligator_tasks.tables.cells import TypedRow
 from alligator_tasks.tables.headers import Sheet
 from alligator_tasks.tables.layout import TOP_ROWS, lay_out
 from alligator_tasks.tables.locations import reading
-from alligator_tasks.tables.notes import remarks
 from alligator_tasks.tables.number_formats import number_text
-from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, within_limits
+from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, remarks, within_limits
 from alligator_tasks.tables.spool import spooled
 from alligator_tasks.tables.xlsx import Book, Cell, Part
 

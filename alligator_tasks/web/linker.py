@@ -66,24 +66,20 @@ class Linker:
                 self._onboard(job, run)
         self._send(job, stop)
 
-    def _pipeline(self, job: Job, exits: ExitStack) -> DataPipeline:
-        pipeline = ServedPipeline()
-        pipeline.settings = self._settings.replace(**json.loads(job.hints), **_place(job))
-        if job.upload:
-            content = exits.enter_context(self._jobs.open_file(job.upload.file))
-            source = exits.enter_context(sources_in(content, job.upload.file_name, pipeline.settings))[job.upload.part]
-            pipeline.sources = [replace(source, name=job.table_name, origin=UPLOAD)]
-        return pipeline
-
     @contextmanager
     def _run(self, job: Job, stop: threading.Event) -> Iterator[Run]:
         def progress(stage: str, done: int, total: int) -> None:
             if stop.is_set():
                 raise InterruptedError
 
+        pipeline = ServedPipeline()
+        pipeline.settings = self._settings.replace(**json.loads(job.hints), **_place(job))
         with ExitStack() as exits:
+            if job.upload:
+                content = exits.enter_context(self._jobs.open_file(job.upload.file))
+                sources = exits.enter_context(sources_in(content, job.upload.file_name, pipeline.settings))
+                pipeline.sources = [replace(sources[job.upload.part], name=job.table_name, origin=UPLOAD)]
             # One id for each table, so that a restarted job takes over the run that was cut short.
-            pipeline = self._pipeline(job, exits)
             run = exits.enter_context(Run(f"serve:{job.key}", pipeline, self._store, Host.PROGRAM, progress))
             exits.callback(run.finish)
             try:

@@ -23,7 +23,7 @@ def _example(**fields: Any) -> ConfigDict:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_addressable)]
-# The gate leaves "/" and "%" in a path encoded.
+# The middleware leaves "/" and "%" in a path encoded.
 PathName = Annotated[str, Path(description="Percent-encoded."), AfterValidator(unquote)]
 NewPathName = Annotated[PathName, Path(max_length=200), AfterValidator(_addressable)]
 Index = Annotated[int, Field(ge=0)]

@@ -26,7 +26,7 @@ from alligator_tasks.tables.read import table_name
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.web.linker import Linker
 from alligator_tasks.web.reclassifying import reclassified
-from alligator_tasks.web.state import TableState, hints_of, table_states
+from alligator_tasks.web.state import TableState, hints_of
 from alligator_tasks.web.uploads import sources_in
 from alligator_tasks.web.workers import Workers
 
@@ -47,16 +47,16 @@ class Service:
         self._reviews: dict[object, TableReview] = {}
         self._reviews_lock = threading.Lock()
 
-    def require(self, dataset: str) -> None:
-        if not self.catalog.has_dataset(dataset):
-            raise NotFoundError(f'There is no dataset "{dataset}"')
-
-    def row_counts(self, dataset: str) -> dict[str, int]:
-        """By table name, for all of a dataset's tables."""
-        return {job.table_name: 0 for job in self.jobs.find(dataset)} | self.catalog.row_counts(dataset)
-
-    def states(self, dataset: str, names: list[str]) -> list[TableState]:
-        return table_states(self.catalog, self.jobs, dataset, names)
+    def states(self, dataset: str, names: Sequence[str]) -> list[TableState]:
+        """Of those that exist."""
+        states = {name: TableState(dataset, name) for name in names}
+        # Jobs first: one that is gone has left its finished version behind.
+        for job in self.jobs.find(dataset, names[0] if len(names) == 1 else None):
+            if job.table_name in states:
+                states[job.table_name].job = job
+        for version in self.catalog.versions(dataset, names):
+            states[version.table_name].versions.append(version)
+        return [state for state in states.values() if state.job or state.versions]
 
     def state(self, dataset: str, table: str) -> TableState:
         if not (found := self.states(dataset, [table])):
@@ -105,9 +105,8 @@ class Service:
             file = self.jobs.put_file(content)
             for part, (name, head) in enumerate(zip(names, heads, strict=True)):
                 upload = Upload(file, file_name, part, head.header)
-                if not self.jobs.add(
-                    Job(dataset_name=dataset, table_name=name, hints=json.dumps(hints), upload=upload)
-                ):
+                job = Job(dataset_name=dataset, table_name=name, hints=json.dumps(hints), upload=upload)
+                if not self.jobs.add(job):
                     self.jobs.release_file(file)
                     raise InputError(f'The dataset "{dataset}" has a table "{name}" already')
         return names
@@ -130,13 +129,13 @@ class Service:
             with self.search.id_check() as id_check:
                 changes = changes | {"correct_qids": self.review(state.linked).answers_that_hold(answers, id_check)}
         if state.shown and "target_columns" in changes:
-            changes = changes | reclassified(table, state.shown.table, _hints(state) | changes)
-        settings = self.settings.replace(**_hints(state) | changes)
+            changes = changes | reclassified(table, state.shown.table, state.hints | changes)
+        settings = self.settings.replace(**state.hints | changes)
         sample_columns(table, state.header, [], settings.target_columns, settings.column_types)
         with self.workers.holding([job_key(dataset, table)]):
             state = self.state(dataset, table)
             upload = state.job.upload if state.job else None
-            hints = json.dumps(_hints(state) | changes)
+            hints = json.dumps(state.hints | changes)
             self.jobs.replace(Job(dataset_name=dataset, table_name=table, hints=hints, upload=upload))
 
     def change_corrections(self, state: TableState, remove: list[Correction], add: list[Correction]) -> None:
@@ -162,7 +161,7 @@ class Service:
         return held, [each.correction for each in kept if digest(each.correction) not in shown]
 
     def delete(self, dataset: str, table: str | None = None) -> None:
-        names = list(self.row_counts(dataset)) if table is None else [table]
+        names = list(self.catalog.row_counts(dataset)) if table is None else [table]
         with self.workers.holding(job_key(dataset, name) for name in names):
             self.catalog.delete(dataset, table)
         with self._reviews_lock:
@@ -181,11 +180,3 @@ def _heads(sources: Sequence[Source]) -> list[TableHead]:
     if faults and len(faults) == len(sources):
         raise faults[0]
     return heads
-
-
-def _hints(state: TableState) -> dict[str, Any]:
-    """Those of the request that is still open, or else those of the last run."""
-    if state.job and (state.queued or state.job.upload):
-        hints: dict[str, Any] = json.loads(state.job.hints)
-        return hints
-    return hints_of(state.newest) if state.newest else {}

@@ -1,6 +1,6 @@
 """Where a table stands, from its versions and its job together."""
 
-from collections.abc import Sequence
+import json
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -8,9 +8,8 @@ from typing import Any
 from alligator_tasks.errors import ConflictError
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.settings import NAMES
-from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.database import now
-from alligator_tasks.store.jobs import Job, Jobs
+from alligator_tasks.store.jobs import Job
 from alligator_tasks.store.tables import StoredTable
 
 _SILENT = timedelta(days=1)
@@ -66,22 +65,17 @@ class TableState:
             return "failed"
         return "done" if not self.queued and self.newest and self.newest.status == "DONE" else "processing"
 
+    @property
+    def hints(self) -> dict[str, Any]:
+        """Those of the request that is still open, or else those of the last run."""
+        if self.job and (self.queued or self.job.upload):
+            return dict(json.loads(self.job.hints))
+        return hints_of(self.newest) if self.newest else {}
+
     def results(self) -> StoredTable:
         if not self.linked:
             raise ConflictError(f'"{self.name}" is not linked: {self.error or "it is still being processed"}')
         return self.linked
-
-
-def table_states(catalog: Catalog, jobs: Jobs, dataset: str, names: Sequence[str]) -> list[TableState]:
-    """Of those that exist."""
-    states = {name: TableState(dataset, name) for name in names}
-    # Jobs first: one that is gone has left its finished version behind.
-    for job in jobs.find(dataset, names[0] if len(names) == 1 else None):
-        if job.table_name in states:
-            states[job.table_name].job = job
-    for version in catalog.versions(dataset, names):
-        states[version.table_name].versions.append(version)
-    return [state for state in states.values() if state.job or state.versions]
 
 
 def hints_of(stored: StoredTable) -> dict[str, Any]:

@@ -70,17 +70,14 @@ def annotations(stored: StoredTable | None) -> View:
     }
 
 
-def _corrections(stored: StoredTable) -> View:
-    return {"applied": stored.applied, "withheld": msgspec.to_builtins(stored.withheld)}
-
-
 def _columns(of: Table) -> list[View]:
     worded = zip(of.columns, in_words(of), strict=True)
     return [{"role": column.role, "of": column.of, "reading": words} for column, words in worded]
 
 
 def table(state: TableState, catalog: Catalog) -> View:
-    shown, outcome = state.shown, state.linked and state.linked.outcome
+    shown, linked = state.shown, state.linked
+    outcome = linked and linked.outcome
     return {
         "_id": name_cursor(state.name),
         "dataset_name": state.dataset,
@@ -93,10 +90,10 @@ def table(state: TableState, catalog: Catalog) -> View:
         "status": state.status,
         "progress": _progress(state, catalog) if state.status == "processing" else None,
         "error": state.error,
-        "version": state.linked and state.linked.version,
+        "version": linked and linked.version,
         "cells": outcome and {name: getattr(outcome, name) for name in ("matched", "suggested", "not_found")},
-        "corrections": state.linked and _corrections(state.linked),
-        **annotations(state.linked),
+        "corrections": linked and {"applied": linked.applied, "withheld": msgspec.to_builtins(linked.withheld)},
+        **annotations(linked),
     }
 
 

@@ -15,7 +15,7 @@ router = new_router("datasets")
 
 
 def _view(dataset: Dataset, service: Service) -> View:
-    rows = service.row_counts(dataset.name)
+    rows = service.catalog.row_counts(dataset.name)
     own = {"_id": views.name_cursor(dataset.name), "dataset_name": dataset.name, "created_at": dataset.created_at}
     return dataset.extra | own | {"total_tables": len(rows), "total_rows": sum(rows.values())}
 
@@ -52,8 +52,8 @@ def list_datasets(service: TheService, limit: Limit = 10, cursor: Cursor = None)
 def list_tables(service: TheService, dataset: PathName, limit: Limit = 10, cursor: Cursor = None) -> View:
     """In the order of their names."""
     after = views.name_after(cursor)
-    service.require(dataset)
-    names = sorted(name for name in service.row_counts(dataset) if name > after)[:limit]
+    service.catalog.require(dataset)
+    names = sorted(name for name in service.catalog.row_counts(dataset) if name > after)[:limit]
     data = [views.table(state, service.catalog) for state in service.states(dataset, names)]
     return {"dataset": dataset, "data": data, "pagination": views.pagination(list(map(views.name_cursor, names)))}
 
@@ -61,5 +61,5 @@ def list_tables(service: TheService, dataset: PathName, limit: Limit = 10, curso
 @router.delete("/datasets/{dataset}", status_code=204)
 def delete_dataset(service: TheService, dataset: PathName) -> None:
     """With its tables, and their rows, links and corrections."""
-    service.require(dataset)
+    service.catalog.require(dataset)
     service.delete(dataset)

@@ -36,15 +36,7 @@ The column "changes" says what a new value does to a table that is already linke
 _ADDING = """\
 ## Adding a setting
 
-Add one line to `alligator_tasks/settings/declared.py`, and run `make format` to write this page again:
-
-```python
-min_name_length: Count = MATCHING(2, LINKS, FORM, "A shorter name is not looked up.")
-```
-
-That gives its type and range, its group, its default, what it changes, the last of the three ways that offers it
-(`OPTION`, `FORM` or `API`; `VARIABLE` or `SECRET` for none), and its help. If a part is missing, the package does not
-import. The code reads it as `settings.min_name_length`.
+[Contributing](contributing.md#adding-a-setting) shows how. It takes one line.
 """
 _WAYS = {Reach.OPTION: "option", Reach.FORM: "form", Reach.API: "upload"}
 _LIMITS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to"}

@@ -7,31 +7,9 @@ import pytest
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.registry import source_of
-from tests.support.files import read_records
+from tests.support.files import example_in, read_records
 
-PLANETS = """
-from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.entities import Entity, key_of
-from alligator_tasks.linking.profile import Profile
-
-
-class Planets(Graph):
-    profile = Profile(instance_of=key_of("kind"), wikibase_ids=False)
-
-    def __init__(self, location, settings):
-        self.location = self.identity = location
-        names = location.partition(":")[2].split(",")
-        self._all = [Entity(f"planet/{name}", key_of(f"planet/{name}"), name, name) for name in names]
-
-    def search(self, searches):
-        return [[each for each in self._all if each.name.lower() == search.text.lower()] for search in searches]
-
-    def entities(self, keys):
-        return {each.key: each for each in self._all if each.key in keys}
-
-
-SOURCE = Planets
-"""
+PLANETS = example_in("contributing.md", "class Planets")
 NAMES = ["Mercury", "Venus", "Earth", "Mars", "Jupiter", "Saturn", "Uranus", "Neptune"]
 
 

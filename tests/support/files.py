@@ -1,6 +1,8 @@
 import csv
 import io
+import re
 import sys
+import textwrap
 from pathlib import Path
 
 import openpyxl
@@ -56,3 +58,10 @@ def many_films(path, copies):
     """The example films, over and over, each copy with a column of its own number."""
     header, *rows = read_rows(EXAMPLES / "tables" / "films.csv")
     return write_rows(path, [[*header, "Copy"], *([*row, copy] for copy in range(copies) for row in rows)])
+
+
+def example_in(page, text):
+    """The Python example with that text, from a page of the manual."""
+    blocks = re.findall(r"```python\n(.*?) *```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    (found,) = (each for each in blocks if text in each)
+    return textwrap.dedent(found)

@@ -56,13 +56,13 @@ class BigDump:
         self._rng = rng = random.Random(0)
         with gzip.open(slice_path) as file:
             self._lines = [line.rstrip(b",\n") for line in file if line.startswith(b"{")]
-        self._taken, labels, links = set(), [], Counter()
+        self.real_ids, labels, links = set(), [], Counter()
         for entity in map(orjson.loads, self._lines):
-            self._taken.add(entity["id"])
+            self.real_ids.add(entity["id"])
             labels += filter(None, [_label(entity)])
             links.update(each["value"].get("id") for each in _values(entity) if isinstance(each["value"], dict))
-        self._taken.update(links)  # A link to an entity that the slice lacks must not lead to a generated one.
-        self._targets = sorted(int(each[1:]) for each in self._taken if each and each[0] == "Q")
+        self.real_ids.update(links)  # A link to an entity that the slice lacks must not lead to a generated one.
+        self._targets = sorted(int(each[1:]) for each in self.real_ids if each and each[0] == "Q")
         hubs = {each for each, count in links.items() if count >= _HUB}
         sample = (each for each in map(orjson.loads, rng.sample(self._lines, _TEMPLATES)) if each["id"][0] == "Q")
         self._templates = [_template(each, hubs) for each in sample]
@@ -97,7 +97,7 @@ class BigDump:
         }
         starts = itertools.count(1, _RUNS * _MEMBER)
         numbers = (start + run + step * _RUNS for start in starts for run in range(_RUNS) for step in range(_MEMBER))
-        for count, number in enumerate((each for each in numbers if f"Q{each}" not in self._taken), 1):
+        for count, number in enumerate((each for each in numbers if f"Q{each}" not in self.real_ids), 1):
             if count % _HEAVY_EVERY:
                 parts = rng.choice(self._templates).copy()
                 parts[1::2] = [fill[slot]() for slot in parts[1::2]]

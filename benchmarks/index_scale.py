@@ -3,13 +3,15 @@
     python -m benchmarks.index_scale DATA [--entities 1000000 10000000] [--scratch FOLDER]
 
 DATA holds wikidata-slice.json.gz and speed/. Ten million entities need about 10 GB in the scratch folder. Memory is
-the peak of all of a command's processes together. Linking is timed three times, on a new database each time.
+the peak of all of a command's processes together, as Linux counts it, without the index's pages in the system's cache.
+Linking is timed three times, on a new database each time.
 """
 
 import argparse
 import csv
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -44,16 +46,18 @@ def _megabytes_in(folder: Path) -> float:
 
 
 def _memory(process: psutil.Process) -> float:
-    """Pages that several processes share count once, where the system tells."""
-    used = [each.memory_full_info() for each in (process, *process.children(recursive=True))]
-    return sum(getattr(each, "pss", each.rss) for each in used) / 1e6
+    """Pages that several processes share count once. Those of mapped files are the system's cache, and not at all."""
+    totals = (
+        Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in (process, *process.children(recursive=True))
+    )
+    return sum(int(size) for each in totals for size in re.findall(r"Pss_Anon: +(\d+)", each)) * 1024 / 1e6
 
 
 def cost(output: Path, *command: object) -> Cost:
     start, before, memory, disk = time.monotonic(), os.times(), 0.0, 0.0
     with psutil.Popen([*map(str, command), "--output", output], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with suppress(psutil.Error, FileNotFoundError):
+            with suppress(psutil.Error, OSError):
                 memory, disk = max(memory, _memory(process)), max(disk, _megabytes_in(output))
             with suppress(psutil.TimeoutExpired):
                 if process.wait(_SAMPLED_EVERY):
@@ -102,7 +106,8 @@ def measure(data: Path, sizes: Sequence[int], scratch: Path) -> None:
             f"  build: {built} ({built.processor_seconds / first[0].processor_seconds:.1f}x the processor time); "
             f"index {_megabytes_in(index):.0f} MB, peak on disk {built.disk_megabytes:.0f} MB",
             f"  link: {linked} ({linked.processor_seconds / first[1].processor_seconds:.2f}x the processor time); "
-            f"{len(matched):,} cells matched, {same:,} of them as on the first index",
+            f"{len(matched):,} cells matched, {same:,} of them as on the first index, "
+            f"and {sum(each not in dumps.real_ids for each in matched.values()):,} to a generated namesake",
             sep="\n",
             flush=True,
         )

@@ -1,4 +1,4 @@
-"""Build a local graph index from Wikidata JSON dumps and CSV entity lists."""
+"""Build a local graph index from Wikidata's dumps, RDF files, SPARQL endpoints and entity lists."""
 
 import argparse
 import logging
@@ -9,16 +9,16 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.settings.options import add_settings
 
 log = logging.getLogger(__name__)
-_SETTINGS = ("wikidata_type_property", "wikidata_subclass_property")
+_SETTINGS = ("wikidata_type_property", "wikidata_subclass_property", "http_timeout")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sources",
         nargs="+",
-        type=Path,
         metavar="SOURCE",
-        help="a JSON dump, plain, .gz or .bz2; - for one from a pipe; or an entity list",
+        help="a JSON dump or an RDF file (.nt, .ttl, .rdf), which may be compressed; - for one from a pipe; "
+        "sparql:URL for an endpoint; or an entity list",
     )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="the index folder")
     parser.add_argument(
@@ -28,10 +28,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--types",
         default="",
         metavar="IDS",
-        help="keep only entities of these types or their subclasses, such as Q5,Q11424",
+        help="keep only entities of these types or their subclasses, such as Q5,Q11424, or their IRIs",
     )
     parser.add_argument(
         "--min-sitelinks", default=0, type=int, metavar="N", help="keep only entities with at least N sitelinks"
+    )
+    parser.add_argument(
+        "--label-property",
+        action="append",
+        default=[],
+        metavar="IRI",
+        help="a property of your own RDF vocabulary that holds names; may be repeated",
     )
     parser.add_argument("--encoding", metavar="NAME", help="of the entity lists, such as cp1252, if it is in doubt")
     parser.add_argument(
@@ -61,11 +68,12 @@ def main(arguments: argparse.Namespace) -> None:
         arguments.output,
         _listed(arguments.languages.lower()),
         lambda what, count: line.show(f"{count:,} {what}"),
-        selection=Selection(tuple(_listed(arguments.types.upper())), max(arguments.min_sitelinks, 0)),
+        selection=Selection(tuple(_listed(arguments.types)), max(arguments.min_sitelinks, 0)),
         list_options=ListOptions(
             arguments.encoding, tuple(arguments.link_columns), arguments.id_column, arguments.label_column
         ),
         settings=load_settings({name: getattr(arguments, name) for name in _SETTINGS}),
+        label_properties=arguments.label_property,
     )
     log.info(
         "Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", arguments.output

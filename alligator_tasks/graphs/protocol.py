@@ -88,6 +88,10 @@ class Graph(ABC):
         """All other statements."""
         return {}
 
+    def types(self) -> list[int]:
+        """Those that any entity has, if it can list them. A search need not find them."""
+        return []
+
     def may_link(self, prop: int) -> bool:
         """Whether the property's values may be entities. A source that cannot tell says that they may."""
         return True

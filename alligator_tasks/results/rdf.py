@@ -1,6 +1,7 @@
 """A linked table as a graph: its matched cells, typed by CTA and related by CPA."""
 
 import datetime
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ _TYPE, _LABEL = NamedNode("http://www.w3.org/1999/02/22-rdf-syntax-ns#type"), Na
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]*)")
 # Not 1.234, which half the world reads as a thousand and more.
 _DECIMAL = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}\Z)(?:0|[1-9][0-9]*)\.[0-9]+")
+_IRI_MARKS = "%/:?#@!$&'()*+,;="
+_CONCEPT = "http://www.w3.org/2004/02/skos/core#Concept"
 _REMEMBERED = 200_000
 
 
@@ -42,25 +45,30 @@ def _literal(text: str, label: str) -> Literal:
     return Literal(text, datatype=NamedNode(_XSD + kind))
 
 
-def _node(entity_id: str, base: str | None, path: str = "entity/") -> NamedNode:
-    if entity_id.startswith(("http://", "https://", "urn:")):
-        with suppress(ValueError):
-            return NamedNode(entity_id)
+def _node(entity_id: str, base: str | None, path: str = "entity/", iris: bool = False) -> NamedNode:
+    """`iris` if the graph is RDF, whose IRIs may be of any scheme, and may have letters that no IRI should."""
+    if iris or entity_id.startswith(("http://", "https://", "urn:")):
+        for spelt in (entity_id, quote(entity_id, safe=_IRI_MARKS))[: 1 + iris]:
+            with suppress(ValueError):
+                return NamedNode(spelt)
     default = _WIKIDATA if is_wikibase_id(entity_id) else _OWN_IDS
     return NamedNode((base or default) + path + quote(entity_id, safe=""))
 
 
 def _triples(table: "LinkedTable", base: str | None) -> Iterator[Triple]:
     columns = table.stored.table.columns
-    types = {each.column: _node(each.id, base) for each in table.outcome.cta}
-    relations = [(each.subject, each.object, _node(each.id, base, "prop/direct/")) for each in table.relations]
-    yield from (Triple(types[each.column], _LABEL, Literal(each.name)) for each in table.outcome.cta if each.name)
+    node_of = functools.partial(_node, base=base, iris=table.stored.produced_by.get("iris", False))
+    # In a thesaurus, a column's type may be a broader concept, of which nothing is an instance.
+    cta = [each for each in table.outcome.cta if each.id == _CONCEPT or not table.stored.produced_by.get("concepts")]
+    types = {each.column: node_of(each.id) for each in cta}
+    relations = [(each.subject, each.object, node_of(each.id, path="prop/direct/")) for each in table.relations]
+    yield from (Triple(types[each.column], _LABEL, Literal(each.name)) for each in cta if each.name)
     for rows, links in table.whole_slices():
         nodes: dict[tuple[int, int], list[NamedNode]] = defaultdict(list)
         for link in links.cells:
             if link.match and columns[link.column].kind == "NE":
                 entity = links.best(link)
-                nodes[link.row, link.column].append(node := _node(entity.id, base))
+                nodes[link.row, link.column].append(node := node_of(entity.id))
                 if name := entity.label or entity.name:
                     yield Triple(node, _LABEL, Literal(name))
                 if link.column in types:

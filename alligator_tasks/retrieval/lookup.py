@@ -154,8 +154,11 @@ class Lookup:
         return {each: found.get(key, None if known_only else Entity(each, key, "", "")) for each, key in keys.items()}
 
     def _id_in(self, lookup: _Lookup) -> str:
+        cell = lookup.request.cell.strip()
+        if self._graph.profile.iris and "://" in cell and "wikidata.org/" not in cell:
+            return cell
         if lookup.request.codes == GRAPH_IDS:
-            return lookup.mention.entity_id or lookup.request.cell.strip()
+            return lookup.mention.entity_id or cell
         return lookup.mention.entity_id
 
     def _load(self, requests: list[Request]) -> list[Shortlist]:

@@ -1,5 +1,6 @@
 """The types and properties that a user names, by id or by label. What the graph lacks is refused."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +10,11 @@ from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.arrays import ints
 from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, Entity, key_of, wikibase_id
 from alligator_tasks.linking.folding import fold
+from alligator_tasks.retrieval.hierarchy import Hierarchy
 
 _NAMESAKES = 50
 _SHOWN = 12
+_CLASS_DEPTH = 12
 
 
 def _classes(graph: Graph, entities: Sequence[Entity]) -> list[Entity]:
@@ -32,6 +35,19 @@ def _has_members(graph: Graph, key: int) -> bool:
     return any(key in each.types for each in graph.entities(holders[:_NAMESAKES]).values())
 
 
+def _is_called(term: Entity, name: str) -> bool:
+    """By its label or its id. An IRI also goes by its end, with or without a prefix: birthDate, schema:birthDate."""
+    ending = re.split("[/#:]", term.id)[-1] if ":" in term.id else None
+    return fold(name) in (fold(term.label), fold(term.id)) or name.split(":", 1)[-1] == ending
+
+
+def _unsearchable_types(graph: Graph, name: str) -> list[Entity]:
+    """An index keeps some classes only for their members' sake."""
+    above = Hierarchy(graph, graph.profile.subclass_of).above(graph.types(), _CLASS_DEPTH)
+    found = graph.entities(sorted(set(above).union(*above.values())))
+    return [each for each in found.values() if _is_called(each, name)]
+
+
 def type_ids(graph: Graph, name: str) -> list[str]:
     """A label stands for every class that bears it."""
     name = name.strip()
@@ -40,6 +56,7 @@ def type_ids(graph: Graph, name: str) -> list[str]:
             return [spelt]
     (hits,) = graph.search([Search(name, _NAMESAKES)]) if not wikibase_id(key_of(name)) else ([],)
     classes = _classes(graph, [hit for hit in hits if fold(hit.name) == fold(name)])
+    classes = classes or _unsearchable_types(graph, name)
     if not (labelled := [each for each in classes if fold(each.label) == fold(name)] or classes):
         raise SettingsError(
             f'column_types: the graph has no type "{name}"; give the id or the label of one that it has'
@@ -54,7 +71,7 @@ def property_of(graph: Graph, name: str, setting: str = "add_columns") -> tuple[
     known = graph.entities(used)
     if key in used and (graph.values or key in known):
         return name, (key in known and known[key].label) or name
-    labelled = [each for each in known.values() if fold(name) in (fold(each.label), fold(each.id))]
+    labelled = [each for each in known.values() if _is_called(each, name)]
     if len(labelled) == 1:
         return labelled[0].id, labelled[0].label
     if labelled:
@@ -62,7 +79,6 @@ def property_of(graph: Graph, name: str, setting: str = "add_columns") -> tuple[
             f'{setting}: "{name}" may be {" or ".join(each.id for each in labelled)}; give one of these'
         )
     listed = [each.label for each in known.values()]
-    advice = (
-        f"its entities have {', '.join(sorted(listed))}" if 0 < len(listed) <= _SHOWN else "give an id such as P569"
-    )
+    example = "its IRI" if graph.profile.iris else "an id such as P569"
+    advice = f"its entities have {', '.join(sorted(listed))}" if 0 < len(listed) <= _SHOWN else f"give {example}"
     raise SettingsError(f'{setting}: "{name}" is not a property of the graph; {advice}')

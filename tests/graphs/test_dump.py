@@ -206,7 +206,7 @@ def test_the_type_filter_follows_subclasses_in_any_order(tmp_path_factory, links
     below = {links[0][0]}
     for _ in links:
         below |= {n for n, (_, parent) in enumerate(links, 1) if parent in below}
-    journal = read_source(path, 0, tmp_path_factory.mktemp("scratch"), Reading(), lambda what, count: None)
+    journal = read_source(path, 0, tmp_path_factory.mktemp("scratch"), Reading(), Settings(), lambda what, count: None)
     batches = [[record] for records in journal.pieces(list[Record]) for record in records]
     selected = select(lambda: iter(batches), Selection((f"Q{links[0][0]}",)), WIKIDATA_PROFILE)
     kept = [each for records in selected for each in records]

@@ -24,10 +24,12 @@ from alligator_tasks.graphs.building.finder import build_finder
 from alligator_tasks.graphs.building.journal import Journal
 from alligator_tasks.graphs.building.list_profile import infer_profile
 from alligator_tasks.graphs.building.merging import store
+from alligator_tasks.graphs.building.rdf.records import convert
+from alligator_tasks.graphs.building.rdf.vocabulary import id_of
 from alligator_tasks.graphs.building.reading import Progress, Reading
 from alligator_tasks.graphs.building.selection import Selection, select
-from alligator_tasks.graphs.building.source_file import STANDARD_INPUT, stamp_of
-from alligator_tasks.graphs.building.sources import read_source
+from alligator_tasks.graphs.building.source_file import stamp_of
+from alligator_tasks.graphs.building.sources import Source, read_source, source_name, source_of
 from alligator_tasks.graphs.index import layout
 from alligator_tasks.graphs.index.finder_layout import FINDER
 from alligator_tasks.graphs.index.layout import MANIFEST, Manifest, Record
@@ -44,10 +46,11 @@ _RETIRED_BUILD_SECONDS = 24 * 3600
 
 
 class _Sources(NamedTuple):
-    paths: Sequence[Path]
+    given: Sequence[Source]
     lists: EntityLists
     list_options: ListOptions
     reading: Reading
+    settings: Settings
 
 
 class _Stored(msgspec.Struct):
@@ -59,42 +62,58 @@ class _Stored(msgspec.Struct):
     profile: Profile
 
 
-def _records(sources: _Sources, journals: Sequence[Journal]) -> Iterator[list[Record]]:
+def _is_list(source: Source) -> bool:
+    return isinstance(source, Path) and is_list(source)
+
+
+def _records(sources: _Sources, journals: dict[int, Journal], profile: Profile) -> Iterator[list[Record]]:
     """Entity lists are taken whole. The other sources are filtered together, where the first of them stands."""
-    reading, unread = sources.reading, iter(journals)
 
     def all_read() -> Iterator[list[Record]]:
-        return (records for journal in journals for records in journal.pieces(list[Record]))
+        return (records for _, journal in sorted(journals.items()) for records in journal.pieces(list[Record]))
 
-    for path in sources.paths:
-        if is_list(path):
-            yield from sources.lists.records(path)
-        elif reading.selection.is_all:
-            yield from next(unread).pieces(list[Record])
-        elif next(unread) is journals[0]:
-            yield from select(all_read, reading.selection, reading.profile)
+    for number, source in enumerate(sources.given):
+        if _is_list(source):
+            yield from sources.lists.records(Path(source))
+        elif number in journals and sources.reading.selection.is_all:
+            yield from journals[number].pieces(list[Record])
+        elif number == min(journals):
+            yield from select(all_read, sources.reading.selection, profile)
 
 
-def _store_all(sources: _Sources, journals: Sequence[Journal], recipe: str, new: Path, progress: Progress) -> _Stored:
+def _as_records(
+    sources: _Sources, journals: dict[int, Journal], scratch: Path, progress: Progress
+) -> tuple[dict[int, Journal], Profile, list[bool]]:
+    """All the triples are one graph, which stands where the first of them do. With what `infer_profile` needs."""
+    triples = {number: journal for number, journal in journals.items() if journal.holds_triples}
+    records = {number: journal for number, journal in journals.items() if number not in triples}
+    like_lists = [_is_list(source) for number, source in enumerate(sources.given) if number not in triples]
+    if not triples:
+        return records, sources.reading.profile, like_lists
+    graph = convert(list(triples.values()), scratch, sources.reading, not like_lists, progress)
+    return records | {min(triples): graph.records}, graph.profile, like_lists + graph.like_lists
+
+
+def _store_all(sources: _Sources, journals: dict[int, Journal], recipe: str, new: Path, progress: Progress) -> _Stored:
+    journals, known, like_lists = _as_records(sources, journals, new.parent, progress)
     with closing(sqlite3.connect(new / layout.ENTITIES)) as db:
         db.executescript(f"pragma journal_mode=off; pragma cache_size=-200000; {layout.TABLE}")
         digest, count = hashlib.sha256(str(layout.FORMAT).encode()), 0
-        for records in _records(sources, journals):
+        for records in _records(sources, journals, known):
             store(db, records, sources.lists)
             digest.update(msgspec.msgpack.encode(records))
             progress("entities stored", count := count + len(records))
         db.commit()
-        known = sources.reading.profile
         if known != WIKIDATA_PROFILE:
             digest.update(msgspec.msgpack.encode(known))
-        profile = infer_profile(db, list(map(is_list, sources.paths)), known)
+        profile = infer_profile(db, like_lists, known)
         (entities,) = db.execute("select count(*) from entities").fetchone()
     return _Stored(recipe, digest.hexdigest()[:16], entities, profile)
 
 
-def _stored(sources: _Sources, journals: Sequence[Journal], partial: Path, progress: Progress) -> _Stored:
-    stamps = [stamp_of(path) if is_list(path) else None for path in sources.paths]
-    recipe = repr(([each.digest for each in journals], stamps, sources.list_options, sources.reading))
+def _stored(sources: _Sources, journals: dict[int, Journal], partial: Path, progress: Progress) -> _Stored:
+    stamps = [stamp_of(Path(each)) if _is_list(each) else None for each in sources.given]
+    recipe = repr(([each.digest for each in journals.values()], stamps, sources.list_options, sources.reading))
     note, new = partial / _STORED, partial / _NEW
     if journals and note.exists() and (new / layout.ENTITIES).exists():
         stored = msgspec.json.decode(note.read_bytes(), type=_Stored)
@@ -111,11 +130,11 @@ def _stored(sources: _Sources, journals: Sequence[Journal], partial: Path, progr
 
 
 def _build(sources: _Sources, partial: Path, progress: Progress) -> Manifest:
-    journals = [
-        read_source(path, number, partial, sources.reading, progress)
-        for number, path in enumerate(sources.paths)
-        if not is_list(path)
-    ]
+    journals = {
+        number: read_source(source, number, partial, sources.reading, sources.settings, progress)
+        for number, source in enumerate(sources.given)
+        if not _is_list(source)
+    }
     stored, languages = _stored(sources, journals, partial, progress), list(sources.reading.languages)
     with closing(sqlite3.connect(partial / _NEW / layout.ENTITIES)) as db:
         names = build_finder(
@@ -123,7 +142,7 @@ def _build(sources: _Sources, partial: Path, progress: Progress) -> Manifest:
         )
     if not names:
         raise InputError(f"The sources hold no entity with a name in {', '.join(languages)}")
-    listed = [path.name for path in sources.paths]
+    listed = list(map(source_name, sources.given))
     return Manifest(layout.FORMAT, ".", stored.identity, stored.entities, names, languages, listed)
 
 
@@ -174,8 +193,14 @@ def _build_and_swap(
     return manifest
 
 
+def _type_id(given: str) -> str:
+    if not (is_item_id(given.upper()) or ":" in given):
+        raise SettingsError(f'"{given}" is not the id of a type; give one such as Q11424, or an IRI')
+    return id_of(given) if ":" in given else given.upper()
+
+
 def build_index(
-    sources: Sequence[Path],
+    sources: Sequence[Source],
     output: Path,
     languages: Sequence[str] = ("en",),
     progress: Progress = lambda what, count: None,
@@ -183,23 +208,23 @@ def build_index(
     selection: Selection | None = None,
     list_options: ListOptions | None = None,
     settings: Settings | None = None,
+    label_properties: Sequence[str] = (),
 ) -> Manifest:
     """Until the new build is whole, and `validate` has seen its folder and not raised, `output` stays what it was."""
     selection, list_options, settings = selection or Selection(), list_options or ListOptions(), settings or Settings()
-    if missing := [path for path in sources if path != STANDARD_INPUT and not path.exists()]:
-        raise InputError(f"{missing[0]} does not exist")
-    if wrong := [each for each in selection.types if not is_item_id(each)]:
-        raise SettingsError(f'"{wrong[0]}" is not the id of a type; give one such as Q11424')
+    sources, selection = list(map(source_of, sources)), selection._replace(types=tuple(map(_type_id, selection.types)))
     profile = wikibase_profile(settings.wikidata_type_property, settings.wikidata_subclass_property)
     # `mul` is the default name in every language.
-    reading = Reading(tuple(dict.fromkeys([*languages, "mul"])), selection, profile)
-    lists = EntityLists(list(filter(is_list, sources)), list_options)
+    reading = Reading(tuple(dict.fromkeys([*languages, "mul"])), selection, profile, tuple(label_properties))
+    lists = EntityLists([Path(each) for each in sources if _is_list(each)], list_options)
     try:
         output.mkdir(parents=True, exist_ok=True)
         if (output / MANIFEST).exists():
             layout.read_manifest(output)  # Refuses to replace somebody else's file.
         with (output / ".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            return _build_and_swap(_Sources(sources, lists, list_options, reading), output, progress, validate)
+            return _build_and_swap(
+                _Sources(sources, lists, list_options, reading, settings), output, progress, validate
+            )
     except (OSError, sqlite3.OperationalError) as error:
         raise OutputError(f"Cannot write the index to {output}: {error}") from None

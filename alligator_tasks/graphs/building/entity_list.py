@@ -105,10 +105,9 @@ def _are_different_things(one: Row, other: Row) -> bool:
     return bool(one.names and other.names) and not _share_a_name(one.names, other.names)
 
 
-def _add_literal(literals: Literals, column: _Property, text: str) -> None:
+def add_written(literals: Literals, prop: int, text: str, holds_angles: bool = False) -> None:
     """As written, and as the numbers and dates that it may mean. A latitude of 48,137 is not in the thousands."""
-    prop = column.key
-    number = float(text) if _DECIMAL.fullmatch(text) else read_angle(text) if column.holds_angles else None
+    number = float(text) if _DECIMAL.fullmatch(text) else read_angle(text) if holds_angles else None
     if number is not None:
         literals.written(prop, text)
         literals.number(prop, number)
@@ -216,7 +215,7 @@ class EntityLists:
                 if column.holds_links and (value in self.ids or is_item_id(value)):
                     links.append((column.key, key_of(value)))
                 else:
-                    _add_literal(literals, column, value)
+                    add_written(literals, column.key, value, column.holds_angles)
         key, stated_types = (
             key_of(cells["id"]),
             tuple(target for prop, target in links if prop in (INSTANCE_OF, OCCUPATION)),

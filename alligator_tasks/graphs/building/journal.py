@@ -22,6 +22,7 @@ class Note(msgspec.Struct, array_like=True):
     mark: str = ""  # By which its source knows it again.
     stamp: str = ""  # Of the file that it came from,
     start: tuple[int, int] = (0, 0)  # and where in that file.
+    lines: int = 0  # Of a file of triples, or the subjects of an endpoint.
     is_triples: bool = False  # Otherwise it holds records.
     is_last: bool = False
 
@@ -85,7 +86,7 @@ class Journal:
 
     @property
     def holds_triples(self) -> bool:
-        return any(note.is_triples for note in self.notes)
+        return bool(self.notes) and self.notes[0].is_triples
 
     @property
     def digest(self) -> str:

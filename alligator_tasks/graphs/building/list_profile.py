@@ -29,14 +29,10 @@ class _Columns:
         self.values: dict[int, dict[int, list[float]]] = {kind: defaultdict(list) for kind in (Kind.NUMBER, Kind.DATE)}
         self.links: dict[int, list[tuple[int, int]]] = defaultdict(list)
         self.texts: dict[int, list[str]] = defaultdict(list)
-        keys = [
-            key
-            for (key,) in db.execute(
-                "select key from entities where ? or key < 0 or key >= 1 << 62", [self._is_small()]
-            )
-        ]
+        listed = db.execute("select key from entities where ? or key < 0 or key >= 1 << 62", [self._is_small()])
+        keys = np.fromiter((key for (key,) in listed), np.int64)
         for key, objects, literals, texts in self.select(
-            "objects, literals, texts", keys[:: max(len(keys) // _SAMPLE, 1)]
+            "objects, literals, texts", keys[:: max(len(keys) // _SAMPLE, 1)].tolist()
         ):
             written = iter(texts.split(TEXT_SEPARATOR))
             for prop, kind, target, value in np.frombuffer(objects + literals, STATEMENT).tolist():
@@ -113,10 +109,12 @@ def infer_profile(db: sqlite3.Connection, lists: Sequence[bool], known: Profile 
     if not any(lists):
         return known
     columns = _Columns(db)
-    own = [prop for prop in columns.links if not wikibase_id(prop)]
+    own = [
+        prop for prop in columns.links if not wikibase_id(prop) and prop not in (known.instance_of, *known.subclass_of)
+    ]
     classes = tuple(prop for prop in own if " ".join(columns.words.get(prop, ())) in vocabulary.SUBCLASS_HEADERS)
     countries = tuple(prop for prop in own if prop not in classes and columns.is_country(prop))
-    types = sorted({target for _, target in columns.links.get(INSTANCE_OF, ())})
+    types = sorted({target for _, target in columns.links.get(known.instance_of, ())})
     people = [
         key
         for key, card in columns.cards(types).items()
@@ -132,12 +130,14 @@ def infer_profile(db: sqlite3.Connection, lists: Sequence[bool], known: Profile 
         subclass_of=known.subclass_of + classes,
         countries=known.countries + countries,
         regions=known.regions + tuple(p for p in own if p not in classes + countries and columns.is_container(p)),
-        people=known.people + tuple(people),
+        people=tuple(dict.fromkeys([*known.people, *people])),
         latitude=latitude if longitude else 0,
         longitude=longitude if latitude else 0,
-        identifiers=tuple(prop for prop in sorted(columns.texts) if columns.is_identifier(prop))
+        identifiers=tuple(
+            p for p in sorted(columns.texts) if p in (known.identifiers or ()) or columns.is_identifier(p)
+        )
         if all(lists)
         else None,
         is_list=all(lists),
-        wikibase_ids=uses_wikibase or not all(lists),
+        wikibase_ids=uses_wikibase or (known.wikibase_ids and not all(lists)),
     )

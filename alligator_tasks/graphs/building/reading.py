@@ -14,3 +14,4 @@ class Reading(NamedTuple):
     languages: tuple[str, ...] = ("en", "mul")
     selection: Selection = Selection()
     profile: Profile = WIKIDATA_PROFILE  # Of the Wikibase that a source may come from.
+    label_properties: tuple[str, ...] = ()  # Of RDF, where its vocabulary does not tell.

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 STANDARD_INPUT = Path("-")
 BLOCK_BYTES = 4 << 20
 _CHUNK_BYTES = 64 << 10
+_TAIL_BYTES = 4096
 _LONGEST_LINE = 200 << 20
 _UNPACKERS: dict[bytes, Callable[[], Any]] = {
     b"\x1f\x8b": lambda: zlib.decompressobj(zlib.MAX_WBITS | 16),
@@ -71,7 +72,7 @@ class _Unpacked(io.RawIOBase):
         self.is_packed = unpacker is not None
         self.members = deque([(offset, 0)])  # The offset of each in the file, and in what is unpacked.
         self._chunks = self._unpack(chunks, unpacker, offset) if unpacker else chunks
-        self._rest = memoryview(b"")
+        self._rest, self.tail = memoryview(b""), b""
 
     def _unpack(self, chunks: Iterator[bytes], unpacker: Callable[[], Any], offset: int) -> Iterator[bytes]:
         member, unpacked = unpacker(), 0
@@ -92,7 +93,7 @@ class _Unpacked(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while not self._rest and (chunk := next(self._chunks, None)) is not None:
-            self._rest = memoryview(chunk)
+            self._rest, self.tail = memoryview(chunk), (self.tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
         return size
@@ -118,6 +119,11 @@ class SourceFile:
         self._position = len(head) - len(self.head)
         self._raw.put_back(self.head)
         self.stream = io.BufferedReader(self._raw, _CHUNK_BYTES)
+
+    @property
+    def tail(self) -> bytes:
+        """How it ends, once it has been read."""
+        return self._raw.tail
 
     def _go_to(self, place: Place) -> None:
         self._file.seek(place[0])

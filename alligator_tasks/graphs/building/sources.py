@@ -2,35 +2,92 @@
 
 import hashlib
 import logging
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from alligator_tasks import __version__
+from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.building.dump import read_dump
 from alligator_tasks.graphs.building.journal import Journal, Note, Piece
+from alligator_tasks.graphs.building.rdf.files import format_of, read_rdf
 from alligator_tasks.graphs.building.reading import Progress, Reading
-from alligator_tasks.graphs.building.source_file import name_of, open_source, stamp_of
+from alligator_tasks.graphs.building.source_file import STANDARD_INPUT, name_of, open_source, stamp_of
+from alligator_tasks.settings import Settings
 
 log = logging.getLogger(__name__)
+Source = Path | str  # A file, or a service: `sparql:URL`.
+_SPARQL = "sparql:"
+_SERVICE_KEPT_SECONDS = 24 * 3600
 
 
-def _file_pieces(path: Path, journal: Journal, reading: Reading) -> Iterator[Piece]:
+def source_of(given: Source) -> Source:
+    """From what a user has typed."""
+    if isinstance(given, str) and (text := given.strip()).startswith(_SPARQL):
+        return text
+    if isinstance(given, str) and "://" in given:
+        raise SettingsError(
+            f"A source cannot be a URL that begins with {text.partition(':')[0]}://. Download the file first or, "
+            f"if it is a SPARQL endpoint, put {_SPARQL} before its URL"
+        )
+    if (path := Path(given).expanduser()) != STANDARD_INPUT and not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the files in it")
+    return path
+
+
+def source_name(source: Source) -> str:
+    return source.name if isinstance(source, Path) else source
+
+
+def _file_pieces(path: Path, journal: Journal, number: int, reading: Reading) -> Iterator[Piece]:
     if journal.is_whole and journal.notes[-1].stamp == stamp_of(path) != "":
         return
     with open_source(path) as file:
-        yield from read_dump(file, journal, reading)
-        yield Note(stamp=file.stamp, is_last=True), b""
+        kind = format_of(file)
+        yield from read_rdf(file, kind, journal, number) if kind else read_dump(file, journal, reading)
+        yield Note(stamp=file.stamp, is_triples=bool(kind), is_last=True), b""
 
 
-def read_source(source: Path, number: int, scratch: Path, reading: Reading, progress: Progress) -> Journal:
+def _service_pieces(source: str, journal: Journal, number: int, settings: Settings) -> Iterator[Piece]:
+    # The HTTP client takes a while to import.
+    from alligator_tasks.graphs.building.rdf.endpoint import read_endpoint
+
+    if not journal.is_whole:
+        yield from read_endpoint(source.removeprefix(_SPARQL), journal, number, settings)
+        yield Note(is_triples=True, is_last=True), b""
+
+
+def _journal(source: Source, number: int, scratch: Path, reading: Reading) -> Journal:
+    """A file's is checked against the file as it is read. A service's cannot be, and so is good only for a day."""
+    depends_on = reading if isinstance(source, Path) else source
+    path = scratch / f"{hashlib.sha256(repr((__version__, number, depends_on)).encode()).hexdigest()[:16]}.journal"
+    if isinstance(source, str) and path.exists() and path.stat().st_mtime < time.time() - _SERVICE_KEPT_SECONDS:
+        path.unlink()
+    return Journal(path)
+
+
+def _counted(journal: Journal) -> str:
+    return "triples" if journal.holds_triples else "entities"
+
+
+def read_source(
+    source: Source, number: int, scratch: Path, reading: Reading, settings: Settings, progress: Progress
+) -> Journal:
     """`number` is its place among the sources. Goes on from what an interrupted build has left in `scratch`."""
-    key = hashlib.sha256(repr((__version__, number, reading)).encode()).hexdigest()[:16]
-    journal, name = Journal(scratch / f"{key}.journal"), name_of(source)
+    journal = _journal(source, number, scratch, reading)
+    if isinstance(source, Path):
+        name, pieces = name_of(source), _file_pieces(source, journal, number, reading)
+    else:
+        name, pieces = source, _service_pieces(source, journal, number, settings)
     if journal.count:
-        log.info("%s: resuming an interrupted build, which had read %s", name, f"{journal.count:,} entities")
-    for note, piece in _file_pieces(source, journal, reading):
+        log.info(
+            "%s: resuming an interrupted build, which had read %s %s", name, f"{journal.count:,}", _counted(journal)
+        )
+    for note, piece in pieces:
         journal.add(note, piece)
-        progress("entities", journal.count)
+        progress(_counted(journal), journal.count)
     if unparsed := sum(note.unparsed for note in journal.notes):
         example = next(note.example for note in journal.notes if note.unparsed)
         log.warning("%s: values left out because they cannot be parsed: %s, such as %s", name, f"{unparsed:,}", example)

@@ -32,6 +32,7 @@ class Finder:
         self._entities = mapped(folder / finder_layout.ENTITIES, ENTITY)
         self._names = mapped(folder / finder_layout.NAMES, NAME)
         self._properties = np.fromfile(folder / finder_layout.PROPERTIES, np.int64)
+        self._types = folder / finder_layout.TYPES
         self._wholes, self._pieces, self._values = (
             Postings(folder / each) for each in (finder_layout.WHOLES, finder_layout.PIECES, finder_layout.VALUES)
         )
@@ -43,6 +44,9 @@ class Finder:
 
     def properties(self) -> list[int]:
         return self._properties.tolist()
+
+    def types(self) -> list[int]:
+        return np.fromfile(self._types, np.int64).tolist() if self._types.exists() else []
 
     def _prior(self, names: Array) -> Array:
         return self._entities["prior"][self._names["entity"][names]]

@@ -62,7 +62,8 @@ def _by_property(sample: Sample, probe: Probe) -> Column | None:
 
 def _by_id(sample: Sample, probe: Probe) -> Column | None:
     column = msgspec.structs.replace(sample.column, codes=GRAPH_IDS)
-    possible = sample.column.codes == GRAPH_IDS or (probe.profile.is_list and not probe.profile.wikibase_ids)
+    own_ids = probe.profile.iris or (probe.profile.is_list and not probe.profile.wikibase_ids)
+    possible = sample.column.codes == GRAPH_IDS or own_ids
     return (
         column
         if possible and sum(map(bool, probe.identified(column, sample.values))) * 2 >= len(sample.values)

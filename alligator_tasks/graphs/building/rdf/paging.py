@@ -1,0 +1,109 @@
+"""Asks a SPARQL service for more than fits into one answer, so that no part of an answer passes for the whole.
+
+A service may cut its answers short without saying so. Subjects are therefore listed from the last one seen until
+none follows, and every other answer carries the number of rows that it should have.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
+from alligator_tasks.graphs.building.journal import Journal
+from alligator_tasks.graphs.building.rdf.triples import BLANK, IRI, Fact, literal_tag
+from alligator_tasks.graphs.sparql import Row, Term, TooMuchError, literal
+
+Pattern = Callable[[Sequence[str], str], str]  # For some subjects, with a filter on ?p and ?o.
+_MOST_LISTED = 10_000  # Virtuoso refuses to sort more.
+_FIRST_BATCH, _MOST_BATCH, _MOST_ROWS = 100, 1000, 20_000
+_MOST_DIGITS = 4  # Of the hash by which one subject's rows are divided.
+_HASH = 'MD5(CONCAT(STR(?p), IF(isBlank(?o), "", STR(?o))))'
+_NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
+
+
+def iri(text: str) -> str:
+    if _NOT_IN_IRI.search(text):
+        raise SettingsError(f'"{text}" is not an IRI')
+    return f"<{text}>"
+
+
+def fact_of(predicate: str, value: Term, scope: str = "_:") -> Fact:
+    if value.type == "bnode":
+        return predicate, scope + value.value, BLANK
+    return predicate, value.value, IRI if value.type == "uri" else literal_tag(value.language, value.datatype)
+
+
+class Pager:
+    def __init__(self, select: Callable[[str], list[Row]], prefixes: str = "", dataset: str = "") -> None:
+        self._select, self._prefixes, self._dataset = select, prefixes, dataset
+        self._listed, self._batch = _MOST_LISTED, _FIRST_BATCH
+
+    def _ask(self, variables: str, pattern: str, rest: str = "") -> list[Row]:
+        return self._select(f"{self._prefixes}SELECT {variables} {self._dataset} WHERE {{ {pattern} }} {rest}")
+
+    def count(self, pattern: str) -> int | None:
+        """Of the distinct ?s. None if the service cannot count so many."""
+        try:
+            return int(self._ask("(COUNT(DISTINCT ?s) AS ?n)", pattern)[0]["n"].value)
+        except (TooMuchError, LookupError):
+            return None
+
+    def _page(self, pattern: str, key: str, after: str) -> list[Row]:
+        following = f"{pattern} BIND({key} AS ?key) FILTER(?key > {literal(after)})"
+        while True:
+            try:
+                return self._ask("DISTINCT ?s ?key", following, f"ORDER BY ?key LIMIT {self._listed}")
+            except TooMuchError as error:
+                if self._listed == 1:
+                    raise GraphUnavailableError(f"{error}, even for one subject") from None
+                self._listed = max(self._listed // 3, 1)
+
+    def subjects(self, pattern: str, key: str, after: str) -> Iterator[dict[str, str]]:
+        """Pages of the ?s that follow `after` in the order of the expression `key`, each with its key."""
+        while rows := self._page(pattern, key, after):
+            yield (page := {row["s"].value: row["key"].value for row in rows})
+            if (last := rows[-1]["key"].value) == after or len(page) < len(rows):
+                raise GraphError("The service does not give its subjects in order; index a file of its data instead")
+            after = last
+
+    def check_listed(self, pattern: str, listed: int, before: int | None, journal: Journal) -> None:
+        """The data may change while it is read, so too few are fewer than there were both before and after."""
+        if before is not None and listed < before and listed < (self.count(pattern) or before):
+            journal.keep(0)
+            raise GraphUnavailableError(f"The service counts {before:,} subjects, but listed only {listed:,}")
+
+    def whole(self, variables: str, pattern: str) -> list[Row]:
+        """Raises TooMuchError unless all the rows come."""
+        rows = self._ask(
+            f"?n {variables}", f"{{ SELECT (COUNT(*) AS ?n) WHERE {{ {pattern} }} }} UNION {{ {pattern} }}"
+        )
+        if [int(row["n"].value) for row in rows if "n" in row] != [len(rows) - 1]:
+            raise TooMuchError("The service left rows out of an answer")
+        return [row for row in rows if "n" not in row]
+
+    def _divided(self, subject: str, variables: str, pattern: Pattern, digits: str = "") -> Iterator[list[Row]]:
+        """A subject that is too much for one answer."""
+        for part in (digits + digit for digit in "0123456789abcdef"):
+            try:
+                yield self.whole(variables, pattern([subject], f'FILTER(STRSTARTS({_HASH}, "{part}"))'))
+            except TooMuchError as error:
+                if len(part) == _MOST_DIGITS:
+                    raise GraphUnavailableError(f"{error}, even for a small part of {subject}") from None
+                yield from self._divided(subject, variables, pattern, part)
+
+    def batches(
+        self, subjects: Sequence[str], variables: str, pattern: Pattern
+    ) -> Iterator[tuple[Sequence[str], list[list[Row]]]]:
+        """The subjects, as many at a time as the service bears, with the answers that hold their rows."""
+        done = 0
+        while batch := subjects[done : done + self._batch]:
+            try:
+                replies = [self.whole(variables, pattern(batch, ""))]
+            except TooMuchError:
+                if len(batch) > 1:
+                    self._batch = len(batch) // 2
+                    continue
+                replies = list(self._divided(batch[0], variables, pattern))
+            done += len(batch)
+            yield batch, replies
+            if sum(map(len, replies)) < _MOST_ROWS and len(batch) == self._batch:
+                self._batch = min(self._batch + self._batch // 4 + 1, _MOST_BATCH)

@@ -5,69 +5,141 @@ from pathlib import Path
 from typing import Any
 
 from airflow.sdk import DAG, Asset, Param, get_current_context, task
+from airflow.sdk.exceptions import AirflowSkipException
 
 from alligator_tasks.airflow.form import ONE_PER_LINE, refuse_unknown
 from alligator_tasks.airflow.taskgroup import RETRIES, schedule_options
 from alligator_tasks.airflow.tasks import failing_clearly
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.plumbing.terminal import ProgressLine
+from alligator_tasks.settings import SETTINGS, load_settings
 
 log = logging.getLogger(__name__)
 _DOC = """\
-Builds a graph index from Wikidata JSON dumps and CSV entity lists, merged by entity id.
+Builds the index of a knowledge graph, to which the link DAGs can then link tables.
 
-The new build is checked (counts, sample look-ups) and then swapped in at one stroke. If a check fails, the
-index stays as it was. Links that are running keep the build that they began with.
+#### What to give
+
+**Index folder** is where the index goes, on the worker. Give the same folder to a link DAG as its **Graph**.
+**Sources** takes one source on each line. They are merged by id, and the first to label an entity keeps its label.
+
+| source | example |
+|---|---|
+| A list of your own entities | `/srv/vendors.csv` |
+| An RDF file, such as a thesaurus | `/srv/crops.ttl.gz` |
+| A SPARQL endpoint | `sparql:https://data.example.org/sparql` |
+| A Wikidata JSON dump | `/srv/latest-all.json.gz` |
+| One domain of live Wikidata | `wikidata`, with **Types** such as `Q11424` (film) |
+
+Live Wikidata needs your e-mail address in the workers' variable `ALLIGATOR_WIKIDATA_CONTACT`.
+
+#### What the tasks do
+
+1. `build_validate_swap` builds the new index beside the old one, checks it, and swaps it in at one stroke. If a check
+   fails, the index stays as it was. A retry goes on from where the last try ended. Links that are running keep the
+   index that they began with.
+2. `publish` updates the Asset `{asset}`, on which other DAGs can be scheduled. It is skipped if the index is the same
+   as the one that it last announced for that folder.
 """
 _TEXT = {"type": ["string", "null"]}
 _LINES = {"type": ["array", "null"], "items": {"type": "string"}}
 _SHARE = {"type": "number", "minimum": 0, "maximum": 1}
 _IDS = {"type": ["object", "null"], "additionalProperties": {"type": "string"}}
-# By name: default, schema, title and help.
-_FIELDS: dict[str, tuple[Any, dict[str, Any], str, str]] = {
-    "sources": (None, _LINES, "Sources", "Paths of dumps and entity lists. Of two labels for an id, the first stays."),
-    "output": (None, _TEXT, "Index folder", "Give it to link DAGs as their graph."),
-    "languages": (["en"], _LINES | {"type": "array", "minItems": 1}, "Languages", "Codes, for the names to index."),
-    "encoding": (None, _TEXT, "Encoding", "Of the entity lists, such as `cp1252`, if it is in doubt."),
-    "link_columns": (None, _LINES, "Link columns", "Headers of columns whose plain numbers are the ids of other rows."),
-    "min_entities": (1, {"type": "integer", "minimum": 1}, "Fewest entities", "A smaller build is refused."),
-    "max_shrink": (0.2, _SHARE, "Most shrinkage", "The share of today's entities that may be lost; 1 allows any loss."),
-    "lookups": (None, _IDS, "Sample look-ups", 'Names that must find these ids: `{"Paris": "Q90"}`.'),
+_WIKIBASE = {"wikidata_type_property": "Type property", "wikidata_subclass_property": "Subclass property"}
+# By section and name: default, schema, title and help.
+_FIELDS: dict[str | None, dict[str, tuple[Any, dict[str, Any], str, str]]] = {
+    None: {
+        "sources": (None, _LINES, "Sources", "Paths of entity lists, RDF files or dumps; `sparql:URL`; or `wikidata`."),
+        "output": (None, _TEXT, "Index folder", "Give it to link DAGs as their graph."),
+        "languages": (["en"], _LINES | {"type": "array", "minItems": 1}, "Languages", "Codes, for the names to index."),
+    },
+    "What to keep": {
+        "types": (None, _LINES, "Types", "Q-ids or IRIs. Only members of these and of their subclasses are kept."),
+        "min_sitelinks": (
+            None,
+            {"type": ["integer", "null"], "minimum": 0},
+            "Fewest sitelinks",
+            "Of Wikidata's items.",
+        ),
+    },
+    "Entity lists": {
+        "encoding": (None, _TEXT, "Encoding", "Such as `cp1252`, if it is in doubt."),
+        "id_column": (None, _TEXT, "Id column", "The header of the ids, if the headers do not tell."),
+        "label_column": (None, _TEXT, "Label column", "The header of the names, if the headers do not tell."),
+        "link_columns": (None, _LINES, "Link columns", "Headers of columns whose plain numbers are other rows' ids."),
+    },
+    "RDF and other Wikibases": {
+        "label_properties": (None, _LINES, "Label properties", "IRIs of your own properties that hold names."),
+        **{name: (None, _TEXT, title, SETTINGS[name].help) for name, title in _WIKIBASE.items()},
+    },
+    "Checks": {
+        "min_entities": (1, {"type": "integer", "minimum": 1}, "Fewest entities", "A smaller build is refused."),
+        "max_shrink": (0.2, _SHARE, "Most shrinkage", "The share of today's entities that may be lost; 1 allows any."),
+        "lookups": (None, _IDS, "Sample look-ups", 'Names that must find these ids: `{"Paris": "Q90"}`.'),
+    },
 }
+_RECENT_EVENTS = 100
 
 
 def _params(defaults: dict[str, Any]) -> dict[str, Any]:
-    refuse_unknown(defaults, _FIELDS)
-    return {
-        name: Param(
-            defaults.get(name, default), title=title, description_md=text + ONE_PER_LINE * ("items" in schema), **schema
-        )
-        for name, (default, schema, title, text) in _FIELDS.items()
-    }
+    params = {}
+    for section, fields in _FIELDS.items():
+        for name, (default, schema, title, text) in fields.items():
+            field: dict[str, Any] = {"title": title, "description_md": text + ONE_PER_LINE * ("items" in schema)}
+            if section:
+                field["section"] = section
+            params[name] = Param(defaults.get(name, default), **schema, **field)
+    refuse_unknown(defaults, params)
+    return params
+
+
+def _trimmed(value: Any) -> Any:
+    """A form sends what was typed, with its spaces and blank lines."""
+    if isinstance(value, list):
+        return tuple(filter(None, map(str.strip, value)))
+    return value.strip() or None if isinstance(value, str) else value
 
 
 def _build(params: dict[str, Any]) -> dict[str, Any]:
     from alligator_tasks.graphs.building.builder import build_index
     from alligator_tasks.graphs.building.entity_list import ListOptions
+    from alligator_tasks.graphs.building.selection import Selection
     from alligator_tasks.graphs.building.validation import Expectations, validate_build
 
-    sources = [Path(each).expanduser() for each in params["sources"] or () if each]
-    if not (sources and params["output"]):
-        raise SettingsError("Give both sources and output: the files to index, and the index folder")
-    if urls := [each for each in [*params["sources"], params["output"]] if "://" in each]:
-        raise SettingsError(f"An index is built from files and kept in a folder; {urls[0]} is a URL")
+    if not (params["sources"] and params["output"]):
+        raise SettingsError("Give both sources and output: what to index, and the index folder")
+    if "://" in params["output"]:
+        raise SettingsError(f"An index is kept in a folder; {params['output']} is a URL")
+    if "-" in params["sources"]:
+        raise SettingsError("A task has no standard input; give the path of a file instead of -")
     output, line = Path(params["output"]).expanduser(), ProgressLine()
     expected = Expectations(params["min_entities"], params["max_shrink"], params["lookups"] or {})
     manifest = build_index(
-        sources,
+        params["sources"],
         output,
         params["languages"],
         lambda what, count: line.show(f"{count:,} {what}"),
-        list_options=ListOptions(params["encoding"] or None, tuple(filter(None, params["link_columns"] or ()))),
         validate=lambda build: validate_build(build, output, expected),
+        selection=Selection(params["types"] or (), params["min_sitelinks"] or 0),
+        list_options=ListOptions(
+            params["encoding"], params["link_columns"] or (), params["id_column"], params["label_column"]
+        ),
+        settings=load_settings({name: params[name] for name in _WIKIBASE}),
+        label_properties=params["label_properties"] or (),
     )
-    log.info("Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", output)
-    return {"graph": str(output), "identity": manifest.identity, "entities": manifest.entities, "names": manifest.names}
+    folder = str(output.absolute())
+    log.info("Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", folder)
+    return {"graph": folder, "identity": manifest.identity, "entities": manifest.entities, "names": manifest.names}
+
+
+def _publish(asset: Asset, summary: dict[str, Any]) -> None:
+    """What was announced decides, and not what the folder held: a try may have swapped the build in and then died."""
+    context = get_current_context()
+    recent = (event.extra or {} for event in context["inlet_events"][asset].ascending(False).limit(_RECENT_EVENTS))
+    last = next((each for each in recent if Path(str(each.get("graph"))).absolute() == Path(summary["graph"])), {})
+    if last.get("identity") == summary["identity"]:
+        raise AirflowSkipException(f"The index in {summary['graph']} is as it was, so there is nothing to announce")
+    context["outlet_events"][asset].extra = summary
 
 
 def create_graph_dag(name: str = "graph", schedule: Any = None, **defaults: Any) -> DAG:
@@ -76,21 +148,24 @@ def create_graph_dag(name: str = "graph", schedule: Any = None, **defaults: Any)
     with DAG(
         f"build_{name}",
         description=_DOC.partition("\n")[0],
-        doc_md=_DOC,
+        doc_md=_DOC.format(asset=asset.name),
         params=_params(defaults),
         default_args=RETRIES,
         tags={"alligator"},
         **schedule_options(schedule),
     ) as dag:
         # One task, so that the swap happens under the same lock as the build that was checked.
-        @task(task_id="build_validate_swap", outlets=[asset], multiple_outputs=False)
+        @task(task_id="build_validate_swap", multiple_outputs=False)
         def build() -> dict[str, Any]:
-            context = get_current_context()
+            params = get_current_context()["params"]
             with failing_clearly():
-                refuse_unknown(context["params"], list(dag.params))
-                summary = _build(dict(context["params"]))
-            context["outlet_events"][asset].extra = summary
-            return summary
+                refuse_unknown(params, list(dag.params))
+                return _build({name: _trimmed(value) for name, value in params.items()})
 
-        build()
+        # A task of its own, because one that succeeds always announces its outlets.
+        @task(inlets=[asset], outlets=[asset])
+        def publish(summary: Any) -> None:
+            _publish(asset, summary)
+
+        publish(build())
     return dag

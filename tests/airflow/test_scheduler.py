@@ -4,6 +4,7 @@ import asyncio
 import re
 import shutil
 import subprocess
+from contextlib import closing
 from types import SimpleNamespace
 
 import psutil
@@ -16,6 +17,8 @@ from tests.airflow.environment import PIPELINES, clean_environment, linked_local
 from tests.faults.job import contents
 from tests.support.files import ALLIGATOR, EXAMPLES, many_films, read_rows, write_rows
 from tests.support.lamapi_server import TOKEN, LamApiServer
+from tests.support.rdf_graphs import EX, THESAURUS, turtle
+from tests.support.sparql_server import SparqlServer, loaded, oxigraph
 from tests.support.stores import STORES, store_environment
 
 pytestmark = pytest.mark.slow
@@ -225,4 +228,11 @@ def test_graph_dag_merges_validates_and_swaps(airflow, tmp_path):
     assert_failed_at_once(without_alias, 'a search for "The Big Boat Film" does not find Q44578')
     assert_failed_at_once(shrunk, "it has 1 entities, down from")
     assert built["identity"] == read_manifest(index).identity
-    assert [event["extra"] for event in airflow.events("built_graph")] == [built]
+    assert_failed_at_once(airflow.trigger("build_graph", sources=[graph], output=extra), "a file is in the way")
+    again = airflow.trigger("build_graph", sources=[f" {graph} ", "", extra], **conf).succeeds()
+    assert again.task("publish")["state"] == "skipped"
+    with closing(SparqlServer(oxigraph(loaded(turtle(tmp_path / "crops.ttl", THESAURUS))))) as server:
+        conf = {"output": index, "max_shrink": 1, "types": [EX + "fruit"], "lookups": {"orange": EX + "orange-fruit"}}
+        fruit = airflow.trigger("build_graph", sources=[f"sparql:{server.url}"], **conf).succeeds().summary("build")
+    assert fruit["names"] == 2
+    assert [event["extra"] for event in airflow.events("built_graph")] == [built, fruit]

@@ -213,6 +213,8 @@ def build_index(
     """Until the new build is whole, and `validate` has seen its folder and not raised, `output` stays what it was."""
     selection, list_options, settings = selection or Selection(), list_options or ListOptions(), settings or Settings()
     sources, selection = list(map(source_of, sources)), selection._replace(types=tuple(map(_type_id, selection.types)))
+    if not next(each for each in (output, *output.absolute().parents) if each.exists()).is_dir():
+        raise SettingsError(f"The index cannot be kept in {output}: it needs a folder, and a file is in the way")
     profile = wikibase_profile(settings.wikidata_type_property, settings.wikidata_subclass_property)
     # `mul` is the default name in every language.
     reading = Reading(tuple(dict.fromkeys([*languages, "mul"])), selection, profile, tuple(label_properties))

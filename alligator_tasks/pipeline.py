@@ -2,16 +2,19 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from alligator_tasks.errors import InputError, PipelineError, SettingsError
 from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
 from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, identity, is_folder, stored_table, to_path
+from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import SUFFIXES
 from alligator_tasks.tables.sources import Source
+from alligator_tasks.tables.sql.address import CONNECTION, Address, Database, address_of, is_sql
 
 if TYPE_CHECKING:
     from alligator_tasks.results.table import LinkedTable
@@ -19,6 +22,10 @@ if TYPE_CHECKING:
 _VALID_NAME = re.compile(r"[A-Za-z0-9_-]*")
 # A class that raised while its module is searched for pipelines would take the module's others with it.
 DISCOVERING = ContextVar("DISCOVERING", default=False)
+
+
+def _no_connections(conn_id: str) -> Database:
+    raise SettingsError(f"conn://{conn_id} is an Airflow Connection; outside Airflow, give the database's own URL")
 
 
 class TableHead(NamedTuple):
@@ -40,6 +47,7 @@ class DataPipeline:
     default_args: ClassVar[Mapping[str, Any]] = {}  # Of its Airflow tasks.
     reserved_names: ClassVar[tuple[str, ...]] = ()  # Of `write_results`' files. Such a table's files get "_table".
     result_files: ClassVar[tuple[str, ...]] = ()  # Their full names, to have them replaced only if unedited.
+    keeps_reading: ClassVar[bool] = True  # Whether tables with the same header are read as the first one was.
     mistake: ClassVar[str | None] = None  # Why it cannot run, if it only stands in for one that was not loaded.
 
     @classmethod
@@ -75,6 +83,7 @@ class DataPipeline:
         config = config.given() if isinstance(config, Settings) else config
         self.settings = load_settings(config or {}, self.class_settings(), options)
         self.storage_options: dict[str, Any] = {}  # For fsspec: the endpoint and credentials of object storage.
+        self.connections: Callable[[str], Database] = _no_connections  # By id. Airflow's tasks set it.
         if (stored := self.get_stored_tables()) and not self.settings.dataset_name:
             self.settings = self.settings.replace(dataset_name=stored[0][0])
 
@@ -91,13 +100,30 @@ class DataPipeline:
 
     def get_input_paths(self) -> list[Path]:
         if self.settings.inputs:
-            return [self.get_path(each) for each in self.settings.inputs if not stored_table(each)]
+            return [self.get_path(each) for each in self.settings.inputs if not (stored_table(each) or is_sql(each))]
         return [self.get_path(self.settings.data or str(self.settings.home_path / "data")) / self.get_files_dir()]
 
+    def get_database(self, address: Address) -> Database:
+        return self.connections(address.database.name) if address.database.kind == CONNECTION else address.database
+
+    def get_sql_output(self) -> Address | None:
+        return address_of(given, "output") if is_sql(given := self.settings.output or "") else None
+
+    def get_sql_tables(self) -> list[Source]:
+        """The inputs that are in a SQL database. A query is named after the output table, if there is one."""
+        if not (addresses := [address_of(each, "input") for each in self.settings.inputs if is_sql(each)]):
+            return []
+        from alligator_tasks.tables.sql.source import from_sql
+
+        first = output.table if (output := self.get_sql_output()) else "query"
+        names = chain([first], (f"{first}_{number}" for number in count(2)))
+        options, key = ReadOptions.of(self.settings), self.settings.key_column
+        return [from_sql(each.table or next(names), each, self.get_database(each), options, key) for each in addresses]
+
     def get_output_path(self) -> Path | None:
-        """None if the results are wanted in the database alone."""
+        """None if no files are wanted: the results go to a SQL table, or stay in our own database."""
         given = self.settings.output
-        if given == NO_OUTPUT:
+        if given == NO_OUTPUT or is_sql(given or ""):
             return None
         return self.get_path(given) if given else self.settings.home_path / "output" / self.get_files_dir()
 
@@ -106,13 +132,13 @@ class DataPipeline:
         return path.name.lower().endswith(SUFFIXES)
 
     def get_objects(self, input_data_path: Path | None = None) -> Sequence[Path | Source]:
-        """The tables to link, in sorted order: the files given, and those in and below the folders given."""
+        """The tables to link, in sorted order: the files given, those in and below the folders given, and SQL's."""
         found: list[Path] = []
         for path in [input_data_path] if input_data_path else self.get_input_paths():
             with failing_as(InputError, "read", path):
                 path.stat()  # Unlike `exists`, it tells a refusal from an absence.
                 found += sorted(self._files_in(path)) if is_folder(path) else [path]
-        return found
+        return found if input_data_path else [*found, *self.get_sql_tables()]
 
     def _files_in(self, folder: Path) -> Iterable[Path]:
         output = self.get_output_path()

@@ -27,6 +27,7 @@ class SemTabPipeline(DataPipeline):
     """
 
     pipeline_name = "semtab"
+    keeps_reading = False
     reserved_names = tuple(semtab.TASKS)
     result_files = tuple(f"{task}.csv" for task in semtab.TASKS)
     # Targets count rows and columns, so nothing about the layout may be guessed.

@@ -4,6 +4,7 @@ import uuid
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from alligator_tasks.airflow.standalone import free_port
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.running.local import local_run, run_stages
@@ -11,6 +12,7 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from tests.support.files import EXAMPLES
 from tests.support.lamapi_server import TOKEN, LamApiServer
+from tests.support.servers import postgres
 from tests.support.stores import STORES, store_environment
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -51,6 +53,12 @@ def example_index(tmp_path_factory):
     path = tmp_path_factory.mktemp("index")
     build_index([EXAMPLES / "graph.csv"], path)
     return path
+
+
+@pytest.fixture(scope="session")
+def postgres_port(tmp_path_factory):
+    with postgres(port := free_port(), tmp_path_factory.mktemp("postgres") / "log"):
+        yield port
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Credentials from Airflow Connections."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -8,8 +10,14 @@ from airflow.sdk.exceptions import AirflowNotFoundException
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import Settings
+from alligator_tasks.tables.sql.address import CONNECTION, POSTGRESQL, SQLITE, Database, address_of, is_sql, sqlite_file
 
 _WEB = ("http", "https")
+# Those of a Connection's extras that are meant for PostgreSQL's driver, and not for Airflow's hook.
+_DRIVER_OPTION = re.compile(
+    r"(?:ssl|keepalives|gss|krb)\w*|host(?:addr)?|port|options|service|passfile|connect_timeout|application_name"
+    r"|channel_binding|require_auth|target_session_attrs"
+)
 
 
 def _connection(settings: Settings, name: str) -> Connection | None:
@@ -73,6 +81,38 @@ def storage_options(settings: Settings) -> dict[str, Any]:
     if not (connection := _connection(settings, "storage_conn_id")):
         return {}
     return s3_options(connection) if connection.conn_type in ("aws", "s3") else dict(connection.extra_dejson)
+
+
+def sql_database(conn_id: str) -> Database:
+    """Reads the fields as Airflow's providers for these databases do."""
+    try:
+        connection = Connection.get(conn_id)
+    except AirflowNotFoundException:
+        raise SettingsError(f'There is no Airflow Connection "{conn_id}"; add it under Admin, Connections') from None
+    kind, host, name = connection.conn_type or "", connection.host or "", connection.schema or ""
+    if kind == SQLITE and (host or name):
+        # Written as a URI, a path lands in `schema`, or in both fields.
+        return sqlite_file("/".join(filter(None, [host, name])).removeprefix("file:"))
+    if not kind.startswith("postgres"):
+        wanted = "the type postgres, or the type sqlite with a file's path as its host"
+        raise SettingsError(f'The Airflow Connection "{conn_id}" must have {wanted}')
+    options = {key: str(value) for key, value in connection.extra_dejson.items() if _DRIVER_OPTION.fullmatch(key)}
+    return Database(POSTGRESQL, name, host, connection.port, connection.login or "", connection.password or "", options)
+
+
+def refuse_other_databases(triggered: Mapping[str, Any], configured: Settings) -> None:
+    """A trigger reaches only what the pipeline itself names, and the Connections that the operator has listed."""
+    given, allowed = Settings().replace(**triggered), (configured.sql_conn_ids or "").replace(",", " ").split()
+    places = {"input": set(given.inputs) - set(configured.inputs), "output": {given.output or ""} - {configured.output}}
+    advice = f"the Connections that ALLIGATOR_SQL_CONN_IDS allows are: {', '.join(allowed) or 'none'}"
+    for name, texts in places.items():
+        for database in (address_of(text, name).database for text in texts if is_sql(text)):
+            if database.kind != CONNECTION:
+                raise SettingsError(
+                    f"A trigger names a database as conn://CONN_ID?table=NAME, never by its URL; {advice}"
+                )
+            if database.name not in allowed:
+                raise SettingsError(f'A trigger may not use the Connection "{database.name}"; {advice}')
 
 
 def with_credentials(settings: Settings, configured_graph: str | None) -> Settings:

@@ -9,6 +9,7 @@ from airflow.sdk import Param
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import NAMES, Reach, Setting, Settings, offered
 from alligator_tasks.settings.declared import MAIN
+from alligator_tasks.tables.sql.address import has_query, is_sql
 
 ONE_PER_LINE = " Give one on each line."
 _FIELDS = offered(Reach.FORM)
@@ -43,6 +44,17 @@ def refuse_unknown(params: Mapping[str, Any], known: Collection[str]) -> None:
             raise SettingsError(f"A trigger of this DAG cannot set {name}; {advice}")
 
 
+def _inputs(text: str) -> list[str]:
+    """One on each line, but a query runs on until the next database is named."""
+    found: list[str] = []
+    for line in text.split("\n"):
+        if found and has_query(found[-1]) and not is_sql(line):
+            found[-1] += f"\n{line}"
+        else:
+            found.append(line)
+    return [each.strip() for each in found if each.strip()]
+
+
 def triggered_settings(params: Mapping[str, Any], declared: Collection[str]) -> dict[str, Any]:
     """The settings among a run's params: those of our form, and those that the DAG's author has declared.
 
@@ -51,7 +63,7 @@ def triggered_settings(params: Mapping[str, Any], declared: Collection[str]) -> 
     refuse_unknown(params, list(dict.fromkeys([*_FIELDS, *declared])))
     given = {name: value for name, value in params.items() if name in NAMES}
     if isinstance(given.get("input"), str):
-        lines = [line for line in map(str.strip, given["input"].split("\n")) if line]
+        lines = _inputs(given["input"])
         given["input"] = lines[0] if len(lines) == 1 else lines
     # A form sends a field that was opened and left blank as empty, rather than as null.
     return {name: value for name, value in given.items() if value not in (None, "", [], {})}

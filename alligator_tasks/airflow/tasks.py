@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import conf, get_current_context
 from airflow.sdk.exceptions import AirflowFailException
 
-from alligator_tasks.airflow.connections import storage_options, with_credentials
+from alligator_tasks.airflow.connections import refuse_other_databases, sql_database, storage_options, with_credentials
 from alligator_tasks.airflow.form import triggered_settings
 from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
@@ -46,7 +46,9 @@ class PipelineSpec:
         return min(self.settings.max_parallel_shards, self.settings.http_session_limit)
 
     def build(self, triggered: Mapping[str, Any], shard_count: int) -> DataPipeline:
+        refuse_other_databases(triggered, self.settings)
         pipeline = self.pipeline_class(self.config, **{**self.options, **triggered})
+        pipeline.connections = sql_database
         configured_graph = self.settings.graph if "graph" in triggered else pipeline.settings.graph
         settings = with_credentials(pipeline.settings, configured_graph)
         # Shards that run side by side divide the limit between them.

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
@@ -11,11 +10,10 @@ import pandas as pd
 from alligator_tasks.api import given
 from alligator_tasks.api.result import Linked, result_of
 from alligator_tasks.errors import SettingsError
+from alligator_tasks.output.added_columns import AddedColumns
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.results.added import Additions, properties_of
-from alligator_tasks.results.table import LinkedTable, tables_of
+from alligator_tasks.results.table import tables_of
 from alligator_tasks.running.local import local_run, run_stages, scratch_run
-from alligator_tasks.running.run import Run
 from alligator_tasks.running.sampling import Sampler
 from alligator_tasks.settings import TargetColumns
 
@@ -43,25 +41,17 @@ def _pipeline(base: Any, data: Any, graph: GraphLike | None, settings: Mapping[s
     return pipeline
 
 
-def _with_additions(run: Run, linked: LinkedTable) -> LinkedTable:
-    if not (wanted := run.settings.add_columns):
-        return linked
-    graph = run.retriever.graph
-    additions = Additions(linked.name, linked.stored.table, wanted, properties_of(graph, wanted), graph)
-    return replace(linked, additions=additions)
-
-
 def _whole(pipeline: DataPipeline, frame: pd.DataFrame | None) -> dict[str, Linked]:
     keeps = pipeline.settings.table_name or pipeline.get_stored_tables()
     with (local_run if keeps else scratch_run)(pipeline) as run:
         run_stages(run)
-        return {each.name: result_of(_with_additions(run, each), frame) for each in tables_of(run.store, run.plan)}
+        return {each.name: result_of(AddedColumns(run).to(each), frame) for each in tables_of(run.store, run.plan)}
 
 
 def _sampled(pipeline: DataPipeline, frame: pd.DataFrame | None, sampler: Sampler) -> dict[str, Linked]:
     with sampler.linked(pipeline) as run:
         results = {
-            each.name: result_of(_with_additions(run, each), frame, sampler.numbers(each.name))
+            each.name: result_of(AddedColumns(run).to(each), frame, sampler.numbers(each.name))
             for each in tables_of(run.store, run.plan)
         }
         forecast = sampler.forecast(run)

@@ -1,6 +1,7 @@
 """From a model's log-odds to scores, and from scores to each cell's link."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
@@ -73,6 +74,12 @@ class Links(msgspec.Struct):
 
     def best(self, link: Link) -> Entity:
         return self.entities[link.choices[0].entity]
+
+
+def outcome_counts(links: Links, columns: Collection[int]) -> list[int]:
+    """Matched, suggested and not found, in those columns."""
+    states = [link.match + link.linked for link in links.cells if link.column in columns]
+    return [states.count(state) for state in (2, 1, 0)]
 
 
 def shares(owner: Array, log_odds: Array, size: int) -> Array:

@@ -38,7 +38,7 @@ class Column(msgspec.Struct, frozen=True):
 
 
 class Table(msgspec.Struct, frozen=True):
-    version: str  # A digest of everything that the table's links depend on.
+    version: str  # A digest of all that its links depend on. It stays the same while only some rows are linked again.
     columns: tuple[Column, ...]
     total_rows: int
 
@@ -71,6 +71,7 @@ class Rows(msgspec.Struct, frozen=True):
     # For each row of a workbook, by column: the value and number format of each cell that was not text.
     types: list[dict[int, tuple[float | bool, str]]] = []
     decided_members: dict[tuple[int, int], dict[str, str]] = {}  # As `decided`, for a list's members by their text.
+    classes: list[str] = []  # For each row of a SQL table, a letter for each cell: null, text, integer and so on.
 
 
 # What is processed at once: one slice of a large table, or several small tables.

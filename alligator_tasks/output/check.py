@@ -5,17 +5,18 @@ move or an upgrade it enters in the database, for the output stage.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.errors import InputError, OutputError, SettingsError
 from alligator_tasks.output.dataset_files import DatasetFiles
 from alligator_tasks.output.folder import EDITED, OF_ANOTHER, OutputFolder, Place, refusal
 from alligator_tasks.output.results_0_1 import is_unedited
 from alligator_tasks.output.staging import stamp_of
 from alligator_tasks.results.receipts import Annotations
 from alligator_tasks.running.run import Run
-from alligator_tasks.store.outputs import Owned
+from alligator_tasks.store.outputs import Outputs, Owned
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
 from alligator_tasks.tables.likeness import Content, Likeness, Read, likeness, paired_columns
@@ -23,6 +24,10 @@ from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.options import ReadOptions, TableRows
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import Source
+from alligator_tasks.tables.sql.address import is_sql
+
+if TYPE_CHECKING:
+    from alligator_tasks.output.sql_table import SqlTable
 
 _AS_WRITTEN = ReadOptions(encoding="utf-8", delimiter=",", header_row=1, keep_long_rows=True, max_table_bytes=1 << 62)
 
@@ -53,6 +58,8 @@ class _Check:
         return {self._folder.source("", each): each for each in origins if "/" in each}
 
     def _still_there(self, origin: str) -> bool:
+        if is_sql(origin):
+            return True
         paths = [self._run.pipeline.get_path(each) for each in {origin, origin.rpartition("#")[0] or origin}]
         try:
             with failing_as(OutputError, "read", paths[0]):
@@ -128,14 +135,39 @@ def _refusals(run: Run, folder: OutputFolder, sources: Mapping[str, Source]) -> 
     return refused
 
 
+def sql_output(run: Run) -> "SqlTable | None":
+    if not (address := run.pipeline.get_sql_output()):
+        return None
+    from alligator_tasks.output.sql_table import SqlTable  # SQLAlchemy takes a while to load.
+
+    return SqlTable(run, address)
+
+
+def _sql_refusals(run: Run, table: "SqlTable", sources: Sequence[Source], unread: int) -> dict[str, InputError]:
+    if (count := len(sources) + unread) > 1:
+        raise SettingsError(f"A SQL output takes one table, but the input has {count}; give one file, sheet or query")
+    if run.settings.rdf:
+        raise SettingsError("rdf is written to a folder, but output is a SQL table; leave out one of them")
+    for source in sources:
+        try:
+            table.check(source)
+        except InputError as error:
+            return {source.name: error}
+    return {}
+
+
 def admitted(run: Run, plan: Plan, sources: list[Source]) -> list[Source]:
     """The others go among the plan's failures. Call it before the database learns where these tables are now."""
-    if (path := run.pipeline.get_output_path()) is None:
-        return sources
     named = {each.name: each for each in sources}
-    folder = OutputFolder(run, path, [*plan.inputs, *filter(None, [run.settings.corrections])], named)
-    folder.record.take_turn(run.id)
-    refused = _refusals(run, folder, named)
+    if table := sql_output(run):
+        Outputs(run.store.db).take_turn(run.id)
+        refused = _sql_refusals(run, table, sources, len(plan.failures))
+    elif (path := run.pipeline.get_output_path()) is not None:
+        folder = OutputFolder(run, path, [*plan.inputs, *filter(None, [run.settings.corrections])], named)
+        folder.record.take_turn(run.id)
+        refused = _refusals(run, folder, named)
+    else:
+        return sources
     for name, error in refused.items():
         plan.failures[name] = str(error)
         run.store.work.log_error(run.id, "onboard", str(error), name)

@@ -9,9 +9,9 @@ from typing import Any
 from tenacity import RetryError, Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.output.added_columns import AddedColumns
 from alligator_tasks.output.folder import OutputFolder, Place
 from alligator_tasks.output.staging import InterferenceError, Staging, sha256_of
-from alligator_tasks.results.added import Additions, properties_of
 from alligator_tasks.results.export import export
 from alligator_tasks.results.receipts import Receipt, sealed
 from alligator_tasks.results.table import LinkedTable, linked_tables
@@ -44,8 +44,7 @@ class TableFiles:
         self._run, self._folder, self._settings = run, folder, run.settings
         self._turn, self._location = folder.record.turn_of(run.id), ascii(str(folder.path.resolve()))
         self._due = set(run.plan.pending)  # Versions that are written even if their files are there.
-        wanted = run.settings.add_columns
-        self._properties = properties_of(run.retriever.graph, wanted) if wanted else {}
+        self._added = AddedColumns(run)
         self.written: set[str] = set()
         self.failures: dict[str, str] = {}
         self.overtaken = False  # Whether a later run has written here.
@@ -63,11 +62,7 @@ class TableFiles:
     def _describe(self, name: str, stored: StoredTable) -> LinkedTable:
         """The table without its rows."""
         assert stored.outcome
-        wanted = self._settings.add_columns
-        additions = (
-            Additions(name, stored.table, wanted, self._properties, self._run.retriever.graph) if wanted else None
-        )
-        return LinkedTable(name, stored, stored.outcome, iter(()), additions)
+        return self._added.to(LinkedTable(name, stored, stored.outcome, iter(())))
 
     def _annotations(self, table: LinkedTable) -> dict[str, Any]:
         """They name all that shapes the files, so equal annotations mean equal files."""

@@ -22,6 +22,11 @@ def counts(rows: int, outcomes: Sequence[Outcome]) -> str:
     return f"{rows:,} rows, {matched:,} cells matched, {suggested:,} suggested, {not_found:,} not found"
 
 
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_DETAILED:,} more" if len(names) > _MOST_DETAILED else ""
+    return ", ".join(names[:_MOST_DETAILED]) + more
+
+
 def reading_lines(table: Table, outcome: Outcome) -> Iterator[str]:
     """A line for each column that is linked or has a role. Mere evidence is gathered by its kind."""
     types = {
@@ -34,8 +39,7 @@ def reading_lines(table: Table, outcome: Outcome) -> Iterator[str]:
         else:
             others[words].append(column.name or str(index))
     for words, names in others.items():
-        more = f" and {len(names) - _MOST_DETAILED} more" if len(names) > _MOST_DETAILED else ""
-        yield f"  {', '.join(names[:_MOST_DETAILED])}{more}: {words}"
+        yield f"  {_some(names)}: {words}"
 
 
 def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, several: bool) -> Iterator[str]:
@@ -46,6 +50,8 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, 
         yield f"{name}: has no entity column, and is written back as it is; target_columns can name one{note}"
     else:
         yield f"{name}: {counts(table.total_rows, [outcome])}{note}"
+        if stored.increment and not unchanged:
+            yield f"  new or changed rows: {stored.increment.rows:,}; the others have kept their links"
         if stored.corrections and several:
             yield f"  {_corrections([stored])}"
         yield from reading_lines(table, outcome)
@@ -77,7 +83,7 @@ def _keeping(first: StoredTable, count: int) -> str:
 
 
 def report(
-    tables: Mapping[str, StoredTable], linked: Collection[str], folder: Path | None, files: Sequence[Path]
+    tables: Mapping[str, StoredTable], linked: Collection[str], place: str | None, files: Sequence[Path]
 ) -> Iterator[str]:
     if not tables:
         yield "No table was linked."
@@ -96,5 +102,5 @@ def report(
     yield _corrections(tables.values())
     if not is_scratch((first := next(iter(tables.values()))).version):
         yield printable(_keeping(first, len(tables)))
-    if folder is not None:
-        yield printable(f"Results in {folder}: {', '.join(path.name for path in files)}")
+    if place:
+        yield printable(f"Results in {place}" + f": {_some([path.name for path in files])}" * bool(files))

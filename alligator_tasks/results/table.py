@@ -1,7 +1,7 @@
 """A linked table, read back from the store."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from alligator_tasks.tables.cells import with_types
 from alligator_tasks.tables.linked import added_columns, as_text, linked_header, linked_rows
 from alligator_tasks.tables.read import TableRows
 from alligator_tasks.tables.sources import Source, unchanging
+from alligator_tasks.tables.sql.values import NOTE
 
 if TYPE_CHECKING:
     from alligator_tasks.results.added import Additions
@@ -52,13 +53,15 @@ class LinkedTable:
     def rows(self, guard_formulas: bool = True) -> Iterator[list[str]]:
         """The original cells and the added ones."""
         for rows, links in self.whole_slices():
-            linked = linked_rows(self.stored.table, rows, links, guard_formulas)
-            if not self.additions:
-                yield from linked
-                continue
-            facts, blank = self.additions.cells(links), [""] * len(self.additions.columns)
-            for number, row in enumerate(linked, rows.first):
-                yield [*row, *map(as_text if guard_formulas else str, facts.get(number, blank))]
+            yield from self.rows_in(rows, links, guard_formulas)
+
+    def rows_in(self, rows: Rows, links: Links, guard_formulas: bool) -> Iterator[list[str]]:
+        linked = linked_rows(self.stored.table, rows, links, guard_formulas)
+        if not self.additions:
+            return linked
+        facts, blank = self.additions.cells(links), [""] * len(self.additions.columns)
+        text = as_text if guard_formulas else str
+        return ([*row, *map(text, facts.get(number, blank))] for number, row in enumerate(linked, rows.first))
 
     @property
     def relations(self) -> list[RelationAnnotation]:
@@ -109,7 +112,15 @@ def from_store(store: Store, dataset: str, name: str) -> Source:
     if not versions:
         raise InputError(f'The database has no table "{name}" in the dataset "{dataset}"')
     stored = versions[-1]
-    return unchanging(name, stored.origin, lambda: rows_of(store, stored), stored.produced_by.get("read_as"))
+
+    def classes() -> Iterator[str]:
+        return (
+            each for rows in store.tables.rows(stored.slice_ids, slices_per_query([stored])) for each in rows.classes
+        )
+
+    notes = stored.produced_by.get("read_as", {})
+    source = unchanging(name, stored.origin, lambda: rows_of(store, stored), notes)
+    return replace(source, classes=classes) if NOTE in notes else source
 
 
 def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:

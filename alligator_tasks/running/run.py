@@ -97,7 +97,8 @@ class Run(ExitStack):
 
         Counting written files would miss those that a failed run wrote, and so never announced.
         """
-        place = digest(self.pipeline.pipeline_name, self.dataset, str(self.pipeline.get_output_path()))
+        output = self.pipeline.get_sql_output() or self.pipeline.get_output_path()
+        place = digest(self.pipeline.pipeline_name, self.dataset, str(output))
         tables = self.plan.tables
         return bool(tables) and across_restarts(lambda: self.store.work.announce(self.id, place, digest(tables)))
 

@@ -39,7 +39,7 @@ def on_threads(run: Run, work: Callable[[T], R], items: Sequence[T], threads: in
 
 
 def _worth_forking(run: Run) -> bool:
-    cells = sum(each.table.total_rows * len(each.table.entity_columns) for each in run.pending.values())
+    cells = sum(each.rows_to_link * len(each.table.entity_columns) for each in run.pending.values())
     return run.host is Host.COMMAND and cells >= _FORKING_CELLS and not run.retriever.graph.paced
 
 

@@ -12,6 +12,7 @@ import msgspec
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings.declared import WIKIDATA_URL, Declared
 from alligator_tasks.settings.kinds import ColumnRole, Ids, ReadAs, TargetColumns
+from alligator_tasks.settings.passwords import without_passwords
 from alligator_tasks.settings.setting import Changes, Group, Reach, Setting
 
 __all__ = ["WIKIDATA_URL", "ColumnRole", "Ids", "ReadAs", "Settings", "TargetColumns"]
@@ -50,7 +51,8 @@ class Settings(Declared):
 
     def public(self) -> dict[str, Any]:
         """Without the secrets."""
-        return {name: msgspec.to_builtins(getattr(self, name)) for name in NAMES if name not in SECRETS}
+        values = {name: msgspec.to_builtins(getattr(self, name)) for name in NAMES if name not in SECRETS}
+        return {name: without_passwords(value) for name, value in values.items()}
 
     def answer_settings(self, graph: Group | None = None) -> dict[str, Any]:
         """Those that links depend on, apart from the tables, the graph and the models."""

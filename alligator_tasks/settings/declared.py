@@ -33,13 +33,25 @@ class Declared:
     """In the order in which they are shown, the common ones first."""
 
     input: str | list[str] | None = MAIN(
-        None, SOURCES, FORM, "Files, folders, storage URLs or `stored:DATASET/TABLE`. Unset: a folder under `data`."
+        None,
+        SOURCES,
+        FORM,
+        "Files, folders, storage URLs, [SQL tables](sql.md) or `stored:DATASET/TABLE`. Unset: a folder under `data`.",
     )
     output: str | None = MAIN(
-        None, FILES, FORM, "A folder or storage URL for the results, or `none`. Unset: a folder under `<home>/output`."
+        None,
+        FILES,
+        FORM,
+        "A folder, a storage URL, a [SQL table](sql.md) or `none`. Unset: a folder under `<home>/output`.",
     )
     graph: str | None = MAIN(
         None, SOURCES, FORM, "A file of your own entities, an index folder, a LamAPI server's URL, or `wikidata`."
+    )
+    key_column: str | None = MAIN(
+        None,
+        LINKS,
+        FORM,
+        "The column that identifies a row. With it, [only new and changed rows](sql.md#a-key-column) are linked.",
     )
     force: bool = MAIN(False, NOTHING, FORM, "Link again, even the tables that have not changed.")
     overwrite: bool = MAIN(
@@ -59,6 +71,12 @@ class Declared:
     )
     column_types: dict[str, Ids] = HINTS(
         {}, LINKS, API, 'Link a column only to entities of these types, by id or label: `{"Title": "film"}`.'
+    )
+    reread: bool = HINTS(
+        False,
+        SOURCES,
+        FORM,
+        "Choose the columns to link afresh, in place of [the kept reading](pipelines.md#the-kept-reading).",
     )
     target_rows: list[Index] | None = HINTS(None, LINKS, API, "Link only these data rows, counted from 0: `[0, 5]`.")
     correct_qids: dict[str, Ids] = HINTS(
@@ -158,6 +176,10 @@ class Declared:
     lamapi_conn_id: str = AIRFLOW("alligator_lamapi", SOURCES, VARIABLE, "The Connection with LamAPI's URL and token.")
     mongo_conn_id: str = AIRFLOW("alligator_mongo", SOURCES, VARIABLE, "The Connection to MongoDB.")
     storage_conn_id: str | None = AIRFLOW(None, SOURCES, VARIABLE, "The Connection to object storage.")
+    sql_conn_ids: str | None = AIRFLOW(
+        None, NOTHING, VARIABLE, "The Connections that [a trigger may use](sql.md#in-airflow), with commas between."
+    )
+    review_url: str | None = AIRFLOW(None, NOTHING, VARIABLE, "The address of `alligator serve`, for runs to link to.")
     max_parallel_shards: Count = AIRFLOW(4, NOTHING, VARIABLE, "The most shards of a run that work side by side.")
     pool: str | None = AIRFLOW(None, NOTHING, VARIABLE, "An Airflow pool for the shards.")
 

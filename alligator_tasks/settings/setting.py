@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from alligator_tasks.errors import SettingsError
+from alligator_tasks.settings.passwords import without_passwords
 
 _MARKDOWN_LINK = re.compile(r"\[([^]]+)]\([^)]+\)")
 
@@ -74,7 +75,9 @@ class Setting:
     def explain(self, default: Any) -> str:
         """The help for outside the manual, where its links lead nowhere."""
         shown = default is not False and isinstance(default, int | float | str)
-        return _MARKDOWN_LINK.sub(r"\1", self.help) + (f" Default: {as_text(default)}" if shown else "")
+        return _MARKDOWN_LINK.sub(r"\1", self.help) + (
+            f" Default: {as_text(without_passwords(default))}" if shown else ""
+        )
 
     def convert(self, value: Any) -> Any:
         """Its value from text, JSON or a Python object."""
@@ -90,7 +93,7 @@ class Setting:
         except json.JSONDecodeError as error:
             raise SettingsError(f"{self.name} is not valid JSON: {error}") from None
         except (msgspec.ValidationError, TypeError) as error:
-            shown = "that" if self.reach is Reach.SECRET else str(value)[:200]
+            shown = "that" if self.reach is Reach.SECRET else str(without_passwords(value))[:200]
             why = f"; give {self.schema['description']}" if "description" in self.schema else f": {error}"
             if "enum" in self.schema:
                 why = f"; choose one of {', '.join(self.schema['enum'])}"

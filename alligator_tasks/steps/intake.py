@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from alligator_tasks.errors import InputError
@@ -16,6 +16,7 @@ from alligator_tasks.review.meaning import IdCheck
 from alligator_tasks.review.run_corrections import Corrected
 from alligator_tasks.running.run import Run
 from alligator_tasks.settings import TargetColumns, convert
+from alligator_tasks.steps.increments import carry_over
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest, pack
 from alligator_tasks.store.tables import StoredTable, slice_id
@@ -42,9 +43,21 @@ class Arrival:
     content: str
     fingerprint: str
     corrected: Corrected
+    header: list[str]
     head_rows: int
     samples: list[Sample]
+    hints: str  # A digest of what is said about its columns, or empty.
+    is_classified: bool  # Whether that names the columns to link,
+    told: bool  # and whether the user has said it for this run.
     columns: list[Column] = field(default_factory=list)
+    earlier: StoredTable | None = None  # Its last linked version,
+    reusable: bool = False  # and whether that was linked in the same way, by its key.
+
+    @property
+    def base(self) -> StoredTable | None:
+        """The version whose links its unchanged rows may keep, if it is read alike."""
+        earlier = self.earlier if self.reusable else None
+        return earlier if earlier and (earlier.hints, earlier.table.header) == (self.hints, self.header) else None
 
 
 def batch_rows(run: Run) -> int:
@@ -57,21 +70,19 @@ def read_head(source: Source) -> TableHead:
     return TableHead(source.name, header, next(in_chunks(rows, most_rows, _HEAD_CHARACTERS), []))
 
 
-def _targets(pipeline: DataPipeline, head: TableHead) -> TargetColumns | None:
-    """The user's hint wins. The pipeline's own attribute is no such hint: its `classification` may build on that."""
+def _users_targets(pipeline: DataPipeline) -> TargetColumns | None:
+    """They win over `classification`. The pipeline's own attribute does not, since that method may build on it."""
     given, own = pipeline.settings.target_columns, getattr(type(pipeline), "target_columns", None)
-    if given is not None and given != convert("target_columns", own):
-        return given
-    targets: TargetColumns | None = convert("target_columns", pipeline.classification(head))
-    return targets
+    return given if given != convert("target_columns", own) else None
 
 
 def arrive(run: Run, corrected: Corrected, id_check: IdCheck, recipe: str) -> Arrival:
     source, table_name = corrected.placement.source, corrected.placement.name
     content, head = source.digest(), read_head(source)
-    targets = _targets(run.pipeline, head)
+    told = _users_targets(run.pipeline)
+    targets: TargetColumns | None = told or convert("target_columns", run.pipeline.classification(head))
     samples = sample_columns(source.name, head.header, head.rows, targets, run.settings.column_types)
-    for reference in run.settings.add_columns:
+    for reference in chain(run.settings.add_columns, filter(None, [run.settings.key_column])):
         find_column(source.name, head.header, reference)
     given = given_cells(source.name, head.header, run.settings.correct_qids)
     id_check.require(
@@ -82,7 +93,9 @@ def arrive(run: Run, corrected: Corrected, id_check: IdCheck, recipe: str) -> Ar
             if samples[index].column.kind != "NE":
                 samples[index] = Sample(Column(head.header[index], "IGNORED"), [])
     fingerprint = digest(run.dataset, table_name, content, head.header, targets, corrected.digests, recipe)
-    return Arrival(source, table_name, content, fingerprint, corrected, len(head.rows), samples)
+    hints = digest(targets, run.settings.column_types) if targets or run.settings.column_types else ""
+    said = hints, bool(targets and targets.NE), bool(told)
+    return Arrival(source, table_name, content, fingerprint, corrected, head.header, len(head.rows), samples, *said)
 
 
 def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[str]], int]]:
@@ -128,8 +141,10 @@ class Intake:
     def add(self, arrival: Arrival) -> StoredTable:
         run, source, settings = self._run, arrival.source, self._run.settings
         size = self._slice_rows(arrival)
-        version = run.scratch + digest(arrival.fingerprint, arrival.columns, size, run.id if settings.force else "")
-        header, rows = source.read()
+        base = arrival.base if arrival.base and list(arrival.base.table.columns) == arrival.columns else None
+        lineage = run.id if settings.force else base.version if base else ""
+        version = run.scratch + digest(arrival.fingerprint, arrival.columns, size, lineage)
+        (header, rows), classes = source.read(), iter(source.classes())
         entity_columns = {index for index, column in enumerate(arrival.columns) if column.kind == "NE"}
         list_columns = {index for index in entity_columns if arrival.columns[index].role == "list"}
         given = given_cells(source.name, header, settings.correct_qids)
@@ -146,7 +161,9 @@ class Intake:
                 decided |= {cell: ids[0] if ids else "" for cell, ids in given.items() if cell[0] in numbers}
                 skipped = frozenset() if wanted is None else frozenset(n for n in numbers if n not in wanted)
                 members = corrector.member_decisions(total, cells, list_columns)
-                packed = pack(Rows(total, cells, decided, skipped, types_of(cells), members))
+                packed = pack(
+                    Rows(total, cells, decided, skipped, types_of(cells), members, [*islice(classes, len(cells))])
+                )
                 self._buffer(slice_id(version, len(starts)), packed)
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
@@ -159,25 +176,32 @@ class Intake:
             run.store.tables.delete([version])
             raise
         _report_unused(arrival, corrector)
-        self._tables.append(
-            StoredTable(
-                version=version,
-                fingerprint=arrival.fingerprint,
-                dataset_name=run.scratch or run.dataset,
-                table_name=arrival.table_name,
-                origin=source.origin,
-                table=Table(version, tuple(arrival.columns), total),
-                slice_starts=starts,
-                slice_bytes=largest,
-                produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),
-                created_at=now(),
-                content=arrival.content,
-                corrections=arrival.corrected.digests,
-                applied=len(corrector.used),
-                withheld=arrival.corrected.withheld,
-            )
+        stored = StoredTable(
+            version=version,
+            fingerprint=arrival.fingerprint,
+            dataset_name=run.scratch or run.dataset,
+            table_name=arrival.table_name,
+            origin=source.origin,
+            table=Table(version, tuple(arrival.columns), total),
+            slice_starts=starts,
+            slice_bytes=largest,
+            produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),
+            created_at=now(),
+            content=arrival.content,
+            corrections=arrival.corrected.digests,
+            applied=len(corrector.used),
+            withheld=arrival.corrected.withheld,
+            hints=arrival.hints,
         )
-        return self._tables[-1]
+        if base:
+            self.flush()
+            stored = carry_over(run.store, base, stored, size)
+        elif settings.key_column and arrival.earlier and not (settings.force or run.scratch):
+            log.info(
+                "%s: all rows are linked, as its columns, the settings, the graph or the release differ", source.name
+            )
+        self._tables.append(stored)
+        return stored
 
     def _buffer(self, key: str, packed: bytes) -> None:
         self._slices.append((key, packed))

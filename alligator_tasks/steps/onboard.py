@@ -11,17 +11,21 @@ from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.output.check import admitted
 from alligator_tasks.results.added import properties_of
 from alligator_tasks.results.table import from_store
-from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.review.meaning import IdCheck
 from alligator_tasks.review.run_corrections import Corrected, RunCorrections
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
+from alligator_tasks.steps.readings import Reader
+from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import Plan
+from alligator_tasks.tables.locations import stored_table
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
+from alligator_tasks.tables.sql.address import is_sql
 
 log = logging.getLogger(__name__)
 _TABLES_AT_ONCE = 500
@@ -40,8 +44,8 @@ def _set_aside(run: Run, plan: Plan, name: str) -> Iterator[None]:
 
 def _sources(run: Run, plan: Plan) -> list[Source]:
     sources = [from_store(run.store, *names) for names in run.pipeline.get_stored_tables()]
-    plan.inputs += [source.origin for source in sources if "/" in source.origin]
-    only_stored = sources and not run.pipeline.get_input_paths()
+    plan.inputs += [source.origin for source in sources if "/" in source.origin and not is_sql(source.origin)]
+    only_stored = sources and all(map(stored_table, run.settings.inputs))
     for each in () if only_stored else run.pipeline.get_objects():
         if isinstance(each, Source):
             sources.append(each)
@@ -76,11 +80,24 @@ def _by_stored_name(run: Run, plan: Plan, corrections: RunCorrections) -> dict[s
     return named
 
 
+def _find_earlier_versions(run: Run, plan: Plan, arrivals: Sequence[Arrival]) -> None:
+    versions = Catalog(run.store).versions(run.dataset, [each.table_name for each in arrivals])
+    linked = {each.table_name: each for each in versions if each.status == "DONE"}
+    by_key = bool(run.settings.key_column) and not (run.settings.force or run.scratch)
+    for each in arrivals:
+        each.earlier = earlier = linked.get(each.table_name)
+        if by_key and earlier:
+            recipe = {name: value for name, value in earlier.produced_by.items() if name not in ("read_as", "own_ids")}
+            each.reusable = digest(recipe) == plan.recipe and Increments(run.store.db).has_votes(earlier.version)
+
+
 def _arrivals(run: Run, plan: Plan, tables: Iterable[Corrected], id_check: IdCheck) -> list[Arrival]:
     arrivals = []
     for each in tables:
         with _set_aside(run, plan, each.placement.source.name):
             arrivals.append(arrive(run, each, id_check, plan.recipe))
+    if run.pipeline.keeps_reading or run.settings.key_column:
+        _find_earlier_versions(run, plan, arrivals)
     return arrivals
 
 
@@ -90,15 +107,15 @@ def _known(run: Run, arrivals: Sequence[Arrival]) -> dict[str, StoredTable]:
 
 
 def _take_in(
-    run: Run, plan: Plan, arrivals: Sequence[Arrival], intake: Intake, corrections: RunCorrections
+    run: Run, plan: Plan, arrivals: Sequence[Arrival], reader: Reader, intake: Intake, corrections: RunCorrections
 ) -> dict[str, StoredTable]:
     known, tables = _known(run, arrivals), {}
-    new = [each for each in arrivals if each.fingerprint not in known]
-    for each, columns in zip(new, read_tables([each.samples for each in new], run.retriever), strict=True):
-        each.columns = columns
+    reader.read(arrivals, known)
     for each in arrivals:
         with _set_aside(run, plan, each.source.name):
-            stored = known.get(each.fingerprint) or intake.add(each)
+            stored = known.get(each.fingerprint)
+            if not (stored and list(stored.table.columns) == each.columns):
+                stored = intake.add(each)
             corrections.store(each.corrected)
             facts: dict[str, object] = {
                 "table_name": each.table_name,
@@ -125,11 +142,12 @@ def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
         log.info("%s", forecast)
 
 
-def _groups(tables: Sequence[StoredTable], most_rows: int) -> list[list[list[str]]]:
-    """A large table's slices are a batch each. Small tables share a batch."""
-    groups = [[[each] for each in table.slice_ids] for table in tables if len(table.slice_starts) > 1]
+def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[list[list[str]]]:
+    """A large table's slices are a batch each. Small tables share a batch, unless each is to keep its votes `apart`."""
+    alone = (table.slices_to_link for table in tables if apart or len(table.slice_starts) > 1)
+    groups = [[[each] for each in slices] for slices in alone if slices]
     rows, cells = most_rows, 0
-    for table in (table for table in tables if len(table.slice_starts) == 1):
+    for table in (table for table in tables if not apart and len(table.slice_starts) == 1):
         own_rows = max(table.table.total_rows, 1)
         own_cells = own_rows * sum(column.looked_up for column in table.table.columns)
         if rows + own_rows > most_rows or cells + own_cells > _BATCH_CELLS:
@@ -150,6 +168,8 @@ def _label(batches: Sequence[list[str]], tables: dict[str, tuple[str, StoredTabl
         return (
             f"{name} and {len(versions) - 1} more tables" if len(versions) > 2 else f"{name}, {tables[versions[1]][0]}"
         )
+    if table.increment:
+        return f"{name}, new and changed rows"
     starts = [*table.slice_starts, table.table.total_rows]
     first, last = (int(each.partition(":")[2]) for each in (slices[0], slices[-1]))
     return f"{name} rows {starts[first]}-{max(starts[last + 1] - 1, 0)}"
@@ -172,21 +192,23 @@ def onboard(run: Run) -> Summary:
         arriving = list(arriving)
         _announce_duration(run, list(chain(*arriving)))
     properties_of(graph, run.settings.add_columns)  # A wrong one should not wait for the output stage.
-    intake = Intake(run, produced_by, len(sources))
+    reader, intake = Reader(run), Intake(run, produced_by, len(sources))
     tables: dict[str, StoredTable] = {}
     for arrivals in arriving:
-        tables |= _take_in(run, plan, arrivals, intake, corrections)
+        tables |= _take_in(run, plan, arrivals, reader, intake, corrections)
 
     pending = {table.version: (name, table) for name, table in tables.items() if table.status != "DONE"}
     plan.tables, plan.pending = {name: table.version for name, table in tables.items()}, list(pending)
-    plan.groups = _groups([table for _, table in pending.values()], batch_rows(run))
+    plan.groups = _groups(
+        [table for _, table in pending.values()], batch_rows(run), apart=bool(run.settings.key_column)
+    )
     batches = plan.batches
     # Even with nothing to do there is one shard: Airflow skips whatever follows an empty mapping.
     count = max(min(run.settings.shards, len(batches)), 1)
     plan.shards = [(n * len(batches) // count, (n + 1) * len(batches) // count) for n in range(count)]
     run.store.tables.set_failure([version for version, (_, table) in pending.items() if table.error], None)
     run.adopt(plan)
-    rows = sum(table.table.total_rows for _, table in pending.values())
+    rows = sum(table.rows_to_link for _, table in pending.values())
     log.info("onboard: %d of %d tables to link, with %s rows", len(pending), len(sources), f"{rows:,}")
     return {
         "tables": len(tables),

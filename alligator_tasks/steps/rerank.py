@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.decision import Links, Rule, decide
+from alligator_tasks.linking.decision import Rule, decide, outcome_counts
 from alligator_tasks.linking.frequencies import Frequencies
-from alligator_tasks.linking.table import Table
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
+from alligator_tasks.steps.increments import complete
 from alligator_tasks.steps.working_data import candidates_of, scores_of, unlinked_groups, votes_of
 from alligator_tasks.store.tables import (
     Outcome,
@@ -25,13 +25,6 @@ from alligator_tasks.store.tables import (
 from alligator_tasks.store.work import batch_keys
 
 _TABLES_AT_ONCE = 500
-
-
-def _counts(table: Table, links: Links) -> list[int]:
-    """Matched, suggested and not found."""
-    columns = set(table.entity_columns)
-    states = [link.match + link.linked for link in links.cells if link.column in columns]
-    return [states.count(state) for state in (2, 1, 0)]
 
 
 def _link_batches(run: Run) -> int:
@@ -50,7 +43,7 @@ def _link_batches(run: Run) -> int:
         results = decide(candidates, scores, rule, len(batch))
         run.retriever.add_names(results)
         run.store.tables.save_links(
-            (each, links, _counts(run.pending[version_of(each)].table, links))
+            (each, links, outcome_counts(links, run.pending[version_of(each)].table.entity_columns))
             for each, links in zip(batch, results, strict=True)
         )
         run.store.work.drop(batch_keys(batch))
@@ -98,6 +91,8 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
 def rerank(run: Run) -> Summary:
     batches = _link_batches(run)
     tables = [table for table in run.store.tables.by_version(run.plan.pending).values() if table.status != "DONE"]
+    for table in (table for table in tables if table.increment):
+        complete(run.store, table)
     for start in range(0, len(tables), _TABLES_AT_ONCE):
         run.store.tables.save_outcomes(_outcomes(run, tables[start : start + _TABLES_AT_ONCE]))
     run.store.work.drop_all(run.plan)

@@ -13,7 +13,8 @@ from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.votes import Votes, count_votes
 from alligator_tasks.ranking import scoring
 from alligator_tasks.running.run import Run
-from alligator_tasks.store.tables import version_of
+from alligator_tasks.store.increments import Increments
+from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import group_key, key
 
 SliceIds = Sequence[str]
@@ -60,11 +61,21 @@ def scores_of(run: Run, batch: SliceIds, candidates: Candidates) -> np.ndarray:
     return stored.values if stored and stored.of == _checksum(candidates) else rank_batch(run, batch, candidates)[0]
 
 
+def _with_kept_votes(run: Run, stored: StoredTable, own: Votes) -> Votes:
+    """A table with a key keeps the votes of a run over all its rows, for the runs over only some."""
+    increments = Increments(run.store.db)
+    if stored.increment:
+        return Votes.merge([increments.votes(stored.version), own])
+    if run.settings.key_column:
+        increments.keep_votes(stored.version, own)
+    return own
+
+
 def votes_of(run: Run, group: Sequence[SliceIds]) -> Votes:
     """The votes of all the batches of a group."""
     work = run.store.work
     if not (votes := work.get(group_key(group), Votes)):
         each = [work.get(key("votes", b), Votes) or rank_batch(run, b, candidates_of(run, b))[1] for b in group]
-        votes = Votes.merge(each)
+        votes = _with_kept_votes(run, run.pending[version_of(group[0][0])], Votes.merge(each))
         work.put(group_key(group), votes)
     return votes

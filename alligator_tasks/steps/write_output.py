@@ -2,27 +2,48 @@
 
 import logging
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alligator_tasks.errors import OutputError, TablesFailedError
+from alligator_tasks.errors import InputError, OutputError, TablesFailedError
+from alligator_tasks.output.added_columns import AddedColumns
+from alligator_tasks.output.check import sql_output
 from alligator_tasks.output.dataset_files import DatasetFiles
 from alligator_tasks.output.folder import OutputFolder
 from alligator_tasks.output.table_files import TableFiles
 from alligator_tasks.results.report import report
-from alligator_tasks.results.table import linked_tables
+from alligator_tasks.results.table import LinkedTable, linked_tables
 from alligator_tasks.running.run import Host, Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.rerank import rerank
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.tables.locations import failing_as
+from alligator_tasks.tables.locations import failing_as, is_local
 from alligator_tasks.tables.write import remove_partials
+
+if TYPE_CHECKING:
+    from alligator_tasks.output.sql_table import SqlTable
 
 log = logging.getLogger(__name__)
 _MOST_NAMED_FAILURES = 5
 
 
+def _linked(run: Run, tables: dict[str, StoredTable]) -> Iterator[LinkedTable]:
+    yield from map(AddedColumns(run).to, linked_tables(run.store, list(tables.items())))
+
+
 def _write_results(run: Run, tables: dict[str, StoredTable], folder: Path) -> list[Path]:
-    return run.pipeline.write_results(linked_tables(run.store, list(tables.items())), folder)
+    return run.pipeline.write_results(_linked(run, tables), folder)
+
+
+def _write_sql(run: Run, output: "SqlTable", tables: dict[str, StoredTable], failures: dict[str, str]) -> int:
+    """Of one table at most. Returns how many it wrote. One that fails moves to `failures`."""
+    try:
+        return int(bool(tables) and output.write(next(_linked(run, tables))))
+    except InputError as error:
+        failures |= dict.fromkeys(tables, str(error))
+        tables.clear()
+        return 0
 
 
 def _write_files(
@@ -37,11 +58,11 @@ def _write_files(
     for name in [name for name in tables if name in output.failures]:
         failures[name] = output.failures[name]
         del tables[name]
-    files = folder.paths(next(iter(tables)) if len(tables) == 1 else "<table>")
+    files = [file for name in tables for file in folder.paths(name)]
     # What is written about no table at all, or by a run that came too late, would replace something better.
     if not output.overtaken and (tables or not failures):
         with DatasetFiles(run, folder).writing():
-            files += _write_results(run, tables, path)
+            files[:0] = _write_results(run, tables, path)
     return len(output.written), files
 
 
@@ -53,9 +74,12 @@ def write_output(run: Run) -> Summary:
         stored = store.tables.by_version(plan.tables.values())
     tables, failures = {name: stored[version] for name, version in plan.tables.items()}, dict(plan.failures)
     folder, written, files = run.pipeline.get_output_path(), 0, list[Path]()
+    place = None if folder is None else str(folder.absolute() if is_local(folder) else folder)
+    if output := sql_output(run):
+        place, written = str(output.address), _write_sql(run, output, tables, failures)
     if folder is not None:
         written, files = _write_files(run, folder, tables, failures)
-    else:
+    elif tables or not (output and failures):
         with tempfile.TemporaryDirectory() as scratch:
             _write_results(run, tables, Path(scratch))
     run.store.work.drop_all(run.plan)
@@ -63,7 +87,7 @@ def write_output(run: Run) -> Summary:
         store.work.finish(run.id)
     store.tables.retire(list(stored.values()), store.work.versions_in_use())
 
-    for line in report(tables, set(plan.pending), folder, files):
+    for line in report(tables, set(plan.pending), place, files):
         log.info("%s", line)
     if failures:
         causes = "; ".join(list(failures.values())[:_MOST_NAMED_FAILURES])
@@ -75,6 +99,7 @@ def write_output(run: Run) -> Summary:
         "linked": len(plan.pending),
         "written": written,
         "rows": sum(table.table.total_rows for table in tables.values()),
+        "rows_linked": sum(table.rows_to_link for table in tables.values() if table.version in plan.pending),
         **{name: sum(getattr(each, name) for each in outcomes) for name in ("matched", "suggested", "not_found")},
-        "output": None if folder is None else str(folder),
+        "output": place,
     }

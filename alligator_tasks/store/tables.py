@@ -52,6 +52,16 @@ class Withheld(msgspec.Struct):
     remedy: dict[str, str | bool] = {}  # The setting with which it would have, if there is one.
 
 
+class Increment(msgspec.Struct):
+    """Of a version that has kept links of an earlier one. Its other rows are linked in extra slices."""
+
+    earlier: str
+    rows: int  # In the extra slices,
+    slice_starts: list[int]  # which number them from `whole_rows` on.
+    whole_rows: int  # That the table had when all were last linked,
+    rows_since: int  # and how many have been linked since, these included.
+
+
 class StoredTable(msgspec.Struct, kw_only=True):
     version: str = msgspec.field(name="_id")
     fingerprint: str  # Equal for versions with equal links.
@@ -70,6 +80,18 @@ class StoredTable(msgspec.Struct, kw_only=True):
     corrections: list[str] = []  # The digests of those that it is linked with,
     applied: int | None = None  # and how many of them fit a cell, which release 0.1.0 did not count.
     withheld: list[Withheld] = []  # By its last run.
+    hints: str = ""  # A digest of those that its columns were read with.
+    increment: Increment | None = None
+
+    @property
+    def rows_to_link(self) -> int:
+        return self.increment.rows if self.increment else self.table.total_rows
+
+    @property
+    def slices_to_link(self) -> list[str]:
+        if not self.increment:
+            return self.slice_ids
+        return [slice_id(self.version, n) for n, _ in enumerate(self.increment.slice_starts, len(self.slice_starts))]
 
     @property
     def slice_ids(self) -> list[str]:

@@ -28,6 +28,7 @@ class Source:
     read: Callable[[], TableRows]
     notes: Callable[[], dict[str, Any]] = dict  # How it was read, for the annotations.
     known_as: tuple[str, ...] = ()  # The keys of `read_as` that reach it.
+    classes: Callable[[], Iterable[str]] = tuple  # Of a SQL table, for each row: what kind of value each cell is.
     whole: "Source | None" = None  # The table that this is a sample of. Its columns are read as that one's.
 
 

@@ -40,6 +40,7 @@ class ServedPipeline(DataPipeline):
     """One table, uploaded or stored, whose results stay in the database."""
 
     pipeline_name = "serve"
+    keeps_reading = False
     sources: Sequence[Source] = ()
 
     def get_objects(self, input_data_path: Path | None = None) -> Sequence[Path | Source]:

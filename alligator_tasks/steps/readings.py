@@ -1,0 +1,152 @@
+"""Settles how each table is read, so that an output's columns do not depend on the batch. Part of the onboard stage.
+
+A reading is kept by a SQL output, and by a pipeline for each header. It fixes each column's class and role. What the
+column's entities are likely to be is still learnt from each batch.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.linking.corrections import condition_names
+from alligator_tasks.linking.reading.wording import as_target_columns
+from alligator_tasks.linking.table import Table
+from alligator_tasks.output.check import sql_output
+from alligator_tasks.retrieval.hints import sample_columns
+from alligator_tasks.retrieval.probing import read_tables
+from alligator_tasks.retrieval.terms import property_of
+from alligator_tasks.running.run import Run
+from alligator_tasks.settings import convert
+from alligator_tasks.steps.intake import Arrival, read_head
+from alligator_tasks.store.packing import digest
+from alligator_tasks.store.readings import KeptReading, Readings
+from alligator_tasks.store.tables import StoredTable
+from alligator_tasks.tables.linked import earlier_results
+
+log = logging.getLogger(__name__)
+
+
+class _Made(NamedTuple):
+    reading: KeptReading
+    header: Sequence[str]  # Of the table that it was made for.
+
+
+def _for_header(made: _Made, header: Sequence[str]) -> dict[str, Any] | None:
+    """Columns are found again by name, and new ones serve as evidence. None unless every linked one is still there."""
+    places = {name: str(at) for at, name in enumerate(condition_names(header))}
+    now = {str(at): places[name] for at, name in enumerate(condition_names(made.header)) if name in places}
+    targets = made.reading.targets
+    if not targets["NE"] or not now.keys() >= targets["NE"].keys():
+        return None
+    roles = {
+        now[at]: role | ({"of": int(now[str(role["of"])])} if "of" in role else {})
+        for at, role in targets["roles"].items()
+        if at in now and str(role.get("of", at)) in now
+    }
+    classes = {kind: {now[at]: label for at, label in targets[kind].items() if at in now} for kind in ("NE", "LIT")}
+    # Without hints, a column was ignored for being empty in that batch.
+    ignored = {now[at] for at in targets["IGNORED"] if at in now and made.reading.hints}
+    ignored |= set(map(str, earlier_results(header))).difference(classes["NE"], classes["LIT"])
+    return classes | {"IGNORED": sorted(ignored), "roles": roles}
+
+
+def _reading_of(table: Table, hints: str) -> _Made:
+    return _Made(KeptReading(as_target_columns(table), hints), table.header)
+
+
+class Reader:
+    """Gives each arrival its columns."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._store, self._output = run, Readings(run.store.db), sql_output(run)
+        self._by_header = run.pipeline.keeps_reading and not self._output
+        self._kept: dict[str, KeptReading] = {}
+        self._settled: set[str] = set()  # The headers that have had their turn in this run.
+
+    def _key(self, arrival: Arrival) -> str:
+        return digest(self._run.pipeline.pipeline_name, self._run.dataset, arrival.header)
+
+    def _is_shared(self, arrival: Arrival) -> bool:
+        """What a pipeline's `classification` says of one table is about that table alone."""
+        return self._by_header and (arrival.told or not arrival.is_classified)
+
+    @cached_property
+    def _of_output(self) -> _Made | None:
+        receipt = self._output and self._output.receipt()
+        return _Made(receipt.reading, receipt.header) if receipt else None
+
+    def _made(self, arrival: Arrival) -> _Made | None:
+        key, earlier = self._key(arrival), arrival.earlier
+        if arrival.is_classified or (self._run.settings.reread and key not in self._settled):
+            return None
+        if not self._by_header:
+            return self._of_output
+        if key in self._kept:
+            return _Made(self._kept[key], arrival.header)
+        is_own = earlier and earlier.produced_by["pipeline"] == self._run.pipeline.pipeline_name
+        return _reading_of(earlier.table, earlier.hints) if earlier and is_own else None
+
+    def _has(self, prop: str) -> bool:
+        with suppress(SettingsError):
+            return bool(property_of(self._run.retriever.graph, prop))
+        return False
+
+    def _follow(self, arrival: Arrival, targets: dict[str, Any]) -> None:
+        """A role is read afresh if it no longer fits: this may be another graph, or a longitude may be gone."""
+        head, types = read_head(arrival.source), self._run.settings.column_types
+        roles = {
+            at: each for at, each in targets["roles"].items() if "property" not in each or self._has(each["property"])
+        }
+        for each in (roles, {}):
+            with suppress(InputError):
+                given = convert("target_columns", targets | {"roles": each})
+                arrival.samples = sample_columns(head.name, head.header, head.rows, given, types)
+                return
+
+    def _prepare(self, arrival: Arrival, known: StoredTable | None) -> bool:
+        """Returns whether a kept reading applies. The arrival has its columns then if no probing is needed."""
+        made = self._made(arrival)
+        targets = made and arrival.hints in ("", made.reading.hints) and _for_header(made, arrival.header)
+        if made and targets:
+            arrival.hints = made.reading.hints
+        for stored in () if self._run.settings.reread else filter(None, [known, arrival.base]):
+            if not targets or set(map(str, stored.table.entity_columns)) == targets["NE"].keys():
+                arrival.columns = list(stored.table.columns)
+                return bool(targets)
+        if targets:
+            self._follow(arrival, targets)
+            if not self._settled:
+                log.info("%s: the columns are read as before; --reread reads them afresh", arrival.source.name)
+        return bool(targets)
+
+    def _read(self, arrivals: Sequence[Arrival], known: Mapping[str, StoredTable]) -> None:
+        follows = [self._prepare(each, known.get(each.fingerprint)) for each in arrivals]
+        new = [each for each in arrivals if not each.columns]
+        for each, columns in zip(new, read_tables([each.samples for each in new], self._run.retriever), strict=True):
+            each.columns = columns
+        first = {}
+        for each, followed in zip(arrivals, follows, strict=True):
+            if self._is_shared(each) and (table := Table("", tuple(each.columns), 0)).entity_columns:
+                self._settled.add(key := self._key(each))
+                if not (followed and key in self._kept):
+                    first[key] = _reading_of(table, each.hints).reading
+        self._kept |= first
+        if not self._run.scratch:
+            self._store.keep(first)
+
+    def read(self, arrivals: Sequence[Arrival], known: Mapping[str, StoredTable]) -> None:
+        """Of tables with one header, the longest is read first, and the others follow it."""
+        shared = {self._key(each) for each in arrivals if self._is_shared(each)}
+        self._kept |= self._store.find(shared - self._kept.keys())
+        waiting = sorted(arrivals, key=lambda each: -each.head_rows)
+        while waiting:
+            leaders, now, later = set[str](), list[Arrival](), list[Arrival]()
+            for each in waiting:
+                leads = self._is_shared(each) and (key := self._key(each)) not in self._settled
+                (later if leads and key in leaders else now).append(each)
+                leaders.update([key] if leads else [])
+            self._read(now, known)
+            waiting = later

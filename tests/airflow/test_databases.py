@@ -1,0 +1,80 @@
+"""Which SQL databases a task reaches."""
+
+import json
+
+import pytest
+
+from alligator_tasks.errors import SettingsError
+
+ALLOWED = {"ALLIGATOR_SQL_CONN_IDS": "reports, warehouse"}
+OWN = "postgresql://me:w0rd@127.0.0.1:1/shop?table=films"
+
+
+def databases(params):
+    from alligator_tasks.airflow.form import triggered_settings
+    from alligator_tasks.airflow.tasks import PipelineSpec
+    from alligator_tasks.pipelines.tables import TablesPipeline
+    from alligator_tasks.tables.sql.address import address_of
+
+    pipeline = PipelineSpec(TablesPipeline, None, {}).build(triggered_settings(params, []), 1)
+    addresses = [address_of(each, "input") for each in pipeline.settings.inputs]
+    return [(pipeline.get_database(each), each.table or each.query) for each in addresses]
+
+
+def shown():
+    from alligator_tasks.airflow.taskgroup import create_link_dag
+    from alligator_tasks.pipelines.tables import TablesPipeline
+
+    dag = create_link_dag(TablesPipeline)
+    return f"{dag.doc_md} {[dag.params.get_param(name).schema for name in dag.params]}"
+
+
+@pytest.mark.parametrize("name", ["input", "output"])
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("sqlite:////srv/store/alligator_tasks.sqlite?table=tables", "never by its URL"),
+        (" SQLite+pysqlite:///airflow.db?table=connection", "never by its URL"),
+        (OWN.replace("films", "staff"), "never by its URL"),
+        ("conn://airflow_db?table=connection", 'may not use the Connection "airflow_db".*: reports, warehouse'),
+        ("conn://warehouse?table=t&host=127.0.0.2", "must have the form"),
+    ],
+)
+def test_a_trigger_reaches_no_database_that_is_not_allowed(elsewhere, name, url, cause):
+    for value in [url, *([["films.csv", url], f"films.csv\n{url}"] if name == "input" else [])]:
+        with pytest.raises(SettingsError, match=cause) as refusal:
+            elsewhere(databases, {name: value}, ALLIGATOR_INPUT=OWN, **ALLOWED)
+        assert "w0rd" not in str(refusal.value)
+
+
+def test_no_connection_is_allowed_by_default_and_no_trigger_can_allow_one(elsewhere):
+    with pytest.raises(SettingsError, match="allows are: none"):
+        elsewhere(databases, {"input": "conn://warehouse?table=t"})
+    with pytest.raises(SettingsError, match="cannot set sql_conn_ids"):
+        elsewhere(databases, {"input": "conn://warehouse?table=t", "sql_conn_ids": "warehouse"})
+
+
+def test_a_pipelines_own_database_needs_no_leave_and_its_password_is_not_shown(elsewhere):
+    ((database, _),) = elsewhere(databases, {}, ALLIGATOR_INPUT=OWN)
+    assert (database.name, database.password) == ("shop", "w0rd")
+    text = elsewhere(shown, ALLIGATOR_INPUT=OWN, ALLIGATOR_OUTPUT=OWN)
+    assert "127.0.0.1:1/shop" in text and "w0rd" not in text
+
+
+@pytest.mark.parametrize(
+    ("connection", "place", "options"),
+    [
+        ("sqlite:////srv/shop.db", "sqlite:////srv/shop.db", {}),
+        (json.dumps({"conn_type": "sqlite", "host": "/srv/shop.db"}), "sqlite:////srv/shop.db", {}),
+        (
+            "postgres://me:p@db:6/shop?sslmode=require&cursor=dictcursor",
+            "postgresql://db:6/shop",
+            {"sslmode": "require"},
+        ),
+    ],
+)
+def test_a_connection_in_any_shape_gives_its_database(elsewhere, connection, place, options):
+    typed = "conn://warehouse?query=SELECT 1 -- one\n\n  + 1\nconn://warehouse?table=t\n"
+    found = elsewhere(databases, {"input": typed}, AIRFLOW_CONN_WAREHOUSE=connection, **ALLOWED)
+    assert [what for _, what in found] == ["SELECT 1 -- one\n\n  + 1", "t"]
+    assert (str(found[0][0]), found[0][0].options) == (place, options)

@@ -20,4 +20,3 @@ class Profile(msgspec.Struct, frozen=True):
     is_list: bool = False  # Somebody's own entities: few kinds, full records, and values kept as text.
     wikibase_ids: bool = True  # Whether Q42 means what it means in the Wikibase, or is an id like any other.
     iris: bool = False  # Whether its ids are IRIs.
-    concepts: bool = False  # Whether types are also the broader concepts of a thesaurus, which are no classes.

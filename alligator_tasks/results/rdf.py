@@ -13,7 +13,8 @@ from urllib.parse import quote, urljoin
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.linking.entities import is_wikibase_id
+from alligator_tasks.graphs.building.rdf.vocabulary import CONCEPT_CLASSES
+from alligator_tasks.linking.entities import Entity, is_wikibase_id, key_of
 from alligator_tasks.settings import WIKIDATA_URL
 from alligator_tasks.tables.write import replacing
 
@@ -28,7 +29,7 @@ _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]*)")
 # Not 1.234, which half the world reads as a thousand and more.
 _DECIMAL = re.compile(r"-?(?![1-9][0-9]{0,2}\.[0-9]{3}\Z)(?:0|[1-9][0-9]*)\.[0-9]+")
 _IRI_MARKS = "%/:?#@!$&'()*+,;="
-_CONCEPT = "http://www.w3.org/2004/02/skos/core#Concept"
+_CONCEPT_KEYS = frozenset(map(key_of, CONCEPT_CLASSES))
 _REMEMBERED = 200_000
 
 
@@ -55,14 +56,17 @@ def _node(entity_id: str, base: str | None, path: str = "entity/", iris: bool = 
     return NamedNode((base or default) + path + quote(entity_id, safe=""))
 
 
+def _may_be_instance(entity: Entity, kind: NamedNode) -> bool:
+    """In a thesaurus, a column's type may be a broader concept. Maize lies under cereals, but is no instance of it."""
+    return kind.value in CONCEPT_CLASSES or _CONCEPT_KEYS.isdisjoint(entity.types)
+
+
 def _triples(table: "LinkedTable", base: str | None) -> Iterator[Triple]:
     columns = table.stored.table.columns
     node_of = functools.partial(_node, base=base, iris=table.stored.produced_by.get("iris", False))
-    # In a thesaurus, a column's type may be a broader concept, of which nothing is an instance.
-    cta = [each for each in table.outcome.cta if each.id == _CONCEPT or not table.stored.produced_by.get("concepts")]
-    types = {each.column: node_of(each.id) for each in cta}
+    types = {each.column: node_of(each.id) for each in table.outcome.cta}
     relations = [(each.subject, each.object, node_of(each.id, path="prop/direct/")) for each in table.relations]
-    yield from (Triple(types[each.column], _LABEL, Literal(each.name)) for each in cta if each.name)
+    yield from (Triple(types[each.column], _LABEL, Literal(each.name)) for each in table.outcome.cta if each.name)
     for rows, links in table.whole_slices():
         nodes: dict[tuple[int, int], list[NamedNode]] = defaultdict(list)
         for link in links.cells:
@@ -71,7 +75,7 @@ def _triples(table: "LinkedTable", base: str | None) -> Iterator[Triple]:
                 nodes[link.row, link.column].append(node := node_of(entity.id))
                 if name := entity.label or entity.name:
                     yield Triple(node, _LABEL, Literal(name))
-                if link.column in types:
+                if link.column in types and _may_be_instance(entity, types[link.column]):
                     yield Triple(node, _TYPE, types[link.column])
         for number, cells in enumerate(rows.cells, rows.first):
             for subject, target, predicate in relations:

@@ -180,7 +180,7 @@ def onboard(run: Run) -> Summary:
     produced_by = run.recipe.produced_by(source_of(graph.location), graph.identity)
     plan = Plan(graph.location, graph.identity, digest(produced_by))
     produced_by |= {} if graph.profile.wikibase_ids else {"own_ids": True}
-    produced_by |= {name: True for name in ("iris", "concepts") if getattr(graph.profile, name)}
+    produced_by |= {"iris": True} if graph.profile.iris else {}
     sources = _sources(run, plan)
     corrections = RunCorrections(run, sources)
     plan.inputs += filter(None, [corrections.file])

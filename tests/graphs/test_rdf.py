@@ -23,10 +23,11 @@ from alligator_tasks.graphs.building.selection import Selection
 from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import key_of
+from alligator_tasks.results.rdf import _may_be_instance
 from alligator_tasks.settings import Settings
 from tests.graphs.test_dump import dump
 from tests.support.files import ALLIGATOR, read_records, write_rows
-from tests.support.rdf_graphs import EX, FIRM, PREFIXES, SCHEMA, SKOS, THESAURUS, entity_in, facts_in, ids_found, turtle
+from tests.support.rdf_graphs import EX, FIRM, PREFIXES, SCHEMA, THESAURUS, entity_in, facts_in, ids_found, turtle
 
 ADA = "tag:acme.example,2020:ada"
 QUADS = list(pyoxigraph.parse(PREFIXES + THESAURUS + FIRM, RdfFormat.TURTLE))
@@ -203,17 +204,24 @@ def test_a_table_is_linked_to_a_thesaurus_from_a_pipe(tmp_path, link_files):
     table = write_rows(tmp_path / "t.csv", [["Crop"], ["corn"], ["Wheat"], ["orange"]])
     codes = write_rows(tmp_path / "codes.csv", [["Code"], ["C-111"], ["F-202"]])
     wanted = {"add_columns": {"Crop": ["broader", "skos:notation"]}, "column_types": {"Crop": "plants"}}
-    output = link_files(table, graph=tmp_path / "index", rdf="nt", **wanted)
+    output = link_files(table, graph=tmp_path / "index", **wanted)
     assert [(row["Crop_id"], row["Crop_broader"], row["Crop_notation"]) for row in read_records(output / "t.csv")] == [
         (EX + "maize", "cereals", "C-112"),
         (EX + "wheat", "cereals", "C-111"),
         (EX + "orange-fruit", "fruit", "F-201"),
     ]
-    # Maize lies under cereals, but is no instance of it.
-    triples = list(pyoxigraph.parse(path=output / "t.nt"))
-    assert {each.object.value for each in triples if each.predicate.value.endswith("#type")} <= {SKOS + "Concept"}
     output = link_files(codes, graph=tmp_path / "index")
     assert [row["Code_id"] for row in read_records(output / "codes.csv")] == [EX + "wheat", EX + "äpfel"]
+
+
+@pytest.mark.parametrize("above", ["skos:broader", "rdfs:subClassOf"])
+def test_what_lies_above_is_a_columns_type_but_has_no_instances(index, tmp_path, link_files, above):
+    names = ["maize", "wheat", "barley", "millet"]
+    built = index(':cereals rdfs:label "cereals" .', *(f':{n} rdfs:label "{n}"; {above} :cereals .' for n in names))
+    table = write_rows(tmp_path / "t.csv", [["Cereal"], *zip(names)])
+    output = link_files(table, graph=built, column_types={"Cereal": "cereals"})
+    assert [row["Cereal_id"] for row in read_records(output / "t.csv")] == [EX + name for name in names]
+    assert not _may_be_instance(entity_in(built, EX + "maize"), pyoxigraph.NamedNode(EX + "cereals"))
 
 
 def test_hints_corrections_and_results_work_with_iris(index, tmp_path, link_files):

@@ -110,7 +110,6 @@ def convert(
         dialect.profile,
         identifiers=dialect.profile.identifiers if total.resources else None,
         iris=has_iris,
-        concepts=total.has_concepts,
         wikibase_ids=not is_alone or WIKIDATA in (*dialect.wikibases, *total.items),
     )
     is_general = bool(total.items) or len(census.classes) > _FEW_CLASSES

@@ -13,7 +13,8 @@ from alligator_tasks.graphs.building.rdf.yields import Yield
 from alligator_tasks.graphs.index.layout import Card
 from alligator_tasks.linking.entities import Literals, Statements, pack_link
 
-_UPWARDS = (TYPE, SUBCLASS_OF, *vocabulary.ABOVE_A_CONCEPT)
+_ABOVE = (SUBCLASS_OF, *vocabulary.ABOVE_A_CONCEPT)
+_UPWARDS = (TYPE, *_ABOVE)
 
 
 def _part_facts(predicate: str, part: list[Fact], dialect: Dialect) -> list[Fact]:
@@ -41,14 +42,14 @@ def _flattened(facts: list[Fact], nodes: Nodes, dialect: Dialect, depth: int = P
 
 
 def _types(facts: list[Fact], dialect: Dialect, made: Yield) -> tuple[int, ...]:
-    """Its classes. A thesaurus or an ontology has only one, so there the types are also what lies above."""
-    linked = [(predicate, value) for predicate, value, tag in facts if tag == IRI]
-    classes = [
-        value for each, value in linked if dialect.key(each) in dialect.typed_by and value not in vocabulary.NO_TYPES
-    ]
-    if vocabulary.CONCEPT_CLASSES.issuperset(classes):
-        above = [value for predicate, value in linked if predicate in _UPWARDS[1:]]
-        made.has_concepts |= bool(above) and not any(each in dialect.classes for each in above)
+    """Its classes. In a thesaurus or an ontology all have the same one, so there the types are also what lies above."""
+    linked = [(predicate, value) for predicate, value, tag in facts if tag == IRI and value not in vocabulary.NO_TYPES]
+    classes = [value for predicate, value in linked if dialect.key(predicate) in dialect.typed_by]
+    above = {value: predicate for predicate, value in linked if predicate in _ABOVE}
+    if above and not classes:
+        classes = [vocabulary.CLASS if SUBCLASS_OF in above.values() else vocabulary.CONCEPT]
+        made.terms.update(classes)
+    if not vocabulary.CONCEPT_CLASSES.isdisjoint(classes):
         classes += above
     return tuple(dict.fromkeys(map(node_key, classes)))
 
@@ -95,6 +96,6 @@ def add_resource(subject: str, facts: list[Fact], nodes: Nodes, dialect: Dialect
     made.resources += card.searchable
     if may_be_answer and not is_term:
         made.count_unnamed(named)
-    if subject in dialect.predicates:
+    if subject in dialect.predicates or subject in vocabulary.CONCEPT_CLASSES:
         made.described_terms.add(card.id)
     made.add(card, *_statements(named.rest, nodes, dialect, made))

@@ -57,7 +57,8 @@ NO_ANSWERS = frozenset(
     )
 )
 NO_TYPES = frozenset(iris("owl:Thing owl:NamedIndividual rdfs:Resource"))  # They say nothing of a member.
-CONCEPT_CLASSES = frozenset(iris("skos:Concept owl:Class rdfs:Class"))
+CONCEPT, CLASS = iris("skos:Concept rdfs:Class")
+CONCEPT_CLASSES = frozenset({CONCEPT, CLASS, *iris("owl:Class")})
 # A node with one of these classes or properties is a part of what refers to it, as a blank node is.
 PART_CLASSES = frozenset(
     iris(

@@ -14,10 +14,9 @@ from alligator_tasks.linking.entities import Statements, key_of
 class Yield:
     records: list[Record] = field(default_factory=list)
     terms: set[str] = field(default_factory=set)  # Properties and classes that were used, and need a label,
-    described_terms: set[str] = field(default_factory=set)  # and the ids of the properties that have a record.
+    described_terms: set[str] = field(default_factory=set)  # and the ids of those that have a record.
     resources: int = 0  # That can be found, and are no Wikibase's.
     items: Counter[str] = field(default_factory=Counter)  # Those that are, by their Wikibase.
-    has_concepts: bool = False
     unnamed: Counter[str] = field(default_factory=Counter)  # By the language that they do have a name in, if any.
     unparsed: int = 0
 
@@ -37,6 +36,5 @@ class Yield:
         self.described_terms |= other.described_terms
         self.resources += other.resources
         self.items += other.items
-        self.has_concepts |= other.has_concepts
         self.unnamed += other.unnamed
         self.unparsed += other.unparsed

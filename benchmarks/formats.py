@@ -125,7 +125,7 @@ def main() -> None:
                 *indexes(arguments.dump, size, folder),
             ):
                 found.setdefault(name, {})[size] = spent
-    with closing(WikidataServer(arguments.index, limit=10**7)) as server:
+    with closing(WikidataServer(arguments.index, limit=10**7, engine=NotImplemented)) as server:
         for size in (SMALL, arguments.rows):
             with tempfile.TemporaryDirectory() as scratch:
                 for name, spent in live(server, list(large.iloc[: min(size, MOST_NAMES), 0]), Path(scratch)):

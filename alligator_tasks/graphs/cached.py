@@ -77,6 +77,9 @@ class CachedGraph(Graph):
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         return self._through("candidate_cache", searches, self._graph.search, list[Entity])
 
+    def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
+        return self._graph.identified(texts, prop)
+
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         return {key: found[0] for key, found in self._entities(keys).items() if found}
 

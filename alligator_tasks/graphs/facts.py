@@ -60,7 +60,8 @@ def _shown(values: list[_Value]) -> list[_Value]:
 
 
 def _stated(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[_Value]]:
-    objects, literals = graph.objects(list(keys)), graph.literals(list(keys))
+    narrowed = graph.about(properties)
+    objects, literals = narrowed.objects(list(keys)), narrowed.literals(list(keys))
     found: dict[tuple[int, int], list[_Value]] = {}
     for key in keys:
         own, stated = literals.get(key, NO_STATEMENTS), defaultdict(list)

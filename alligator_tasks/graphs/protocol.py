@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -19,6 +19,9 @@ class Search(NamedTuple):
     limit: int
     fuzzy: bool = False
     types: tuple[int, ...] = ()  # If given, a hit must have one of them directly.
+    # These two are only for a graph that `prefers_exact_names`.
+    exact: bool = False  # No other names need be found or, with `fuzzy`, only those that its fuzzy search misses.
+    is_guess: bool = False  # Whether it is worth making only while it costs next to nothing.
 
 
 class RecordSearch(NamedTuple):
@@ -58,6 +61,9 @@ class Graph(ABC):
     has_address = True  # Whether it is named as NAME:ADDRESS, and not by its name alone.
     remote = False  # Whether answers are dear enough to cache and to economise on.
     paced = False  # Whether requests are so scarce that one process should make them all.
+    keeps_answers = False  # Whether it has a cache of its own.
+    prefers_exact_names = False  # Whether it finds those so much faster than others that they are worth trying first.
+    narrows = False  # Whether statements are so dear that `about` saves time.
     most_batch_rows = sys.maxsize  # A slow source takes few, so that progress shows.
     own_settings: Group | None = None  # Those that count only when it is the graph.
     file: Path | None = None  # The user's own file that it was made from, which no result may replace.
@@ -79,6 +85,14 @@ class Graph(ABC):
     @abstractmethod
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         """Entities under their labels. Here and below, unknown keys are left out."""
+
+    def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
+        """Without `values`: the few entities that have each text as a value, of `prop` or any, with the property."""
+        return [[] for _ in texts]
+
+    def about(self, properties: Collection[int]) -> "Graph":
+        """The same graph, but it may leave out the statements of other properties."""
+        return self
 
     def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
         """Statements whose value is an entity."""

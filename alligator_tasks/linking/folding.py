@@ -31,9 +31,9 @@ _LETTERS.update({ord(a): b for a, b in zip("øłđðħ\u0131ə", "olddhie", stri
 _LETTERS.update({ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"})
 _AMPERSAND = re.compile(r"\s*&\s*")
 # Words that names write in two ways. I, V and X are left alone, being initials as often as numerals.
-_SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7"}
-_SPELLINGS |= {"viii": "8", "ix": "9", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15", "xvi": "16"}
-_RESPELT = frozenset(_SPELLINGS)
+SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7"}
+SPELLINGS |= {"viii": "8", "ix": "9", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15", "xvi": "16"}
+_RESPELT = frozenset(SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
 _SAME_SOUNDS = {"tsch": "ch", "tch": "ch", "sch": "sh", "kh": "h", "ph": "f", "ck": "k", "ou": "u", "ff": "v"}
@@ -66,7 +66,7 @@ def _folded(text: str) -> str:
     else:
         words = unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS).split()
     if len(words) > 1 and not _RESPELT.isdisjoint(words):
-        words = [_SPELLINGS.get(word, word) for word in words]
+        words = [SPELLINGS.get(word, word) for word in words]
     return " ".join(words)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from statistics import median
+from typing import TypeVar
 
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.mentions import entity_id_in, read_mention
@@ -13,6 +14,7 @@ from alligator_tasks.linking.table import COUNTRY_CODES
 from alligator_tasks.linking.values import read_values, without_footnotes
 from alligator_tasks.linking.vocabulary import BLANKS, ID_WORDS
 
+T = TypeVar("T")
 SAMPLE_SIZE = 30
 LONGEST_CELL = 4000  # Linking reads no further, so that its memory does not grow with long cells.
 NAMES, PROSE, CODES = "NAMES", "PROSE", "CODES"  # Forms that are not labels: such a column is NE or STRING.
@@ -36,7 +38,7 @@ def header_words(header: str) -> list[str]:
     return fold(_CAMEL.sub(" ", header)).split()
 
 
-def spread(values: Sequence[str], size: int = SAMPLE_SIZE) -> list[str]:
+def spread(values: Sequence[T], size: int = SAMPLE_SIZE) -> list[T]:
     size = min(len(values), size)
     return [values[i * len(values) // size] for i in range(size)]
 

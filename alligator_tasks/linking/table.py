@@ -41,6 +41,7 @@ class Table(msgspec.Struct, frozen=True):
     version: str  # A digest of all that its links depend on. It stays the same while only some rows are linked again.
     columns: tuple[Column, ...]
     total_rows: int
+    properties: tuple[int, ...] = ()  # If any, the only ones that are fetched. Such a table shares no batch.
 
     @property
     def header(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Words that stand around names, and words of headers, in the languages that tables are most often in."""
 
 import functools
+from collections import defaultdict
 
 from alligator_tasks.linking.folding import fold
 
@@ -66,6 +67,16 @@ def nicknames() -> list[tuple[str, str]]:
     from nicknames import NickNamer
 
     return [(name, short) for name, shorts in NickNamer().nickname_lookup.items() for short in sorted(shorts)]
+
+
+@functools.cache
+def other_given_names() -> dict[str, list[str]]:
+    """For each, its short forms and the names that it is short for."""
+    forms = defaultdict(list)
+    for name, short in nicknames():
+        forms[name].append(short)
+        forms[short].append(name)
+    return forms
 
 
 # What a cell says when it has nothing to say. Case matters: Nan is a province, and Na is sodium.

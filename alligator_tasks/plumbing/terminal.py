@@ -1,6 +1,7 @@
 """Progress and log lines on a terminal."""
 
 import logging
+import math
 import os
 import sys
 import time
@@ -13,6 +14,12 @@ _QUIET_SECONDS = 5.0
 def printable(text: str) -> str:
     """A name from a table cannot break its line, or steer the terminal."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 50:
+        return f"{math.ceil(seconds)} s"
+    return f"{seconds / 3600:,.1f} hours" if seconds > 7200 else f"{math.ceil(seconds / 60)} min"
 
 
 def _say(line: str, file: TextIO) -> None:
@@ -45,5 +52,5 @@ class ProgressLine:
             self._shown = time.monotonic()
             _say(text, sys.stdout)
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        self.show(f"{stage}: {done} of {total} batches", done == total)
+    def __call__(self, line: str, done: int, total: int) -> None:
+        self.show(line, done == total)

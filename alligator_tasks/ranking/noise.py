@@ -1,10 +1,9 @@
 """The ways in which people write a name or a value otherwise than a graph has it."""
 
-import functools
 import random
 import re
 import string
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from alligator_tasks.linking import vocabulary
@@ -53,15 +52,6 @@ def with_typos(text: str, chance: float, rng: random.Random) -> str:
     return text
 
 
-@functools.cache
-def _other_forms() -> dict[str, list[str]]:
-    forms = defaultdict(list)
-    for name, short in vocabulary.nicknames():
-        forms[name].append(short)
-        forms[short].append(name)
-    return forms
-
-
 def person_name(name: str, style: str, rng: random.Random) -> str:
     *given, family = name.split()
     if not given:
@@ -72,7 +62,7 @@ def person_name(name: str, style: str, rng: random.Random) -> str:
         "initial turned": f"{family}, {given[0][0]}.",
         "title": f"{rng.choice(_TITLES)} {name}",
         "middle initial": f"{given[0]} {(given[1:] or [rng.choice(string.ascii_uppercase)])[0][0]}. {family}",
-        "nickname": f"{rng.choice(_other_forms().get(given[0].lower(), given[:1])).title()} {family}",
+        "nickname": f"{rng.choice(vocabulary.other_given_names().get(given[0].lower(), given[:1])).title()} {family}",
         "no middle": f"{given[0]} {family}",
     }.get(style, name)
 

@@ -11,7 +11,7 @@ from alligator_tasks.plumbing.memo import Memo
 
 class Hierarchy:
     def __init__(self, graph: Graph, properties: Collection[int]) -> None:
-        self._graph, self._properties = graph, properties
+        self._graph, self._properties = graph.about(properties), properties
         self.parents = Memo(self._load_parents, 100_000)
 
     def _load_parents(self, keys: list[int]) -> list[list[int]]:

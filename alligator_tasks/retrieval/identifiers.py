@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.graphs.protocol import Graph, ValueIndex
 from alligator_tasks.linking.arrays import ints
 from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, Entity, key_of, value_key
 from alligator_tasks.linking.mentions import Manner
@@ -46,25 +46,34 @@ class Identifiers:
 
     def holders(self, texts: Sequence[str], only: int | None = None) -> list[list[Holder]]:
         """Under the `only` property, or under any that identifies. The first spelling that any entity has counts."""
-        if not (values := self._graph.values):
-            return [[] for _ in texts]
-        asked = [(at, value_key(each)) for at, text in enumerate(texts) for each in _spellings(text)]
-        found = values.holders(ints(key for _, key in asked), _MOST_HOLDERS)
-        keys = list({key for own in found for key in own})
-        literals, entities = self._graph.literals(keys), self._graph.entities(keys)
+        asked = [(at, each) for at, text in enumerate(texts) for each in _spellings(text)]
+        spelt, values = [text for _, text in asked], self._graph.values
+        found = self._stating(values, spelt) if values else self._graph.identified(spelt, only)
+        entities = self._graph.entities(list({key for own in found for key, _ in own}))
         wanted = (only,) if only else self._graph.profile.identifiers
         holders: list[list[Holder]] = [[] for _ in texts]
-        for (at, value), own in zip(asked, found, strict=True):
-            stated = (
-                (key, np.frombuffer(literals.get(key, NO_STATEMENTS)[0], STATEMENT)) for key in own if key in entities
-            )
+        for (at, _), own in zip(asked, found, strict=True):
             holders[at] = holders[at] or [
                 Holder(entities[key], prop)
-                for key, records in stated
-                for prop in dict.fromkeys(records["property"][records["key"] == value].tolist())
-                if wanted is None or prop in wanted
+                for key, prop in own
+                if key in entities and (wanted is None or prop in wanted)
             ]
         return holders
+
+    def _stating(self, values: ValueIndex, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+        """Each text's holders, with the property that holds it."""
+        sought = list(map(value_key, texts))
+        found = values.holders(ints(sought), _MOST_HOLDERS)
+        literals = self._graph.literals(list({key for own in found for key in own}))
+
+        def properties(key: int, value: int) -> dict[int, None]:
+            records = np.frombuffer(literals.get(key, NO_STATEMENTS)[0], STATEMENT)
+            return dict.fromkeys(records["property"][records["key"] == value].tolist())
+
+        return [
+            [(key, prop) for key in own for prop in properties(key, value)]
+            for value, own in zip(sought, found, strict=True)
+        ]
 
     def identified(self, column: Column, texts: Sequence[str]) -> list[list[Entity]]:
         """On a graph that cannot find by value, an identifier is evidence like any other text."""

@@ -1,6 +1,6 @@
 """Everything that is asked of the graph for a batch."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
 import msgspec
@@ -21,7 +21,7 @@ from alligator_tasks.linking.grid import Grid, column_texts, lay_out
 from alligator_tasks.linking.mentions import Manner, read_mention
 from alligator_tasks.linking.records import Retrieved, statements
 from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.shortlist import Expected, Shortlist, compare, decided
+from alligator_tasks.linking.shortlist import Expected, Fit, Shortlist, compare, decided
 from alligator_tasks.linking.table import Batch, Column
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.retrieval import reaching
@@ -48,6 +48,10 @@ def _stated_kinds(grid: Grid) -> list[str]:
 def _request(text: str, column: Column, kind: str) -> Request:
     expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
     return Request(text, expected, column.kind == "NE", column.codes, bool(kind))
+
+
+def _is_of(entity: Entity, types: set[int], above: Mapping[int, Iterable[int]]) -> bool:
+    return any(key in types or not types.isdisjoint(above[key]) for key in entity.types)
 
 
 class Retriever:
@@ -86,7 +90,8 @@ class Retriever:
         found.reached += reaching.by_identifier(grid, found, self.graph, self.identifiers)
         found.reached += reaching.by_record(grid, said, found, self.graph, index) if index else ()
         self._keep_wanted_types(grid, found)
-        return build_candidates(grid, said, found, self._retrieve([hit.entity for hit in found.hits]), features)
+        retrieved = self._retrieve([hit.entity for hit in found.hits], batch[0][0].properties)
+        return build_candidates(grid, said, found, retrieved, features)
 
     def _names_in_lists(self, batch: Batch) -> set[str]:
         """The runs of pieces that the graph has as one name."""
@@ -128,8 +133,31 @@ class Retriever:
             if each.property and each.of is None and cells
         }
         requests = [_request(text, grid.columns[at], kind) for at, text, kind in places if at not in coded]
-        named = iter(self.lookup.shortlists(requests))
+        named = iter(self._shortlists(requests, [grid.columns[at] for at, _, _ in places if at not in coded]))
         found.shortlists += [coded[at][text] if at in coded else next(named) for at, text, _ in places]
+
+    def _shortlists(self, requests: list[Request], columns: list[Column]) -> list[Shortlist]:
+        """A graph that stops at exact names is asked again where none of them is what its column holds."""
+        found = self.lookup.shortlists(requests)
+        if not self.graph.prefers_exact_names:
+            return found
+        typed = (each for each, column in zip(found, columns, strict=True) if column.types)
+        above = self.superclasses(
+            {key for each in typed for hit in each.hits for key in hit.entity.types}, _FILTER_DEPTH
+        )
+
+        def is_amiss(request: Request, own: Shortlist, column: Column) -> bool:
+            fitting, expected = [hit for hit in own.hits if hit.fit < Fit.LOOSE], request.expected
+            if column.types:
+                return not any(_is_of(hit.entity, set(expected.types), above) for hit in fitting)
+            if column.label == "PERS" and " " not in own.mention.text:  # A surname.
+                return not any(set(self.graph.profile.people) & set(hit.entity.types) for hit in fitting)
+            return bool(expected.words) and not any(expected.words_fit(h) or expected.type_fit(h) for h in fitting)
+
+        amiss = map(is_amiss, requests, found, columns)
+        return self.lookup.shortlists(
+            [each._replace(wide=wide and each.thorough) for each, wide in zip(requests, amiss, strict=True)]
+        )
 
     def _by_code(self, column: Column, texts: Sequence[str]) -> dict[str, Shortlist]:
         """In a column of identifiers alone, the code is as good as a name."""
@@ -151,15 +179,15 @@ class Retriever:
 
         def admits(cell: int, entity: Entity) -> bool:
             own = wanted[grid.cells.column[cell]]
-            return not own or any(key in own or not own.isdisjoint(above[key]) for key in entity.types)
+            return not own or _is_of(entity, own, above)
 
         found.reached = [each for each in found.reached if admits(each.cell, each.hit.entity)]
         for at, cell in {at: cell for cell, at in enumerate(found.cell_shortlist.tolist()) if at >= 0}.items():
             if not (own := found.shortlists[at]).decided:
                 found.shortlists[at] = own._replace(hits=[hit for hit in own.hits if admits(cell, hit.entity)])
 
-    def _retrieve(self, entities: Sequence[Entity]) -> Retrieved:
-        graph, profile = self.graph, self.graph.profile
+    def _retrieve(self, entities: Sequence[Entity], properties: Collection[int]) -> Retrieved:
+        graph, profile = self.graph.about(properties) if properties else self.graph, self.graph.profile
         keys = list({entity.key for entity in entities}) if self.enrichment else []
         types, objects = {key for entity in entities for key in entity.types}, graph.objects(keys)
         links = statements([packed for packed, _ in objects.values()]).values
@@ -200,5 +228,5 @@ def open_retriever(location: str | None, settings: Settings, store: Store) -> It
     # The token is for the graph that is set now, which a run's later tasks may find changed.
     same = (location or "").rstrip("/") == (settings.graph or "").rstrip("/")
     with closing(open_graph(location, settings if same else settings.replace(lamapi_token=None))) as graph:
-        cached = CachedGraph(graph, store.caches) if graph.remote else graph
+        cached = CachedGraph(graph, store.caches) if graph.remote and not graph.keeps_answers else graph
         yield Retriever(cached, settings.candidate_retrieval_limit, settings.enrichment)

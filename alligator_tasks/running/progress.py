@@ -3,33 +3,42 @@
 import ctypes
 import logging
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+from alligator_tasks.plumbing.terminal import duration
+
 log = logging.getLogger(__name__)
-Show = Callable[[str, int, int], None]  # Stage, batches done, batches in all.
+Show = Callable[[str, int, int], None]  # A line, and the batches that are done and in all.
+_NOTABLE_SECONDS = 10.0
 
 
-def log_progress(stage: str, done: int, total: int) -> None:
+def log_progress(line: str, done: int, total: int) -> None:
     if done == total or done % max(total // 10, 1) == 0:
-        log.info("%s: %d of %d batches", stage, done, total)
+        log.info("%s", line)
 
 
 class Progress:
     def __init__(self, show: Show) -> None:
         self.stopping = threading.Event()
-        self._show = show
+        self._show, self._began = show, dict[str, float]()
         self._done: dict[str, Any] = defaultdict(ctypes.c_int)
         self._lock: AbstractContextManager[Any] = threading.Lock()
+
+    def begin(self, stage: str) -> None:
+        self._began.setdefault(stage, time.monotonic())
 
     def advance(self, stage: str, total: int) -> None:
         """Counts a batch. Between batches is also where a worker learns that it should stop."""
         with self._lock:
             done = self._done[stage]
             done.value = min(done.value + 1, total)  # A step may be repeated.
-            self._show(stage, done.value, total)
+            left = (time.monotonic() - self._began.setdefault(stage, time.monotonic())) * (total / done.value - 1)
+            estimate = f", about {duration(left)} left" if left > _NOTABLE_SECONDS else ""
+            self._show(f"{stage}: {done.value} of {total} batches{estimate}", done.value, total)
         if self.stopping.is_set():
             raise InterruptedError
 
@@ -39,4 +48,5 @@ class Progress:
 
         shared, done = Progress(self._show), RawValue(ctypes.c_int)
         shared._lock, shared._done = RLock(), defaultdict(lambda: done)
+        shared._began = self._began
         return shared

@@ -19,6 +19,7 @@ class Stage:
     def __call__(self, run: "Run", *shard: int) -> Summary:
         from alligator_tasks.running.failures import perform
 
+        run.progress.begin(self.name)
         step = getattr(import_module(f"alligator_tasks.steps.{self.function}"), self.function)
         summary: Summary = perform(run, " ".join([self.name, *map(str, shard)]), lambda: step(run, *shard))
         return summary

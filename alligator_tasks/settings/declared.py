@@ -53,7 +53,7 @@ class Declared:
         FORM,
         "The column that identifies a row. With it, [only new and changed rows](sql.md#a-key-column) are linked.",
     )
-    force: bool = MAIN(False, NOTHING, FORM, "Link again, even the tables that have not changed.")
+    force: bool = MAIN(False, NOTHING, FORM, "Link again, even what has not changed, and ask a remote graph afresh.")
     overwrite: bool = MAIN(
         False, FILES, FORM, "Replace files that are not a table's [own unedited results](results.md#what-is-replaced)."
     )
@@ -154,12 +154,12 @@ class Declared:
     wikidata_patience: Seconds = LIVE(900.0, NOTHING, OPTION, "Seconds for which the site may put a request off.")
 
     shards: Annotated[int, Meta(ge=1, le=1024)] = WORK(4, NOTHING, FORM, "The parts into which look-ups are split.")
-    worker_batch_size: Count = WORK(512, NOTHING, OPTION, "The most rows in a batch; live Wikidata takes fewer.")
+    worker_batch_size: Count = WORK(512, NOTHING, OPTION, "The most rows in a batch.")
     http_session_limit: Count = WORK(32, NOTHING, OPTION, "The most requests in flight to LamAPI.")
     http_session_ssl_verify: bool = WORK(True, NOTHING, OPTION, "Check the certificate of the graph's server.")
     http_timeout: Annotated[float, Meta(gt=0)] = WORK(60.0, NOTHING, OPTION, "Seconds that one request may take.")
     http_backoff: Seconds = WORK(0.5, NOTHING, OPTION, "Seconds before a request's first retry; the wait then doubles.")
-    cache_ttl: Seconds = WORK(7200.0, NOTHING, OPTION, "Seconds for which a remote graph's answers are kept.")
+    cache_ttl: Seconds = WORK(604800.0, NOTHING, OPTION, "Seconds for which a remote graph's answers are kept: a week.")
     cache_max_bytes: Count = WORK(500_000_000, NOTHING, OPTION, "The most bytes that those answers may take up.")
 
     home: str = SITE(

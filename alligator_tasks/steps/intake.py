@@ -12,6 +12,7 @@ from alligator_tasks.linking.reading.sample import Sample
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import DataPipeline, TableHead
 from alligator_tasks.retrieval.hints import find_column, given_cells, sample_columns
+from alligator_tasks.retrieval.narrowing import LEAST_ROWS, spoken_properties
 from alligator_tasks.review.meaning import IdCheck
 from alligator_tasks.review.run_corrections import Corrected
 from alligator_tasks.running.run import Run
@@ -138,12 +139,19 @@ class Intake:
         # A short table is cut finer, so that every shard gets some of it.
         return min(size, max(-(-arrival.head_rows // self._shards_per_table), 64))
 
+    def _properties(self, arrival: Arrival) -> tuple[int, ...]:
+        retriever, is_long = self._run.retriever, arrival.head_rows >= LEAST_ROWS
+        if not (retriever.graph.narrows and is_long and self._run.settings.target_rows is None):
+            return ()
+        return spoken_properties(arrival.columns, read_head(arrival.source).rows, retriever)
+
     def add(self, arrival: Arrival) -> StoredTable:
         run, source, settings = self._run, arrival.source, self._run.settings
         size = self._slice_rows(arrival)
         base = arrival.base if arrival.base and list(arrival.base.table.columns) == arrival.columns else None
         lineage = run.id if settings.force else base.version if base else ""
-        version = run.scratch + digest(arrival.fingerprint, arrival.columns, size, lineage)
+        properties = base.table.properties if base else self._properties(arrival)
+        version = run.scratch + digest(arrival.fingerprint, arrival.columns, *properties, size, lineage)
         (header, rows), classes = source.read(), iter(source.classes())
         entity_columns = {index for index, column in enumerate(arrival.columns) if column.kind == "NE"}
         list_columns = {index for index in entity_columns if arrival.columns[index].role == "list"}
@@ -182,7 +190,7 @@ class Intake:
             dataset_name=run.scratch or run.dataset,
             table_name=arrival.table_name,
             origin=source.origin,
-            table=Table(version, tuple(arrival.columns), total),
+            table=Table(version, tuple(arrival.columns), total, properties),
             slice_starts=starts,
             slice_bytes=largest,
             produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),

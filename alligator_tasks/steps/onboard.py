@@ -144,10 +144,11 @@ def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
 
 def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[list[list[str]]]:
     """A large table's slices are a batch each. Small tables share a batch, unless each is to keep its votes `apart`."""
-    alone = (table.slices_to_link for table in tables if apart or len(table.slice_starts) > 1)
+    large = {table.version for table in tables if apart or len(table.slice_starts) > 1 or table.table.properties}
+    alone = (table.slices_to_link for table in tables if table.version in large)
     groups = [[[each] for each in slices] for slices in alone if slices]
     rows, cells = most_rows, 0
-    for table in (table for table in tables if not apart and len(table.slice_starts) == 1):
+    for table in (table for table in tables if table.version not in large):
         own_rows = max(table.table.total_rows, 1)
         own_cells = own_rows * sum(column.looked_up for column in table.table.columns)
         if rows + own_rows > most_rows or cells + own_cells > _BATCH_CELLS:

@@ -13,15 +13,17 @@ _CHECKS_PER_FILL = 100
 
 
 class Caches:
-    def __init__(self, db: Database, ttl: float, max_bytes: int) -> None:
+    def __init__(self, db: Database, ttl: float, max_bytes: int, afresh: bool = False) -> None:
+        """With `afresh`, what was kept before now is passed over."""
         self._db = db
         self._ttl, self._max_bytes = timedelta(seconds=ttl), max_bytes
-        self._unchecked = max_bytes
+        self._unchecked, self._kept_until = max_bytes, now() + self._ttl * afresh
         self._lock = threading.Lock()
 
     def get(self, name: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         decompress = zstandard.ZstdDecompressor().decompress
-        fresh = self._db[name].find({"_id": among(keys), EXPIRES: {"$gt": now()}})  # Deletion lags behind expiry.
+        unexpired = {"$gt": max(now(), self._kept_until)}  # Deletion lags behind expiry.
+        fresh = self._db[name].find({"_id": among(keys), EXPIRES: unexpired})
         return {each["_id"]: decompress(each["value"]) for each in fresh}
 
     def put(self, name: str, values: dict[bytes, bytes]) -> None:

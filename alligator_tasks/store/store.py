@@ -21,7 +21,7 @@ class Store:
         self.names = Names(db)
         self.work = Work(db)
         self.corrections = Corrections(db)
-        self.caches = Caches(db, settings.cache_ttl, settings.cache_max_bytes)
+        self.caches = Caches(db, settings.cache_ttl, settings.cache_max_bytes, settings.force)
 
 
 def _open_database(settings: Settings) -> AbstractContextManager[Database]:

@@ -41,7 +41,16 @@ def test_both_forks_give_the_links_of_the_local_index(link_files, lamapi, tmp_pa
     for column in ("Title_id", "Title_name", "Title_types", "Title_predicates", "Director_id"):
         assert [row[column] for row in remote] == [row[column] for row in local]
     assert {(query["cache"], query["normalize_score"]) for query in lamapi.searches} == {("false", "true")}
-    assert not any("ids" in query or "kind" in query for query in lamapi.searches)
+    assert not any("kind" in query or ("ids" in query and fork == "unimib") for query in lamapi.searches)
+
+
+def test_a_passing_fault_on_labels_loses_none(lamapi):
+    async def fault(request):
+        return web.Response(status=500) if len(lamapi.requests) == 1 else None
+
+    lamapi.fault = fault
+    with closing(open_graph(lamapi.url, load_settings())) as graph:
+        assert [each.label for each in graph.entities([90, 142]).values()] == ["Paris", "France"]
 
 
 def test_cell_text_stays_one_parameter(lamapi):

@@ -94,7 +94,7 @@ def test_a_paced_graph_is_asked_about_the_sample_and_forecasts_the_whole(example
         site = ["--wikidata-url", server.url, "--wikidata-contact", CONTACT]
         site += ["--wikidata-requests-per-minute", str(server.limit)]
         assert main(["link", str(table), "--graph", "wikidata", "--sample", "5", *site, *hint]) == 0
-    assert re.search(r"For all 2,000 rows: Wikidata: 2,000 names to look up, .* expect about", capsys.readouterr().out)
+    assert re.search(r"For all 2,000 rows: Wikidata: 2,000 names to .*; expect about", capsys.readouterr().out)
     assert server.breaches == [] and 0 < len(server.requests) < 200
 
 

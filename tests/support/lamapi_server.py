@@ -70,6 +70,10 @@ class LamApiServer:
         hits = {}
         for hit in (hit for found in self.graph.search(searches) for hit in found):
             hits.setdefault(hit.id, hit)
+        found = list(hits.values())[: search.limit]
+        # One fork appends all the ids that are given, and the other the first.
+        given = query.get("ids", "").split()[: None if self.fork == "enrichmydata" else 1]
+        found += self.graph.entities([key_of(each) for each in given if each not in [hit.id for hit in found]]).values()
         scale = 400 if self.fork == "enrichmydata" and query.get("normalize_score") != "true" else 1
         extra = {"explicit_types": None, "extended_types": None} if self.fork == "enrichmydata" else {}
         return web.json_response(
@@ -84,11 +88,14 @@ class LamApiServer:
                     "popularity": round(hit.popularity, 2) * scale,
                     **extra,
                 }
-                for hit in list(hits.values())[: search.limit]
+                for hit in found
             ]
         )
 
     async def _by_id(self, request):
+        if (self.fork, request.match_info["what"]) == ("enrichmydata", "labels"):
+            # It stores a description as a string, and reads it as a map.
+            return web.json_response({"detail": "Internal Server Error"}, status=500)
         entities = self.graph.entities([key_of(each) for each in (await request.json())["json"]])
         describe = getattr(self, f"_{request.match_info['what']}")
         return web.json_response({entity.id: describe(entity) for entity in entities.values()})

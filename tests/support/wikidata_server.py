@@ -1,39 +1,37 @@
-"""Wikidata's Action API on loopback, over a local index. It searches as narrowly as the site, and has its rules.
+"""Wikidata on loopback, over a local index: its API, which searches as narrowly as the site, and its query service,
+which is a real engine. Both have the site's published rules."""
 
-    python -m tests.support.wikidata_server INDEX GOLD...
-
-scores gold sets through this server and on the index itself, and prints what the server saw.
-"""
-
-import argparse
 import asyncio
 import bisect
 import json
-import os
 import re
 import sqlite3
-import subprocess
-import tempfile
-import threading
 import time
 import unicodedata
 from array import array
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pyoxigraph
 from aiohttp import web
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from alligator_tasks.graphs.index.layout import ENTITIES, unpack_card
 from alligator_tasks.graphs.index.reader import LocalIndex
-from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, wikibase_id
-from tests.support.files import ALLIGATOR
+from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, value_key, wikibase_id
+from tests.support.sparql_server import LoopbackServer, oxigraph
+from tests.support.wikibase_rdf import BASE, lines
 
-CONTACT = "operator@example.org"
+CONTACT = "operator@loopback.wikibase"
+REPLY_BYTES = 12_582_912
 _AGENT = re.compile(r"\S+/\S+ \(.*(?:@|https?://|User:).*\) \S+/\S+")
+_VALUE = re.compile(r'haswbstatement:"(P\d+)=([^"|\\]+)"')
+_ONLY_BLAZEGRAPH = re.compile(r"\bSERVICE\b|\b(?:hint|bd|mwapi):")
+_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"')
+_TIMED_OUT = {"search": {"*": "The search timed out, only partial results are available."}}
 _SYNTAX = re.compile(r'["*?\\:]|(?:^| )[-!~]|~\S|\b(?:AND|OR|NOT)\b')
 _FILTER = re.compile(r" haswbstatement:((?:P\d+=Q\d+\|?)+)$")
 _ON_THE_WAY = 0.5  # Seconds in which a request may have been sent before a refusal was read.
@@ -64,22 +62,39 @@ def _value(kind, key, value, texts):
     return next(texts) if kind == Kind.TEXT else {"latitude": value, "longitude": key / 1e6}
 
 
-class WikidataServer:
-    """`breaches` lists each rule that a client broke. If `fault(request)` returns a response, that is the answer."""
+def timed_out_search():
+    return web.json_response({"batchcomplete": "", "warnings": _TIMED_OUT, "query": {"search": []}})
 
-    def __init__(self, index, limit=60_000, window=60.0, latency=0.0):
+
+class WikidataServer(LoopbackServer):
+    """`breaches` lists each rule that a client broke. If `fault(request)` returns a response, that is the API's answer,
+    and if `query_fault(query)` does, the query service's. `latency` gives seconds.
+
+    With `robot_policy`, it takes one request at a time, and wants a rest of that many seconds after a slow one.
+    """
+
+    def __init__(self, index, limit=60_000, window=60.0, latency=lambda: 0.0, engine=None, robot_policy=0.0):
         self.graph, self.limit, self.window, self.latency = LocalIndex(index), limit, window, latency
+        self.robot_policy = robot_policy
         self._load()
         self.reset()
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        self.url = f"http://127.0.0.1:{asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()}/w/api.php"
+        self.engine = oxigraph(self.as_store()) if engine is None else engine
+        root = self.serve([web.get("/w/api.php", self._gate), web.post("/sparql", self._query)])
+        self.url, self.sparql_url = f"{root}/w/api.php", f"{root}/sparql"
 
     def reset(self):
-        self.fault, self.redirects, self.requests, self.breaches = None, {}, [], []
-        self.in_flight = self.most_in_flight = 0
-        self._recent, self._pauses = deque(), []
+        self.fault = self.query_fault = None
+        self.redirects, self.requests, self.queries, self.breaches = {}, [], [], []
+        self.in_flight = self.most_in_flight = self._running = self._rested = 0
+        self.query_service_lags, self.reply_bytes, self.most_fuzzy_words = False, REPLY_BYTES, 10
+        self._recent, self._pauses, self._query_pauses, self._ended = deque(), [], [], []
+
+    def entities(self):
+        return (self._entity(wikibase_id(key), ["en", "mul"]) for key in self._cards if wikibase_id(key))
+
+    def as_store(self, base=BASE):
+        (store := pyoxigraph.Store()).load("".join(lines(self.entities(), base)), pyoxigraph.RdfFormat.N_TRIPLES)
+        return store
 
     def _load(self):
         with closing(sqlite3.connect(Path(self.graph.location) / ENTITIES)) as db:
@@ -95,19 +110,8 @@ class WikidataServer:
         for word in self._postings:
             self._vocabulary[word[:2]].append(word)
 
-    async def _start(self):
-        app = web.Application()
-        app.router.add_get("/w/api.php", self._gate)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        return self._runner.addresses[0][1]
-
     def close(self):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+        super().close()
         self.graph.close()
 
     def _breach(self, rule, response):
@@ -123,12 +127,16 @@ class WikidataServer:
             return self._breach("user agent", web.Response(status=403))
         if len(self._recent) > self.limit:
             return self._breach("rate", too_many)
-        if self.in_flight > 3:
+        if self.in_flight > (1 if self.robot_policy else 3):
             return self._breach("in flight", too_many)
+        if now < self._rested:
+            return self._breach("rest after a slow request", too_many)
         if any(start + _ON_THE_WAY < now < end for start, end in self._pauses):
             return self._breach("Retry-After", too_many)
-        if (request.query.get("format"), request.query.get("maxlag")) != ("json", "5"):
+        if request.query.get("format") != "json" or ("maxlag" not in request.query and not self.query_service_lags):
             return self._breach("format or maxlag", error("badvalue"))
+        if self.query_service_lags and "maxlag" in request.query:
+            return error("maxlag", lag=9.5, type="wikibase-queryservice")
         if "gzip" not in request.headers.get("Accept-Encoding", ""):
             self.breaches.append("gzip")
         return None
@@ -137,9 +145,10 @@ class WikidataServer:
         self.requests.append(dict(request.query))
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        start = time.monotonic()
         try:
             response = self._refusal(request)
-            await asyncio.sleep(self.latency)
+            await asyncio.sleep(self.latency())
             if response is None and self.fault:
                 response = self.fault(request)
             if response is None:
@@ -151,22 +160,60 @@ class WikidataServer:
             return response
         finally:
             self.in_flight -= 1
+            if time.monotonic() > start + 1:
+                self._rested = time.monotonic() + self.robot_policy
+
+    def _query_refusal(self, request, query, now):
+        """Five queries at a time, and in any minute 60 s of query time and 30 errors."""
+        too_many = web.Response(status=429, headers={"Retry-After": "1"})
+        recent = [(end - max(start, now - 60), failed) for start, end, failed in self._ended if end > now - 60]
+        rules = {
+            "user agent": not _AGENT.fullmatch(request.headers.get("User-Agent", "")),
+            "queries in flight": self._running > 5,
+            "query time": sum(seconds for seconds, _ in recent) > 60,
+            "query errors": sum(failed for _, failed in recent) >= 30,
+            "query Retry-After": any(start + _ON_THE_WAY < now < end for start, end in self._query_pauses),
+            "standard SPARQL": _ONLY_BLAZEGRAPH.search(_LITERAL.sub("", query)),
+        }
+        return next((self._breach(rule, too_many) for rule, broken in rules.items() if broken), None)
+
+    async def _query(self, request):
+        self.queries.append(query := (await request.post())["query"])
+        start, self._running = time.monotonic(), self._running + 1
+        try:
+            response = self._query_refusal(request, query, start)
+            await asyncio.sleep(self.latency())
+            if response is None and self.query_fault:
+                response = self.query_fault(query)
+            if response is None and (response := await asyncio.to_thread(self.engine, query)).status == 400:
+                self.breaches.append(f"query syntax: {response.body[:200]}")
+            if (wait := response.headers.get("Retry-After", "")).isdecimal():
+                self._query_pauses.append((time.monotonic(), time.monotonic() + int(wait)))
+            self._ended.append((start, time.monotonic(), response.status >= 400))
+            return response
+        finally:
+            self._running -= 1
 
     def _prefix(self, query):
         text, limit = _plain(query["search"]), int(query["limit"])
-        if not text or limit > 50 or not query.get("language"):
+        if not text or limit > 50 or not query.get("language") or (offset := int(query.get("continue", 0))) > 50:
             return self._breach("search parameters", error("badvalue"))
         names = self._names[bisect.bisect(self._names, (text,)) : bisect.bisect(self._names, (text + "\U0010ffff",))]
+
+        def score(name, key):
+            """Being exact adds about .25, and incoming links, for which sitelinks stand here, up to .81."""
+            return 0.25 * (name == text) + 0.81 * self._fame[key] / (self._fame[key] + 20)
+
         best = {}
-        for _, key, place in sorted(names, key=lambda each: (each[0] != text, -self._fame[each[1]], *each[1:])):
-            if best.setdefault(key, place) == place and len(best) == limit:
+        for _, key, place in sorted(names, key=lambda each: (-score(*each[:2]), *each[1:])):
+            if best.setdefault(key, place) == place and len(best) == offset + limit:
                 break
         hits = [
             {
                 "id": f"Q{key}",
                 "match": {"type": "alias" if place else "label", "text": unpack_card(self._cards[key]).names[place]},
             }
-            for key, place in best.items()
+            for key, place in list(best.items())[offset:]
         ]
         return web.json_response({"searchinfo": {"search": query["search"]}, "search": hits, "success": 1})
 
@@ -184,6 +231,13 @@ class WikidataServer:
         text, types = query["srsearch"], set()
         if len(text) > 300:
             return self._breach("long query", error("cirrussearch-query-too-long"))
+        if text.count("~") > self.most_fuzzy_words:
+            return error("cirrussearch-query-too-complex-error")
+        if given := _VALUE.fullmatch(text):
+            (keys,) = self.graph.values.holders(np.array([value_key(given[2])]), 50)
+            stating = (self._entity(f"Q{key}", []) for key in keys)
+            pages = [{"title": each["id"]} for each in stating if repr(given[2]) in repr(each["claims"].get(given[1]))]
+            return web.json_response({"query": {"search": pages}})
         if given := _FILTER.search(text):
             text, types = text[: given.start()], {key_of(each.partition("=")[2]) for each in given[1].split("|")}
         if _SYNTAX.search(text) or not text.strip():
@@ -223,34 +277,10 @@ class WikidataServer:
             return self._breach("too many ids", error("toomanyvalues"))
         if wrong := [each for each in ids if not re.fullmatch(r"[QP][1-9][0-9]{0,9}", each)]:
             return error("no-such-entity", id=wrong[0])
-        entities = {each: self._entity(each, query["languages"].split("|")) for each in ids}
-        return web.json_response({"entities": entities, "success": 1})
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("index", type=Path)
-    parser.add_argument("gold", nargs="+")
-    parser.add_argument("--rate", type=int, default=6000, help="requests a minute, for the server and the client")
-    arguments = parser.parse_args()
-    with closing(WikidataServer(arguments.index, arguments.rate, latency=0.01)) as server:
-        # Now and then it lags, as the site does.
-        server.fault = lambda _: None if len(server.requests) % 500 else error("maxlag", {"Retry-After": "1"})
-        live = ["wikidata", "--wikidata-url", server.url, "--wikidata-contact", CONTACT]
-        live += ["--wikidata-requests-per-minute", str(arguments.rate)]
-        for gold in arguments.gold:
-            for graph in ([str(arguments.index)], live):
-                before, start = len(server.requests), time.monotonic()
-                with tempfile.TemporaryDirectory() as home:
-                    command = [ALLIGATOR, "evaluate", gold, "--shards", "4", "--graph", *graph]
-                    run = subprocess.run(command, env=os.environ | {"ALLIGATOR_HOME": home}, stdout=subprocess.PIPE)
-                run.check_returncode()
-                seen = Counter(each["action"] for each in server.requests[before:])
-                scores = json.loads(run.stdout.splitlines()[-1])
-                result = {"set": scores["set"], "graph": graph[0], "cea": scores["cea"], "requests": seen}
-                print(json.dumps(result | {"seconds": round(time.monotonic() - start)}), flush=True)
-        print(json.dumps({"breaches": Counter(server.breaches), "most_in_flight": server.most_in_flight}))
-
-
-if __name__ == "__main__":
-    main()
+        entities, room, warnings = {}, self.reply_bytes, {}
+        for each in ids:
+            if (size := len(json.dumps(entity := self._entity(each, query["languages"].split("|"))))) <= room:
+                entities[each], room = entity, room - size
+            else:
+                warnings = {"warnings": {"result": {"*": "This result was truncated."}}}
+        return web.json_response({"entities": entities, "success": 1} | warnings)

@@ -1,8 +1,8 @@
 """A LamAPI server, of either fork."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any
+import functools
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
 
 import msgspec
@@ -14,13 +14,14 @@ from alligator_tasks.linking.entities import Entity, Literals, Statements, key_o
 from alligator_tasks.plumbing.http import HttpClient, PassingFaultError, retry_after
 from alligator_tasks.settings import Settings
 
+T = TypeVar("T")
 _IDS_PER_REQUEST = 400
 _REPEATS_IN_DOUBT = 12
 _MOST_ROUNDS = 100
 _JSON = {"Content-Type": "application/json"}
 # One shared word is enough for a hit, so a working search engine finds something for this.
 _COMMON_WORDS = Search("the of de a", 1)
-_key = lru_cache(maxsize=1 << 16)(key_of)
+_key = functools.lru_cache(maxsize=1 << 16)(key_of)
 
 
 class _Type(msgspec.Struct, gc=False):
@@ -33,6 +34,7 @@ class _Hit(msgspec.Struct, gc=False):
     description: str | None = None
     types: list[_Type] | None = None
     popularity: float | None = None
+    explicit_types: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)  # Only enRichMyData's fork has this field.
 
 
 class _Labels(msgspec.Struct, gc=False):
@@ -83,6 +85,17 @@ def _literals(_: str, reply: _Literals) -> Statements:
     return literals.packed()
 
 
+def _parameters(search: Search) -> str:
+    # No `kind` or NER filter: they are hard filters, which hide classes and match nothing on some servers.
+    query = (
+        f"&name={quote(search.text, safe='')}&limit={search.limit}"
+        f"&fuzzy={'true' if search.fuzzy else 'false'}&cache=false&normalize_score=true"
+    )
+    if search.types:
+        query += "&types=" + "%20".join(map(wikibase_id, search.types))
+    return query
+
+
 class LamApi(Graph):
     remote = True
     profile = WIKIDATA_PROFILE
@@ -100,7 +113,7 @@ class LamApi(Graph):
         self._common = f"token={quote(settings.lamapi_token, safe='')}&kg=wikidata"
         self._service = f"LamAPI at {self.location}"
         self._http = HttpClient(self._service, settings)
-        self._known_hit, self._doubted = _COMMON_WORDS, False
+        self._known_hit, self._doubted, self._has_labels = _COMMON_WORDS, False, True
 
     async def _call(self, path: str, query: str, body: bytes | None = None) -> bytes:
         url = f"{self.location}/{path}?{self._common}{query}"
@@ -117,14 +130,7 @@ class LamApi(Graph):
         raise GraphError(f"{self._service} answered HTTP {status} for /{path}; is that its base URL?")
 
     async def _search(self, search: Search) -> list[Entity]:
-        # No `kind` or NER filter: they are hard filters, which hide classes and match nothing on some servers.
-        query = (
-            f"&name={quote(search.text, safe='')}&limit={search.limit}"
-            f"&fuzzy={'true' if search.fuzzy else 'false'}&cache=false&normalize_score=true"
-        )
-        if search.types:
-            query += "&types=" + "%20".join(map(wikibase_id, search.types))
-        return [_entity(hit) for hit in _HITS.decode(await self._call("lookup/entity-retrieval", query))]
+        return [_entity(hit) for hit in _HITS.decode(await self._call("lookup/entity-retrieval", _parameters(search)))]
 
     async def _check_engine(self, search: Search) -> None:
         if not await self._search(search):
@@ -155,24 +161,40 @@ class LamApi(Graph):
             else:
                 self._http.each([self._known_hit], self._check_engine)
 
-    def _by_id(self, what: str, keys: Sequence[int], read: Callable[[str, Any], Any]) -> dict[int, Any]:
-        async def ask(ids: list[str]) -> dict[int, Any]:
-            body = msgspec.json.encode({"json": ids})
-            reply = await self._call(f"entity/{what}", "&lang=en" if what == "labels" else "", body)
-            return {_key(each): read(each, value) for each, value in _BY_ID[what].decode(reply).items()}
+    async def _post(self, what: str, ids: list[str], read: Callable[[str, Any], T]) -> dict[int, T]:
+        body = msgspec.json.encode({"json": ids})
+        reply = await self._call(f"entity/{what}", "&lang=en" if what == "labels" else "", body)
+        return {_key(each): read(each, value) for each, value in _BY_ID[what].decode(reply).items()}
 
+    async def _labels(self, ids: list[str]) -> dict[int, Entity]:
+        """enRichMyData's fork fails on /entity/labels. It appends all given ids to a search's hits; the other, one."""
+        if self._has_labels:
+            try:
+                return await self._post("labels", ids, _labelled)
+            except PassingFaultError as fault:
+                if str(fault) != "HTTP 500":
+                    raise
+        query = f"{_parameters(_COMMON_WORDS)}&ids={'%20'.join(ids)}"
+        hits = _HITS.decode(await self._call("lookup/entity-retrieval", query))
+        if not (hits and hits[0].explicit_types):
+            raise PassingFaultError("HTTP 500 for /entity/labels")
+        self._has_labels = False
+        named = (_labelled(hit.id, _Labels({"en": hit.name or ""}, hit.description)) for hit in hits if hit.id in ids)
+        return {each.key: each for each in named}
+
+    def _by_id(self, keys: Sequence[int], ask: Callable[[list[str]], Awaitable[dict[int, T]]]) -> dict[int, T]:
         ids = [each for each in map(wikibase_id, keys) if each]
         batches = [ids[start : start + _IDS_PER_REQUEST] for start in range(0, len(ids), _IDS_PER_REQUEST)]
         return {key: value for found in self._http.each(batches, ask) for key, value in found.items()}
 
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
-        return self._by_id("labels", keys, _labelled)
+        return self._by_id(keys, self._labels)
 
     def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
-        return self._by_id("objects", keys, _objects)
+        return self._by_id(keys, functools.partial(self._post, "objects", read=_objects))
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
-        return self._by_id("literals", keys, _literals)
+        return self._by_id(keys, functools.partial(self._post, "literals", read=_literals))
 
     def close(self) -> None:
         self._http.close()

@@ -192,7 +192,8 @@ def describe_entities(sample: Sample, probe: Probe) -> None:
     if role == "identifier" and column.of is None:
         sample.settle(label="OTHERS" if unlabelled else column.label)
     elif unlabelled or len(sample.values) >= _LEAST_PROFILED:
-        found = probe.shortlists(sample.values, column.codes)
+        is_profiled = len(sample.values) >= _LEAST_PROFILED
+        found = (probe.with_longer_names if is_profiled else probe.shortlists)(sample.values, column.codes)
         sample.settle(label=_ner_label(found, sample, probe) if unlabelled else column.label)
-        if len(found) >= _LEAST_PROFILED:
+        if is_profiled:
             sample.settle(likely_types=likely_types(found), implied=implied_words(found))

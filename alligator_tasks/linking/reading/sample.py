@@ -80,6 +80,9 @@ class Probe(Protocol):
 
     def shortlists(self, texts: Sequence[str], codes: str = "", thorough: bool = True) -> list[Shortlist]: ...
 
+    def with_longer_names(self, texts: Sequence[str], codes: str) -> list[Shortlist]:
+        """Shortlists that show what words a column leaves out, even from a graph that stops at exact names."""
+
     def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
         """The few entities that have each text as an identifier."""
 

@@ -1,43 +1,46 @@
-"""The Action API of Wikidata or another Wikibase, called with the manners that Wikimedia asks for."""
+"""The Action API of Wikidata or another Wikibase: a search for one name, or fifty whole entities."""
 
-import asyncio
-import logging
-import random
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from typing import TypeVar
-from urllib.parse import quote, urlencode, urlsplit
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
 
-import aiohttp
 import msgspec
 
-from alligator_tasks import __version__
-from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
+from alligator_tasks.errors import GraphError
+from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
+from alligator_tasks.graphs.sources.wikidata.manners import MARGIN, Pace, PacedClient, PutOffError, is_wikimedia
+from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.spellings import full_text_query
+from alligator_tasks.graphs.sparql import plain_url
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity
-from alligator_tasks.plumbing.http import HttpClient, PassingFaultError, Reply
+from alligator_tasks.linking.entities import key_of, wikibase_id
+from alligator_tasks.linking.folding import fold
+from alligator_tasks.plumbing.http import PassingFaultError, Reply, retry_after
 from alligator_tasks.settings import Settings
-from alligator_tasks.store.budget import Budget, Lease
 from alligator_tasks.store.store import Store
 
-log = logging.getLogger(__name__)
-R = TypeVar("R")
-T = TypeVar("T")
-IN_FLIGHT = 3
-PACE = 0.95  # Of the limit, since requests do not arrive as evenly as they are sent.
+AT_ONCE = 50  # The most hits of a search, and the most entities in a request.
+_IN_FLIGHT = 3
+# Wikimedia's Robot policy: one request at a time, and a rest after one that took over a second.
+_ROBOT_REST = 5.0
+_ROBOT_SECONDS = 3.0  # What a request then takes on average, if replies take from 0.3 to 1.5 s.
 _MAXLAG = 5
-_NOTABLE_WAIT = 10.0
+_EDITORS_LAG_SECONDS = 600
+_MOST_TYPES = 6
+_MOST_FUZZY_WORDS = 8
+_PLAIN_VALUE = re.compile(r"[\w ./:@+()-]{1,200}")  # With nothing that has a meaning between quotation marks.
 _THROTTLES = ("maxlag", "ratelimited", "readonly", "cirrussearch-too-busy-error")
 _FAULTS = ("internal_api_error", "cirrussearch-backend-error", "search-error")
-_CONTACT = re.compile(r"[^\s@]+@[^\s@]+\.\w+|https?://\S+\.\S+|User:\S")
+_NO_SUCH_ENTITY, _TOO_COMPLEX = "no-such-entity", "cirrussearch-query-too-complex-error"
 
 
 class _Error(msgspec.Struct):
     code: str
     info: str = ""
     id: str = ""
+    type: str = ""
 
 
 class _Match(msgspec.Struct):
@@ -67,6 +70,7 @@ class Answer(msgspec.Struct):
     """The fields of every reply that we ask for."""
 
     error: _Error | None = None
+    warnings: dict[str, Any] = {}  # By module.
     search: list[_Hit] | None = None
     query: _Query | None = None
     entities: dict[str, ApiEntity] | None = None
@@ -75,90 +79,141 @@ class Answer(msgspec.Struct):
 read_answer = msgspec.json.Decoder(Answer).decode
 
 
-def user_agent(contact: str | None) -> str:
-    if not contact or not _CONTACT.search(contact) or not contact.isprintable():
-        raise SettingsError(
-            "Wikidata asks its clients for a way to reach whoever runs them: "
-            "give your e-mail address or URL as --wikidata-contact (or ALLIGATOR_WIKIDATA_CONTACT)"
-        )
-    text = quote(contact.strip(), safe=" !#$%&'*+,-./:;<=>?@[]^_~")
-    return f"alligator-tasks/{__version__} ({text}) aiohttp/{aiohttp.__version__}"
+class Question(NamedTuple):
+    text: str
+    full_text: bool = False  # Otherwise by prefix.
+    fuzzy: bool = False
+    types: tuple[int, ...] = ()
+    value_of: int = 0  # A property. The text is then no name, but its value.
 
 
-def retry_after(text: str) -> float:
-    """Seconds, from a number or an HTTP date. Zero if it is neither."""
-    if text.strip().isdecimal():
-        return float(text)
-    with suppress(ValueError):
-        return max(parsedate_to_datetime(text).timestamp() - time.time(), 0.0)
-    return 0.0
+def read_hits(answer: Answer) -> Hits:
+    # A search that times out succeeds, with some of its hits or none, and a warning.
+    if not answer.warnings.keys().isdisjoint(("search", "wbsearchentities")):
+        raise PassingFaultError("a search that timed out")
+    if answer.search is not None:
+        found = [
+            (hit.id, hit.match.text if hit.match and hit.match.type != "entityId" else "") for hit in answer.search
+        ]
+    elif answer.query is not None:
+        found = [(page.title.rpartition(":")[2], "") for page in answer.query.search]
+    else:
+        raise PassingFaultError("a reply without results")
+    items = [(key, name) for each, name in found if (key := key_of(each)) > 0 and wikibase_id(key)]
+    return Hits(items, len(found) >= AT_ONCE)
 
 
-class WikidataApi:
-    def __init__(self, settings: Settings, store: Store) -> None:
-        self._url, self._settings = settings.wikidata_url, settings
-        parts = urlsplit(self._url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or "@" in parts.netloc:
-            raise SettingsError("wikidata_url must be the plain URL of an api.php, with no query or password")
-        self._headers = {"User-Agent": user_agent(settings.wikidata_contact), "Accept-Encoding": "gzip"}
-        self._service = f"Wikidata at {parts.netloc}"
-        interval = 60 / (settings.wikidata_requests_per_minute * PACE)
-        self._budget = Budget(store.db, parts.netloc, interval, IN_FLIGHT, settings.http_timeout + 5)
-        self._http = HttpClient(self._service, settings.replace(http_session_limit=IN_FLIGHT))
-        self._asking = asyncio.Lock()  # Only one of our requests at a time watches the budget.
+def read_items(answer: Answer, site: Site) -> dict[str, Item]:
+    """Under the ids that were asked for, also where one redirects."""
+    entities = answer.entities or {}
+    return {each: site.item(entity) if entity.missing is None else Item() for each, entity in entities.items()}
 
-    def each(self, requests: Sequence[R], attempt: Callable[[R], Awaitable[T]]) -> list[T]:
-        return self._http.each(requests, attempt)
 
-    async def _lease(self) -> Lease:
-        async with self._asking:
-            # Not on a thread: cancelled there, it could take a lease that nobody gives back.
-            while not isinstance(granted := self._budget.take(), Lease):
-                if granted > max(self._settings.wikidata_patience, 60 / PACE):
-                    raise GraphUnavailableError(f"{self._service} has asked us to stay away for {granted:.0f} s more")
-                await asyncio.sleep(granted + random.random() / 500)
-            return granted
+class ActionApi:
+    def __init__(self, site: Site, settings: Settings, store: Store) -> None:
+        url, self._site, self._namespace = settings.wikidata_url, site, settings.wikidata_namespace
+        host = plain_url(url, "wikidata_url")
+        pace = Pace(host, _IN_FLIGHT, settings.wikidata_patience)
+        self.seconds_per_request = 60 / (settings.wikidata_requests_per_minute * MARGIN)
+        if is_wikimedia(url):
+            pace = pace._replace(in_flight=1, after_slow=_ROBOT_REST)
+            self.seconds_per_request = max(self.seconds_per_request, _ROBOT_SECONDS)
+        self._client = PacedClient(url, f"Wikidata at {host}", pace, settings, store)
+        self._without_maxlag_until = 0.0
 
-    def _read(self, reply: Reply) -> Answer | str:
-        """The answer or, if the service is only putting us off, its reason."""
+    def _read(self, reply: Reply) -> Answer:
         if reply.status in (429, 503):
-            return f"HTTP {reply.status}"
-        if reply.status == 403:
-            raise GraphError(f"{self._service} refused us (HTTP 403); check wikidata_contact")
+            raise PutOffError(f"HTTP {reply.status}", retry_after(reply.headers))
         if reply.status == 408 or reply.status >= 500:
             raise PassingFaultError(f"HTTP {reply.status}")
         if reply.status != 200:
             moved = f", pointing to {target.partition('?')[0]}" if (target := reply.headers.get("Location")) else ""
-            raise GraphError(f"{self._service} answered HTTP {reply.status}{moved}; check wikidata_url")
+            raise GraphError(f"{self._client.name} answered HTTP {reply.status}{moved}; check wikidata_url")
         answer = read_answer(reply.body)
-        if (error := answer.error) is None or error.code == "no-such-entity":
+        if (error := answer.error) is None or error.code in (_NO_SUCH_ENTITY, _TOO_COMPLEX):
+            return answer
+        if error.code == "maxlag" and error.type == "wikibase-queryservice":
             return answer
         if error.code in _THROTTLES:
-            return error.code
+            raise PutOffError(error.code, retry_after(reply.headers))
         if error.code.startswith(_FAULTS):
             raise PassingFaultError(error.code)
-        raise GraphError(f"{self._service} refused a request: {error.code}: {error.info[:200]}")
+        raise GraphError(f"{self._client.name} refused a request: {error.code}: {error.info[:200]}")
 
-    async def call(self, parameters: Mapping[str, object]) -> Answer:
-        """The only `error` that an answer can hold is no-such-entity."""
-        url = f"{self._url}?{urlencode({**parameters, 'format': 'json', 'maxlag': _MAXLAG}, quote_via=quote)}"
-        backoff, waited = max(10 * self._settings.http_backoff, 0.01), 0.0
-        while True:
-            lease, pause = await self._lease(), 0.0
-            try:
-                reply = await self._http.send(url, headers=self._headers)
-                if isinstance(answer := self._read(reply), Answer):
-                    return answer
-                pause = retry_after(reply.headers.get("Retry-After", "")) or backoff
-            finally:
-                self._budget.give_back(lease, pause)
-            backoff, waited = min(2 * backoff, max(backoff, 120)), waited + pause
-            if waited > self._settings.wikidata_patience:
-                raise GraphUnavailableError(
-                    f"{self._service} puts us off ({answer}) for longer than wikidata_patience; run again later"
-                )
-            if pause >= _NOTABLE_WAIT:
-                log.info("%s asks us to wait %.0f s (%s)", self._service, pause, answer)
+    async def _call(self, parameters: Mapping[str, object]) -> Answer:
+        maxlag = {"maxlag": _MAXLAG} if time.monotonic() > self._without_maxlag_until else {}
+        query = urlencode({**parameters, "format": "json", **maxlag}, quote_via=quote)
+        answer = await self._client.send(self._read, query)
+        if maxlag and answer.error and answer.error.code == "maxlag":
+            # The query service's lag can last for hours. It is reported to slow down edits, and we make none.
+            self._without_maxlag_until = time.monotonic() + _EDITORS_LAG_SECONDS
+            return await self._call(parameters)
+        return answer
+
+    async def _by_prefix(self, text: str) -> Hits:
+        """Exact names first. The site puts well-linked longer ones before them, even a whole page of those."""
+        language, wanted = self._site.languages[0], fold(text)
+        parameters = {"action": "wbsearchentities", "search": text, "type": "item", "limit": AT_ONCE}
+        parameters |= {"language": language, "uselang": language}
+        hits = read_hits(await self._call(parameters))
+        if hits.is_cut and all(fold(name) != wanted for _, name in hits.found):
+            hits.found += read_hits(await self._call(parameters | {"continue": AT_ONCE})).found
+        hits.found.sort(key=lambda hit: fold(hit[1]) != wanted)
+        return hits
+
+    async def _full_text(self, query: str) -> Answer:
+        return await self._call(
+            {"action": "query", "list": "search", "srsearch": query, "srnamespace": self._namespace}
+            | {"srlimit": AT_ONCE, "srprop": "", "srinfo": "", "uselang": self._site.languages[0]}
+        )
+
+    async def _by_value(self, text: str, prop: int) -> Hits:
+        if not _PLAIN_VALUE.fullmatch(text):
+            return Hits([])
+        return read_hits(await self._full_text(f'haswbstatement:"{wikibase_id(prop)}={text}"'))
+
+    async def _by_words(self, question: Question, fuzzy_words: int) -> Hits:
+        types = [wikibase_id(key) for key in question.types[:_MOST_TYPES]]
+        stated = "|".join(f"{wikibase_id(prop)}={each}" for each in types for prop in self._site.type_properties)
+        if not (query := full_text_query(question.text, fuzzy_words, stated and f" haswbstatement:{stated}")):
+            return Hits([])
+        answer = await self._full_text(query)
+        if answer.error and answer.error.code == _TOO_COMPLEX:
+            # What is too complex with no fuzzy word is prose, and nobody's name.
+            return await self._by_words(question, query.count("~") // 2) if "~" in query else Hits([])
+        return read_hits(answer)
+
+    async def _ask(self, question: Question) -> Hits:
+        if question.value_of:
+            return await self._by_value(question.text, question.value_of)
+        if question.full_text:
+            return await self._by_words(question, _MOST_FUZZY_WORDS * question.fuzzy)
+        return await self._by_prefix(question.text) if question.text else Hits([])
+
+    def search(self, questions: Sequence[Question]) -> list[Hits]:
+        return self._client.each(questions, self._ask)
+
+    async def _fetch(self, ids: list[str]) -> dict[str, Item]:
+        if not ids:
+            return {}
+        parameters = {"action": "wbgetentities", "ids": "|".join(ids), "languages": "|".join(self._site.languages)}
+        answer = await self._call(parameters | {"props": "labels|aliases|descriptions|claims|sitelinks"})
+        if answer.error:  # One id that the site does not accept fails them all.
+            if answer.error.id in ids:
+                return await self._fetch([each for each in ids if each != answer.error.id])
+            half = len(ids) // 2
+            return await self._fetch(ids[:half]) | await self._fetch(ids[half:]) if half else {}
+        items = read_items(answer, self._site)
+        # A reply is cut at 12 MB, and the entities that did not fit are left out.
+        if (absent := [each for each in ids if each not in items]) == ids:
+            raise PassingFaultError(f"a reply without {ids[0]}")
+        return items | await self._fetch(absent)
+
+    def items(self, keys: Sequence[int]) -> list[Item]:
+        ids = list(map(wikibase_id, keys))
+        batches = self._client.each([ids[at : at + AT_ONCE] for at in range(0, len(ids), AT_ONCE)], self._fetch)
+        found = {each: item for batch in batches for each, item in batch.items()}
+        return [found.get(each, Item()) for each in ids]
 
     def close(self) -> None:
-        self._http.close()
+        self._client.close()

@@ -1,96 +1,31 @@
-"""Live Wikidata, or another Wikibase. Requests are scarce, so each answers as many questions as it can.
+"""Live Wikidata, or another Wikibase, as a graph.
 
-A name costs one search by prefix, and a full-text one only if that is not enough. Entities come fifty at a
-time and whole, so their types, objects and literals cost nothing more.
+Exact names and identifiers are asked of the query service, hundreds at a time. Any other search costs a request
+to the API, so the linker asks for one only where no exact name will do.
 """
 
-import math
-import unicodedata
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+import copy
+from collections.abc import Collection, Container, Sequence
 
-import msgspec
 from rapidfuzz import fuzz
 
-from alligator_tasks.graphs.cached import through
 from alligator_tasks.graphs.index.layout import Card
 from alligator_tasks.graphs.protocol import Graph, Search
-from alligator_tasks.graphs.sources.wikidata.api import PACE, Answer, WikidataApi, user_agent
-from alligator_tasks.graphs.wikibase.entity_json import read_entity
-from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE
-from alligator_tasks.linking.entities import Entity, Statements, key_of, longer_names, popularity, wikibase_id
+from alligator_tasks.graphs.sources.wikidata.answers import Hits
+from alligator_tasks.graphs.sources.wikidata.api import Question
+from alligator_tasks.graphs.sources.wikidata.client import Client, Name, Properties
+from alligator_tasks.graphs.sources.wikidata.manners import user_agent
+from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.spellings import plain
+from alligator_tasks.linking.entities import Entity, Statements, key_of, longer_names, popularity
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.plumbing.http import PassingFaultError
-from alligator_tasks.plumbing.memo import Memo
+from alligator_tasks.plumbing.terminal import duration
 from alligator_tasks.settings import Settings
 from alligator_tasks.settings.declared import LIVE
-from alligator_tasks.store.store import open_store
 
-_AT_ONCE = 50  # The most hits of a search by prefix, and the most entities in a request.
-_LONGEST_QUERY = 300
-_MOST_TYPES = 6
-_SAVED_EVERY = 30  # Requests. What a failed task has paid for is not paid for again.
-_REMEMBERED = 20_000
+_SINGLY_BATCH_ROWS = 32
+_EXACT_NAMES_PER_SECOND = 2000 / 60
 _REQUESTS_PER_NAME = 1.7
-
-
-class Item(msgspec.Struct, array_like=True):
-    card: Card | None = None  # None if there is no such entity.
-    objects: Statements = (b"", "")
-    literals: Statements = (b"", "")
-
-
-class Hits(msgspec.Struct, array_like=True):
-    found: list[tuple[int, str]]  # Each key, with the name that matched if the search tells it.
-
-
-class _Query(NamedTuple):
-    text: str
-    full_text: bool = False
-
-
-def _plain(text: str) -> str:
-    kept = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
-    return " ".join(unicodedata.normalize("NFC", kept).split())
-
-
-def full_text_query(search: Search) -> str:
-    """Only letters and digits are kept, in lower case, so that nothing in a cell is read as syntax."""
-    letters = (each if unicodedata.category(each)[0] in "LMN" or each == "'" else " " for each in _plain(search.text))
-    words = [word for each in "".join(letters).lower().split() if (word := each.strip("'"))]
-    types = "|".join(f"{prop}={wikibase_id(key)}" for key in search.types[:_MOST_TYPES] for prop in ("P31", "P106"))
-    ending, query = f" haswbstatement:{types}" if types else "", ""
-    for word in words:
-        # The first two letters have to be right anyway.
-        longer = f"{query} {word}{'~' if search.fuzzy and len(word) > 2 and not word.isdecimal() else ''}".lstrip()
-        if len(longer + ending) > _LONGEST_QUERY:
-            break
-        query = longer
-    return query and query + ending
-
-
-def read_hits(answer: Answer) -> Hits:
-    if answer.search is not None:
-        found = [
-            (hit.id, hit.match.text if hit.match and hit.match.type != "entityId" else "") for hit in answer.search
-        ]
-    elif answer.query is not None:
-        found = [(page.title.rpartition(":")[2], "") for page in answer.query.search]
-    else:
-        raise PassingFaultError("a reply without results")
-    return Hits([(key, name) for each, name in found if (key := key_of(each)) > 0 and wikibase_id(key)])
-
-
-def read_items(answer: Answer, ids: Sequence[str], languages: Sequence[str]) -> dict[str, Item]:
-    """Under the ids that were asked for, also where one redirects."""
-    entities = answer.entities or {}
-    if absent := [each for each in ids if each not in entities]:
-        raise PassingFaultError(f"a reply without {absent[0]}")
-    return {
-        each: Item(*read_entity(entity, languages)) if (entity := entities[each]).missing is None else Item()
-        for each in ids
-    }
 
 
 def _entity(card: Card, name: str) -> Entity:
@@ -99,97 +34,80 @@ def _entity(card: Card, name: str) -> Entity:
     return Entity(card.id, key_of(card.id), name or label, label, *known)
 
 
+def _forms(search: Search) -> str:
+    return "mended" if search.fuzzy else "guessed" if search.is_guess else "cased"
+
+
+def _first(search: Search, by_words: bool) -> Question:
+    """An abbreviation, as in "Dominican Rep.", is found only by prefix."""
+    text = plain(search.text)
+    return Question(text.removesuffix(".")) if text.endswith(".") and by_words else Question(text, by_words)
+
+
+def _distinct(hits: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    first = dict(reversed(hits))
+    return [(key, first[key]) for key in dict(hits)]
+
+
 class Wikidata(Graph):
-    remote = paced = True
-    has_address, most_batch_rows, own_settings = False, 32, LIVE
-    profile = WIKIDATA_PROFILE
+    remote = paced = keeps_answers = True
+    has_address, own_settings = False, LIVE
 
     def __init__(self, location: str, settings: Settings) -> None:
-        self.location, self._rate = location, settings.wikidata_requests_per_minute
-        user_agent(settings.wikidata_contact)  # Without one, there is no need to start the database.
-        wanted = [each.strip() for each in settings.wikidata_languages.split(",")]
-        self._languages = list(dict.fromkeys([*wanted, "mul", "en"]))
-        self._namespace = settings.wikidata_namespace
-        self.identity = f"{settings.wikidata_url} {','.join(wanted)} {self._namespace}"
-        with ExitStack() as exits:
-            store = exits.enter_context(open_store(settings))
-            self._cache, self._api = store.caches, WikidataApi(settings, store)
-            exits.callback(self._api.close)
-            self._exits = exits.pop_all()
-        self._hits = Memo(self._load_hits, _REMEMBERED)
-        self._items = Memo(self._load_items, _REMEMBERED)
+        user_agent(settings.wikidata_contact, settings.wikidata_url)  # Before the database is opened for nothing.
+        site = Site(settings)
+        self.location, self.identity, self.profile = location, site.identity, site.profile
+        self.prefers_exact_names = self.narrows = bool(site.sparql_url)
+        if not site.sparql_url:
+            self.most_batch_rows = _SINGLY_BATCH_ROWS
+        self._client = Client(site, settings)
+        self._properties: Properties = None
 
     def forecast(self, names: int) -> str:
-        minutes = names * _REQUESTS_PER_NAME / (self._rate * PACE)
-        duration = f"{minutes / 60:,.1f} hours" if minutes > 120 else f"{math.ceil(minutes)} min"
-        return f"Wikidata: {names:,} names to look up, at {self._rate} requests a minute; expect about {duration}"
-
-    def _cached(
-        self, name: str, requests: list[Any], load: Callable[[list[Any]], list[Any]], shape: type, step: int
-    ) -> list[Any]:
-        return through(self._cache, name, f"{self.identity} replies", requests, load, shape, step)
-
-    def _load_hits(self, queries: list[_Query]) -> list[Hits]:
-        return self._cached("candidate_cache", queries, lambda new: self._api.each(new, self._ask), Hits, _SAVED_EVERY)
-
-    async def _ask(self, query: _Query) -> Hits:
-        language = self._languages[0]
-        call: Awaitable[Answer] = self._api.call(
-            {"action": "query", "list": "search", "srsearch": query.text, "srnamespace": self._namespace}
-            | {"srlimit": _AT_ONCE, "srprop": "", "srinfo": "", "uselang": language}
-            if query.full_text
-            else {"action": "wbsearchentities", "search": query.text, "type": "item", "limit": _AT_ONCE}
-            | {"language": language, "uselang": language}
+        singly = _REQUESTS_PER_NAME * self._client.api.seconds_per_request
+        if not self.prefers_exact_names:
+            return f"Wikidata: {names:,} names to search for, one by one; expect about {duration(names * singly)}"
+        return (
+            f"Wikidata: {names:,} names to look up; expect about {duration(names / _EXACT_NAMES_PER_SECOND)}, "
+            f"and {duration(100 * singly)} more for every 100 that it lacks or spells otherwise"
         )
-        return read_hits(await call)
 
-    def _load_items(self, keys: list[int]) -> list[Item]:
-        def load(new: list[int]) -> list[Item]:
-            ids = list(map(wikibase_id, new))
-            batches = self._api.each([ids[at : at + _AT_ONCE] for at in range(0, len(ids), _AT_ONCE)], self._fetch)
-            found = {each: item for batch in batches for each, item in batch.items()}
-            return [found.get(each, Item()) for each in ids]
+    def about(self, properties: Collection[int]) -> Graph:
+        view = copy.copy(self)
+        view._properties = tuple(sorted(properties))
+        return view
 
-        return self._cached("object_cache", keys, load, Item, _SAVED_EVERY * _AT_ONCE)
+    def _by_service(self, searches: Sequence[Search]) -> dict[Search, Hits]:
+        """A name's bearers of some type are among all its bearers, unless those were cut off."""
+        names = {search: Name(search.text, (), _forms(search)) for search in searches}
+        found = self._client.named(list(names.values())) or {}
+        typed = {s: n._replace(types=s.types) for s, n in names.items() if s.types and n in found and found[n].is_cut}
+        found |= self._client.named(list(typed.values())) or {}
+        return {search: found[name] for search, name in (names | typed).items() if name in found}
 
-    async def _fetch(self, ids: list[str]) -> dict[str, Item]:
-        if not ids:
-            return {}
-        parameters = {"action": "wbgetentities", "ids": "|".join(ids), "languages": "|".join(self._languages)}
-        answer = await self._api.call(parameters | {"props": "labels|aliases|descriptions|claims|sitelinks"})
-        if not answer.error:
-            return read_items(answer, ids, self._languages)
-        # One id that the site does not accept fails them all.
-        if answer.error.id in ids:
-            return await self._fetch([each for each in ids if each != answer.error.id])
-        half = len(ids) // 2
-        return await self._fetch(ids[:half]) | await self._fetch(ids[half:]) if half else {}
-
-    def _known(self, keys: Sequence[int]) -> dict[int, Item]:
-        return {key: item for key, item in self._items(key for key in keys if wikibase_id(key)).items() if item.card}
-
-    def _queries(self, searches: Sequence[Search]) -> list[_Query]:
+    def _by_api(self, searches: Sequence[Search], by_words: Container[Search]) -> dict[Search, Hits]:
         """A wider or narrower search for a name is answered by its first one, unless that was cut off."""
-        firsts = [_Query(_plain(search.text)) for search in searches]
-        typed = [first for first, search in zip(firsts, searches, strict=True) if search.types and not search.fuzzy]
-        cut = {
-            query
-            for query, hits in self._hits(each for each in typed if each.text).items()
-            if len(hits.found) >= _AT_ONCE
+        firsts = {search: _first(search, search in by_words) for search in searches if not search.fuzzy}
+        found = self._client.search(firsts.values())
+        others = {
+            search: Question(plain(search.text), True, search.fuzzy, search.types)
+            for search in searches
+            if search.fuzzy or (search.types and found[firsts[search]].is_cut)
         }
-        return [
-            _Query(full_text_query(search), True) if search.fuzzy or (search.types and first in cut) else first
-            for first, search in zip(firsts, searches, strict=True)
-        ]
+        found |= self._client.search(others.values())
+        return {search: found[question] for search, question in (firsts | others).items()}
+
+    def _answers(self, searches: Sequence[Search]) -> list[Hits]:
+        """With the exact names at hand, a search by words adds more than one by prefix would."""
+        exact = self._by_service([each for each in searches if each.exact or not each.fuzzy])
+        left = [each for each in searches if not (each.exact and (each in exact or each.is_guess))]
+        searched, nothing = self._by_api(left, exact), Hits([])
+        return [Hits(exact.get(each, nothing).found + searched.get(each, nothing).found) for each in searches]
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
-        queries = self._queries(searches)
-        answers = self._hits(query for query in queries if query.text)
-        hits = [
-            answers[query].found[: None if search.types else search.limit] if query.text else []
-            for search, query in zip(searches, queries, strict=True)
-        ]
-        cards = {key: item.card for key, item in self._known([key for each in hits for key, _ in each]).items()}
+        answers = zip(searches, self._answers(searches), strict=True)
+        hits = [_distinct(own.found)[: None if search.types else search.limit] for search, own in answers]
+        cards = {key: item.card for key, item in self._client.cards(key for own in hits for key, _ in own).items()}
         results = []
         for search, own in zip(searches, hits, strict=True):
             wanted, entities = fold(search.text), {}
@@ -201,14 +119,17 @@ class Wikidata(Graph):
             results.append(list(entities.values())[: search.limit])
         return results
 
+    def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
+        return self._client.holders(texts, prop)
+
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
-        return {key: _entity(item.card, "") for key, item in self._known(keys).items() if item.card}
+        return {key: _entity(item.card, "") for key, item in self._client.cards(keys).items() if item.card}
 
     def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
-        return {key: item.objects for key, item in self._known(keys).items()}
+        return {key: item.objects for key, item in self._client.statements(keys, self._properties).items()}
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
-        return {key: item.literals for key, item in self._known(keys).items()}
+        return {key: item.literals for key, item in self._client.statements(keys, self._properties).items()}
 
     def close(self) -> None:
-        self._exits.close()
+        self._client.close()

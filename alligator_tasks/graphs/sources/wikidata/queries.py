@@ -1,0 +1,147 @@
+"""What is asked of a Wikibase's query service, in standard SPARQL 1.1, and how its rows are read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from alligator_tasks.graphs.sources.wikidata.answers import Item
+from alligator_tasks.graphs.sources.wikidata.rdf_values import ASPECTS, json_value
+from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sparql import Row, literal
+from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity
+from alligator_tasks.linking.entities import key_of, wikibase_id
+
+Wanted = Literal["card", "statements", "whole"]  # A card has terms, and statements whose values are entities.
+_ONTOLOGY = "http://wikiba.se/ontology#"
+_WIKIBASE = f"PREFIX wikibase: <{_ONTOLOGY}>\n"
+# Each Wikibase has IRIs of its own, and any one property shows how they begin.
+BASE_QUERY = f"{_WIKIBASE}SELECT ?claim WHERE {{ ?property wikibase:directClaim ?claim }} LIMIT 1"
+_DIRECT = "prop/direct/"
+_PREFIXES = {
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "schema": "http://schema.org/",
+}
+_OWN_PREFIXES = {"wd": "entity/", "wdt": _DIRECT}
+_TERMS = {"labels": "rdfs:label", "aliases": "skos:altLabel", "descriptions": "schema:description"}
+
+
+def base_of(rows: Sequence[Row]) -> str:
+    """Empty if the endpoint holds no Wikibase."""
+    return rows[0]["claim"].value.rpartition(_DIRECT)[0] if rows else ""
+
+
+def key_in(row: Row, name: str) -> int:
+    return key_of(row[name].value.rpartition("/")[2])
+
+
+def _ids(prefix: str, keys: Iterable[int]) -> str:
+    return " ".join(f"{prefix}:{wikibase_id(key)}" for key in keys)
+
+
+def _union(branches: Iterable[str]) -> str:
+    """Each branch has its own VALUES, since not every engine carries those into a union."""
+    return "\nUNION ".join(f"{{ {each} }}" for each in branches)
+
+
+def _with_details(rows: Iterable[Row]) -> list[Row]:
+    """One row for each statement, with each of its value's ASPECTS as a variable."""
+    merged: dict[object, Row] = {}
+    for place, row in enumerate(rows):
+        own = merged.setdefault(row.get("statement", place), {})
+        own |= row
+        if "aspect" in row:
+            own[row["aspect"].value.rpartition("#")[2]] = row["detail"]
+    return list(merged.values())
+
+
+def _order(row: Row) -> list[str]:
+    """Engines give rows in any order, and the answer must not depend on it."""
+    return [row[name].value if name in row else "" for name in ("claim", "value", "statement", "aliases")]
+
+
+class Queries:
+    def __init__(self, site: Site, base: str) -> None:
+        self._site, self.base = site, base
+        prefixes = _PREFIXES | {name: base + path for name, path in _OWN_PREFIXES.items()}
+        self.prologue = _WIKIBASE + "".join(f"PREFIX {name}: <{iri}>\n" for name, iri in prefixes.items())
+
+    def _select(self, variables: str, branches: Iterable[str]) -> str:
+        return f"{self.prologue}SELECT {variables} WHERE {{\n{_union(branches)}\n}}"
+
+    def named(self, names: Sequence[str], types: Sequence[int] = ()) -> str:
+        """The items that have one of the names as a label or an alias and, if any are given, one of the types."""
+        values = " ".join(literal(name, language) for name in names for language in self._site.languages)
+        bearing = [f"VALUES ?name {{ {values} }} ?item {_TERMS[field]} ?name" for field in ("labels", "aliases")]
+        wanted = ", ".join(literal(f"{self.base}entity/{wikibase_id(key)}") for key in types)
+        typed = [f"; wdt:{wikibase_id(p)} ?type FILTER(STR(?type) IN ({wanted}))" for p in self._site.type_properties]
+        branches = (f"{a} ; wikibase:sitelinks ?sitelinks {b}" for a in bearing for b in (typed if types else [""]))
+        return self._select("?name ?item ?sitelinks", branches)
+
+    def holders(self, texts: Sequence[str], prop: int) -> str:
+        values = " ".join(map(literal, texts))
+        return self._select("?text ?item", [f"VALUES ?text {{ {values} }} ?item wdt:{wikibase_id(prop)} ?text"])
+
+    def any_holders(self, texts: Sequence[str], most: int) -> str:
+        """Under any property. Each text has a limit of its own, since millions of items have a "1" somewhere."""
+        direct = f"FILTER(STRSTARTS(STR(?claim), {literal(f'{self.base}{_DIRECT}P')}))"
+        return self._select(
+            "?text ?item ?claim",
+            (
+                f"SELECT ({each} AS ?text) ?item ?claim WHERE {{ ?item ?claim {each} {direct} }} LIMIT {most}"
+                for each in map(literal, texts)
+            ),
+        )
+
+    def _statements(self, items: str, properties: Sequence[int] | None) -> list[str]:
+        """With every rank, and then the values' units and precisions, which the `wdt:` predicates lack."""
+        claims = ", ".join(literal(f"{self.base}prop/{wikibase_id(each)}") for each in properties or ())
+        # As text, or an engine may begin with all the statements of those properties, and not with our few items.
+        wanted = "" if properties is None else f"FILTER(STR(?claim) IN ({claims}))"
+        start = f"{items} ?item ?claim ?statement . {wanted} ?statement wikibase:rank ?rank ."
+        simple, full = (literal(f"{self.base}prop/statement/{each}") for each in ("P", "value/P"))
+        aspects = ", ".join(literal(f"{_ONTOLOGY}{each}") for each in ASPECTS)
+        return [
+            f"{start} ?statement ?simple ?value FILTER(STRSTARTS(STR(?simple), {simple}))",
+            f"{start} ?statement ?full ?node . ?node ?aspect ?detail"
+            f" FILTER(STRSTARTS(STR(?full), {full}) && STR(?aspect) IN ({aspects}))",
+        ]
+
+    def entities(self, keys: Sequence[int], properties: Sequence[int] | None, kind: Wanted) -> str:
+        items, languages = f"VALUES ?item {{ {_ids('wd', keys)} }}", ", ".join(map(literal, self._site.languages))
+        terms = [f"{items} ?item {p} ?{field} FILTER(LANG(?{field}) IN ({languages}))" for field, p in _TERMS.items()]
+        terms.append(f"{items} ?item wikibase:sitelinks ?sitelinks")
+        values, details = self._statements(items, properties)
+        return self._select(
+            "?item ?labels ?aliases ?descriptions ?sitelinks ?statement ?claim ?rank ?value ?aspect ?detail",
+            {"card": [*terms, values], "statements": [values, details], "whole": [*terms, values, details]}[kind],
+        )
+
+    def _item(self, key: int, rows: list[Row]) -> Item:
+        fields: dict[str, Any] = {name: defaultdict(list) for name in (*_TERMS, "claims")}
+        sitelinks = 0
+        for row in sorted(_with_details(rows), key=_order):
+            if "value" in row and (value := json_value(row, self.base)) is not None:
+                rank = row["rank"].value.rpartition("#")[2].removesuffix("Rank").lower()
+                statement = {"rank": rank, "mainsnak": {"datavalue": {"value": value}}}
+                fields["claims"][row["claim"].value.rpartition("/")[2]].append(statement)
+            for field in _TERMS.keys() & row.keys():
+                term = {"value": row[field].value}
+                if field == "aliases":
+                    fields[field][row[field].language].append(term)
+                else:
+                    fields[field][row[field].language] = term
+            sitelinks = int(row["sitelinks"].value) if "sitelinks" in row else sitelinks
+        item = self._site.item(msgspec.convert({"id": wikibase_id(key)} | fields, WikibaseEntity))
+        assert item.card
+        item.card.sitelinks = sitelinks
+        return item
+
+    def items(self, rows: Iterable[Row]) -> dict[int, Item]:
+        """From the rows of `entities`."""
+        by_key = defaultdict(list)
+        for row in rows:
+            by_key[key_in(row, "item")].append(row)
+        return {key: self._item(key, own) for key, own in by_key.items()}

@@ -1,0 +1,52 @@
+"""A statement's value in Wikibase's RDF, as its JSON would have it."""
+
+import datetime
+import re
+from typing import Any
+from urllib.parse import unquote
+
+from alligator_tasks.graphs.sparql import Row
+from alligator_tasks.linking.entities import is_wikibase_id
+
+ASPECTS = _UNIT, _PRECISION, _CALENDAR = "quantityUnit", "timePrecision", "timeCalendarModel"
+_POINT = re.compile(r"(?:<[^>]*> )?point\((\S+) (\S+)\)", re.IGNORECASE)
+_DATE = re.compile(r"(-?\d+)-(\d\d)-(\d\d)")
+_COMMONS = re.compile(r"https?://commons\.wikimedia\.org/(?:wiki/Special:FilePath|data/main)/(.*)")
+_NO_UNIT, _JULIAN = "/Q199", "/Q1985786"
+_DAY = 11  # As a precision.
+
+
+def _julian(year: int, month: int, day: int) -> tuple[int, int, int]:
+    """The RDF has every day in the Gregorian calendar, but a table has it as its sources wrote it."""
+    # Julian years repeat every four. These days count from 1 March of the Julian year 0.
+    cycles, days = divmod(datetime.date(year, month, day).toordinal() + 307, 1461)
+    like = datetime.date(2000, 3, 1) + datetime.timedelta(days)
+    return 4 * cycles + like.year - 2000, like.month, like.day
+
+
+def _time(row: Row) -> dict[str, Any] | None:
+    if not (parts := _DATE.match(row["value"].value)):
+        return None
+    (year, month, day), precision = map(int, parts.groups()), int(row[_PRECISION].value)
+    if precision >= _DAY and 0 < year <= datetime.MAXYEAR and row[_CALENDAR].value.endswith(_JULIAN):
+        year, month, day = _julian(year, month, day)
+    return {"time": f"{year - (year <= 0):+}-{month:02}-{day:02}", "precision": precision}  # JSON has no year 0.
+
+
+def json_value(row: Row, base: str) -> Any:
+    """From the `value` and its ASPECTS. None for one that is unknown."""
+    kind, text = row["value"].type, row["value"].value
+    if kind == "bnode" or (kind == "uri" and "/.well-known/genid/" in text):
+        return None
+    if kind == "uri" and text.startswith(f"{base}entity/"):
+        name = text.rpartition("/")[2]
+        return {"id": name, "entity-type": "item" if name[0] == "Q" else "property"} if is_wikibase_id(name) else None
+    if kind == "uri":
+        return unquote(found[1]) if (found := _COMMONS.fullmatch(text)) else text
+    if _PRECISION in row:
+        return _time(row)
+    if _UNIT in row:
+        return {"amount": text, "unit": "1" if row[_UNIT].value.endswith(_NO_UNIT) else row[_UNIT].value}
+    if row["value"].datatype and (point := _POINT.fullmatch(text)):
+        return {"longitude": float(point[1]), "latitude": float(point[2])}
+    return text

@@ -120,7 +120,8 @@ class Client(ExitStack):
         return self._kept("whole", keys, self.api.items, Item, _SAVED_EVERY * AT_ONCE)
 
     def _load_cards(self, keys: list[int]) -> list[Item]:
-        assert (service := self.service)
+        service = self.service
+        assert service
         return self._kept("card", keys, lambda new: service.items(new, self.card_properties, "card"), Item)
 
     def cards(self, keys: Iterable[int], insist: bool = True) -> dict[int, Item]:
@@ -134,7 +135,8 @@ class Client(ExitStack):
 
     def _load_statements(self, requests: list[tuple[Properties, int]]) -> list[Item]:
         """They all have the same properties."""
-        assert (service := self.service)
+        service = self.service
+        assert service
         properties, keys = requests[0][0], [key for _, key in requests]
         return self._kept(f"stated {properties}", keys, lambda new: service.items(new, properties, "statements"), Item)
 

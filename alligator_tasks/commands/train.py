@@ -3,26 +3,42 @@
 import argparse
 import logging
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.settings import load_settings
-from alligator_tasks.settings.options import add_settings, given_settings
+from alligator_tasks.settings.declared import HINTS, LIST, LIVE, READING, STORED
+from alligator_tasks.settings.options import OPTIONS, add_settings, given_settings
+
+if TYPE_CHECKING:
+    from alligator_tasks.ranking.gold import GoldTable
 
 log = logging.getLogger(__name__)
 _GENERATED_CELLS = 150_000
+_ABOUT_TABLES = (HINTS, READING, STORED)
+_SETTINGS = [
+    *(name for name, each in OPTIONS.items() if each.group in (LIST, HINTS, READING, LIVE)),
+    *("corrections", "dataset_name", "confirm_corrections", "home", "db_name"),
+    *("candidate_retrieval_limit", "ranker_model_path", "reranker_model_path"),
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "gold", nargs="+", type=Path, metavar="GOLD", help="folders of gold sets, or one table with --correct-qids"
+        "gold",
+        nargs="+",
+        metavar="GOLD",
+        help="a folder of gold sets, or any input of `alligator link` that has answers, such as stored:DATASET/TABLE",
     )
+    parser.add_argument("--pipeline", default="tables", metavar="NAME", help="for your own tables; default: tables")
     parser.add_argument("--output", required=True, type=Path, dest="models", metavar="DIR", help="for the .h5 files")
     parser.add_argument("--graph", action="append", dest="graphs", metavar="GRAPH", help="repeat it to mix sources")
     parser.add_argument(
         "--adapt",
         action=argparse.BooleanOptionalAction,
-        help="train the current models further, instead of new ones; the default with --correct-qids",
+        help="train the current models further, instead of new ones; the default for your own tables",
     )
     parser.add_argument(
         "--generated-cells",
@@ -32,7 +48,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without", action="append", default=[], metavar="PREFIX", help="leave these features out")
-    add_settings(parser, ["correct_qids", "candidate_retrieval_limit", "ranker_model_path", "reranker_model_path"])
+    add_settings(parser, _SETTINGS)
+
+
+def _gold_sets(arguments: argparse.Namespace, options: dict[str, Any]) -> tuple[list[list["GoldTable"]], bool]:
+    """With whether they are all the user's own tables."""
+    from alligator_tasks.evaluation.reviewed import reviewed_tables
+    from alligator_tasks.ranking.gold import gold_sets
+
+    published = {each: gold_sets(Path(each)) if Path(each).is_dir() else [] for each in arguments.gold}
+    own = [each for each, sets in published.items() if not sets]
+    if "correct_qids" in options and len(published) > 1:
+        raise SettingsError("--correct-qids holds the answers of one table; give that table alone")
+    if hints := [name for name in options if OPTIONS[name].group in _ABOUT_TABLES and not own]:
+        raise SettingsError(f"--{hints[0].replace('_', '-')} is for your own tables; a gold set brings its own")
+    (pipeline,) = get_pipeline_classes([arguments.pipeline])
+    reviewed = [table for each in own for table in reviewed_tables(each, pipeline, options)]
+    return [*chain(*published.values()), *[reviewed] * bool(own)], len(own) == len(published)
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -40,14 +72,10 @@ def main(arguments: argparse.Namespace) -> None:
     from alligator_tasks.ranking import gold
     from alligator_tasks.ranking.model import configured_model
 
-    settings = load_settings(given_settings(arguments))
-    if not settings.correct_qids:
-        sets = [tables for folder in arguments.gold for tables in gold.gold_sets(folder)]
-    elif len(arguments.gold) == 1:
-        sets = [[gold.corrected_table(arguments.gold[0], settings.correct_qids)]]
-    else:
-        raise SettingsError("--correct-qids holds the answers of one table; give that table alone")
-    adapt = bool(settings.correct_qids) if arguments.adapt is None else arguments.adapt
+    options = given_settings(arguments) | ({"graph": arguments.graphs[0]} if arguments.graphs else {})
+    settings = get_pipeline_classes([arguments.pipeline])[0](**options).settings
+    sets, are_own = _gold_sets(arguments, options)
+    adapt = are_own if arguments.adapt is None else arguments.adapt
     from alligator_tasks.ranking import curriculum, training
 
     start = training.Models(*(configured_model(settings, name) for name in training.Models._fields)) if adapt else None

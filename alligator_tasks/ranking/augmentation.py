@@ -135,6 +135,7 @@ def _cut(table: GoldTable, rows: Sequence[int], columns: Sequence[int]) -> GoldT
         table,
         header=[table.header[column] for column in columns],
         types={},
+        reading=table.reading if len(columns) == len(table.header) else (),
         rows=[[table.rows[row][column] for column in columns] for row in rows],
         entity_columns=[place for place, column in enumerate(columns) if column in table.entity_columns],
         answers={

@@ -41,7 +41,7 @@ def _batch(tables: Sequence[GoldTable], retriever: Retriever) -> Batch:
     ]
     samples = [sample_columns(t.name, t.header, t.rows, given, {}) for t, given in zip(tables, targets, strict=True)]
     return [
-        (Table(str(place), tuple(columns), len(table.rows)), Rows(0, table.rows))
+        (Table(str(place), table.reading or tuple(columns), len(table.rows)), Rows(0, table.rows))
         for place, (table, columns) in enumerate(zip(tables, read_tables(samples, retriever), strict=True))
     ]
 

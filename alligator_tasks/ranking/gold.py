@@ -1,13 +1,12 @@
 """Reads tables with known answers."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from alligator_tasks.errors import InputError
-from alligator_tasks.retrieval.hints import find_header, given_cells
-from alligator_tasks.settings import Ids
+from alligator_tasks.linking.table import Column
+from alligator_tasks.retrieval.hints import find_header
 from alligator_tasks.tables import semtab
 from alligator_tasks.tables.answers import TABLE, answered_sets, entity_list_of, read_gold
 from alligator_tasks.tables.read import read_table, table_name
@@ -25,6 +24,7 @@ class GoldTable:
     weight: float = 1.0
     types: dict[int, dict[str, float]] = field(default_factory=dict)  # By column: the credit for each type.
     entity_list: Path | None = None  # Its own graph, if it has one.
+    reading: tuple[Column, ...] = ()  # As a run with its hints has it. Without one, it is read for its entity columns.
 
 
 def _read(path: Path, answers: Answers, entity_columns: Sequence[int] = ()) -> GoldTable:
@@ -57,13 +57,7 @@ def gold_sets(folder: Path) -> list[list[GoldTable]]:
     """Each set in or below the folder: one in SemTab layout, or the answered tables under one of its folders."""
     sets = [list(_semtab_set(truth.parents[1])) for truth in sorted(folder.glob("**/gt/cea_gt.csv"))]
     answered = [list(map(answered_table, folders)) for folders in answered_sets(folder).values()]
-    if not sets and not answered:
-        raise InputError(f"There is no gt/cea_gt.csv or gold.csv in or below {folder}; a table needs --correct-qids")
     return [*sets, *answered]
-
-
-def corrected_table(path: Path, correct_qids: Mapping[str, Ids]) -> GoldTable:
-    return _read(path, given_cells(path.name, read_table(path)[0], correct_qids))
 
 
 def balance(sets: Sequence[Sequence[GoldTable]]) -> list[GoldTable]:

@@ -95,7 +95,7 @@ class Sampler:
     @contextmanager
     def linked(self, pipeline: DataPipeline, show: Show = log_progress) -> Iterator[Run]:
         """A run that has done all but its output stage. A table that failed is raised once the others are seen."""
-        pipeline.settings = pipeline.settings.replace(output=NO_OUTPUT)
+        pipeline.settings = pipeline.settings.replace(output=NO_OUTPUT, key_column=None)
         with scratch_run(pipeline, show) as run:
             run.choose_rows = functools.partial(self._choose, run)
             started = time.monotonic()

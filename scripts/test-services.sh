@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Installs, on Debian, the programs that the slow tests start: a browser, LibreOffice, Virtuoso, PostgreSQL and Redis.
+# Installs, on Debian, the programs that the slow tests start.
 set -euo pipefail
 
 missing=()
 command -v chromium >/dev/null || missing+=(chromium)
 command -v soffice >/dev/null || missing+=(libreoffice-calc-nogui)
 command -v virtuoso-t >/dev/null || missing+=(virtuoso-opensource-7-bin)
+command -v openrefine >/dev/null || missing+=(openrefine)
 command -v redis-server >/dev/null || missing+=(redis-server)
 command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 ((${#missing[@]})) || exit 0

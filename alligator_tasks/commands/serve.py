@@ -1,4 +1,4 @@
-"""Serve the REST API and the review page."""
+"""Serve the review page, the REST API and the reconciliation service for OpenRefine."""
 
 import argparse
 from contextlib import suppress
@@ -15,7 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine alone")
     parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes any free port")
     parser.add_argument("--examples", action="store_true", help="link the bundled tables, and review those")
-    add_settings(parser, ["graph", "id_column", "label_column", "read_as", "wikidata_contact", "home", "db_name"])
+    add_settings(
+        parser,
+        ["graph", "id_column", "label_column", "wikidata_contact", "match_threshold", "read_as", "home", "db_name"],
+    )
 
 
 def main(arguments: argparse.Namespace) -> None:

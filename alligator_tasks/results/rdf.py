@@ -15,7 +15,7 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.building.rdf.vocabulary import CONCEPT_CLASSES
 from alligator_tasks.linking.entities import Entity, is_wikibase_id, key_of
-from alligator_tasks.settings import WIKIDATA_URL
+from alligator_tasks.settings import WIKIDATA_URL, Settings
 from alligator_tasks.tables.write import replacing
 
 if TYPE_CHECKING:
@@ -97,12 +97,21 @@ def _without_repeats(triples: Iterator[Triple]) -> Iterator[Triple]:
             yield triple
 
 
-def write_rdf(table: "LinkedTable", path: Path, format: str, base: str | None) -> None:
-    site = table.stored.produced_by["settings"].get("wikidata_url", WIKIDATA_URL)
+def _base(given: str | None, site: str) -> str | None:
     # Another Wikibase has its own Q42.
-    base = base or (None if site == WIKIDATA_URL else urljoin(site, "/"))
-    if base and not base.endswith(("/", "#", ":")):
-        base += "/"
+    base = given or (None if site == WIKIDATA_URL else urljoin(site, "/"))
+    return f"{base}/" if base and not base.endswith(("/", "#", ":")) else base
+
+
+def spaces_of(settings: Settings, wikibase_ids: bool) -> tuple[str, str]:
+    """How the IRIs of a graph's entities and of its properties begin."""
+    site = settings.wikidata_url if wikibase_ids else WIKIDATA_URL
+    base = _base(settings.rdf_base, site) or (_WIKIDATA if wikibase_ids else _OWN_IDS)
+    return f"{base}entity/", f"{base}prop/direct/"
+
+
+def write_rdf(table: "LinkedTable", path: Path, format: str, base: str | None) -> None:
+    base = _base(base, table.stored.produced_by["settings"].get("wikidata_url", WIKIDATA_URL))
     try:
         prefixes = {"wd": _node("", base or _WIKIDATA).value, "wdt": f"{base or _WIKIDATA}prop/direct/"}
     except ValueError as error:

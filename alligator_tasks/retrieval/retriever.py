@@ -71,6 +71,11 @@ class Retriever:
     def superclasses(self, types: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
         return self._classes.above(types, depth if self.enrichment else 0)
 
+    def broader_types(self, types: Iterable[int]) -> set[int]:
+        """With all that a filter of types would admit them under."""
+        above = self.superclasses(types, _FILTER_DEPTH)
+        return set(above).union(*above.values())
+
     def taxonomy(self, tallies: Iterable[ColumnTally]) -> Taxonomy:
         """Of the types that those tables' entities have."""
         direct = self.superclasses({key for tally in tallies for key in tally.direct_types()}, _TYPE_DEPTH)

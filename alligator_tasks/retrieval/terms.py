@@ -17,7 +17,7 @@ _SHOWN = 12
 _CLASS_DEPTH = 12
 
 
-def _classes(graph: Graph, entities: Sequence[Entity]) -> list[Entity]:
+def classes_among(graph: Graph, entities: Sequence[Entity]) -> list[Entity]:
     """Those that are a subclass of something, or that are some entity's type."""
     objects = graph.objects([each.key for each in entities])
 
@@ -48,19 +48,17 @@ def _unsearchable_types(graph: Graph, name: str) -> list[Entity]:
     return [each for each in found.values() if _is_called(each, name)]
 
 
-def type_ids(graph: Graph, name: str) -> list[str]:
+def type_ids(graph: Graph, name: str, setting: str = "column_types") -> list[str]:
     """A label stands for every class that bears it."""
     name = name.strip()
     for spelt in dict.fromkeys([name, name.lower(), name.capitalize(), name.title()]):
         if graph.entities([key := key_of(spelt)]) or _has_members(graph, key):
             return [spelt]
     (hits,) = graph.search([Search(name, _NAMESAKES)]) if not wikibase_id(key_of(name)) else ([],)
-    classes = _classes(graph, [hit for hit in hits if fold(hit.name) == fold(name)])
+    classes = classes_among(graph, [hit for hit in hits if fold(hit.name) == fold(name)])
     classes = classes or _unsearchable_types(graph, name)
     if not (labelled := [each for each in classes if fold(each.label) == fold(name)] or classes):
-        raise SettingsError(
-            f'column_types: the graph has no type "{name}"; give the id or the label of one that it has'
-        )
+        raise SettingsError(f'{setting}: the graph has no type "{name}"; give the id or the label of one that it has')
     return list(dict.fromkeys(each.id for each in labelled))
 
 

@@ -27,6 +27,15 @@ def _with_types(retriever: Retriever, entities: list[Entity]) -> list[Found]:
     return [Found(entity, {key: names[key] for key in entity.types}) for entity in entities]
 
 
+def find_entities(retriever: Retriever, text: str) -> list[Entity]:
+    """By id, by an identifier such as an airport's code, or by name, allowing for typos."""
+    by_id = IdCheck(retriever.graph).entities([entity_id_in(text) or text.strip()])
+    (shortlist,) = retriever.lookup.shortlists([Request(text)])
+    (holders,) = retriever.identifiers.holders([text]) if may_be_identifiers([text.strip()]) else [[]]
+    coded, named = [each.entity for each in holders], [hit.entity for hit in shortlist.hits]
+    return list({each.id: each for each in (*by_id.values(), *shortlist.namesakes, *coded, *named)}.values())
+
+
 class EntitySearch:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
@@ -45,14 +54,8 @@ class EntitySearch:
         return self.identity() if self._settings.graph else None
 
     def search(self, text: str, limit: int) -> list[Found]:
-        """By id, by an identifier such as an airport's code, or by name, allowing for typos."""
         with self._retriever() as retriever:
-            by_id = IdCheck(retriever.graph).entities([entity_id_in(text) or text.strip()])
-            (shortlist,) = retriever.lookup.shortlists([Request(text)])
-            (holders,) = retriever.identifiers.holders([text]) if may_be_identifiers([text.strip()]) else [[]]
-            coded, named = [each.entity for each in holders], [hit.entity for hit in shortlist.hits]
-            found = {each.id: each for each in (*by_id.values(), *shortlist.namesakes, *coded, *named)}
-            return _with_types(retriever, list(found.values())[:limit])
+            return _with_types(retriever, find_entities(retriever, text)[:limit])
 
     def entities(self, ids: Iterable[str]) -> dict[str, Found]:
         """Those that the graph has."""

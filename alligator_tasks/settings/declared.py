@@ -184,6 +184,9 @@ class Declared:
     pool: str | None = AIRFLOW(None, NOTHING, VARIABLE, "An Airflow pool for the shards.")
 
     api_token: str | None = SERVER(None, NOTHING, SECRET, "The token that clients must present.")
+    reconcile_key: str | None = SERVER(
+        None, NOTHING, SECRET, "The key in the URL of [the service for OpenRefine](openrefine.md). Unset: a new one."
+    )
     max_upload_bytes: Count = SERVER(200_000_000, NOTHING, VARIABLE, "A larger upload is refused.")
     airflow_url: str | None = SERVER(None, NOTHING, VARIABLE, "An Airflow that links tables in place of the server.")
     airflow_username: str = SERVER("admin", NOTHING, VARIABLE, "The server's user name at that Airflow.")

@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import re
 import secrets
 import socket
 import sys
@@ -17,16 +18,29 @@ from fastapi_offline import FastAPIOffline
 
 from alligator_tasks import __version__
 from alligator_tasks.errors import SettingsError
+from alligator_tasks.reconciliation.service import Reconciler
 from alligator_tasks.retrieval.ner import ner_model
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.errors import add_handlers
-from alligator_tasks.web.middleware import DOCS, PAGE, Guard
+from alligator_tasks.web.middleware import DOCS, PAGE, RECONCILE, Guard
 from alligator_tasks.web.routes import datasets, review, tables
+from alligator_tasks.web.routes.reconcile import reconciliation_app
 from alligator_tasks.web.scratch import remove_leftovers
 from alligator_tasks.web.service import Service
 
 log = logging.getLogger(__name__)
+_KEY = re.compile(r"[A-Za-z0-9_-]+")
+
+
+def _reconcile_key(settings: Settings) -> str:
+    if not (key := settings.reconcile_key):
+        return secrets.token_urlsafe(24)
+    if key == settings.api_token:
+        raise SettingsError("ALLIGATOR_RECONCILE_KEY is the same as ALLIGATOR_API_TOKEN, and so would open every table")
+    if not _KEY.fullmatch(key):
+        raise SettingsError("ALLIGATOR_RECONCILE_KEY is part of a URL, so it may hold only letters, digits, _ and -")
+    return key
 
 
 def create_app(service: Service, token: str) -> FastAPI:
@@ -49,12 +63,13 @@ def create_app(service: Service, token: str) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service = service
+    app.state.service, app.state.reconcile_key = service, _reconcile_key(service.settings)
     for module in (datasets, tables, review):
         app.include_router(module.router)
     app.mount(PAGE, StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.mount(RECONCILE, reconciliation_app(Reconciler(service.settings, service.store), service.settings))
     add_handlers(app, service.settings)
-    app.add_middleware(Guard, token=token, max_bytes=service.settings.max_upload_bytes)
+    app.add_middleware(Guard, token=token, key=app.state.reconcile_key, max_bytes=service.settings.max_upload_bytes)
     return app
 
 
@@ -75,6 +90,7 @@ def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = Tru
     token = settings.api_token or secrets.token_urlsafe(24)
     with open_store(settings) as store:
         service = Service(settings, store, takes_uploads)
+        app = create_app(service, token)
         if service.upload_refusal:
             log.warning("Uploads are off. %s", service.upload_refusal)
         else:
@@ -84,8 +100,12 @@ def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = Tru
             log.warning("Other machines can reach this server. It speaks plain HTTP, so put a TLS proxy in front")
         # The token is in the fragment, which a browser sends to no server.
         page = f"{url}{PAGE}/" if settings.api_token else f"{url}{PAGE}/#token={token}"
-        log.info("Review tables at %s\nThe API is described at %s%s\nCtrl-C ends it.", page, url, DOCS)
+        log.info("Review tables at %s\nThe API is described at %s%s", page, url, DOCS)
+        if settings.graph:
+            key = "$ALLIGATOR_RECONCILE_KEY" if settings.reconcile_key else app.state.reconcile_key
+            log.info("In OpenRefine, add the reconciliation service %s%s/%s", url, RECONCILE, key)
+        log.info("Ctrl-C ends it.")
         # A request takes turns with the linking threads several times, and would wait 5 ms for each.
         sys.setswitchinterval(0.001)
-        config = uvicorn.Config(create_app(service, token), log_level="warning", timeout_graceful_shutdown=10)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=10)
         uvicorn.Server(config).run([listener])

@@ -1,0 +1,139 @@
+"""What the service answers, apart from HTTP."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from alligator_tasks import __version__
+from alligator_tasks.errors import ConflictError
+from alligator_tasks.graphs.protocol import Graph, Search
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.folding import fold
+from alligator_tasks.ranking.model import STAGES, Model, configured_model
+from alligator_tasks.reconciliation import extension, preview, replies
+from alligator_tasks.reconciliation.matching import Matcher
+from alligator_tasks.reconciliation.messages import MOST_QUERIES, Extension, Query
+from alligator_tasks.reconciliation.replies import Reply
+from alligator_tasks.reconciliation.vocabulary import Vocabulary
+from alligator_tasks.results.rdf import spaces_of
+from alligator_tasks.retrieval.retriever import Retriever, open_retriever
+from alligator_tasks.review.entity_search import find_entities
+from alligator_tasks.settings import NO_GRAPH, Settings
+from alligator_tasks.store.store import Store
+
+_DEFAULT_TYPES, _PROPOSALS = 10, 50
+_PAGE = 20  # Of suggestions.
+_FUZZY_HITS = 50
+_BATCH = 10  # Queries that a client is asked to send to a remote graph at once, so that its request does not time out.
+
+
+class Reconciler:
+    """The store serves only as a remote graph's cache."""
+
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings, self._store = settings, store
+        self._vocabulary: Vocabulary | None = None
+
+    @functools.cached_property
+    def _models(self) -> dict[str, Model]:
+        return {name: configured_model(self._settings, name) for name in STAGES}
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Retriever, Vocabulary]]:
+        """For each request, so that a rebuilt index or an edited list is seen at once."""
+        if not self._settings.graph:
+            raise ConflictError(NO_GRAPH)
+        with open_retriever(self._settings.graph, self._settings, self._store) as retriever:
+            vocabulary = self._vocabulary
+            if not vocabulary or vocabulary.identity != retriever.graph.identity:
+                vocabulary = self._vocabulary = Vocabulary(retriever.graph)
+            yield retriever, vocabulary
+
+    def _name(self, graph: Graph) -> str:
+        """Without the folders of a path, which are the operator's business."""
+        named = graph.file.name if graph.file else (self._settings.graph or "").rstrip("/").rpartition("/")[2]
+        return f"Alligator ({named.rpartition('@')[2] if graph.remote else named})"
+
+    def manifest(self, url: str) -> Reply:
+        """`url` is that of the service, as the client reaches it."""
+        with self._opened() as (retriever, vocabulary):
+            graph, types = retriever.graph, vocabulary.common_types(retriever.graph, _DEFAULT_TYPES)
+        entities, properties = spaces_of(self._settings, graph.profile.wikibase_ids)
+        own_page = f"{url}/entity?id={{{{id}}}}"
+        has_site = graph.profile.wikibase_ids and not (graph.profile.is_list or self._settings.rdf_base)
+        return {
+            "versions": ["0.2"],
+            "name": self._name(graph),
+            "serviceVersion": __version__,
+            "identifierSpace": entities,
+            "schemaSpace": properties,
+            "defaultTypes": replies.types_of(types),
+            "batchSize": _BATCH if graph.paced else MOST_QUERIES,
+            "view": {"url": f"{entities}{{{{id}}}}" if has_site else own_page},
+            "preview": {"url": own_page, "width": preview.WIDTH, "height": preview.HEIGHT},
+            "suggest": {
+                kind: {"service_url": url, "service_path": f"/suggest/{kind}"}
+                for kind in ("entity", "type", "property")
+            },
+            "extend": {
+                "propose_properties": {"service_url": url, "service_path": "/properties"},
+                "property_settings": extension.SETTINGS,
+            },
+        }
+
+    def reconcile(self, queries: Mapping[str, Query]) -> Reply:
+        usual = self._settings.max_candidates_in_result or None
+        with self._opened() as (retriever, vocabulary):
+            found = Matcher(retriever, vocabulary, self._models, self._settings)(list(queries.values()))
+            found = [own[: int(query.limit or 0) or usual] for query, own in zip(queries.values(), found, strict=True)]
+            vocabulary.see(own[0].entity for own in found if own)
+            terms = retriever.names(
+                key
+                for own in found
+                for each in own
+                for key in (*each.entity.types, *(e.property for e in each.evidence))
+            )
+        results = ([replies.candidate(each, terms) for each in own] for own in found)
+        return {name: {"result": result} for name, result in zip(queries, results, strict=True)}
+
+    def extend(self, asked: Extension) -> Reply:
+        with self._opened() as (retriever, _):
+            return extension.extend(retriever.graph, asked)
+
+    def suggest(self, kind: str, prefix: str, cursor: int) -> Reply:
+        """`kind` is entity, type or property, and `cursor` the number of suggestions to skip."""
+        shown = slice(cursor, cursor + _PAGE)
+        with self._opened() as (retriever, vocabulary):
+            if kind == "type":
+                return {"result": replies.types_of(vocabulary.types(retriever.graph, prefix))[shown]}
+            if kind == "property":
+                return {"result": list(map(replies.named, vocabulary.properties(retriever.graph, prefix)[shown]))}
+            entities = _completions(retriever, prefix)[shown]
+            terms = retriever.names(key for entity in entities for key in entity.types)
+        return {"result": [replies.suggestion(entity, terms) for entity in entities]}
+
+    def propose(self, type_id: str, limit: int | None) -> Reply:
+        with self._opened() as (retriever, vocabulary):
+            terms = vocabulary.proposals(retriever.graph, type_id, limit or _PROPOSALS)
+        return {"type": type_id, "properties": list(map(replies.named, terms))} | ({"limit": limit} if limit else {})
+
+    def entity_page(self, entity_id: str) -> str:
+        with self._opened() as (retriever, _):
+            return preview.entity_page(retriever.graph, entity_id)
+
+
+def _completions(retriever: Retriever, prefix: str) -> list[Entity]:
+    """What a reviewer's search finds. The last word may be unfinished, so names that begin with the text are added,
+    and go before those that are merely similar."""
+    if not (typed := fold(prefix)):
+        return []
+    found = find_entities(retriever, prefix)
+    hits = [
+        hit for own in retriever.graph.search([Search(prefix, _FUZZY_HITS, f) for f in (False, True)]) for hit in own
+    ]
+    begun = sorted(
+        (hit for hit in hits if fold(hit.name).startswith(typed)),
+        key=lambda hit: (hit.name != hit.label, -hit.popularity),
+    )
+    exact = [each for each in found if typed in (fold(each.name), fold(each.id))]
+    return list({each.id: each for each in (*exact, *begun, *found)}.values())

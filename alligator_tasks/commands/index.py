@@ -1,4 +1,4 @@
-"""Build a local graph index from Wikidata's dumps, RDF files, SPARQL endpoints and entity lists."""
+"""Build a local graph index from Wikidata or its dumps, RDF files, SPARQL endpoints and entity lists."""
 
 import argparse
 import logging
@@ -9,7 +9,17 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.settings.options import add_settings
 
 log = logging.getLogger(__name__)
-_SETTINGS = ("wikidata_type_property", "wikidata_subclass_property", "http_timeout")
+_SETTINGS = (
+    "wikidata_contact",
+    "wikidata_url",
+    "wikidata_sparql_url",
+    "wikidata_type_property",
+    "wikidata_subclass_property",
+    "wikidata_requests_per_minute",
+    "wikidata_patience",
+    "http_timeout",
+    "home",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="SOURCE",
         help="a JSON dump or an RDF file (.nt, .ttl, .rdf), which may be compressed; - for one from a pipe; "
-        "sparql:URL for an endpoint; or an entity list",
+        "sparql:URL for an endpoint; `wikidata`, with --types, for the live site; or an entity list",
     )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="the index folder")
     parser.add_argument(

@@ -1,11 +1,13 @@
 """Indexes from RDF files."""
 
 import bz2
-import datetime
 import gzip
+import json
 import lzma
+import os
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pyoxigraph
 import pytest
@@ -18,7 +20,6 @@ from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.building import source_file
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.rdf import files
-from alligator_tasks.graphs.building.rdf.wikibase import _as_julian
 from alligator_tasks.graphs.building.selection import Selection
 from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index.reader import LocalIndex
@@ -26,8 +27,20 @@ from alligator_tasks.linking.entities import key_of
 from alligator_tasks.results.rdf import _may_be_instance
 from alligator_tasks.settings import Settings
 from tests.graphs.test_dump import dump
+from tests.support import wikibase_rdf
 from tests.support.files import ALLIGATOR, read_records, write_rows
-from tests.support.rdf_graphs import EX, FIRM, PREFIXES, SCHEMA, THESAURUS, entity_in, facts_in, ids_found, turtle
+from tests.support.rdf_graphs import (
+    EX,
+    FIRM,
+    PREFIXES,
+    SCHEMA,
+    THESAURUS,
+    contents,
+    entity_in,
+    facts_in,
+    ids_found,
+    turtle,
+)
 
 ADA = "tag:acme.example,2020:ada"
 QUADS = list(pyoxigraph.parse(PREFIXES + THESAURUS + FIRM, RdfFormat.TURTLE))
@@ -258,13 +271,13 @@ st:c wikibase:rank wikibase:DeprecatedRank; ps:P17 wd:Q11 .
 st:d wikibase:rank wikibase:NormalRank; ps:P2046 310.7; psv:P2046 v:d .
 v:d wikibase:quantityAmount 310.7; wikibase:quantityUnit wd:Q20 .
 st:e wikibase:rank wikibase:NormalRank; ps:P571 "1158-06-21T00:00:00Z"^^xsd:dateTime; psv:P571 v:e .
-v:e wikibase:timeValue "x"; wikibase:timePrecision 11;
+v:e wikibase:timePrecision 11;
     wikibase:timeCalendarModel <http://www.wikidata.org/entity/Q1985786> .
 st:f wikibase:rank wikibase:NormalRank; ps:P571 "-0043-01-01T00:00:00Z"^^xsd:dateTime; psv:P571 v:f .
 st:g wikibase:rank wikibase:NormalRank; ps:P571 "1900-01-01T00:00:00Z"^^xsd:dateTime; psv:P571 v:g .
 st:h wikibase:rank wikibase:NormalRank; ps:P571 "1100-01-01T00:00:00Z"^^xsd:dateTime; psv:P571 v:h .
-v:f wikibase:timeValue "x"; wikibase:timePrecision 9 . v:g wikibase:timeValue "x"; wikibase:timePrecision 11 .
-v:h wikibase:timeValue "x"; wikibase:timePrecision 7 .
+v:f wikibase:timePrecision 9 . v:g wikibase:timePrecision 11 .
+v:h wikibase:timePrecision 7 .
 <https://en.wiki.example/Munich> <http://schema.org/about> wd:Q1; <http://schema.org/name> "Munich"@en .
 wd:Q2 rdfs:label "Germany"@en; wikibase:sitelinks 200 . wd:Q3 rdfs:label "Bavaria"@en .
 wd:Q10 rdfs:label "city"@en . wd:Q11 rdfs:label "big city"@en; wdt:{above} wd:Q10 .
@@ -313,9 +326,12 @@ def test_another_wikibase_keeps_its_iris(index, link_files, tmp_path, labels, na
     assert read_records(output / "ids.csv")[0]["Item_name"] == "Germany"
 
 
-@given(st.dates(datetime.date(1, 1, 1), datetime.date(2500, 1, 1)))
-def test_julian_dates(date):
-    year, month, day = _as_julian(date.year, date.month, date.day)
-    # The day's number, by the usual formula for the Julian calendar.
-    year, month = year + 4800 - (month < 3), (month - 3) % 12
-    assert day + (153 * month + 2) // 5 + 365 * year + year // 4 - 32083 == date.toordinal() + 1721425
+def test_recorded_entities_give_the_same_records_as_rdf_and_as_json(tmp_path):
+    if "TEST_DATA" not in os.environ:
+        pytest.skip("TEST_DATA is not set")
+    path = next((Path(os.environ["TEST_DATA"]) / "recorded" / "wikidata-dump").iterdir())
+    items = [json.loads(line.rstrip(b",")) for line in bz2.decompress(path.read_bytes()).splitlines() if len(line) > 1]
+    (tmp_path / "items.nt").write_text("".join(wikibase_rdf.lines(items)), encoding="utf-8")
+    build_index([path], tmp_path / "json", ["en", "en-gb", "en-ca"])
+    build_index([tmp_path / "items.nt"], tmp_path / "rdf")
+    assert contents(tmp_path / "rdf") == contents(tmp_path / "json")

@@ -20,8 +20,9 @@ from hypothesis import strategies as st
 
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.graphs.registry import open_graph
-from alligator_tasks.graphs.sources.wikidata import rdf_values, service
+from alligator_tasks.graphs.sources.wikidata import service
 from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.wikibase import rdf_values
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_entity
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, key_of
 from alligator_tasks.retrieval.hierarchy import Hierarchy

@@ -1,11 +1,16 @@
 """Small graphs in each vocabulary that an index reads."""
 
+import sqlite3
 from contextlib import closing
+from pathlib import Path
+
+import numpy as np
 
 from alligator_tasks.graphs.facts import facts
+from alligator_tasks.graphs.index.layout import ENTITIES, unpack_card
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.linking.entities import key_of
+from alligator_tasks.linking.entities import STATEMENT, key_of
 
 EX = "http://example.org/"
 SKOS, SCHEMA = "http://www.w3.org/2004/02/skos/core#", "https://schema.org/"
@@ -59,6 +64,19 @@ def ids_found(index, name):
 def entity_in(index, entity_id):
     with closing(LocalIndex(index)) as graph:
         return graph.entities([key := key_of(entity_id)]).get(key)
+
+
+def contents(index):
+    """All that it says of each entity, in no order."""
+    with closing(LocalIndex(index)) as graph, closing(sqlite3.connect(Path(graph.location) / ENTITIES)) as db:
+        rows = db.execute("select * from entities").fetchall()
+        shown = facts(graph, [row[0] for row in rows], graph.properties())
+    cards = {key: unpack_card(card) for key, card, *_ in rows}
+    return (
+        {c.id: (c.names[:1], {*c.names}, c.description, {*c.types}, c.sitelinks, c.searchable) for c in cards.values()},
+        {key: set(np.frombuffer(links + literals, STATEMENT).tolist()) for key, _, links, literals, _ in rows},
+        {place: set(values) for place, values in shown.items()},
+    )
 
 
 def facts_in(index, entity_id):

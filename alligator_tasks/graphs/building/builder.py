@@ -177,7 +177,9 @@ def _build_and_swap(
     try:
         manifest = _build(sources, partial, progress)
     except BaseException:
-        if not any(each.stat().st_size for each in partial.glob("*.journal")):
+        if any(each.stat().st_size for each in partial.glob("*.journal")):
+            log.warning("What has been read is kept in %s, and the next build goes on from there", partial)
+        else:
             shutil.rmtree(partial, ignore_errors=True)
         raise
     _write_manifest(partial / _NEW, manifest)

@@ -16,8 +16,8 @@ from alligator_tasks.graphs.building.source_file import STANDARD_INPUT, name_of,
 from alligator_tasks.settings import Settings
 
 log = logging.getLogger(__name__)
-Source = Path | str  # A file, or a service: `sparql:URL`.
-_SPARQL = "sparql:"
+Source = Path | str  # A file, or a service: `sparql:URL` or `wikidata`.
+_SPARQL, _WIKIDATA = "sparql:", "wikidata"
 _SERVICE_KEPT_SECONDS = 24 * 3600
 
 
@@ -25,6 +25,8 @@ def source_of(given: Source) -> Source:
     """From what a user has typed."""
     if isinstance(given, str) and (text := given.strip()).startswith(_SPARQL):
         return text
+    if given == _WIKIDATA and not Path(given).is_file():
+        return given
     if isinstance(given, str) and "://" in given:
         raise SettingsError(
             f"A source cannot be a URL that begins with {text.partition(':')[0]}://. Download the file first or, "
@@ -50,18 +52,26 @@ def _file_pieces(path: Path, journal: Journal, number: int, reading: Reading) ->
         yield Note(stamp=file.stamp, is_triples=bool(kind), is_last=True), b""
 
 
-def _service_pieces(source: str, journal: Journal, number: int, settings: Settings) -> Iterator[Piece]:
+def _service_pieces(
+    source: str, journal: Journal, number: int, reading: Reading, settings: Settings
+) -> Iterator[Piece]:
     # The HTTP client takes a while to import.
+    from alligator_tasks.graphs.building.cut import read_cut
     from alligator_tasks.graphs.building.rdf.endpoint import read_endpoint
 
-    if not journal.is_whole:
+    if journal.is_whole:
+        return
+    if source == _WIKIDATA:
+        yield from read_cut(journal, reading, settings)
+    else:
         yield from read_endpoint(source.removeprefix(_SPARQL), journal, number, settings)
-        yield Note(is_triples=True, is_last=True), b""
+    yield Note(is_triples=source != _WIKIDATA, is_last=True), b""
 
 
-def _journal(source: Source, number: int, scratch: Path, reading: Reading) -> Journal:
+def _journal(source: Source, number: int, scratch: Path, reading: Reading, settings: Settings) -> Journal:
     """A file's is checked against the file as it is read. A service's cannot be, and so is good only for a day."""
-    depends_on = reading if isinstance(source, Path) else source
+    site = (reading, settings.wikidata_url, settings.wikidata_sparql_url)
+    depends_on = reading if isinstance(source, Path) else site if source == _WIKIDATA else source
     path = scratch / f"{hashlib.sha256(repr((__version__, number, depends_on)).encode()).hexdigest()[:16]}.journal"
     if isinstance(source, str) and path.exists() and path.stat().st_mtime < time.time() - _SERVICE_KEPT_SECONDS:
         path.unlink()
@@ -76,11 +86,11 @@ def read_source(
     source: Source, number: int, scratch: Path, reading: Reading, settings: Settings, progress: Progress
 ) -> Journal:
     """`number` is its place among the sources. Goes on from what an interrupted build has left in `scratch`."""
-    journal = _journal(source, number, scratch, reading)
+    journal = _journal(source, number, scratch, reading, settings)
     if isinstance(source, Path):
         name, pieces = name_of(source), _file_pieces(source, journal, number, reading)
     else:
-        name, pieces = source, _service_pieces(source, journal, number, settings)
+        name, pieces = source, _service_pieces(source, journal, number, reading, settings)
     if journal.count:
         log.info(
             "%s: resuming an interrupted build, which had read %s %s", name, f"{journal.count:,}", _counted(journal)

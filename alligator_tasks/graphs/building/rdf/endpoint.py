@@ -1,6 +1,5 @@
 """Reads all the triples of a SPARQL endpoint: its subjects in order, and then what it says of each."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -13,17 +12,17 @@ from alligator_tasks.graphs.building.rdf.triples import Triple, grouped
 from alligator_tasks.graphs.sparql import Endpoint, Row, TooMuchError, literal
 from alligator_tasks.settings import Settings
 
-log = logging.getLogger(__name__)
 _GRAPH = "default-graph-uri"
 # Engines disagree on the order of letters outside ASCII, and some with themselves.
 _KEY = "ENCODE_FOR_URI(STR(?s))"
+_FACT = 'CONCAT(STR(?p), IF(isBlank(?o), "", STR(?o)))'
 _VIRTUOSO = re.compile(r"http://(www\.openlinksw\.com/(schemas/|virtrdf)|localhost:\d+/(DAV|sparql))")
 
 
 class _Reader:
     def __init__(self, endpoint: Endpoint, graphs: Sequence[str]) -> None:
         self._name = endpoint.name
-        self._pager = Pager(endpoint.select, "", " ".join(f"FROM {iri(each)}" for each in graphs))
+        self._pager = Pager(endpoint.select, _FACT, dataset=" ".join(f"FROM {iri(each)}" for each in graphs))
         # Some engines have a default graph of its own, which is empty if all the data is in named ones.
         self._in_graphs = not graphs and not endpoint.select("SELECT ?s WHERE { ?s ?p ?o } LIMIT 1")
         self._subjects = f"{self._pattern('?s ?p ?o')} FILTER(isIRI(?s))"

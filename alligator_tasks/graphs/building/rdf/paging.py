@@ -12,11 +12,11 @@ from alligator_tasks.graphs.building.journal import Journal
 from alligator_tasks.graphs.building.rdf.triples import BLANK, IRI, Fact, literal_tag
 from alligator_tasks.graphs.sparql import Row, Term, TooMuchError, literal
 
-Pattern = Callable[[Sequence[str], str], str]  # For some subjects, with a filter on ?p and ?o.
+Pattern = Callable[[Sequence[str], str], str]  # For some subjects, and with a further filter.
 _MOST_LISTED = 10_000  # Virtuoso refuses to sort more.
-_FIRST_BATCH, _MOST_BATCH, _MOST_ROWS = 100, 1000, 20_000
+_FIRST_BATCH, _MOST_BATCH = 100, 1000
+_ENOUGH_ROWS, _MOST_ROWS = 20_000, 100_000
 _MOST_DIGITS = 4  # Of the hash by which one subject's rows are divided.
-_HASH = 'MD5(CONCAT(STR(?p), IF(isBlank(?o), "", STR(?o))))'
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
 
 
@@ -33,8 +33,9 @@ def fact_of(predicate: str, value: Term, scope: str = "_:") -> Fact:
 
 
 class Pager:
-    def __init__(self, select: Callable[[str], list[Row]], prefixes: str = "", dataset: str = "") -> None:
-        self._select, self._prefixes, self._dataset = select, prefixes, dataset
+    def __init__(self, select: Callable[[str], list[Row]], divided_by: str, prefixes: str = "", dataset: str = ""):
+        """`divided_by` is an expression, by whose hash the rows for one subject are divided if they are too many."""
+        self._select, self._divided_by, self._prefixes, self._dataset = select, divided_by, prefixes, dataset
         self._listed, self._batch = _MOST_LISTED, _FIRST_BATCH
 
     def _ask(self, variables: str, pattern: str, rest: str = "") -> list[Row]:
@@ -73,9 +74,8 @@ class Pager:
 
     def whole(self, variables: str, pattern: str) -> list[Row]:
         """Raises TooMuchError unless all the rows come."""
-        rows = self._ask(
-            f"?n {variables}", f"{{ SELECT (COUNT(*) AS ?n) WHERE {{ {pattern} }} }} UNION {{ {pattern} }}"
-        )
+        counted = f"{{ SELECT (COUNT(*) AS ?n) WHERE {{ {pattern} }} }} UNION {{ {pattern} }}"
+        rows = self._ask(f"?n {variables}", counted, f"LIMIT {_MOST_ROWS}")
         if [int(row["n"].value) for row in rows if "n" in row] != [len(rows) - 1]:
             raise TooMuchError("The service left rows out of an answer")
         return [row for row in rows if "n" not in row]
@@ -84,10 +84,12 @@ class Pager:
         """A subject that is too much for one answer."""
         for part in (digits + digit for digit in "0123456789abcdef"):
             try:
-                yield self.whole(variables, pattern([subject], f'FILTER(STRSTARTS({_HASH}, "{part}"))'))
+                yield self.whole(variables, pattern([subject], f'FILTER(STRSTARTS(MD5({self._divided_by}), "{part}"))'))
             except TooMuchError as error:
                 if len(part) == _MOST_DIGITS:
-                    raise GraphUnavailableError(f"{error}, even for a small part of {subject}") from None
+                    raise GraphUnavailableError(
+                        f"{error}, even for a small part of {subject}; index a dump instead"
+                    ) from None
                 yield from self._divided(subject, variables, pattern, part)
 
     def batches(
@@ -105,5 +107,5 @@ class Pager:
                 replies = list(self._divided(batch[0], variables, pattern))
             done += len(batch)
             yield batch, replies
-            if sum(map(len, replies)) < _MOST_ROWS and len(batch) == self._batch:
+            if sum(map(len, replies)) < _ENOUGH_ROWS and len(batch) == self._batch:
                 self._batch = min(self._batch + self._batch // 4 + 1, _MOST_BATCH)

@@ -67,7 +67,7 @@ PART_CLASSES = frozenset(
     )
 )
 PART_PROPERTIES = frozenset(
-    iris("skosxl:literalForm geo:asWKT wikibase:rank wikibase:timeValue wikibase:quantityAmount wikibase:geoGlobe")
+    iris("skosxl:literalForm geo:asWKT wikibase:rank wikibase:timePrecision wikibase:quantityUnit wikibase:geoGlobe")
 )
 VALUE_OF_PART = frozenset(iris("rdf:value schema:value skosxl:literalForm geo:asWKT"))
 

@@ -1,11 +1,9 @@
 """Makes a record of an item in Wikibase's RDF: from its whole statements if there are any, or its direct values."""
 
-import datetime
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from alligator_tasks.graphs.building.rdf import values, vocabulary
 from alligator_tasks.graphs.building.rdf.dialect import Dialect
@@ -15,13 +13,13 @@ from alligator_tasks.graphs.building.rdf.triples import ARTICLE, BLANK, IRI, Fac
 from alligator_tasks.graphs.building.rdf.vocabulary import SITELINKS, WIKIBASE, WIKIDATA, id_of
 from alligator_tasks.graphs.building.rdf.yields import Yield
 from alligator_tasks.graphs.index.layout import Card
+from alligator_tasks.graphs.wikibase.rdf_values import json_text, json_time
 from alligator_tasks.linking.entities import Literals, Statements, pack_link
 
 _ENTITY = re.compile(r"(.*/)entity/([QP])\d+")
 _PROPERTY = re.compile(r".*/prop/(direct/)?(P\d+)")
 _LEFT_OUT = re.compile(r".*/(\.well-known/genid/.*|entity/L\d+(-[FS]\d+)?)")  # "Unknown value", and lexemes.
-_FILE = "http://commons.wikimedia.org/wiki/Special:FilePath/"
-_NO_UNIT, _JULIAN = f"{WIKIDATA}entity/Q199", f"{WIKIDATA}entity/Q1985786"
+_NO_UNIT = f"{WIKIDATA}entity/Q199"
 _YEAR, _DAY = 9, 11  # Precisions.
 
 
@@ -73,21 +71,12 @@ def _statements(facts: list[Fact], base: str, nodes: Nodes) -> dict[str, list[_S
     return {f"{base}prop/direct/{prop}": sorted(whole[prop] or direct[prop]) for prop in sorted({*direct, *whole})}
 
 
-def _as_julian(year: int, month: int, day: int) -> values.Date:
-    """The Julian calendar repeats every four years, as the Gregorian does from 2001 to 2004."""
-    cycles, days = divmod(datetime.date(year, month, day).toordinal() + 1, 4 * 365 + 1)
-    date = datetime.date(2001, 1, 1) + datetime.timedelta(days)
-    return date.year - 2000 + 4 * cycles, date.month, date.day
-
-
 def _add_date(literals: Literals, prop: int, text: str, details: dict[str, str]) -> None:
-    """As Wikibase's JSON has it. Its RDF has a year 0, turns Julian days into Gregorian ones, and pads a year."""
-    year, month, day = values.read_date(text)
-    precision = int(details.get("timePrecision") or (_YEAR if (month, day) == (1, 1) else _DAY))
-    if precision >= _DAY and year > 0 and details.get("timeCalendarModel") == _JULIAN:
-        year, month, day = _as_julian(year, month, day)
-    if precision >= _YEAR:
-        literals.date(prop, *(year - (year <= 0), month, day)[: precision - _YEAR + 1])
+    """A direct value has no precision, and a year is padded to 1 January."""
+    precision = int(details.get("timePrecision") or (_YEAR if values.read_date(text)[1:] == (1, 1) else _DAY))
+    if not (value := json_time(text, precision, details.get("timeCalendarModel", ""))):
+        raise ValueError(text)
+    literals.time(prop, value["time"], precision)
 
 
 def _literal(prop: int, statement: _Statement) -> Statements:
@@ -100,7 +89,7 @@ def _literal(prop: int, statement: _Statement) -> Statements:
     elif tag == values.WKT:
         literals.coordinates(prop, *values.read_point(text))
     else:
-        literals.text(prop, unquote(text.removeprefix(_FILE)) if text.startswith(_FILE) else text)
+        literals.text(prop, json_text(text) if tag == IRI else text)
     return literals.packed()
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 import msgspec
 
 from alligator_tasks.graphs.sources.wikidata.answers import Item
-from alligator_tasks.graphs.sources.wikidata.rdf_values import ASPECTS, json_value
 from alligator_tasks.graphs.sources.wikidata.site import Site
 from alligator_tasks.graphs.sparql import Row, literal
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity
+from alligator_tasks.graphs.wikibase.rdf_values import ASPECTS, json_value
 from alligator_tasks.linking.entities import key_of, wikibase_id
 
 Wanted = Literal["card", "statements", "whole"]  # A card has terms, and statements whose values are entities.

@@ -2,11 +2,13 @@
 
 import datetime
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from alligator_tasks.graphs.sparql import Row
 from alligator_tasks.linking.entities import is_wikibase_id
+
+if TYPE_CHECKING:
+    from alligator_tasks.graphs.sparql import Row
 
 ASPECTS = _UNIT, _PRECISION, _CALENDAR = "quantityUnit", "timePrecision", "timeCalendarModel"
 _POINT = re.compile(r"(?:<[^>]*> )?point\((\S+) (\S+)\)", re.IGNORECASE)
@@ -24,16 +26,21 @@ def _julian(year: int, month: int, day: int) -> tuple[int, int, int]:
     return 4 * cycles + like.year - 2000, like.month, like.day
 
 
-def _time(row: Row) -> dict[str, Any] | None:
-    if not (parts := _DATE.match(row["value"].value)):
+def json_time(text: str, precision: int, calendar: str) -> dict[str, Any] | None:
+    if not (parts := _DATE.match(text)):
         return None
-    (year, month, day), precision = map(int, parts.groups()), int(row[_PRECISION].value)
-    if precision >= _DAY and 0 < year <= datetime.MAXYEAR and row[_CALENDAR].value.endswith(_JULIAN):
+    year, month, day = map(int, parts.groups())
+    if precision >= _DAY and 0 < year <= datetime.MAXYEAR and calendar.endswith(_JULIAN):
         year, month, day = _julian(year, month, day)
     return {"time": f"{year - (year <= 0):+}-{month:02}-{day:02}", "precision": precision}  # JSON has no year 0.
 
 
-def json_value(row: Row, base: str) -> Any:
+def json_text(iri: str) -> str:
+    """A file on Commons goes by its name."""
+    return unquote(found[1]) if (found := _COMMONS.fullmatch(iri)) else iri
+
+
+def json_value(row: "Row", base: str) -> Any:
     """From the `value` and its ASPECTS. None for one that is unknown."""
     kind, text = row["value"].type, row["value"].value
     if kind == "bnode" or (kind == "uri" and "/.well-known/genid/" in text):
@@ -42,9 +49,9 @@ def json_value(row: Row, base: str) -> Any:
         name = text.rpartition("/")[2]
         return {"id": name, "entity-type": "item" if name[0] == "Q" else "property"} if is_wikibase_id(name) else None
     if kind == "uri":
-        return unquote(found[1]) if (found := _COMMONS.fullmatch(text)) else text
+        return json_text(text)
     if _PRECISION in row:
-        return _time(row)
+        return json_time(text, int(row[_PRECISION].value), row[_CALENDAR].value)
     if _UNIT in row:
         return {"amount": text, "unit": "1" if row[_UNIT].value.endswith(_NO_UNIT) else row[_UNIT].value}
     if row["value"].datatype and (point := _POINT.fullmatch(text)):

@@ -18,6 +18,7 @@ from typing import Any
 
 import httpx
 import pandas as pd
+import psutil
 
 from alligator_tasks import link
 from benchmarks.server import served
@@ -40,6 +41,11 @@ def reconciled(api: httpx.Client, path: str, queries: Sequence[Any]) -> tuple[li
     return best, seconds
 
 
+def server_seconds() -> float:
+    """The processor time of the server so far. Other work on the machine hardly changes it."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+
+
 def f1(found: Answers, reference: Answers) -> float:
     return 2 * len(found & reference) / (len(found) + len(reference))
 
@@ -57,16 +63,20 @@ def main() -> None:
         for row in films.to_dict("records")
     ]
     print(f"`link` gives {len(ids)} ids, of which {len(matches)} are matches.\n")
-    print("| Type | Id F1 | Matches | with `link`'s id | Median batch | 95th percentile | Slowest |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print(
+        "| Type | Id F1 | Matches | with `link`'s id | Processor time of a batch | Median batch | 95th percentile | Slowest |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     os.environ["ALLIGATOR_RECONCILE_KEY"] = key = uuid.uuid4().hex
     with served(arguments.graph) as api:
         reconciled(api, f"/reconcile/{key}", queries[:BATCH])  # The first request loads the models.
         for name, more in (("None", {}), ("Film", {"type": FILM, "type_strict": "should"})):
+            before = server_seconds()
             best, seconds = reconciled(api, f"/reconcile/{key}", [query | more for query in queries])
             found = {(row, each["id"]) for row, each in enumerate(best) if each and each["score"] >= LEAST_SCORE}
             sure = {(row, each["id"]) for row, each in enumerate(best) if each and each["match"]}
-            times = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1], max(seconds)
+            processor = (server_seconds() - before) / len(seconds)
+            times = processor, statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1], max(seconds)
             cells = name, f"{f1(found, ids):.3f}", len(sure), len(sure & ids), *(f"{t * 1000:.0f} ms" for t in times)
             print(f"| {' | '.join(map(str, cells))} |")
 

@@ -9,7 +9,8 @@ import logging
 import re
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -24,11 +25,12 @@ from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.settings import Settings
 from alligator_tasks.tables.locations import failing_as, reading
-from alligator_tasks.tables.options import ReadOptions
+from alligator_tasks.tables.options import ReadOptions, for_one
 
 log = logging.getLogger(__name__)
 _PINNED = re.compile(r"(.+)@([0-9a-f]{16}-[0-9a-f]{16})", re.DOTALL)
 _SHEET = re.compile(r"(.+?\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
+_READ_AS = {"encoding": "cp1252", "header_row": 2, "keep_long_rows": True}  # With a value for an example.
 _DAY = 24 * 3600
 # For how long an unused index stays: that of an earlier version of a list, which a run may still have open, and others.
 _REPLACED_SECONDS, _UNUSED_SECONDS = _DAY, 30 * _DAY
@@ -116,6 +118,18 @@ def _options(path: Path, sheet: str | None, settings: Settings) -> ListOptions:
     return ListOptions(id_column=settings.id_column, label_column=settings.label_column, reading=how)
 
 
+@contextmanager
+def _advising_read_as(path: Path) -> Iterator[None]:
+    """A reader's advice names a setting that would reach only the input."""
+    try:
+        yield
+    except InputError as error:
+        if not (option := next((name for name in _READ_AS if name in str(error)), None)) or "read_as" in str(error):
+            raise
+        example = for_one(path.name, **{option: _READ_AS[option]})
+        raise InputError(f"{error}. For a graph, {option} goes into read_as, as in {example}") from None
+
+
 class ListIndex(LocalIndex):
     @classmethod
     def open(cls, location: str, settings: Settings) -> Graph:
@@ -125,7 +139,8 @@ class ListIndex(LocalIndex):
         path = path.absolute()
         folder = _kept_indexes(settings) / (pinned or "")
         if not (folder / MANIFEST).exists():
-            folder = kept_index(path, _options(path, sheet, settings), settings, str(path))
+            with _advising_read_as(path):
+                folder = kept_index(path, _options(path, sheet, settings), settings, str(path))
         if pinned not in (None, folder.name):
             raise GraphError(f"{path} has changed since this run began; run it again from its onboard stage")
         with suppress(OSError):

@@ -15,11 +15,12 @@ from tests.airflow.browser import logged_in, trigger_from_form
 from tests.airflow.client import alligator_airflow, wait_for
 from tests.airflow.environment import PIPELINES, clean_environment, linked_locally
 from tests.faults.job import contents
-from tests.support.files import ALLIGATOR, EXAMPLES, many_films, read_rows, write_rows
+from tests.support.files import ALLIGATOR, EXAMPLES, many_films, read_records, read_rows, write_rows
 from tests.support.lamapi_server import TOKEN, LamApiServer
 from tests.support.rdf_graphs import EX, THESAURUS, turtle
 from tests.support.sparql_server import SparqlServer, loaded, oxigraph
 from tests.support.stores import STORES, store_environment
+from tests.support.vendors import ORDERS, VENDORS
 
 pytestmark = pytest.mark.slow
 LIMIT = 6
@@ -161,6 +162,12 @@ def test_every_stage_killed_once_then_tasks_cleared(airflow, films, example_inde
     assert run.task("write_output")["try_number"] == 4
     assert "A later run has replaced" in run.log(run.task("write_output"))
     assert contents(output) == newer
+
+
+def test_a_list_is_the_graph_as_it_is(airflow, tmp_path):
+    orders, vendors = write_rows(tmp_path / "orders.csv", ORDERS), write_rows(tmp_path / "vendors.csv", VENDORS)
+    link(airflow, orders, tmp_path / "output", graph=vendors, id_column="Tax ID").succeeds()
+    assert [row["Supplier_id"] for row in read_records(tmp_path / "output" / "orders.csv")][:2] == ["GB104", "GB218"]
 
 
 def test_shards_share_one_limit_and_the_token_stays_secret(site, connected_lamapi, tmp_path):

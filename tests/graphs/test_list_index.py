@@ -38,7 +38,7 @@ def ids_of(graph, name):
 def chosen(headers, file="list.csv", id_column=None, label_column=None):
     """A header with a # has codes under it, and any other has names."""
     rows = list(zip(*(CODES if "#" in each else NAMES for each in headers), strict=True))
-    header = [each.strip("#") for each in headers]
+    header = [each.removesuffix("#") for each in headers]
     columns = find_columns(file, header, rows, id_column, label_column)
     return header[columns.id], "+".join(header[at] for at in columns.label)
 
@@ -50,6 +50,7 @@ def chosen(headers, file="list.csv", id_column=None, label_column=None):
         ("Tax ID#,Vendor code#,Vendor name,Contact name", ("Vendor code", "Vendor name")),
         ("customerId#,Contact name,Customer", ("customerId", "Customer")),
         ("Zip code#,Name,SKU#", ("SKU", "Name")),
+        ("Customer ##,Name,Street", ("Customer #", "Name")),
         ("Nr#,Name,Ort", ("Nr", "Name")),
         ("Employee No#,Title,First name,Last name", ("Employee No", "First name+Last name")),
         ("Account number#,Company name,City,Short name", ("Account number", "Company name")),
@@ -143,6 +144,12 @@ def test_a_sheet_and_its_way_of_reading_can_be_named(tmp_path, link_files, caplo
     how = {"read_as": {"firms.csv": {"encoding": "cp1250"}}, "delimiter": ",", "target_columns": {"NE": {0: "ORG"}}}
     output = link_files(write_rows(tmp_path / "t.csv", [["Firm"], ["Łódź"]]), graph=path, **how)
     assert read_records(output / "t.csv")[0]["Firm_name"] == "Łódź" and "read_as names" not in caplog.text
+
+
+def test_advice_on_reading_the_list_names_the_setting_that_reaches_it(tmp_path):
+    (path := tmp_path / "towns.csv").write_bytes("Code,Name\nT1,Tromsø\nT2,Bodø\n".encode("cp1252"))
+    with pytest.raises(InputError, match=r'For a graph, .* read_as \{"towns.csv": \{"encoding": "cp1252"'):
+        opened(path)
 
 
 def test_no_result_replaces_the_list(tmp_path, link_files):

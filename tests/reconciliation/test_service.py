@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from alligator_tasks import link
 from alligator_tasks.errors import SettingsError
+from alligator_tasks.graphs.building.builder import build_index
 from tests.reconciliation.client import KEY, SCHEMAS, validator
 from tests.support.files import read_rows, write_rows
+from tests.support.rdf_graphs import EX, THESAURUS, turtle
 from tests.support.vendors import VENDORS
 from tests.support.wikidata_server import CONTACT, WikidataServer
 from tests.support.world import WORLD
@@ -102,6 +104,16 @@ def test_an_id_or_an_identifier_finds_its_entity(client, vendors, connect, tmp_p
     assert vendors.matched(None, {"Tax ID": "DE452"}) == ["V-004"]
     world, firm = connect(graph=WORLD.index(tmp_path)), WORLD.firms[0]
     assert ids(world.ask(None, {"P249": firm["P249"]})) == [firm.id]
+
+
+def test_an_index_of_rdf_answers_with_its_iris(connect, tmp_path):
+    build_index([turtle(tmp_path / "crops.ttl", THESAURUS)], tmp_path / "index")
+    client, orange = connect(graph=tmp_path / "index"), f"{EX}orange-fruit"
+    assert ids(client.ask("orange", type=client.suggest("type", "fru")[0]["id"])) == [orange]
+    assert client.matched(orange) == [orange]
+    broader = client.suggest("property", "broader")[0]["id"]
+    assert client.extend([orange], broader)["rows"][orange][broader] == [{"id": f"{EX}fruit", "name": "fruit"}]
+    assert "<h1>apple</h1>" in client.api.get(client.manifest()["view"]["url"].replace("{{id}}", f"{EX}äpfel")).text
 
 
 def test_an_edited_list_is_seen_at_once(vendors, tmp_path):

@@ -49,7 +49,7 @@ class _Head:
         self.file, self.rows = file, [row for row in rows if any(map(str.strip, row))]
         self.header = [name.lower() if name.lower() in FIELDS else name for name in map(str.strip, header)]
         self.shown = [name.strip() for name in header]
-        self.words = list(map(header_words, header))
+        self.words = [header_words(name.replace("#", " no ")) for name in header]
         self.places = [at for at, name in enumerate(self.header) if name]
 
     def headed(self, phrases: frozenset[str]) -> list[int]:
@@ -82,8 +82,9 @@ class _Head:
     def unclear(self, field: str, likely: Sequence[int]) -> InputError:
         options = " or ".join(f'"{self.shown[at]}"' for at in likely)
         which = f"they may be in {options}" if len(likely) > 1 else f"its columns are {', '.join(self.shown)}"
-        fitting = self.tells_rows_apart if field == "id" else self.has_names
-        example = self.shown[next(iter([*likely, *filter(fitting, self.places)]), 0)]
+        distinct = sorted(filter(self.tells_rows_apart, self.places), key=self.has_names)
+        fitting = distinct if field == "id" else filter(self.has_names, self.places)
+        example = self.shown[next(iter([*likely, *fitting]), 0)]
         return InputError(
             f"The headers of {self.file} do not tell which column has its {field}s; {which}. "
             f'Name it, as in --{field}-column "{example}" or {field}_column="{example}"'

@@ -63,9 +63,7 @@ def main() -> None:
         for row in films.to_dict("records")
     ]
     print(f"`link` gives {len(ids)} ids, of which {len(matches)} are matches.\n")
-    print(
-        "| Type | Id F1 | Matches | with `link`'s id | Processor time of a batch | Median batch | 95th percentile | Slowest |"
-    )
+    print("| Type | Id F1 | Matches | with `link`'s id | Processor time | Median batch | 95th percentile | Slowest |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     os.environ["ALLIGATOR_RECONCILE_KEY"] = key = uuid.uuid4().hex
     with served(arguments.graph) as api:

@@ -10,7 +10,7 @@ import numpy as np
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.decision import Links, Rule, decide
+from alligator_tasks.linking.decision import Links, decide
 from alligator_tasks.linking.features.columns import COLUMN_FEATURES
 from alligator_tasks.linking.features.names import NAME_FEATURES
 from alligator_tasks.linking.features.rows import ROW_FEATURES
@@ -18,6 +18,7 @@ from alligator_tasks.linking.features.types import TYPE_FEATURES
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.votes import count_votes
 from alligator_tasks.ranking import network, scoring
+from alligator_tasks.ranking.direct import rule_of
 from alligator_tasks.ranking.examples import Example
 from alligator_tasks.ranking.model import Model, load_keras
 from alligator_tasks.ranking.network import Lessons, Recipe
@@ -63,9 +64,7 @@ def _ranked(ranker: Model, each: Example) -> tuple[Array, Frequencies]:
 def links_of(models: Models, each: Example) -> list[Links]:
     """For each of its tables, under the default rule."""
     scores = scoring.rerank(models.reranker, each.candidates, *_ranked(models.ranker, each))
-    return decide(
-        each.candidates, scores, Rule(*(getattr(Settings(), name) for name in Rule._fields)), len(each.tables)
-    )
+    return decide(each.candidates, scores, rule_of(Settings()), len(each.tables))
 
 
 def _type_lessons(found: Iterable[Example], models: Models) -> Iterator[tuple[Array, Array, Array, Array]]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.decision import Rule, decide, outcome_counts
+from alligator_tasks.linking.decision import decide, outcome_counts
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
+from alligator_tasks.ranking.direct import rule_of
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
@@ -33,7 +34,7 @@ def _link_batches(run: Run) -> int:
     frequencies: Memo[int, Frequencies] = Memo(
         lambda places: [Frequencies(votes_of(run, groups[p][0])) for p in places], 2
     )
-    rule = Rule(*(getattr(run.settings, name) for name in Rule._fields))
+    rule = rule_of(run.settings)
 
     def work(item: tuple[int, list[str]]) -> None:
         place, batch = item

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.decision import Rule, decide
+from alligator_tasks.linking.decision import decide
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.reading.wording import in_words
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.linking.votes import count_votes
 from alligator_tasks.ranking import scoring
+from alligator_tasks.ranking.direct import rule_of
 from alligator_tasks.ranking.model import configured_model
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.retrieval.probing import read_tables
@@ -85,7 +86,7 @@ class Linker:
         frequencies = Frequencies(count_votes(candidates, ranked))
         scores = scoring.rerank(shipped_model("reranker"), candidates, ranked, frequencies)
         given = load_settings(settings)
-        (links,) = decide(candidates, scores, Rule(*(getattr(given, name) for name in Rule._fields)), 1)
+        (links,) = decide(candidates, scores, rule_of(given), 1)
         self.retriever.add_names([links])
         header = linked_header(read)
         return Result(read, candidates, [dict(zip(header, row, strict=True)) for row in linked_rows(read, rows, links)])

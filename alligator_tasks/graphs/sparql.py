@@ -52,7 +52,10 @@ def literal(text: str, language: str = "") -> str:
 
 def plain_url(url: str, setting: str) -> str:
     """Returns its host and port."""
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or "@" in parts.netloc:
         raise SettingsError(f"{setting} must be a plain http or https URL, with no query or password")
     return parts.netloc

@@ -13,7 +13,7 @@ import numpy as np
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card, unpack_card
 from alligator_tasks.linking.arrays import Array
-from alligator_tasks.linking.entities import STATEMENT, Kind, key_of, pack_link
+from alligator_tasks.linking.entities import STATEMENT, Kind, is_wikibase_id, key_of, pack_link
 from alligator_tasks.linking.profile import Profile
 
 _MERGED_EVERY = 2_000_000
@@ -29,7 +29,8 @@ class Selection(NamedTuple):
 
     def may_keep(self, card: Card) -> bool:
         """As far as the entity alone tells. A Wikibase's properties are all kept."""
-        return card.id[0] == "P" or self.is_all or (card.searchable and card.sitelinks >= self.min_sitelinks)
+        is_property = card.id.startswith("P") and is_wikibase_id(card.id)
+        return is_property or self.is_all or (card.searchable and card.sitelinks >= self.min_sitelinks)
 
 
 def stub(record: Record, profile: Profile) -> Record:

@@ -1,22 +1,22 @@
 """Reads all the triples of a SPARQL endpoint: its subjects in order, and then what it says of each."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.building.journal import Journal, Piece, packed
 from alligator_tasks.graphs.building.rdf.paging import Pager, fact_of, iri
 from alligator_tasks.graphs.building.rdf.triples import Triple, grouped
-from alligator_tasks.graphs.sparql import Endpoint, Row, TooMuchError, literal
+from alligator_tasks.graphs.sources.wikidata.manners import is_wikimedia
+from alligator_tasks.graphs.sparql import Endpoint, Row, TooMuchError, literal, plain_url
 from alligator_tasks.settings import Settings
 
 _GRAPH = "default-graph-uri"
 # Engines disagree on the order of letters outside ASCII, and some with themselves.
 _KEY = "ENCODE_FOR_URI(STR(?s))"
 _FACT = 'CONCAT(STR(?p), IF(isBlank(?o), "", STR(?o)))'
-_VIRTUOSO = re.compile(r"http://(www\.openlinksw\.com/(schemas/|virtrdf)|localhost:\d+/(DAV|sparql))")
+_VIRTUOSO = ("http://www.openlinksw.com/schemas/", "http://www.openlinksw.com/virtrdf")
 
 
 class _Reader:
@@ -60,7 +60,7 @@ class _Reader:
 def _triples(rows: Sequence[Row], scope: str) -> Iterator[Triple]:
     """A blank node's label means nothing outside its reply, which is its `scope`."""
     for row in rows:
-        if not _VIRTUOSO.match(row["s"].value):  # That server describes itself beside the data.
+        if not row["s"].value.startswith(_VIRTUOSO):  # That server describes itself beside the data.
             steps = ("o1", "p2", "o2") if "p2" in row else ("o", "p1", "o1") if "p1" in row else ("s", "p", "o")
             subject, predicate, value = (row[each] for each in steps)
             yield (scope if subject.type == "bnode" else "") + subject.value, fact_of(predicate.value, value, scope)
@@ -69,7 +69,8 @@ def _triples(rows: Sequence[Row], scope: str) -> Iterator[Triple]:
 def read_endpoint(url: str, journal: Journal, number: int, settings: Settings) -> Iterator[Piece]:
     """`number` is its place among the sources. The URL may name graphs, as in the SPARQL protocol."""
     address, _, query = url.partition("?")
-    if (urlsplit(address).hostname or "").endswith(".wikidata.org"):
+    plain_url(address, "The endpoint")
+    if is_wikimedia(address):
         raise SettingsError("Wikidata is too large to be read whole; use `alligator index wikidata --types`")
     if any(name != _GRAPH for name, _ in parse_qsl(query)):
         raise SettingsError(f"The URL of an endpoint may have no parameter but {_GRAPH}")

@@ -93,4 +93,7 @@ def read_rdf(file: SourceFile, kind: RdfFormat, journal: Journal, number: int) -
         line = sum(note.lines for note in journal.notes) + error.args[0]
         raise InputError(f"{problem}: in line {line}: {error.args[1]}") from None
     except (SyntaxError, ValueError) as error:
-        raise InputError(f"{problem}: {getattr(error, 'msg', error)}") from None
+        mistake = getattr(error, "msg", str(error))
+        if "remote contexts" in mistake:
+            mistake = "its @context is a URL, which is not fetched; put the context itself into the file"
+        raise InputError(f"{problem}: {mistake}") from None

@@ -131,7 +131,7 @@ def test_a_vocabulary_of_ones_own(index, caplog):
 
 
 def test_types_by_their_iris_choose_entities(index):
-    built = index(OWN, THESAURUS, selection=Selection((EX + "Agent", EX + "fruit")))
+    built = index(OWN, THESAURUS, "<> a owl:Ontology .", selection=Selection((EX + "Agent", EX + "fruit")))
     assert [ids_found(built, name) for name in ("Big Bank", "Leeds", "orange")] == [
         [EX + "b"],
         [],
@@ -198,6 +198,7 @@ def test_rdf_beside_a_dump_and_a_list(tmp_path):
         ("g.ttl", b"\n\n:a :b :c .", "line 3"),
         ("g.rdf", pyoxigraph.serialize(QUADS, format=RdfFormat.RDF_XML).rpartition(b"</rdf:RDF")[0], "truncated"),
         ("g.nt", b'<urn:a> <urn:b> "\xff" .\n', "in line 1"),
+        ("g.jsonld", b'{"@context": "urn:context", "@id": "urn:a"}', "put the context itself into the file"),
         ("g.nt", b"", "no entity with an IRI and a name"),
         ("g.nt", b'<urn:a> <urn:name> "Ada"@fr .\n', "they have names in fr, which --languages can add"),
     ],

@@ -120,7 +120,7 @@ def test_an_iri_that_no_query_can_spell_stays_text(build, tmp_path):
 def test_a_wrong_url_is_named_without_its_password(server, build, tmp_path):
     with pytest.raises(GraphError, match="HTTP 404; is that the URL of a SPARQL endpoint"):
         build(server.url + "x")
-    for url in (server.url.replace("//", "//me:secret@"), server.url + "?token=secret"):
+    for url in (server.url.replace("//", "//me:secret@"), server.url + "?token=secret", "http://["):
         with pytest.raises(SettingsError) as refusal:
             build(url)
         assert "secret" not in str(refusal.value)

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import msgspec
 
@@ -18,6 +19,7 @@ from alligator_tasks.linking.entities import wikibase_id
 from alligator_tasks.linking.profile import Profile
 
 log = logging.getLogger(__name__)
+_predicate_key = lru_cache(maxsize=1 << 15)(node_key)
 _NAMES = ("name", "label", "title")
 _WIKIBASE_PREDICATE = re.compile(r"(.*/)prop/(?:direct/|statement/)P\d+")
 
@@ -35,7 +37,7 @@ class Dialect:
 
     def key(self, predicate: str) -> int:
         """A graph has one "instance of", also where it mixes vocabularies."""
-        return self.profile.instance_of if predicate == TYPE else node_key(predicate)
+        return self.profile.instance_of if predicate == TYPE else _predicate_key(predicate)
 
 
 def _roles(census: Census, chosen: Sequence[str]) -> dict[str, Role]:

@@ -1,8 +1,8 @@
 """Builds generated dumps of growing size, and links the 1,000 films against each.
 
-    python -m benchmarks.index_scale DATA [--entities 1000000 10000000] [--scratch FOLDER]
+    python -m benchmarks.index_scale DATA [--entities 1000000 10000000] [--crowded N] [--scratch FOLDER]
 
-DATA holds wikidata-slice.json.gz and speed/. Ten million entities need about 10 GB in the scratch folder. Memory is
+DATA holds wikidata-slice.json.gz and speed/. Ten million entities need about 12 GB in the scratch folder. Memory is
 the peak of all of a command's processes together, as Linux counts it, without the index's pages in the system's cache.
 Linking is timed three times, on a new database each time.
 """
@@ -89,9 +89,10 @@ def _link(films: Path, index: Path, scratch: Path) -> tuple[Cost, dict[tuple[int
     return Cost(*map(statistics.median, zip(*costs, strict=True))), matched
 
 
-def measure(data: Path, sizes: Sequence[int], scratch: Path) -> None:
+def measure(data: Path, sizes: Sequence[int], crowded: int | None, scratch: Path) -> None:
     films = data / "speed/films_1000.csv"
     names = sorted({list(row.values())[int(column)] for row in _rows(films) for column in FILMS["NE"]})
+    names = names[:: len(names) // crowded][:crowded] if crowded else names
     dumps, first = BigDump(data / "wikidata-slice.json.gz", names), None
     for size in sizes:
         dump, index = scratch / f"dump-{size}.json.gz", scratch / f"index-{size}"
@@ -117,11 +118,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--entities", nargs="+", type=int, default=[1_000_000, 10_000_000])
+    parser.add_argument("--crowded", type=int, help="how many of the table's names get namesakes; default: all")
     parser.add_argument("--scratch", type=Path, help="an empty folder that keeps the files; default: a temporary one")
     arguments = parser.parse_args(argv)
     with nullcontext(arguments.scratch) if arguments.scratch else tempfile.TemporaryDirectory() as scratch:
         Path(scratch).mkdir(parents=True, exist_ok=True)
-        measure(arguments.data, arguments.entities, Path(scratch))
+        measure(arguments.data, arguments.entities, arguments.crowded, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -60,13 +60,16 @@ class Finder:
     def _plain(self, texts: Sequence[str], searches: Sequence[Search]) -> list[Scored]:
         """Names that are the text, the best known first. Then names with all its words, the shortest first."""
         query, name = self._wholes.holders(Token.WHOLE.keys(tokens.wholes(texts)))
-        longer, total = self._pieces.shared(Token.WORD.lists(tokens.words(texts)), len(self._names), 0, True)
+        limits, words = ints(search.limit for search in searches), Token.WORD.lists(tokens.words(texts))
+        # A name with that many bearers leaves no room for longer ones, of which a large graph has thousands.
+        has_room = (sum_by(query, None, len(texts)) < limits) | (ints(len(each.types) for each in searches) > 0)
+        longer, total = self._pieces.shared(words.where(has_room[words.owner]), len(self._names), 0, True)
         longer = longer.where(longer.score > total[longer.query] - 1e-6)
         share = np.minimum(ints(map(len, texts))[longer.query] / self._names["length"][longer.holder], 1)
         score = np.append(0.5 + self._prior(name) / 2, share * (1 + self._prior(longer.holder)) / 4.1)
         found = Scored(np.append(query, longer.query), np.append(name, longer.holder), score)
         found = found.where(factorize(mix(found.query, found.holder))[1])
-        return [best(self._of_types(found, searches), ints(search.limit for search in searches))]
+        return [best(self._of_types(found, searches), limits)]
 
     def _fuzzy(self, texts: Sequence[str], searches: Sequence[Search]) -> list[Scored]:
         """Names that share the rarest words and runs of letters. Then names a typo away."""

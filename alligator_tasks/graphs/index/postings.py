@@ -128,7 +128,9 @@ class Postings:
 
     def holds(self, tokens: Array, holders: Array) -> Array:
         sought = entries(tokens, holders)
-        return self._entries[np.searchsorted(self._entries, sought)] == sought
+        order, held = np.argsort(sought), np.empty(len(sought), bool)
+        held[order] = self._entries[np.searchsorted(self._entries, sought[order])] == sought[order]
+        return held
 
     def shared(self, queries: Ragged, population: int, budget: int, all_tokens: bool) -> tuple[Scored, Array]:
         """Who has each query's tokens, with the sum of their weights, log(population / holders); and each query's

@@ -130,6 +130,23 @@ def test_a_vocabulary_of_ones_own(index, caplog):
         index(OWN, label_properties=["nom"])
 
 
+def test_a_geometry_is_a_part_but_a_place_with_a_point_is_not(index):
+    point = 'geo:asWKT "POINT(-1.55 53.8)"^^geo:wktLiteral'
+    built = index(f':a rdfs:label "A"; geo:hasGeometry :g . :g {point} . :b rdfs:label "B"; {point} .')
+    assert [list(facts_in(built, EX + each).values()) for each in "ab"] == [[["53.8, -1.55"]]] * 2
+    assert (ids_found(built, "B"), entity_in(built, EX + "g")) == ([EX + "b"], None)
+
+
+def test_wikidatas_entities_in_other_vocabularies(index):
+    """As in our own RDF output."""
+    built = index(
+        "@prefix wd: <http://www.wikidata.org/entity/> . @prefix wdt: <http://www.wikidata.org/prop/direct/> .",
+        'wd:Q1 rdfs:label "Titanic"; a wd:Q2; wdt:P577 "1997"^^xsd:gYear; :shelf "B7"; s:version 7 .',
+        'wd:P577 rdfs:label "date" .',
+    )
+    assert (entity_in(built, "Q1").types, facts_in(built, "Q1")) == ((2,), {"date": ["1997"], "shelf": ["B7"]})
+
+
 def test_types_by_their_iris_choose_entities(index):
     built = index(OWN, THESAURUS, "<> a owl:Ontology .", selection=Selection((EX + "Agent", EX + "fruit")))
     assert [ids_found(built, name) for name in ("Big Bank", "Leeds", "orange")] == [

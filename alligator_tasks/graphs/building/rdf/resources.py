@@ -29,19 +29,19 @@ def _part_facts(predicate: str, part: list[Fact], dialect: Dialect) -> list[Fact
     return [fact for fact in named.rest if fact[0] not in _UPWARDS]
 
 
-def _flattened(facts: list[Fact], nodes: Nodes, dialect: Dialect, depth: int = PART_DEPTH) -> Iterator[Fact]:
+def flattened(facts: list[Fact], nodes: Nodes, dialect: Dialect, depth: int = PART_DEPTH) -> Iterator[Fact]:
     """A part has no id that a cell could be linked to, so it is folded into its owner."""
     for fact in facts:
         predicate, value, tag = fact
         if tag in (IRI, BLANK) and value in nodes.parts:
             # What is above a class may be a rule of OWL.
             if depth and predicate not in _UPWARDS:
-                yield from _flattened(_part_facts(predicate, nodes.parts[value], dialect), nodes, dialect, depth - 1)
+                yield from flattened(_part_facts(predicate, nodes.parts[value], dialect), nodes, dialect, depth - 1)
         elif tag != BLANK and predicate != ARTICLE:
             yield fact
 
 
-def _types(facts: list[Fact], dialect: Dialect, made: Yield) -> tuple[int, ...]:
+def types_of(facts: list[Fact], dialect: Dialect, made: Yield) -> tuple[int, ...]:
     """Its classes. In a thesaurus or an ontology all have the same one, so there the types are also what lies above."""
     linked = [(predicate, value) for predicate, value, tag in facts if tag == IRI and value not in vocabulary.NO_TYPES]
     classes = [value for predicate, value in linked if dialect.key(predicate) in dialect.typed_by]
@@ -54,7 +54,7 @@ def _types(facts: list[Fact], dialect: Dialect, made: Yield) -> tuple[int, ...]:
     return tuple(dict.fromkeys(map(node_key, classes)))
 
 
-def _statements(facts: list[Fact], nodes: Nodes, dialect: Dialect, made: Yield) -> tuple[bytes, list[Statements]]:
+def statements_of(facts: list[Fact], nodes: Nodes, dialect: Dialect, made: Yield) -> tuple[bytes, list[Statements]]:
     """An IRI that the graph says nothing about, such as a home page or another catalogue's id, is kept as text."""
     links, literals = [], []
     for predicate, value, tag in facts:
@@ -83,14 +83,14 @@ def _may_be_answer(subject: str, facts: list[Fact], dialect: Dialect) -> bool:
 
 
 def add_resource(subject: str, facts: list[Fact], nodes: Nodes, dialect: Dialect, made: Yield) -> None:
-    named = naming(sorted(set(_flattened(facts, nodes, dialect))), dialect)
+    named = naming(sorted(set(flattened(facts, nodes, dialect))), dialect)
     is_term = subject in dialect.predicates or subject in dialect.classes
     may_be_answer = _may_be_answer(subject, facts, dialect)
     card = Card(
         id_of(subject),
         named.names or [vocabulary.local_name(subject)] * is_term,
         named.description,
-        _types(named.rest, dialect, made),
+        types_of(named.rest, dialect, made),
         searchable=named.is_wanted and may_be_answer,
     )
     made.resources += card.searchable
@@ -98,4 +98,4 @@ def add_resource(subject: str, facts: list[Fact], nodes: Nodes, dialect: Dialect
         made.count_unnamed(named)
     if subject in dialect.predicates or subject in vocabulary.CONCEPT_CLASSES:
         made.described_terms.add(card.id)
-    made.add(card, *_statements(named.rest, nodes, dialect, made))
+    made.add(card, *statements_of(named.rest, nodes, dialect, made))

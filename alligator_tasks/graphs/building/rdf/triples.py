@@ -17,9 +17,11 @@ Fact = tuple[str, str, str]  # A predicate, an object and its tag.
 Triple = tuple[str, Fact]
 Node = tuple[str, list[Fact]]  # A subject with some of its facts.
 ARTICLE = "article"  # The predicate from an item to a page about it.
+_OWNER = "owner"  # A predicate that only marks its subject as a part.
 _DATA_SET = re.compile(r".*Special:EntityData/[QP]\d+")
 _ITEM = re.compile(r".*/entity/Q\d+")
-_NOTED = {TYPE, SUBPROPERTY_OF, *vocabulary.INVERSES, *vocabulary.ABOUT}
+_NOTED = {TYPE, SUBPROPERTY_OF, *vocabulary.INVERSES, *vocabulary.ABOUT, *vocabulary.HAS_PART}
+_OF_PARTS = vocabulary.PART_PROPERTIES | {_OWNER}
 
 
 class Census(msgspec.Struct):
@@ -58,13 +60,16 @@ def _note(subject: str, fact: Fact, census: Census, nodes: dict[str, list[Fact]]
     elif predicate in vocabulary.INVERSES:
         if not subject.startswith("_:"):
             nodes[value].append((vocabulary.INVERSES[predicate], subject, IRI))
+    elif predicate in vocabulary.HAS_PART:
+        if value != subject:
+            nodes[value].append((_OWNER, "", BLANK))
     elif _ITEM.fullmatch(value) and not _DATA_SET.fullmatch(subject):
         nodes[value].append((ARTICLE, subject, PLAIN))
 
 
 def _is_part(subject: str, facts: list[Fact]) -> bool:
     return subject.startswith("_:") or any(
-        predicate in vocabulary.PART_PROPERTIES or (predicate == TYPE and value in vocabulary.PART_CLASSES)
+        predicate in _OF_PARTS or (predicate == TYPE and value in vocabulary.PART_CLASSES)
         for predicate, value, _ in facts
     )
 
@@ -77,7 +82,7 @@ def grouped(triples: Iterable[Triple]) -> tuple[Note, Triples]:
         nodes[subject].append(fact)
         if fact[0] in _NOTED and fact[2] == IRI:
             _note(subject, fact, census, nodes)
-    census.predicates = {fact[0] for facts in nodes.values() for fact in facts} - {ARTICLE}
+    census.predicates = {fact[0] for facts in nodes.values() for fact in facts} - {ARTICLE, _OWNER}
     encode = msgspec.msgpack.encode
     rows = [(node_key(subject), _is_part(subject, facts), encode((subject, facts))) for subject, facts in nodes.items()]
     return Note(count, is_triples=True), Triples(rows, census)

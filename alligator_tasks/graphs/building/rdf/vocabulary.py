@@ -41,7 +41,9 @@ TYPE, SUBCLASS_OF, SUBPROPERTY_OF, BROADER, DEPRECATED, SITELINKS = iris(
 # A thesaurus may state these in either direction.
 INVERSES = dict(zip(iris("skos:narrower skos:hasTopConcept"), iris("skos:broader skos:topConceptOf"), strict=True))
 ABOVE_A_CONCEPT = iris("skos:broader skos:inScheme skos:topConceptOf")
+(SAME_AS,) = iris("owl:sameAs")
 ABOUT = iris("schema:about")
+REVISION = iris("schema:version schema:dateModified")
 REGIONS = iris("schema:containedInPlace schema:containedIn gn:parentFeature geo:sfWithin")
 IDENTIFIERS = iris("skos:notation dc:identifier schema:identifier schema:sku schema:gtin schema:isbn")
 PEOPLE = iris("schema:Person foaf:Person vcard:Individual mads:PersonalName gnd:DifferentiatedPerson")
@@ -63,12 +65,13 @@ CONCEPT_CLASSES = frozenset({CONCEPT, CLASS, *iris("owl:Class")})
 PART_CLASSES = frozenset(
     iris(
         "schema:PostalAddress schema:GeoCoordinates schema:PropertyValue schema:QuantitativeValue "
-        "schema:MonetaryAmount vcard:Address geo:Geometry wikibase:TimeValue wikibase:QuantityValue"
+        "schema:MonetaryAmount vcard:Address wikibase:TimeValue wikibase:QuantityValue"
     )
 )
 PART_PROPERTIES = frozenset(
-    iris("skosxl:literalForm geo:asWKT wikibase:rank wikibase:timePrecision wikibase:quantityUnit wikibase:geoGlobe")
+    iris("skosxl:literalForm wikibase:rank wikibase:timePrecision wikibase:quantityUnit wikibase:geoGlobe")
 )
+HAS_PART = iris("geo:hasGeometry geo:hasDefaultGeometry geo:hasCentroid")  # So is the object of one of these.
 VALUE_OF_PART = frozenset(iris("rdf:value schema:value skosxl:literalForm geo:asWKT"))
 
 

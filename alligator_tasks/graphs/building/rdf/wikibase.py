@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from alligator_tasks.graphs.building.rdf import values, vocabulary
+from alligator_tasks.graphs.building.rdf import resources, values, vocabulary
 from alligator_tasks.graphs.building.rdf.dialect import Dialect
 from alligator_tasks.graphs.building.rdf.naming import naming
 from alligator_tasks.graphs.building.rdf.nodes import Nodes
@@ -73,10 +73,10 @@ def _statements(facts: list[Fact], base: str, nodes: Nodes) -> dict[str, list[_S
 
 def _add_date(literals: Literals, prop: int, text: str, details: dict[str, str]) -> None:
     """A direct value has no precision, and a year is padded to 1 January."""
-    precision = int(details.get("timePrecision") or (_YEAR if values.read_date(text)[1:] == (1, 1) else _DAY))
-    if not (value := json_time(text, precision, details.get("timeCalendarModel", ""))):
-        raise ValueError(text)
-    literals.time(prop, value["time"], precision)
+    year, month, day = values.read_date(text)
+    precision = int(details.get("timePrecision") or (_YEAR if (month, day) == (1, 1) else _DAY))
+    if value := json_time(f"{year}-{month:02}-{day:02}", precision, details.get("timeCalendarModel", "")):
+        literals.time(prop, value["time"], precision)
 
 
 def _literal(prop: int, statement: _Statement) -> Statements:
@@ -113,8 +113,20 @@ class _Packed:
         self.links: list[bytes] = []
         self.literals: list[Statements] = []
         self.types: list[int] = []
+        self.preferred: dict[int, int] = defaultdict(int)
+        self.unparsed = 0
 
-    def add(self, prop: int, statement: _Statement) -> bool:
+    def add_all(self, prop: int, statements: list[_Statement]) -> None:
+        for each in statements:
+            try:
+                is_added = self._add(prop, each)
+            except ValueError:
+                self.unparsed += 1
+                continue
+            if len(statements) > 1 and not each.is_normal:
+                self.preferred[prop] += is_added
+
+    def _add(self, prop: int, statement: _Statement) -> bool:
         _, value, tag, _ = statement
         if tag == BLANK or (tag == IRI and _LEFT_OUT.fullmatch(value)):
             return False
@@ -127,31 +139,36 @@ class _Packed:
         return bool(self.literals[-1][0])
 
 
+def _other_facts(facts: list[Fact], base: str, nodes: Nodes, dialect: Dialect) -> list[Fact]:
+    """What is said of an item in other vocabularies, as where a company adds to Wikidata's entities."""
+    own = (f"{base}prop/", WIKIBASE)
+    others = [
+        (predicate, value, tag)
+        for predicate, value, tag in facts
+        if not (predicate.startswith(own) or value.startswith(own) or predicate in vocabulary.REVISION)
+    ]
+    return sorted(set(resources.flattened(others, nodes, dialect)))
+
+
 def add_item(subject: str, base: str, facts: list[Fact], nodes: Nodes, dialect: Dialect, made: Yield) -> None:
     named, stated = naming(facts, dialect), _statements(facts, base, nodes)
-    if not (named.names or stated):  # A redirect.
-        return
-    packed, preferred = _Packed(base, dialect), defaultdict[int, int](int)
-    for predicate, statements in stated.items():
-        prop = node_key(predicate)
-        made.terms.add(predicate)
-        for each in statements:
-            try:
-                is_added = packed.add(prop, each)
-            except ValueError:
-                made.unparsed += 1
-                continue
-            if len(statements) > 1 and not each.is_normal:
-                preferred[prop] += is_added
     own, is_item = _stated_id(subject, base), subject.rpartition("/")[2].startswith("Q")
-    card = Card(
-        own, named.names, named.description, tuple(packed.types), _sitelinks(facts), named.is_wanted and is_item
-    )
+    others = _other_facts(named.rest, base, nodes, dialect) if is_item else []
+    if not (named.names or stated or any(predicate != vocabulary.SAME_AS for predicate, _, _ in others)):
+        return  # A redirect.
+    packed = _Packed(base, dialect)
+    for predicate, statements in stated.items():
+        packed.add_all(node_key(predicate), statements)
+    types = (*packed.types, *(each for each in resources.types_of(others, dialect, made) if each not in packed.types))
+    card = Card(own, named.names, named.description, types, _sitelinks(facts), named.is_wanted and is_item)
+    links, literals = resources.statements_of(others, nodes, dialect, made)
+    made.add(card, b"".join(packed.links) + links, packed.literals + literals, packed.preferred)
+    made.terms.update(stated)
     if base != WIKIDATA:  # Only a Q-id can be told from its key.
         made.terms.update(_stated_id(each, base) for each in packed.targets - nodes.described)
+    made.unparsed += packed.unparsed
     made.items[base] += card.searchable
     if is_item:
         made.count_unnamed(named)
     else:
         made.described_terms.add(own)
-    made.add(card, b"".join(packed.links), packed.literals, preferred)

@@ -24,6 +24,8 @@ from typing import Any
 import pyoxigraph
 
 from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.index.reader import LocalIndex
+from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import fold
 from tests.support.files import read_records, write_rows
 from tests.support.sparql_server import behind, oxigraph, virtuoso
@@ -69,10 +71,19 @@ def _run(server: WikidataServer, home: str, arguments: list[Any], start: tuple[s
     }
 
 
+def _names(graph: LocalIndex, count: int) -> list[Entity]:
+    """Of entities of any kind that can be an answer, which lists and disambiguation pages cannot."""
+    never, descriptions = set(graph.profile.never_answers), graph.profile.never_descriptions
+    answers = (
+        e for e in graph.sample(2 * count) if never.isdisjoint(e.types) and not e.description.startswith(descriptions)
+    )
+    labels = {fold(each.label): each for each in answers if any(map(str.isalpha, each.label))}
+    return random.Random(0).sample(list(labels.values()), count)
+
+
 def speed(server: WikidataServer, count: int) -> Iterator[dict[str, Any]]:
     server.limit, server.robot_policy, server.latency = 200, 5.0, lambda: random.uniform(0.3, 1.5)
-    labels = {fold(each.label): each for each in server.graph.sample(2 * count) if any(map(str.isalpha, each.label))}
-    chosen = random.Random(0).sample(list(labels.values()), count)
+    chosen = _names(server.graph, count)
     with tempfile.TemporaryDirectory() as home:
         table = write_rows(Path(home) / "names.csv", [["Name"], *([each.label] for each in chosen)])
         for name, hint in ((f"{count:,} names", []), ("again, with a hint", ["--match-threshold", "0.9"])):

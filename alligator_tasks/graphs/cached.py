@@ -50,7 +50,7 @@ class CachedGraph(Graph):
         self._graph, self._cache = graph, cache
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
         self.paced, self.profile, self.values = graph.paced, graph.profile, graph.values
-        self.most_batch_rows = graph.most_batch_rows
+        self.batch_rows = graph.batch_rows
         self._objects = self._statements("object_cache", graph.objects)
         self._literals = self._statements("literal_cache", graph.literals)
         self._entities: Memo[int, list[Entity]] = Memo(

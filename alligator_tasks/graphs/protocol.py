@@ -1,6 +1,5 @@
 """What the linker asks of a graph. Every call takes a batch, and may come from any thread."""
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -64,7 +63,7 @@ class Graph(ABC):
     keeps_answers = False  # Whether it has a cache of its own.
     prefers_exact_names = False  # Whether it finds those so much faster than others that they are worth trying first.
     narrows = False  # Whether statements are so dear that `about` saves time.
-    most_batch_rows = sys.maxsize  # A slow source takes few, so that progress shows.
+    batch_rows = 0  # If it wants to be asked about so many rows at a time: few so that progress shows, or many.
     own_settings: Group | None = None  # Those that count only when it is the graph.
     file: Path | None = None  # The user's own file that it was made from, which no result may replace.
     values: ValueIndex | None = None  # None for a graph that finds entities by name alone.

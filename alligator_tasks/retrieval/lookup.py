@@ -7,7 +7,7 @@ from typing import NamedTuple
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking import guesses
 from alligator_tasks.linking.entities import Entity, key_of
-from alligator_tasks.linking.mentions import Manner, Mention, Spelling, read_mention
+from alligator_tasks.linking.mentions import LONGEST_NAME, Manner, Mention, Spelling, read_mention
 from alligator_tasks.linking.places import places_in_qualifier, places_named
 from alligator_tasks.linking.shortlist import Expected, Fit, Hit, Shortlist, compare, decided, known_words, shortlist
 from alligator_tasks.linking.table import GRAPH_IDS
@@ -75,7 +75,11 @@ class _Lookup:
     def first(self) -> Plan:
         """As written and, for a code, as the name of its place."""
         spellings = self.mention.spellings[: 2 if self.request.codes else 1]
-        return [(each, self._plain(each.text)) for each in spellings]
+        plan = [(each, self._plain(each.text)) for each in spellings]
+        # A label may have the very underscores or brackets that a mention is cleaned of.
+        if self.graph.prefers_exact_names and (cell := self.request.cell.strip()[:LONGEST_NAME]) != spellings[0].text:
+            plan.append((Spelling(cell), Search(cell, self.limit, exact=True, is_guess=True)))
+        return plan
 
     def respelt(self) -> Plan:
         """The other spellings of the whole name."""

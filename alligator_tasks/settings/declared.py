@@ -154,7 +154,9 @@ class Declared:
     wikidata_patience: Seconds = LIVE(900.0, NOTHING, OPTION, "Seconds for which the site may put a request off.")
 
     shards: Annotated[int, Meta(ge=1, le=1024)] = WORK(4, NOTHING, FORM, "The parts into which look-ups are split.")
-    worker_batch_size: Count = WORK(512, NOTHING, OPTION, "The most rows in a batch.")
+    worker_batch_size: Count = WORK(
+        512, NOTHING, OPTION, "The most rows in a batch. Unset, live Wikidata has its own size."
+    )
     http_session_limit: Count = WORK(32, NOTHING, OPTION, "The most requests in flight to LamAPI.")
     http_session_ssl_verify: bool = WORK(True, NOTHING, OPTION, "Check the certificate of the graph's server.")
     http_timeout: Annotated[float, Meta(gt=0)] = WORK(60.0, NOTHING, OPTION, "Seconds that one request may take.")

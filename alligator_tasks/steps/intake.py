@@ -62,7 +62,9 @@ class Arrival:
 
 
 def batch_rows(run: Run) -> int:
-    return min(run.settings.worker_batch_size, run.retriever.graph.most_batch_rows)
+    """The graph's wish counts unless the user has set a lower limit."""
+    wanted = run.retriever.graph.batch_rows or run.settings.worker_batch_size
+    return min(wanted, run.settings.given().get("worker_batch_size", wanted))
 
 
 def read_head(source: Source) -> TableHead:
@@ -136,6 +138,8 @@ class Intake:
     def _slice_rows(self, arrival: Arrival) -> int:
         looked_up = max(sum(column.looked_up for column in arrival.columns), 1)
         size = min(batch_rows(self._run), max(_SLICE_CELLS // looked_up, 1))
+        if self._run.retriever.graph.paced:  # Shards would only wait for each other.
+            return size
         # A short table is cut finer, so that every shard gets some of it.
         return min(size, max(-(-arrival.head_rows // self._shards_per_table), 64))
 

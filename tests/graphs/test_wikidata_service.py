@@ -217,6 +217,14 @@ def test_what_the_service_lacks_comes_from_the_api(wikidata):
     assert [sorted(each["ids"].split("|")) for each in wikidata.requests] == [["Q888888", "Q999999"]]
 
 
+@pytest.mark.parametrize("label", ["PF3D7_0400200", "[CHM2007] HDC 636"])
+def test_a_label_with_what_a_mention_is_cleaned_of_needs_no_search(wikibase_of, store, label):
+    server = wikibase_of([["id", "label"], ["Q1", label]])
+    with open_retriever("wikidata", load_settings(), store) as retriever:
+        assert retriever.lookup.shortlists([Request(label)])[0].namesakes[0].id == "Q1"
+    assert not server.requests
+
+
 def test_cell_text_stays_a_literal(wikibase_of):
     texts = ['a" } ?item ?p ?name #', "back\\slash", "x\\u0022 y", "<b> {SERVICE}"]
     wikibase_of([["id", "label"], *([f"Q{n}", text] for n, text in enumerate(texts, 1))])

@@ -23,6 +23,7 @@ from alligator_tasks.plumbing.terminal import duration
 from alligator_tasks.settings import Settings
 from alligator_tasks.settings.declared import LIVE
 
+_BATCH_ROWS = 2500  # However few its rows, a batch takes a dozen queries, one after the other.
 _SINGLY_BATCH_ROWS = 32
 _EXACT_NAMES_PER_SECOND = 2000 / 60
 _REQUESTS_PER_NAME = 1.7
@@ -58,8 +59,7 @@ class Wikidata(Graph):
         site = Site(settings)
         self.location, self.identity, self.profile = location, site.identity, site.profile
         self.prefers_exact_names = self.narrows = bool(site.sparql_url)
-        if not site.sparql_url:
-            self.most_batch_rows = _SINGLY_BATCH_ROWS
+        self.batch_rows = _BATCH_ROWS if site.sparql_url else _SINGLY_BATCH_ROWS
         self._client = Client(site, settings)
         self._properties: Properties = None
 

@@ -46,7 +46,7 @@ def cased(text: str) -> list[str]:
 def guessed(text: str) -> list[str]:
     """Guesses are many, so each has few forms."""
     tidy = plain(text)
-    return list(dict.fromkeys([tidy, _titled(tidy.lower()), _without_accents(tidy)]))
+    return list(dict.fromkeys([text, tidy, _titled(tidy.lower()), _without_accents(tidy)]))
 
 
 def mended_starts(text: str) -> list[str]:

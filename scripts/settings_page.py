@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from alligator_tasks.settings import SETTINGS
-from alligator_tasks.settings.setting import Reach, Setting, as_text
+from alligator_tasks.settings.setting import LIMITS, Reach, Setting, as_text
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 _INTRODUCTION = """\
@@ -39,7 +39,6 @@ _ADDING = """\
 [Contributing](contributing.md#adding-a-setting) shows how. It takes one line.
 """
 _WAYS = {Reach.OPTION: "option", Reach.FORM: "form", Reach.API: "upload"}
-_LIMITS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to"}
 
 
 def _values(setting: Setting) -> str:
@@ -47,7 +46,7 @@ def _values(setting: Setting) -> str:
     if "enum" in schema:
         return ", ".join(f"`{each}`" for each in schema["enum"])
     kinds = "JSON" if setting.is_json else " or ".join(schema["type"])
-    return " ".join([kinds, *(f"{word} {schema[key]}" for key, word in _LIMITS.items() if key in schema)])
+    return " ".join([kinds, *(f"{word} {schema[key]}" for key, word in LIMITS.items() if key in schema)])
 
 
 def _row(setting: Setting) -> str:

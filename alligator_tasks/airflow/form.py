@@ -6,6 +6,7 @@ from typing import Any
 
 from airflow.sdk import Param
 
+from alligator_tasks.airflow.pages import EXAMPLES
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import NAMES, Reach, Setting, Settings, offered
 from alligator_tasks.settings.declared import MAIN
@@ -13,26 +14,30 @@ from alligator_tasks.tables.sql.address import has_query, is_sql
 
 ONE_PER_LINE = " Give one on each line."
 _FIELDS = offered(Reach.FORM)
-_LIMITS = ("minimum", "exclusiveMinimum", "maximum", "items")
+_RANGE = ("minimum", "exclusiveMinimum", "maximum")
+_UNTRIMMED = ("delimiter", "sheet")  # A space may be meant.
 
 
-def _param(setting: Setting, value: Any) -> Param:
-    text = setting.explain(value) + (ONE_PER_LINE if setting.name == "input" else "")
-    field = {key: setting.schema[key] for key in _LIMITS if key in setting.schema}
-    field |= {"title": setting.title or setting.name.replace("_", " ").capitalize(), "description_md": text}
+def _param(setting: Setting, value: Any, remark: str) -> Param:
+    field: dict[str, Any] = {"title": setting.label, "description_md": setting.explain(value, as_code=True) + remark}
     if setting.group is not MAIN:
         field["section"] = setting.group.title
+    schema = {key: setting.schema[key] for key in ("items",) if key in setting.schema}
     if "enum" in setting.schema:
-        field["enum"] = [None, *setting.schema["enum"]]
-    if isinstance(value, bool):
-        return Param(value, type="boolean", **field)
+        schema["enum"] = [None, *setting.schema["enum"]]
+    # The form would quietly move a value into a range that it can see. This one the server checks, and refuses.
+    if limits := {key: setting.schema[key] for key in _RANGE if key in setting.schema}:
+        schema["allOf"] = [limits | {"description": f"{setting.label} must be {setting.wanted}"}]
+        field["description_md"] = f"{setting.wanted.capitalize()}. {field['description_md']}"
     # Admitting text gets a plain box. Airflow's JSON editor drops a value that does not parse, and triggers without it.
-    return Param(None, type=[*setting.schema["type"], *["string"] * setting.is_json, "null"], **field)
+    kinds = [*setting.schema["type"], *["string"] * setting.is_json, "null"]
+    return Param(value if isinstance(value, bool) else None, type=kinds, **field, **schema)
 
 
-def link_params(settings: Settings) -> dict[str, Param]:
+def link_params(settings: Settings, with_examples: bool = False) -> dict[str, Param]:
     """Every field is optional. Left empty, it keeps the value that the worker has for the pipeline."""
-    return {name: _param(setting, getattr(settings, name)) for name, setting in _FIELDS.items()}
+    remarks = {"input": ONE_PER_LINE + f" **{EXAMPLES}**" * with_examples}
+    return {name: _param(each, getattr(settings, name), remarks.get(name, "")) for name, each in _FIELDS.items()}
 
 
 def refuse_unknown(params: Mapping[str, Any], known: Collection[str]) -> None:
@@ -42,6 +47,13 @@ def refuse_unknown(params: Mapping[str, Any], known: Collection[str]) -> None:
             close = [] if name in NAMES else difflib.get_close_matches(name, known, 1)
             advice = f"did you mean {close[0]}?" if close else f"it takes {', '.join(known)}"
             raise SettingsError(f"A trigger of this DAG cannot set {name}; {advice}")
+
+
+def _trimmed(value: Any) -> Any:
+    """A path that is pasted often brings a space along."""
+    if isinstance(value, list):
+        return list(map(_trimmed, value))
+    return value.strip() if isinstance(value, str) else value
 
 
 def _inputs(text: str) -> list[str]:
@@ -61,7 +73,7 @@ def triggered_settings(params: Mapping[str, Any], declared: Collection[str]) -> 
     The others, such as the database or a model file, are not for whoever may press the trigger button.
     """
     refuse_unknown(params, list(dict.fromkeys([*_FIELDS, *declared])))
-    given = {name: value for name, value in params.items() if name in NAMES}
+    given = {name: value if name in _UNTRIMMED else _trimmed(value) for name, value in params.items() if name in NAMES}
     if isinstance(given.get("input"), str):
         lines = _inputs(given["input"])
         given["input"] = lines[0] if len(lines) == 1 else lines

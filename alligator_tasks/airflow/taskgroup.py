@@ -1,6 +1,5 @@
 """The stages as an Airflow task group, and the DAG around it."""
 
-import inspect
 import itertools
 from contextlib import suppress
 from datetime import timedelta
@@ -10,9 +9,11 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, TaskGroup, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
+from alligator_tasks.airflow.first_run import has_examples
 from alligator_tasks.airflow.form import link_params
 from alligator_tasks.airflow.in_error import accepted, dag_in_error
-from alligator_tasks.airflow.tasks import Config, PipelineSpec, run_stage
+from alligator_tasks.airflow.pages import dag_page, introduction
+from alligator_tasks.airflow.tasks import LABEL, Config, PipelineSpec, run_stage, tell
 from alligator_tasks.discovery import FALLBACK_SCHEDULE, dag_id_of
 from alligator_tasks.errors import PipelineError
 from alligator_tasks.pipeline import DataPipeline
@@ -28,7 +29,10 @@ def _stage_task(spec: PipelineSpec, stage: Stage) -> Any:
     def execute(shard: dict[str, Any] | None = None) -> Any:
         return run_stage(spec, stage, shard)
 
-    options: dict[str, Any] = {"task_id": f"{stage.function}_{spec.pipeline_class.pipeline_name}"}
+    options: dict[str, Any] = {
+        "task_id": f"{stage.function}_{spec.pipeline_class.pipeline_name}",
+        "map_index_template": LABEL,
+    }
     if stage.per_shard:
         options |= {"map_index_template": _SHARD_LABEL, "max_active_tis_per_dagrun": spec.parallel_shards}
         if spec.settings.pool:
@@ -36,15 +40,34 @@ def _stage_task(spec: PipelineSpec, stage: Stage) -> Any:
     return task(show_return_value_in_logs=False, **options)(execute)
 
 
+def _why_not_to_publish(asset: Asset, summary: Summary) -> str | None:
+    """Airflow's own record says what this run has announced before, if its tasks have been cleared."""
+    if not summary["changed"]:
+        return "the output is as it was"
+    context = get_current_context()
+    events = context["inlet_events"][asset].after(context["dag_run"].run_after.isoformat())
+    run = context["dag"].dag_id, context["run_id"]
+    own = [each.extra or {} for each in events if (each.source_dag_id, each.source_run_id) == run]
+    return (
+        "this run has announced its output already"
+        if own and own[-1].get("edition") == summary.get("edition")
+        else None
+    )
+
+
 def _publish_task(name: str) -> Any:
     asset = Asset(f"linked_{name}")
 
     # A task of its own, because one that succeeds always announces its outlets.
-    @task(task_id=f"publish_{name}", outlets=[asset])
+    @task(task_id=f"publish_{name}", inlets=[asset], outlets=[asset], map_index_template=LABEL)
     def publish(summary: Summary) -> None:
-        if not summary["changed"]:
-            raise AirflowSkipException("The output is as it was, so there is nothing to announce")
-        get_current_context()["outlet_events"][asset].extra = {k: v for k, v in summary.items() if k != "changed"}
+        """Updates the Asset. It is skipped if the output is as it was, or if this run has announced it already."""
+        if reason := _why_not_to_publish(asset, summary):
+            tell(message := f"Nothing to announce: {reason}")
+            raise AirflowSkipException(message)
+        get_current_context()["outlet_events"][asset].extra = {
+            key: value for key, value in summary.items() if key != "changed"
+        }
 
     return publish
 
@@ -88,13 +111,13 @@ def schedule_options(schedule: Any) -> dict[str, Any]:
 
 def _link_dag(pipeline_class: type[DataPipeline], configparam: Config, kwargs: dict[str, Any]) -> DAG:
     pipeline_class.check_definition()
-    name = pipeline_class.pipeline_name
-    text = inspect.cleandoc(pipeline_class.__doc__ or f"Links the tables of {name}.")
+    settings = PipelineSpec(pipeline_class, configparam, kwargs).settings
+    with_examples = has_examples(pipeline_class) and not (settings.input or settings.graph)
     with DAG(
         dag_id_of(pipeline_class),
-        description=" ".join(text.partition("\n\n")[0].split()),
-        doc_md=text + "\n",  # Text that ends in ".md" would be taken for a file's name.
-        params=link_params(PipelineSpec(pipeline_class, configparam, kwargs).settings),
+        description=" ".join(introduction(pipeline_class).partition("\n\n")[0].split()),
+        doc_md=dag_page(pipeline_class, settings, with_examples),
+        params=link_params(settings, with_examples),
         tags={"alligator"},
         auto_register=False,
         **schedule_options(pipeline_class.schedule),

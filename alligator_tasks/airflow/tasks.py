@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +11,15 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import conf, get_current_context
 from airflow.sdk.exceptions import AirflowFailException
 
+from alligator_tasks.airflow import NOTE_KEY
 from alligator_tasks.airflow.connections import refuse_other_databases, sql_database, storage_options, with_credentials
+from alligator_tasks.airflow.first_run import asking_for_what_is_missing, use_examples
 from alligator_tasks.airflow.form import triggered_settings
+from alligator_tasks.airflow.pages import plain, result_label, result_lines
+from alligator_tasks.airflow.wording import in_form_words, logging_in_form_words
 from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.running.stages import STAGES, Stage, Summary
 from alligator_tasks.settings import NAMES, Settings
 from alligator_tasks.tables.locations import is_local
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 Config = Settings | Mapping[str, Any] | None
+LABEL = "{{ told | default('') | truncate(240, true) }}"  # Cut to the width of Airflow's column.
 
 
 @dataclass(frozen=True)
@@ -58,24 +64,40 @@ class PipelineSpec:
         return pipeline
 
 
+def tell(label: str, note: Iterable[str] = ()) -> None:
+    """On the run's page. The label appears at once in the task's row, if the task has LABEL as its template.
+
+    The note's lines are Markdown. A task cannot write them itself, so our plugin does when the run ends.
+    """
+    context: Any = get_current_context()
+    context["told"] = printable(label)
+    if lines := list(note):
+        context["ti"].xcom_push(NOTE_KEY, lines)
+
+
 @contextmanager
-def failing_clearly() -> Iterator[None]:
-    """Puts our one line above Airflow's traceback, and ends the retries if they cannot help."""
+def failing_clearly(reworded: Callable[[str], str] = str) -> Iterator[None]:
+    """Puts our one line above Airflow's traceback and on the run's page, and ends the retries if they cannot help."""
     try:
         yield
     except AlligatorError as error:
-        log.error("%s", error)
+        log.error("%s", message := reworded(str(error)))
+        tell(message, [f"**Failed:** {plain(message)}"])
         if error.transient:
             raise
-        raise AirflowFailException(str(error)) from None
+        raise AirflowFailException(message) from None
 
 
-def _require_shared_database(settings: Settings) -> None:
+def _remote_executors() -> list[str]:
     executors = [each.strip().rpartition(".")[2].rpartition(":")[2] for each in conf.getlist("core", "executor") or []]
     # A Kubernetes pod is told that its own executor is the local one.
     if os.environ.get("AIRFLOW_IS_K8S_EXECUTOR_POD"):
         executors.append("KubernetesExecutor")
-    if not settings.mongo_uri and (remote := [each for each in executors if each != "LocalExecutor"]):
+    return [each for each in executors if each != "LocalExecutor"]
+
+
+def _require_shared_database(settings: Settings) -> None:
+    if not settings.mongo_uri and (remote := _remote_executors()):
         raise SettingsError(
             f"Under {remote[0]}, each worker would keep a database of its own. Give them one MongoDB: "
             f'add the Airflow Connection "{settings.mongo_conn_id}", or set ALLIGATOR_MONGO_URI on every worker'
@@ -93,7 +115,8 @@ def _require_writable_output(pipeline: DataPipeline) -> None:
 
 def _shards(run: "Run", stage: Stage, manual: bool) -> list[Summary]:
     _require_writable_output(run.pipeline)
-    summary = stage(run)
+    with asking_for_what_is_missing(run.pipeline, manual):
+        summary = stage(run)
     if not summary["tables"]:
         if failures := list(run.plan.failures.values()):
             others = f" (and {len(failures) - 1} more; no table could be read)" if len(failures) > 1 else ""
@@ -103,20 +126,31 @@ def _shards(run: "Run", stage: Stage, manual: bool) -> list[Summary]:
     return [each | {"of": len(summary["shards"])} for each in summary["shards"]]
 
 
+def _conclude(run: "Run", summary: Summary) -> Summary:
+    """`edition` tells this output from another that the same run may write after its tasks are cleared."""
+    from alligator_tasks.store.packing import digest
+
+    names = sorted(each.table_name for each in run.store.tables.by_version(run.plan.tables.values()).values())
+    tell(result_label(summary), result_lines(summary, run.dataset, names, run.settings.review_url))
+    return summary | {"changed": run.is_news() or bool(summary["written"]), "edition": digest(run.plan.tables)}
+
+
 def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None) -> Summary | list[Summary]:
     """The first stage gives the shards to map over; the others give their summaries."""
     from alligator_tasks.running.run import open_run
 
     context = get_current_context()
     dag, group = context["dag"], context["ti"].task_id.rpartition(f".{stage.name}.")[0]
-    with failing_clearly():
+    manual = context["dag_run"].run_type == "manual"
+    with logging_in_form_words(), failing_clearly(in_form_words):
         triggered = triggered_settings(context["params"], [*dag.params, *context["task"].params])
         pipeline = spec.build(triggered, shard["of"] if shard else 1)
         _require_shared_database(pipeline.settings)
+        # The examples' index is built on one worker's disk.
+        if manual and not _remote_executors() and use_examples(pipeline):
+            log.info('With no "Input" and no "Graph", this run links the bundled examples')
         with open_run(f"{dag.dag_id}:{context['run_id']}:{group}", pipeline) as run:
             if stage is STAGES[0]:
-                return _shards(run, stage, manual=context["dag_run"].run_type == "manual")
+                return _shards(run, stage, manual)
             summary = stage(run, shard["index"]) if shard else stage(run)
-            if stage is STAGES[-1]:
-                summary["changed"] = run.is_news() or bool(summary["written"])
-            return summary
+            return _conclude(run, summary) if stage is STAGES[-1] else summary

@@ -36,7 +36,7 @@ class Declared:
         None,
         SOURCES,
         FORM,
-        "Files, folders, storage URLs, [SQL tables](sql.md) or `stored:DATASET/TABLE`. Unset: a folder under `data`.",
+        "Files, folders, storage URLs, [SQL tables](sql.md) or `stored:DATASET/TABLE`. Unset: the pipeline's folder.",
     )
     output: str | None = MAIN(
         None,
@@ -98,7 +98,7 @@ class Declared:
 
     encoding: str | None = READING(None, SOURCES, API, "Of text files, such as `cp1252`. Unset: detected.")
     delimiter: kinds.Delimiter | None = READING(
-        None, SOURCES, API, "Of text files: a character, or `tab`. Unset: detected."
+        None, SOURCES, API, "Of text files: a character, or a word such as `tab`. Unset: detected."
     )
     header_row: kinds.HeaderRow | None = READING(
         None, SOURCES, API, "The row with the headers, counted from 1, or 0 for none. Unset: detected."

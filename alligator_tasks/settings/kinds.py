@@ -12,7 +12,14 @@ Index = Annotated[int, Meta(ge=0)]
 Languages = Annotated[str, Meta(pattern=r"^[a-z-]+(?:, ?[a-z-]+)*\Z", description="codes such as de,en")]
 PropertyId = Annotated[str, Meta(pattern=r"^P[1-9]\d*\Z", description="the id of a property, such as P1")]
 Ids = str | list[str]
-Delimiter = Annotated[str, Meta(pattern=r'^(?:[^"\r\n]|tab|\\t)\Z', description="one character, or the word tab")]
+DELIMITERS = {"comma": ",", "semicolon": ";", "pipe": "|", "space": " ", "tab": "\t", "\\t": "\t"}  # By name.
+Delimiter = Annotated[
+    str,
+    Meta(
+        pattern=r'^(?:[^"\r\n]|comma|semicolon|pipe|space|tab|\\t)\Z',
+        description="one character, or one of the words comma, semicolon, pipe, space and tab",
+    ),
+]
 HeaderRow = Annotated[int, Meta(ge=0, le=1000)]
 
 

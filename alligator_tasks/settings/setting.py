@@ -15,6 +15,9 @@ from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings.passwords import without_passwords
 
 _MARKDOWN_LINK = re.compile(r"\[([^]]+)]\([^)]+\)")
+_JSON_EXAMPLE = re.compile(r"`([{\[][^`]*)`")
+_KINDS = {"integer": "a whole number", "number": "a number", "boolean": "true or false"}
+LIMITS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to"}
 
 
 class Changes(Enum):
@@ -72,32 +75,68 @@ class Setting:
         """Whether text that is given for it is JSON."""
         return self.schema["type"] in (["object"], ["array"])
 
-    def explain(self, default: Any) -> str:
+    @property
+    def label(self) -> str:
+        """In a form."""
+        return self.title or self.name.replace("_", " ").capitalize()
+
+    @property
+    def wanted(self) -> str:
+        """What a right value is, in words. The example for JSON is the one in the help."""
+        schema, kind = self.schema, self.schema["type"][0]
+        if "description" in schema:
+            return str(schema["description"])
+        if "enum" in schema:
+            return f"one of {', '.join(schema['enum'])}"
+        if self.is_json:
+            return f"JSON such as {example[1]}" if (example := _JSON_EXAMPLE.search(self.help)) else "JSON"
+        limits = [f"{word} {schema[key]}" for key, word in LIMITS.items() if key in schema]
+        return " ".join([_KINDS.get(kind, "text"), *limits]) + " up" * ("minimum" in schema and len(limits) == 1)
+
+    def explain(self, default: Any, as_code: bool = False) -> str:
         """The help for outside the manual, where its links lead nowhere."""
-        shown = default is not False and isinstance(default, int | float | str)
-        return _MARKDOWN_LINK.sub(r"\1", self.help) + (
-            f" Default: {as_text(without_passwords(default))}" if shown else ""
-        )
+        text = _MARKDOWN_LINK.sub(r"\1", self.help)
+        if default is False or not isinstance(default, int | float | str):
+            return text
+        shown = as_text(without_passwords(default))
+        return f"{text} Default: " + (f"`{shown}`" if as_code and isinstance(default, str) else shown)
+
+    def _decoded(self, value: Any) -> Any:
+        if self.is_json and isinstance(value, str):
+            is_bare_list = self.schema["type"] == ["array"] and not value.lstrip().startswith("[")
+            return json.loads(f"[{value}]" if is_bare_list else value)
+        if self.is_json:  # Through JSON, so that column indices may be given as integers.
+            return json.loads(json.dumps(msgspec.to_builtins(value)))
+        if isinstance(value, os.PathLike):
+            return str(value)
+        return list(map(str, value)) if self.name == "input" and isinstance(value, list | tuple) else value
 
     def convert(self, value: Any) -> Any:
         """Its value from text, JSON or a Python object."""
         try:
-            if self.is_json:
-                # Through JSON either way, so that column indices may be given as integers.
-                value = json.loads(value if isinstance(value, str) else json.dumps(msgspec.to_builtins(value)))
-            elif isinstance(value, os.PathLike):
-                value = str(value)
-            elif self.name == "input" and isinstance(value, list | tuple):
-                value = list(map(str, value))
-            return msgspec.convert(value, self.kind, strict=False)
-        except json.JSONDecodeError as error:
-            raise SettingsError(f"{self.name} is not valid JSON: {error}") from None
+            return msgspec.convert(self._decoded(value), self.kind, strict=False)
+        except json.JSONDecodeError:
+            why = ", which is not valid JSON"
         except (msgspec.ValidationError, TypeError) as error:
-            shown = "that" if self.reach is Reach.SECRET else str(without_passwords(value))[:200]
-            why = f"; give {self.schema['description']}" if "description" in self.schema else f": {error}"
-            if "enum" in self.schema:
-                why = f"; choose one of {', '.join(self.schema['enum'])}"
-            raise SettingsError(f"{self.name} cannot be {shown}{why}") from None
+            why = _where(str(error)) if self.is_json else ""
+        shown = without_passwords(value)
+        text = (
+            json.dumps(shown, ensure_ascii=False, default=str, skipkeys=True)
+            if isinstance(shown, dict | list)
+            else str(shown)
+        )
+        raise SettingsError(
+            f"{self.name} cannot be {'that' if self.reach is Reach.SECRET else text[:200]}{why}; give {self.wanted}"
+        )
+
+
+def _where(error: str) -> str:
+    """The place in a JSON value that msgspec objects to."""
+    if unknown := re.search(r"unknown field `(.*?)`", error):
+        return f', as the key "{unknown[1]}" does not belong there'
+    return (
+        f", as {place[1].replace('[...]', '')} has a wrong value" if (place := re.search(r"`\$\.(.*)`$", error)) else ""
+    )
 
 
 def as_text(value: Any) -> str:

@@ -102,4 +102,5 @@ def write_output(run: Run) -> Summary:
         "rows_linked": sum(table.rows_to_link for table in tables.values() if table.version in plan.pending),
         **{name: sum(getattr(each, name) for each in outcomes) for name in ("matched", "suggested", "not_found")},
         "output": place,
+        "file": f"{place}/{files[0].name}" if files and len(tables) == 1 else None,
     }

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.settings.kinds import DELIMITERS
 from alligator_tasks.tables.encodings import encoding_of
 from alligator_tasks.tables.headers import Sheet
 from alligator_tasks.tables.layout import lay_out
@@ -152,7 +153,7 @@ def open_delimited(path: Path, options: ReadOptions) -> Reading:
     while sample and not sample[0].strip():
         del sample[0]
     _refuse_other_kinds(path.name, sample)
-    given = "\t" if options.delimiter in ("tab", "\\t") else options.delimiter
+    given = DELIMITERS.get(options.delimiter or "", options.delimiter)
     delimiter = given or (hint[1] if hint else _delimiter(path.name, sample))
     spaced = delimiter != " " and _is_spaced(sample, delimiter)
     notes = {"encoding": encoding} if encoding != "utf-8" else {}

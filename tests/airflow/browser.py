@@ -5,6 +5,8 @@ from urllib.parse import unquote
 
 from playwright.sync_api import sync_playwright
 
+from alligator_tasks.settings import SETTINGS
+from alligator_tasks.settings.declared import MAIN
 from tests.airflow.client import PATIENCE, DagRun
 from tests.faults.mongod import require
 
@@ -27,15 +29,25 @@ def logged_in(airflow, dag_id):
         browser.close()
 
 
-def trigger_from_form(page, airflow, dag_id, **fields):
-    """Fills in the form, and waits until the run's page shows how it ended."""
+def submit_form(page, **fields):
+    """Opens the trigger form, fills it in, and returns it."""
     page.get_by_role("button", name="Trigger Dag").click()
     form = page.get_by_role("dialog")
     for name, value in fields.items():
-        if name == "target_columns":
-            form.get_by_role("button", name="Hints", exact=True).click()
-        form.locator(f"#element_{name}").fill(str(value))
-        form.locator(f"#element_{name}").blur()
+        if (section := SETTINGS[name].group) is not MAIN:
+            button = form.get_by_role("button", name=section.title, exact=True)
+            if button.get_attribute("aria-expanded") != "true":
+                button.click()
+        field = form.locator(f"[name=element_{name}]")
+        field.fill(str(value))
+        field.blur()
     form.get_by_role("button", name="Trigger", exact=True).click()
+    return form
+
+
+def trigger_from_form(page, airflow, dag_id, **fields):
+    """Returns once the run's page is shown."""
+    page.goto(f"{airflow.url}/dags/{dag_id}")
+    submit_form(page, **fields)
     page.wait_for_url(f"**/dags/{dag_id}/runs/*")
     return DagRun(airflow, dag_id, unquote(page.url.rstrip("/").rpartition("/")[2]))

@@ -82,6 +82,9 @@ class DagRun:
         (only,) = self.tasks(name)
         return only
 
+    def note(self):
+        return self.airflow.get(self.path)["note"]
+
     def summary(self, name="write_output"):
         path = f"{self.path}/taskInstances/{self.task(name)['task_id']}/xcomEntries/return_value"
         return self.airflow.get(path)["value"]

@@ -43,6 +43,7 @@ def test_workers_without_a_common_database_are_refused(cluster, folder, example_
     assert (run.task("onboard")["state"], run.task("onboard")["try_number"]) == ("failed", 1)
     (log,) = folder.glob(f"*/logs/*/run_id={run.id}/*/*.log")
     assert "Under CeleryExecutor, each worker would keep a database of its own" in log.read_text()
+    assert run.note().startswith("**Failed:** Under CeleryExecutor")
     assert list(folder.glob("*/alligator")) == []
 
 

@@ -98,12 +98,15 @@ def test_form_is_typed_titled_and_explained(parsed):
     (films,) = get_pipeline_classes(["films"])
     threshold = parsed["dags"]["link_films"]["params"]["match_threshold"]
     assert threshold["description_md"].endswith(f"Default: {films.match_threshold}")
-    assert (threshold["minimum"], threshold["maximum"], threshold["section"]) == (0, 1, "Matching")
+    assert (threshold["allOf"][0]["maximum"], threshold["section"]) == (1, "Matching")
+    # Airflow stars a field that cannot be null.
+    assert all("null" in field["type"] for field in parsed["dags"]["link_tables"]["params"].values())
 
 
 def test_dag_has_its_pipelines_docstring_and_schedule(parsed):
     inbox, follower = parsed["dags"]["link_inbox"], parsed["dags"]["link_follower"]
-    assert (inbox["doc"].strip(), inbox["schedule"]) == ("Whatever arrives in the inbox.", "* * * * *")
+    assert (inbox["doc"].partition("\n")[0], inbox["schedule"]) == ("Whatever arrives in the inbox.", "* * * * *")
+    assert all(words in inbox["doc"] for words in ("/data/inbox", "/output/inbox", "the Asset `linked_inbox`"))
     assert "linked_inbox" in follower["schedule"]
     assert parsed["dags"]["link_tables"]["schedule"] == "None"
 

@@ -80,6 +80,7 @@ def assert_failed_at_once(run, cause):
     (failed,) = (each for each in run.tasks() if each["state"] == "failed")
     assert failed["try_number"] == 1
     assert re.search(cause, run.log(failed))
+    assert re.search(cause, run.note().replace("\\", ""))
 
 
 def test_it_listens_on_loopback_only_and_keeps_to_its_own_files(site):
@@ -120,11 +121,14 @@ def test_wrong_values_fail_at_once_with_what_to_change(airflow, films, tmp_path)
     cases = [
         ({"input": films, "grpah": "x"}, "cannot set grpah; did you mean graph"),
         ({"input": films, "target_columns": {"NE": {"Directr": "PERSON"}}}, 'has no column "Directr"'),
-        ({"input": films, "column_types": '{"Title": '}, "column_types is not valid JSON"),
+        (
+            {"input": films, "column_types": '{"Title": '},
+            '"Column types" cannot be .* not valid JSON; give JSON such as',
+        ),
         ({"input": films, "graph": tmp_path}, "is not a graph index"),
         ({"input": tmp_path / "flims.csv"}, r"flims\.csv.* does not exist"),
         ({"input": tmp_path / "empty"}, "There is no table in"),
-        ({"input": films, "output": films / "out"}, r"output cannot be .*films\.csv is not a folder"),
+        ({"input": films, "output": films / "out"}, r'"Output" cannot be .*films\.csv is not a folder'),
     ]
     runs = [airflow.trigger("link_tables", **{"output": tmp_path / "output"} | conf) for conf, _ in cases]
     for run, (_, cause) in zip(runs, cases, strict=True):
@@ -154,6 +158,7 @@ def test_every_stage_killed_once_then_tasks_cleared(airflow, films, example_inde
     run.clear("fetch_shard").succeeds()
     assert run.task("write_output")["try_number"] == 3
     assert contents(output) == first
+    assert (run.task("publish")["state"], len(airflow.events("linked_fragile"))) == ("skipped", 1)
 
     write_rows(films, read_rows(films)[:10])
     link(airflow, films, output).succeeds()

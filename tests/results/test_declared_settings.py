@@ -76,10 +76,9 @@ def test_adding_a_setting_touches_one_file(tmp_path, example_index, store):
     assert re.search(r"Matching:\n(.+\n)+  --patience NUMBER +Waits for 5% more. Default: 0.25\n", done.stdout)
     assert found["field"] == {
         "type": ["number", "null"],
-        "minimum": 0,
-        "maximum": 1,
+        "allOf": [{"minimum": 0, "maximum": 1, "description": "Patience must be a number from 0 to 1"}],
         "title": "Patience",
-        "description_md": "Waits for 5% more. Default: 0.25",
+        "description_md": "A number from 0 to 1. Waits for 5% more. Default: 0.25",
         "section": "Matching",
     }
     assert found["triggered"] == 1
@@ -117,7 +116,7 @@ def test_no_secret_is_offered_stored_or_shown():
     settings = load_settings(dict.fromkeys(SECRETS, "hunter2") | {"graph": "wikidata"})
     assert "hunter2" not in f"{settings} {settings.answer_settings()}"
     for name in SECRETS:
-        with pytest.raises(SettingsError, match=f"{name} cannot be that: Expected") as refusal:
+        with pytest.raises(SettingsError, match=f"{name} cannot be that; give text") as refusal:
             convert(name, ["hunter2"])
         assert "hunter2" not in str(refusal.value)
 
@@ -146,7 +145,7 @@ def test_the_range_that_is_shown_is_the_one_that_is_enforced(setting, number):
     if setting.schema["minimum"] <= number <= setting.schema["maximum"]:
         assert setting.convert(str(number)) == number
     else:
-        with pytest.raises(SettingsError, match=f"{setting.name} cannot be {number}: Expected"):
+        with pytest.raises(SettingsError, match=f"{setting.name} cannot be {number}; give a .*number from"):
             setting.convert(str(number))
 
 

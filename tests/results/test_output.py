@@ -249,5 +249,5 @@ def test_a_dataframe_keeps_its_types_and_links_like_its_file(link_files, example
 
 
 def test_a_wrong_format_lists_the_choices(link_files):
-    with pytest.raises(SettingsError, match="choose one of csv, parquet, xlsx"):
+    with pytest.raises(SettingsError, match="give one of csv, parquet, xlsx"):
         link_files(FILMS, output_format="xls")

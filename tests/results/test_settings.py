@@ -6,7 +6,7 @@ from alligator_tasks import DataPipeline, Settings, link
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.pipeline import TableHead
-from alligator_tasks.settings import load_settings
+from alligator_tasks.settings import SETTINGS, load_settings
 from scripts.settings_page import PAGE, page
 from tests.support.files import EXAMPLES
 
@@ -32,14 +32,34 @@ def test_options_override_the_pipeline_which_overrides_the_environment(monkeypat
         ({"delimeter": ";"}, "did you mean delimiter"),
         ({"delimiter": ";;"}, "delimiter cannot be ;;; give one character"),
         ({"wikidata_languages": "de;en"}, "cannot be de;en; give codes such as de,en"),
-        ({"target_columns": {"NE": 1}}, "Expected `object`, got `int` - at `\\$.NE`"),
-        ({"rdf": "xml"}, "choose one of nt, ttl"),
+        ({"target_columns": {"NE": 1}}, "as NE has a wrong value; give JSON such as"),
+        (
+            {"target_columns": '{"Title": "OTHER"}'},
+            'key "Title" does not belong there; give JSON such as {"NE": {"Title"',
+        ),
+        ({"target_rows": "first"}, r"cannot be first, which is not valid JSON; give JSON such as \[0, 5\]"),
+        ({"match_threshold": "95"}, "cannot be 95; give a number from 0 to 1$"),
+        ({"cache_max_bytes": "1.5"}, "give a whole number from 1 up$"),
+        ({"force": "maybe"}, "give true or false"),
+        ({"rdf": "xml"}, "give one of nt, ttl"),
         ({"add_columns": "{Title"}, "not valid JSON"),
     ],
 )
 def test_a_wrong_setting_is_named(given, message):
     with pytest.raises(SettingsError, match=message):
         load_settings(given)
+
+
+@pytest.mark.parametrize("setting", [each for each in SETTINGS.values() if each.is_json], ids=lambda each: each.name)
+def test_the_example_in_a_refusal_is_a_right_value(setting):
+    assert setting.convert(setting.wanted.removeprefix("JSON such as "))
+
+
+def test_rows_and_delimiters_may_be_typed_as_people_say_them(example_index, tmp_path):
+    (path := tmp_path / "films.csv").write_text("Title;Year\nTitanic;1997\nDune;1984\nPsycho;1960\n")
+    table = link(path, example_index, delimiter="semicolon", target_rows="0, 2").table
+    assert list(table["Title_match"]) == [True, False, True]
+    assert next(iter(link(path, example_index, delimiter="comma").table)) == "Title;Year"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,11 @@ from alligator_tasks.running.local import local_run, run_stages
 from tests.support.databases import Postgres, Sqlite
 
 
+def pytest_itemcollected(item):
+    if "postgresql" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def sqlite(tmp_path):
     return Sqlite(tmp_path / "user's data.db")
@@ -24,7 +29,7 @@ def postgresql(_shared_postgresql):
     return _shared_postgresql
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def db(request):
     return request.getfixturevalue(request.param)
 

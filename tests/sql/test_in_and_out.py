@@ -273,7 +273,6 @@ def test_rows_are_streamed(db):
         tracemalloc.stop()
 
 
-@pytest.mark.slow
 def test_no_password_is_printed_written_or_stored(postgresql, example_index, tmp_path):
     good, home = postgresql.with_films().url("films"), tmp_path / "home"
     typed = good.replace(quote(PASSWORD, safe=""), PASSWORD)

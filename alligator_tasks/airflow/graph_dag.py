@@ -43,7 +43,8 @@ Live Wikidata needs your e-mail address in the workers' variable `ALLIGATOR_WIKI
 """
 _TEXT = {"type": ["string", "null"]}
 _LINES = {"type": ["array", "null"], "items": {"type": "string"}}
-_SHARE = {"type": "number", "minimum": 0, "maximum": 1}
+# Under allOf, the server refuses a number that the form would otherwise move into the range.
+_SHARE = {"type": "number", "allOf": [{"minimum": 0, "maximum": 1}]}
 _IDS = {"type": ["object", "null"], "additionalProperties": {"type": "string"}}
 _WIKIBASE = {"wikidata_type_property": "Type property", "wikidata_subclass_property": "Subclass property"}
 # By section and name: default, schema, title and help.
@@ -106,6 +107,7 @@ def _build(params: dict[str, Any]) -> dict[str, Any]:
     from alligator_tasks.graphs.building.selection import Selection
     from alligator_tasks.graphs.building.validation import Expectations, validate_build
 
+    params = {name: _trimmed(value) for name, value in params.items()}
     if not (params["sources"] and params["output"]):
         raise SettingsError("Give both sources and output: what to index, and the index folder")
     if "://" in params["output"]:
@@ -160,7 +162,7 @@ def create_graph_dag(name: str = "graph", schedule: Any = None, **defaults: Any)
             params = get_current_context()["params"]
             with failing_clearly():
                 refuse_unknown(params, list(dag.params))
-                return _build({name: _trimmed(value) for name, value in params.items()})
+                return _build(dict(params))
 
         # A task of its own, because one that succeeds always announces its outlets.
         @task(inlets=[asset], outlets=[asset])

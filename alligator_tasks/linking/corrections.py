@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 
 import msgspec
@@ -12,6 +12,9 @@ from alligator_tasks.linking.forms import LONGEST_CELL
 from alligator_tasks.linking.lists import members, questions
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
+
+# The places of corrections, by the columns of their conditions and then by the cells that these ask for.
+_Rules = dict[tuple[int, ...], dict[tuple[str, ...], list[int]]]
 
 
 class Correction(msgspec.Struct, frozen=True):
@@ -48,7 +51,7 @@ def _possible_members(cell: str) -> set[str]:
     return set(map(plain, chain(runs, *splits))) - {plain(cell)}
 
 
-def _condition(text: str) -> str:
+def as_condition(text: str) -> str:
     """pandas writes 1953 as 1953.0 in a column that has blanks, as a column of conditions does."""
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text := plain(text))) else text
 
@@ -67,26 +70,29 @@ class Corrector:
             places[plain(name)].append(index)
         named = condition_columns(header)
         self.used: set[int] = set()  # The places, among the corrections, of those that have fitted a cell.
-        self._rules: dict[int, dict[str, list[tuple[list[tuple[int, str]], str, int]]]] = {}
-        for place, each in sorted(enumerate(corrections), key=lambda listed: len(listed[1].where)):
+        self._corrections = list(corrections)
+        self._rules: dict[int, dict[str, _Rules]] = {}
+        for place, each in enumerate(self._corrections):
             columns = places[plain(each.column)][each.occurrence :]
             if (
                 columns
                 and (wanted is None or columns[0] in wanted)
                 and all(plain(name) in named for name in each.where)
             ):
-                conditions = [(named[plain(name)], _condition(value)) for name, value in each.where.items()]
-                rules = self._rules.setdefault(columns[0], {}).setdefault(plain(each.value), [])
-                rules.append((conditions, each.id, place))
+                rules = self._rules.setdefault(columns[0], {}).setdefault(plain(each.value), {})
+                by_cells = rules.setdefault(tuple(named[plain(name)] for name in each.where), {})
+                by_cells.setdefault(tuple(map(as_condition, each.where.values())), []).append(place)
+
+    def fitting(self, column: int, text: str, row: Sequence[str]) -> Iterator[int]:
+        """The places of the corrections that fit a cell or a member with that plain text."""
+        for columns, by_cells in self._rules.get(column, {}).get(text, {}).items():
+            yield from by_cells.get(tuple(as_condition(row[index]) for index in columns), ())
 
     def decision(self, column: int, text: str, row: Sequence[str]) -> str | None:
-        """Of a cell or a member with that plain text."""
-        decision = None
-        for conditions, entity_id, place in self._rules.get(column, {}).get(text, ()):
-            if all(_condition(row[index]) == value for index, value in conditions):
-                decision = entity_id
-                self.used.add(place)
-        return decision
+        if not (places := list(self.fitting(column, text, row))):
+            return None
+        self.used.update(places)
+        return self._corrections[max(places, key=lambda at: (len(self._corrections[at].where), at))].id
 
     def decisions(self, first: int, rows: Sequence[Sequence[str]]) -> dict[tuple[int, int], str]:
         """By row and column."""

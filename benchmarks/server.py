@@ -30,6 +30,7 @@ Rows = Sequence[Sequence[str]]
 DATASET = f"benchmark-{uuid.uuid4().hex[:8]}"
 PEOPLE = {"NE": {"0": "PERSON", "2": "LOCATION", "3": "LOCATION", "4": "LOCATION"}, "LIT": {"1": "DATETIME"}}
 PAGE = 50
+OUTCOMES = ("matched", "suggested", "not_found", "decided")
 
 
 @contextmanager
@@ -77,6 +78,10 @@ class Table:
 
     def get(self, part: str = "", **query: Any) -> httpx.Response:
         return self.api.get(f"/datasets/{DATASET}/tables/{self.name}{part}", params=query).raise_for_status()
+
+    def accept(self, **wanted: Any) -> None:
+        body = {"action": "accept", "filter": wanted}
+        self.api.post(f"/datasets/{DATASET}/tables/{self.name}/decisions/all", json=body).raise_for_status()
 
     def link(self, pause: float = 0.02) -> list[float]:
         """From the upload to the first page of results. Returns how long each look at the status took."""
@@ -126,8 +131,13 @@ def large_table(api: httpx.Client, people: Rows, size: int) -> Iterator[tuple[st
         last.append(timed(table.get, limit=PAGE, cursor=size - PAGE - 1))
     yield f"its first page of {PAGE} rows", spread(first)
     yield "its last page", spread(last)
+    yield "filtering it, the first time", f"{timed(table.get, limit=PAGE, outcome='suggested'):.1f} s"
+    yield "filtering it by outcome", spread([timed(table.get, limit=PAGE, outcome=each) for each in OUTCOMES])
+    yield "finding text in it", spread([timed(table.get, limit=PAGE, text=row[0]) for row in people[1::1000]])
     yield "its queue, the first time", f"{timed(table.get, '/queue'):.1f} s"
     yield "its queue, from then on", spread([timed(table.get, "/queue") for _ in range(9)])
+    yield "accepting all its suggestions", f"{timed(table.accept, outcome='suggested'):.1f} s"
+    yield "filtering it after that", spread([timed(table.get, limit=PAGE, outcome=each) for each in OUTCOMES])
     yield "its download as CSV", f"{timed(table.get, '/download'):.1f} s"
 
 

@@ -1,14 +1,24 @@
 """A person's decisions, as the corrections that store them and as the links that show them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
-from alligator_tasks.linking.corrections import Correction, Corrector, condition_columns, condition_names, plain
+from alligator_tasks.linking.corrections import (
+    Correction,
+    Corrector,
+    as_condition,
+    condition_columns,
+    condition_names,
+    plain,
+)
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.table import Table
 from alligator_tasks.review.queue import ALL, Spot, Value, cell_text, identifying_columns, spot_of
+from alligator_tasks.store.corrections import cells_of
+from alligator_tasks.store.packing import digest
 
 
 def column_named(header: Sequence[str], name: str, occurrence: int = 0) -> int | None:
@@ -40,6 +50,25 @@ def decided_rows(
     return {number: each for number, row in rows.items() if (each := corrector.decision(*value, row)) is not None}
 
 
+def _reaches(
+    header: Sequence[str], corrections: Sequence[Correction], value: Value, rows: Mapping[int, Sequence[str]]
+) -> Iterable[tuple[Correction, set[int]]]:
+    """Each with the rows that it fits, whether or not it wins there."""
+    corrector, reach = Corrector(header, corrections), [set[int]() for _ in corrections]
+    for number, row in rows.items() if corrections else ():
+        for place in corrector.fitting(*value, row):
+            reach[place].add(number)
+    return zip(corrections, reach, strict=True)
+
+
+def equal_rows(rows: Mapping[int, Sequence[str]]) -> list[list[int]]:
+    """In sets that no correction can tell apart, and that therefore share every decision."""
+    sets = defaultdict(list)
+    for number, row in rows.items():
+        sets[tuple(map(as_condition, row))].append(number)
+    return list(sets.values())
+
+
 def _first_conditions(table: Table, value: Value, count: int) -> set[int]:
     """What a decision of so many rows is tied to, whether or not the table has namesakes yet."""
     if not value.text and not table.belonging_to(value.column, "part"):  # Without a name, the row is the mention.
@@ -55,10 +84,10 @@ def _telling_columns(
     """`first`, and as few more columns as tell the rows inside from the rows outside."""
 
     def key(row: Sequence[str], columns: Sequence[int]) -> tuple[str, ...]:
-        return tuple(plain(row[column]) for column in columns)
+        return tuple(as_condition(row[column]) for column in columns)
 
     def mistaken(columns: Sequence[int]) -> list[Sequence[str]]:
-        keys = {key(row, columns) for row in inside}
+        keys = {key(row, columns) for row in inside} if outside else ()
         return [row for row in outside if key(row, columns) in keys]
 
     chosen = sorted(first)
@@ -83,8 +112,7 @@ def corrections_for(
     header, column, targets = table.header, value.column, set(targets)
     first, named = _first_conditions(table, value, len(targets)), condition_columns(header)
     replaced, kept = [], []
-    for each in earlier:
-        reach = decided_rows(header, [each], value, rows).keys()
+    for each, reach in _reaches(header, earlier, value, rows):
         if reach and reach <= targets:
             replaced.append(each)
         elif reach & targets:  # It stays for its other rows, so ours need as many conditions to win.
@@ -102,8 +130,34 @@ def corrections_for(
         for cells in conditions
     ]
     # Rows that are equal throughout share one correction.
-    overwritten = [each for each in kept if msgspec.structs.replace(each, id=entity_id) in added]
-    return added, replaced + overwritten
+    new = set(map(cells_of, added))
+    return added, replaced + [each for each in kept if cells_of(each) in new]
+
+
+def corrections_without(
+    table: Table,
+    value: Value,
+    rows: Mapping[int, Sequence[str]],
+    targets: Collection[int],
+    earlier: Sequence[Correction],
+) -> tuple[list[Correction], list[Correction]]:
+    """As `corrections_for`, but the target rows are left without a decision. The other rows keep theirs."""
+    targets, reaches = set(targets), list(_reaches(table.header, earlier, value, rows))
+    after = [each for each, reach in reaches if reach.isdisjoint(targets)]
+    before, left = (decided_rows(table.header, each, value, rows) for each in (earlier, after))
+    lost = defaultdict(list)
+    for number, entity_id in before.items():
+        if number not in targets and left.get(number) != entity_id:
+            lost[entity_id].append(number)
+    for entity_id, numbers in lost.items():
+        added, replaced = corrections_for(table, value, rows, numbers, entity_id, after)
+        after = _without(after, replaced) + added
+    return _without(after, earlier), _without(earlier, after)
+
+
+def _without(corrections: Iterable[Correction], others: Iterable[Correction]) -> list[Correction]:
+    unwanted = set(map(digest, others))
+    return [each for each in corrections if digest(each) not in unwanted]
 
 
 def with_decisions(links: Links, decisions: Mapping[Spot, Entity | None]) -> Links:

@@ -5,13 +5,16 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from alligator_tasks.errors import ConflictError
+from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.entities import Entity, is_wikibase_id
+from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import may_be_identifiers
 from alligator_tasks.linking.mentions import entity_id_in
 from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
-from alligator_tasks.review.meaning import IdCheck
+from alligator_tasks.review.meaning import IdCheck, name_of
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.store.corrections import Meaning
 from alligator_tasks.store.store import Store
@@ -27,13 +30,35 @@ def _with_types(retriever: Retriever, entities: list[Entity]) -> list[Found]:
     return [Found(entity, {key: names[key] for key in entity.types}) for entity in entities]
 
 
+def _by_id(graph: Graph, text: str) -> list[Entity]:
+    """As it is typed or else, since ids are often typed carelessly, in the other case."""
+    spellings = list(dict.fromkeys(entity_id_in(each) or each for each in (text, text.upper(), text.lower())))
+    found = IdCheck(graph).entities(spellings)
+    return [found[each] for each in spellings if each in found][:1]
+
+
+def _by_name(retriever: Retriever, text: str) -> list[Entity]:
+    """Those that have it for their label, then for an alias or an identifier, then those with a similar name."""
+    (shortlist,) = retriever.lookup.shortlists([Request(text)])
+    (holders,) = retriever.identifiers.holders([text]) if may_be_identifiers([text]) else [[]]
+    # One with neither a type nor a description gives a person nothing to choose it by.
+    namesakes = sorted(
+        shortlist.namesakes, key=lambda e: (fold(name_of(e)) != fold(text), not (e.types or e.description))
+    )
+    # Q1234567 is nothing like Q1234568, though an Audi Q5 is called that.
+    similar = () if is_wikibase_id(text.upper()) else shortlist.hits
+    return [*namesakes, *(each.entity for each in holders), *(hit.entity for hit in similar)]
+
+
+def _is_plainly_an_id(graph: Graph, text: str) -> bool:
+    return graph.profile.wikibase_ids and any(entity_id_in(each, expected=False) for each in (text, text.upper()))
+
+
 def find_entities(retriever: Retriever, text: str) -> list[Entity]:
     """By id, by an identifier such as an airport's code, or by name, allowing for typos."""
-    by_id = IdCheck(retriever.graph).entities([entity_id_in(text) or text.strip()])
-    (shortlist,) = retriever.lookup.shortlists([Request(text)])
-    (holders,) = retriever.identifiers.holders([text]) if may_be_identifiers([text.strip()]) else [[]]
-    coded, named = [each.entity for each in holders], [hit.entity for hit in shortlist.hits]
-    return list({each.id: each for each in (*by_id.values(), *shortlist.namesakes, *coded, *named)}.values())
+    text, graph = text.strip(), retriever.graph
+    named = [] if _is_plainly_an_id(graph, text) else _by_name(retriever, text)
+    return list({each.id: each for each in (*_by_id(graph, text), *named)}.values())
 
 
 class EntitySearch:
@@ -45,6 +70,15 @@ class EntitySearch:
         if not self._settings.graph:
             raise ConflictError(NO_GRAPH)
         return open_retriever(self._settings.graph, self._settings, self._store)
+
+    @property
+    def is_paced(self) -> bool:
+        return bool(self._settings.graph and source_of(self._settings.graph).paced)
+
+    @contextmanager
+    def graph(self) -> Iterator[Graph]:
+        with self._retriever() as retriever:
+            yield retriever.graph
 
     def identity(self) -> str:
         with self._retriever() as retriever:

@@ -61,12 +61,10 @@ class Queue:
     """
 
     def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links]]) -> None:
-        self.applied: dict[Spot, str] = {}  # The decisions that the table was linked with.
         self.spots_of: dict[Value, list[Spot]] = {}  # By the text that a correction calls them.
         identifying = {column: identifying_columns(table, column) for column in table.entity_columns}
         doubts: dict[tuple[Value, str, tuple[str, ...]], dict[int, float]] = defaultdict(dict)
         for rows, links in slices:
-            self.applied |= applied_in(rows, links)
             for link in (each for each in links.cells if each.column in identifying):
                 row, spot, others = rows.cells[link.row - rows.first], spot_of(link), identifying[link.column]
                 self._list(spot, row)
@@ -100,6 +98,6 @@ class Queue:
 
 def applied_in(rows: Rows, links: Links) -> dict[Spot, str]:
     """The decisions that a slice was linked with."""
-    spots = (spot_of(link) for link in links.cells if link.decided)
+    spots = (spot_of(link) for link in links.cells if link.decided) if rows.decided or rows.decided_members else ()
     found = {s: rows.decided_members.get(s[:2], {}).get(s[2]) if s[2] else rows.decided.get(s[:2]) for s in spots}
     return {spot: each for spot, each in found.items() if each is not None}

@@ -13,6 +13,7 @@ from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable
 
 _REMEMBERED = 10_000
+_NEARBY = 100  # Entities, among which landmarks are chosen.
 
 
 class Validity:
@@ -37,6 +38,14 @@ class Validity:
             return True
         return each.meaning.graph == self._graph and bool(each.meaning.name or not each.correction.id)
 
+    def is_at_hand(self) -> bool:
+        """Whether the server's graph may speak for the table's."""
+        return self._is_kin(self._search.identity_if_any())
+
+    def judge(self, kept: Sequence[Kept]) -> str | None:
+        """The identity of the graph on which it depends which of them hold, if it depends on one."""
+        return None if all(map(self._is_its_own, kept)) else self._search.identity_if_any()
+
     def holding(self, kept: Sequence[Kept]) -> list[Kept]:
         """Those that hold in the table's graph."""
         others = [each for each in kept if not self._is_its_own(each)]
@@ -48,21 +57,23 @@ class Validity:
             self._verdicts |= {key: each is None for key, each in zip(new, objections, strict=True)}
         return [each for each in kept if self._is_its_own(each) or self._verdicts[digest(identity, each)]]
 
-    def meanings(self, corrections: Sequence[Correction], candidates: Sequence[Entity]) -> list[Meaning]:
+    def meanings(self, corrections: Sequence[Correction], candidates: Callable[[], list[Entity]]) -> list[Meaning]:
         """An id among the cells' candidates means that candidate. Any other came from the server's graph."""
-        identity, offered = self._search.identity_if_any(), {each.id: each for each in candidates}
-        if identity == self._graph:
+        identity = self._search.identity_if_any()
+        if identity == self._graph and not self._search.is_paced:  # There, each question costs seconds.
             return self._search.meanings(corrections)
-        own = [each for each in corrections if each.id in offered or not (each.id or self._is_kin(identity))]
-        others = [each for each in corrections if each not in own]
-        asked = iter(self._search.meanings(others))
-        nearby = [*candidates, *self._linked()]
+        offered = {each.id: each for each in candidates()}
+        knows_none = identity != self._graph and self._is_kin(identity)
+        own = {*offered} if knows_none else {*offered, ""}
+        asked = iter(self._search.meanings([each for each in corrections if each.id not in own]))
+        nearby = [*offered.values(), *self._linked()][:_NEARBY]
         return [
-            as_shown(self._graph, offered.get(each.id), nearby) if each in own else next(asked) for each in corrections
+            as_shown(self._graph, offered.get(each.id), nearby) if each.id in own else next(asked)
+            for each in corrections
         ]
 
     def _load(self, ids: list[str]) -> list[Found | None]:
-        found = self._search.entities(ids) if self._is_kin(self._search.identity_if_any()) else {}
+        found = self._search.entities(ids) if self.is_at_hand() else {}
         return [found.get(each) for each in ids]
 
     def entities(self, ids: Iterable[str], kept: Sequence[Kept]) -> dict[str, Found]:

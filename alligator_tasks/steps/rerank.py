@@ -10,6 +10,7 @@ from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
 from alligator_tasks.ranking.direct import rule_of
+from alligator_tasks.review.reopening import keep_candidates
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
@@ -94,6 +95,7 @@ def rerank(run: Run) -> Summary:
     tables = [table for table in run.store.tables.by_version(run.plan.pending).values() if table.status != "DONE"]
     for table in (table for table in tables if table.increment):
         complete(run.store, table)
+    keep_candidates(run.store, tables)
     for start in range(0, len(tables), _TABLES_AT_ONCE):
         run.store.tables.save_outcomes(_outcomes(run, tables[start : start + _TABLES_AT_ONCE]))
     run.store.work.drop_all(run.plan)

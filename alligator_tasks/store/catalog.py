@@ -106,6 +106,8 @@ class Catalog:
         self._work.forget(names.union(*({path.name, path.stem} for path in paths)), keys)
         for job in waiting:
             self._jobs.remove(job)
+        for name in {job.table_name for job in waiting} | {e["table_name"] for e in versions if e["origin"] == UPLOAD}:
+            self._jobs.forget_upload(dataset, name)
         self._tables.delete(keys)
         self._db.corrections.delete(query)
         if table is None:

@@ -1,5 +1,6 @@
 """Stored corrections, by dataset and table name, each with what it meant in the graph that it was made for."""
 
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -73,7 +74,7 @@ def _kept(document: Document) -> Kept:
 
 class Corrections:
     def __init__(self, db: Database) -> None:
-        self._collection = db.corrections
+        self._collection, self._tables = db.corrections, db.tables
 
     def of_dataset(self, dataset: str) -> dict[str, list[Kept]]:
         """By table name, oldest first."""
@@ -85,6 +86,10 @@ class Corrections:
     def of_table(self, dataset: str, table: str) -> list[Kept]:
         return oldest_first(map(_kept, self._collection.find({"dataset_name": dataset, "table_name": table})))
 
+    def revision(self, version: str) -> str:
+        """Changes whenever the corrections of that version's table have. Read it before them."""
+        return str(next(iter(self._tables.find({"_id": version}, ["revision"])), {}).get("revision", ""))
+
     def change(self, dataset: str, table: str, before: Sequence[Kept], after: Sequence[Kept]) -> None:
         """Writes the difference alone, so that what others have decided meanwhile stays."""
         read = {each.key: each for each in before}
@@ -94,3 +99,5 @@ class Corrections:
         # In this order, so that nothing is lost if it is cut short.
         self._collection.put(documents)
         self._collection.delete({"_id": among(gone)})
+        if documents or gone:
+            self._tables.update({"dataset_name": dataset, "table_name": table}, {"revision": uuid.uuid4().hex})

@@ -15,6 +15,7 @@ from alligator_tasks.store.packing import as_document, digest
 
 UPLOAD = "upload"  # The origin of an uploaded table.
 _CHUNK_BYTES = 4_000_000
+_KEPT = "upload "  # In `meta`, before a job's key and its file.
 _ARRIVING = timedelta(hours=1)  # How long a file may be without a job.
 
 
@@ -53,7 +54,7 @@ def _document(job: Job) -> Document:
 
 class Jobs:
     def __init__(self, db: Database) -> None:
-        self._jobs, self._chunks = db.jobs, db[CHUNKS]
+        self._jobs, self._chunks, self._meta = db.jobs, db[CHUNKS], db.meta
 
     def put_file(self, content: BinaryIO) -> str:
         file = f"{now().isoformat()} {uuid.uuid4().hex}"  # With the time, for `sweep`.
@@ -71,9 +72,26 @@ class Jobs:
             copy.seek(0)
             yield copy
 
+    def _kept_keys(self, job: str = "") -> list[str]:
+        return self._meta.ids({"_id": {"$gte": _KEPT + job, "$lt": f"{_KEPT}{job}~"}})
+
+    def keep_upload(self, job: Job) -> None:
+        """Its file then stays for as long as its table, which can be read again with another header or encoding."""
+        assert job.upload
+        self._meta.put([{"_id": f"{_KEPT}{job.key} {job.upload.file}", "job": _document(job)}])
+
+    def kept_upload(self, dataset: str, table: str) -> Job | None:
+        found = filter(None, map(self._meta.get, self._kept_keys(job_key(dataset, table))))
+        return next((msgspec.convert(each["job"], Job) for each in found), None)
+
+    def forget_upload(self, dataset: str, table: str) -> None:
+        for key in self._kept_keys(job := job_key(dataset, table)):
+            self._meta.delete({"_id": key})
+            self.release_file(key.removeprefix(f"{_KEPT}{job} "))
+
     def release_file(self, file: str) -> None:
-        """Deletes it, unless a job still needs it."""
-        if not self._jobs.ids({"upload.file": file}, limit=1):
+        """Deletes it, unless a job or a table still needs it."""
+        if not (self._jobs.ids({"upload.file": file}, limit=1) or any(key.endswith(file) for key in self._kept_keys())):
             self._chunks.delete({"files_id": file})
 
     def sweep(self) -> None:

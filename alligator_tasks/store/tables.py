@@ -82,6 +82,7 @@ class StoredTable(msgspec.Struct, kw_only=True):
     withheld: list[Withheld] = []  # By its last run.
     hints: str = ""  # A digest of those that its columns were read with.
     increment: Increment | None = None
+    revision: str = ""  # Of its table's corrections. Empty until they change.
 
     @property
     def rows_to_link(self) -> int:

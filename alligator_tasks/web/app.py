@@ -24,7 +24,7 @@ from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.errors import add_handlers
 from alligator_tasks.web.middleware import DOCS, PAGE, RECONCILE, Guard
-from alligator_tasks.web.routes import datasets, review, tables
+from alligator_tasks.web.routes import datasets, decisions, review, tables
 from alligator_tasks.web.routes.reconcile import reconciliation_app
 from alligator_tasks.web.scratch import remove_leftovers
 from alligator_tasks.web.service import Service
@@ -64,7 +64,7 @@ def create_app(service: Service, token: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.reconcile_key = service, _reconcile_key(service.settings)
-    for module in (datasets, tables, review):
+    for module in (datasets, tables, review, decisions):
         app.include_router(module.router)
     app.mount(PAGE, StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     app.mount(RECONCILE, reconciliation_app(Reconciler(service.settings, service.store), service.settings))

@@ -31,6 +31,9 @@ Limit = Annotated[int, Query(ge=1, le=10_000)]
 Cursor = Annotated[str | None, Query(description="The `next_cursor` of the page before.")]
 Hints = Annotated[dict[str, Any], Field(description="Settings for this table, such as `column_types`.")]
 Outcome = Literal["matched", "suggested", "not_found"]
+FilterOutcome = Literal["matched", "suggested", "not_found", "decided"]
+Score = Annotated[float, Field(ge=0, le=1)]
+Version = Annotated[str | None, Field(description="If given, the request is refused once other results are on show.")]
 
 
 class Fault(BaseModel):
@@ -137,12 +140,31 @@ class Accepted(BaseModel):
     tableNames: list[str] = Field(description="Several, if a workbook has several sheets.")
 
 
+class FileOptions(BaseModel):
+    """Null stands for what is detected."""
+
+    model_config = ConfigDict(extra="forbid")
+    header_row: int | None = Field(None, description="Counted from 1, or 0 for none.")
+    encoding: str | None = None
+    delimiter: str | None = None
+
+
+class Reading(BaseModel):
+    file_name: str | None = Field(description="Null unless the server has the file, and so can read it again.")
+    given: FileOptions
+    found: FileOptions = Field(description="Null where the file is a plain UTF-8 CSV file.")
+    column_types: dict[int, list[str]] = Field(description="By the index of the column.")
+
+
 class Relink(BaseModel):
     model_config = ConfigDict(extra="forbid") | _example()
     classified_columns: ColumnClasses | None = Field(None, description="Without it, the classes stay as they are.")
     change_graph: bool = Field(False, description="Needed if the table was linked to another graph than the server's.")
     adopt_corrections: Name | None = Field(None, description="A table of the dataset whose corrections this one takes.")
     confirm_corrections: bool = Field(False, description="Applies those that may be about another graph.")
+    column_types: dict[str, str | list[str]] | None = Field(None, description="Takes the place of the table's hint.")
+    file: FileOptions | None = Field(None, description="Reads an uploaded file again, and its columns afresh.")
+    version: Version = None
 
 
 class Progress(BaseModel):
@@ -195,7 +217,11 @@ class Table(BaseModel):
     progress: Progress | None
     error: str | None
     version: str | None = Field(description="Of the results on show, which stay while the table is linked again.")
-    cells: dict[Outcome, int] | None = Field(description="Each member of a list counts as one.")
+    cells: dict[Outcome, int] | None = Field(description="With every decision. A member of a list counts as one.")
+    revision: str | None = Field(description="Changes whenever the table's corrections do.")
+    entity_pages: str | None = Field(
+        description="Put an id behind it for the entity's page, unless it is a URL itself."
+    )
     corrections: Applied | None
     cta: list[ColumnType]
     cpa: list[ColumnRelation]
@@ -240,10 +266,25 @@ class LinkedCell(Mention):
     members: list[Mention] = Field(description="Of a list, in order. Empty for any other cell.")
 
 
+class FittingMention(BaseModel):
+    idColumn: int
+    member: str | None
+
+
 class Row(BaseModel):
     idRow: str
     data: list[str]
     linked_entities: list[LinkedCell]
+
+
+class FilteredRow(Row):
+    fitting: list[FittingMention] = Field([], description="With a filter: the cells and members that fit it.")
+
+
+class FittingRows(BaseModel):
+    rows: int
+    before: int = Field(description="How many of them come before this page.")
+    previous_cursor: int | None = Field(description="Of the page before; null if that is the first.")
 
 
 class RowData(BaseModel):
@@ -251,7 +292,8 @@ class RowData(BaseModel):
     tableName: str
     header: list[str]
     status: Literal["processing", "done", "failed"]
-    rows: list[Row]
+    rows: list[FilteredRow]
+    fitting: FittingRows | None = Field(None, description="With a filter: the rows that fit it.")
     cta: list[ColumnType]
     cpa: list[ColumnRelation]
 
@@ -265,6 +307,28 @@ class CellReview(Row):
     cell: LinkedCell | None = Field(
         description="As the linker left it; null if not looked up. A list stands for its next member in the queue."
     )
+
+
+class ComparedFact(Term):
+    """A property, and an entity's values for it."""
+
+    values: list[str]
+    idColumn: int | None = Field(description="The column that they were compared with, if any.")
+    agrees: bool | None
+    inverse: bool = Field(description="Whether the values are those of that column's entity, and should include ours.")
+
+
+class Facts(BaseModel):
+    data: dict[str, list[ComparedFact]] = Field(description="By id. Empty if the table is of another graph.")
+
+
+class Scores(BaseModel):
+    version: str
+    revision: str
+    undecided: int = Field(description="Cells and members that fit the filter, and have no decision.")
+    linked: int = Field(description="Those of them that have a link to accept.")
+    doubt: float = Field(description="How many of these links are likely to be wrong.")
+    bins: list[int] = Field(description="How many have each whole percentage for a score, whatever `min_score` is.")
 
 
 class QueueItem(BaseModel):
@@ -283,13 +347,79 @@ class Queue(BaseModel):
     pagination: Pagination
 
 
-class Decision(BaseModel):
-    model_config = ConfigDict(extra="forbid") | _example(idColumn=0, rows=[0], id="Q42")
+class Mentions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
     idColumn: Index
     rows: list[Index] = Field(min_length=1, description="Rows with the same text in that column.")
     text: str | None = Field(None, description="As the queue gives it. In a list, it says which member is meant.")
+
+
+class Seen(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    decided: bool
+    id: str | None = None
+
+
+class Withdrawal(Mentions):
+    model_config = _example(idColumn=0, rows=[0])
+    version: Version = None
+    seen: Seen | None = Field(None, description="If given, the request is refused unless this is still the decision.")
+
+
+class Decision(Withdrawal):
+    model_config = _example(idColumn=0, rows=[0], id="Q42")
     id: str | None = Field(pattern=r"^\S+$", max_length=500, description="The entity, or null for none.")
-    version: str | None = Field(None, description="If given, the decision is refused once other results are on show.")
+
+
+class Filter(BaseModel):
+    """As for reading rows."""
+
+    model_config = ConfigDict(extra="forbid")
+    outcome: FilterOutcome | None = None
+    text: str = ""
+    column: Index | None = None
+    min_score: Score | None = None
+
+
+class BulkDecision(BaseModel):
+    model_config = ConfigDict(extra="forbid") | _example(action="accept", filter={"min_score": 0.8})
+    action: Literal["accept", "reject"]
+    filter: Filter
+    version: Version = None
+    revision: str | None = Field(None, description="If given, the request is refused once any decision has changed.")
+
+
+class Answer(BaseModel):
+    id: str | None = Field(description="Null for none.")
+    name: str
+
+
+class StandingsQuestion(BaseModel):
+    model_config = ConfigDict(extra="forbid") | _example(groups=[{"idColumn": 0, "rows": [0]}])
+    groups: list[Mentions] = Field(max_length=1000)
+    by_row: bool = Field(False, description="One part for each row, with all the rows that are equal to it throughout.")
+    version: Version = None
+
+
+class Standing(BaseModel):
+    rows: list[int]
+    answer: Answer | None = Field(description="Null without a decision.")
+
+
+class Standings(BaseModel):
+    data: list[list[Standing]]
+
+
+class DecidedGroup(Standing):
+    idColumn: int
+    text: str
+    time: datetime
+
+
+class DecidedGroups(BaseModel):
+    total: int
+    data: list[DecidedGroup]
+    pagination: Pagination
 
 
 class Correction(BaseModel):
@@ -310,10 +440,17 @@ class Change(BaseModel):
     model_config = ConfigDict(extra="forbid")
     remove: list[Correction] = []
     add: list[Correction] = []
+    unless_changed: bool = Field(
+        False, description="Refuses it unless these cells have just the corrections to remove."
+    )
 
 
 class Decided(BaseModel):
     undo: Change = Field(description="Send it as a PATCH of the corrections to take the decision back.")
+
+
+class AllDecided(Decided):
+    cells: int
 
 
 class Entities(BaseModel):

@@ -12,7 +12,9 @@ from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.review import changes as corrections
 from alligator_tasks.review.decisions import column_named
+from alligator_tasks.review.desk import Change, Desk
 from alligator_tasks.review.entity_search import EntitySearch
+from alligator_tasks.review.finder import OUTCOMES, Outcome
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.settings import NO_GRAPH, Reach, Settings, offered
 from alligator_tasks.steps.intake import read_head
@@ -26,6 +28,7 @@ from alligator_tasks.tables.read import table_name
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.web.linker import Linker
 from alligator_tasks.web.reclassifying import reclassified
+from alligator_tasks.web.rereading import rereading
 from alligator_tasks.web.state import TableState, hints_of
 from alligator_tasks.web.uploads import sources_in
 from alligator_tasks.web.workers import Workers
@@ -46,6 +49,7 @@ class Service:
         self.workers = Workers(self.jobs, settings, Linker(settings, store), count if settings.graph else 0)
         self._reviews: dict[object, TableReview] = {}
         self._reviews_lock = threading.Lock()
+        self._counts: dict[tuple[str, str], tuple[object, dict[Outcome, int]]] = {}
 
     def states(self, dataset: str, names: Sequence[str]) -> list[TableState]:
         """Of those that exist."""
@@ -72,6 +76,17 @@ class Service:
                 del self._reviews[next(iter(self._reviews))]
         return review
 
+    def counts(self, state: TableState) -> dict[Outcome, int] | None:
+        """With every decision so far. They are remembered, as a list has more tables than we keep reviews."""
+        if not ((stored := state.linked) and stored.outcome):
+            return None
+        if not (stored.revision or stored.corrections):
+            return {name: getattr(stored.outcome, name) for name in OUTCOMES}
+        mark, known = (stored.version, stored.revision), self._counts.get(names := (state.dataset, state.name))
+        if not known or known[0] != mark:
+            known = self._counts[names] = mark, self.review(stored).counts()
+        return known[1]
+
     def upload(
         self, dataset: str, table: str, content: BinaryIO, file_name: str | None, hints: Mapping[str, Any]
     ) -> list[str]:
@@ -81,11 +96,7 @@ class Service:
         if unknown := [name for name in hints if name not in _SETTABLE]:
             raise SettingsError(f"An upload cannot set {unknown[0]}; it takes {', '.join(_SETTABLE)}")
         settings = self.settings.replace(**hints)
-        try:
-            with sources_in(content, file_name, settings) as sources:
-                heads = _heads(sources)
-        except (ValueError, LookupError) as error:  # A parser's own complaint is still about the client's input.
-            raise InputError(f"{file_name} cannot be read: {error}") from None
+        heads = _heads_in(content, file_name, settings)
         if not heads:
             raise InputError(f"There is no table in {file_name}")
         for head in (each for each in heads if each.header):
@@ -100,6 +111,7 @@ class Service:
                 raise InputError(f'The dataset "{dataset}" has a table "{taken[0]}" already')
             for job in (each.job for each in earlier if each.job):
                 self.jobs.remove(job)
+                self.jobs.forget_upload(dataset, job.table_name)
             self.catalog.add_dataset(dataset, {})
             content.seek(0)
             file = self.jobs.put_file(content)
@@ -109,6 +121,8 @@ class Service:
                 if not self.jobs.add(job):
                     self.jobs.release_file(file)
                     raise InputError(f'The dataset "{dataset}" has a table "{name}" already')
+                if file_name:
+                    self.jobs.keep_upload(job)
         return names
 
     def _check_graph(self, stored: StoredTable) -> None:
@@ -118,27 +132,57 @@ class Service:
                 "to link it to this one, set change_graph"
             )
 
-    def relink(self, state: TableState, changes: dict[str, Any], change_graph: bool) -> None:
-        """With the table's corrections and its earlier hints. A run that is under way starts over."""
+    def _rereading(self, state: TableState, options: Mapping[str, Any]) -> Job:
+        """The start of the file is read at once, so that a wrong choice is refused and changes nothing."""
+        job = rereading(state, self.jobs, options)
+        assert job.upload
+        upload, settings = job.upload, self.settings.replace(**json.loads(job.hints))
+        with self.jobs.open_file(upload.file) as content:
+            (head,) = _heads_in(content, upload.file_name, settings, slice(upload.part, upload.part + 1))
+        job.upload = Upload(upload.file, upload.file_name, upload.part, head.header)
+        return job
+
+    def _checked_hints(self, state: TableState, changes: dict[str, Any], change_graph: bool) -> dict[str, Any]:
+        if state.linked and change_graph and (answers := hints_of(state.linked).get("correct_qids")):
+            with self.search.id_check() as id_check:
+                changes = changes | {"correct_qids": self.review(state.linked).answers_that_hold(answers, id_check)}
+        if state.shown and "target_columns" in changes:
+            changes = changes | reclassified(state.name, state.shown.table, state.hints | changes)
+        settings = self.settings.replace(**state.hints | changes)
+        sample_columns(state.name, state.header, [], settings.target_columns, settings.column_types)
+        return changes
+
+    def relink(
+        self,
+        state: TableState,
+        changes: dict[str, Any],
+        change_graph: bool,
+        version: str | None = None,
+        file_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """With the table's corrections and its earlier hints. A run that is under way starts over.
+
+        A change that was chosen with a `version` in view is refused if another has come before it.
+        """
         dataset, table = state.dataset, state.name
         if not self.settings.graph:
             raise ConflictError(NO_GRAPH)
         if state.linked and not change_graph:
             self._check_graph(state.linked)
-        elif state.linked and (answers := hints_of(state.linked).get("correct_qids")):
-            with self.search.id_check() as id_check:
-                changes = changes | {"correct_qids": self.review(state.linked).answers_that_hold(answers, id_check)}
-        if state.shown and "target_columns" in changes:
-            changes = changes | reclassified(table, state.shown.table, state.hints | changes)
-        settings = self.settings.replace(**state.hints | changes)
-        sample_columns(table, state.header, [], settings.target_columns, settings.column_types)
-        with self.workers.holding([job_key(dataset, table)]):
+        reread = self._rereading(state, file_options) if file_options else None
+        changes = changes if reread else self._checked_hints(state, changes, change_graph)
+        with self.workers.holding([job_key(dataset, table)], interrupt=version is None):
             state = self.state(dataset, table)
+            if version is not None and state.results(version) and state.queued:
+                raise ConflictError(f'"{table}" is being linked again since you saw it')
             upload = state.job.upload if state.job else None
             hints = json.dumps(state.hints | changes)
-            self.jobs.replace(Job(dataset_name=dataset, table_name=table, hints=hints, upload=upload))
+            self.jobs.replace(reread or Job(dataset_name=dataset, table_name=table, hints=hints, upload=upload))
+            if reread:
+                self.jobs.keep_upload(reread)
 
-    def change_corrections(self, state: TableState, remove: list[Correction], add: list[Correction]) -> None:
+    def change_corrections(self, state: TableState, change: Change, unless_changed: bool) -> None:
+        add, remove = change
         named = condition_columns(state.header)
         for each in add:
             lacking = [each.column] * (column_named(state.header, each.column, each.occurrence) is None)
@@ -147,7 +191,7 @@ class Service:
                     f'{state.name} has no column "{lacking[0]}"; its columns are {", ".join(state.header)}'
                 )
         if state.linked:
-            self.review(state.linked).change(remove, add)
+            Desk(self.review(state.linked)).change(change, unless_changed)
             return
         kept = self.store.corrections.of_table(state.dataset, state.name)
         after = corrections.with_decisions(kept, kept, remove, list(map(Kept, add, self.search.meanings(add))))
@@ -166,6 +210,17 @@ class Service:
             self.catalog.delete(dataset, table)
         with self._reviews_lock:
             self._reviews.clear()
+        self._counts.clear()
+
+
+def _heads_in(
+    content: BinaryIO, file_name: str | None, settings: Settings, parts: slice = slice(None)
+) -> list[TableHead]:
+    try:
+        with sources_in(content, file_name, settings) as sources:
+            return _heads(sources[parts])
+    except (ValueError, LookupError) as error:  # A parser's own complaint is still about the client's input.
+        raise InputError(f"{file_name} cannot be read: {error}") from None
 
 
 def _heads(sources: Sequence[Source]) -> list[TableHead]:

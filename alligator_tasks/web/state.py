@@ -72,9 +72,12 @@ class TableState:
             return dict(json.loads(self.job.hints))
         return hints_of(self.newest) if self.newest else {}
 
-    def results(self) -> StoredTable:
+    def results(self, version: str | None = None) -> StoredTable:
+        """If a version is given, they have to be of that one."""
         if not self.linked:
             raise ConflictError(f'"{self.name}" is not linked: {self.error or "it is still being processed"}')
+        if version not in (None, self.linked.version):
+            raise ConflictError(f'"{self.name}" has been linked again since you saw it')
         return self.linked
 
 

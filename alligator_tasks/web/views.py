@@ -1,7 +1,8 @@
 """Stored things in the shapes that the API answers with."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
+from urllib.parse import urljoin
 
 import msgspec
 
@@ -13,13 +14,15 @@ from alligator_tasks.linking.reading.wording import column_classes, in_words
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.review.decisions import as_one
+from alligator_tasks.review.finder import Answer, Outcome
 from alligator_tasks.review.queue import cell_text
+from alligator_tasks.settings import WIKIDATA_URL
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.web.state import TableState
 
 View = dict[str, Any]
-_MALFORMED = "The cursor is malformed; give the `next_cursor` of the page before"
+MALFORMED = "The cursor is malformed; give the `next_cursor` of the page before"
 _FETCHING = 0.7  # Its usual share of a run's time.
 
 
@@ -31,13 +34,13 @@ def name_after(cursor: str | None) -> str:
     try:
         return bytes.fromhex(cursor or "").decode()
     except ValueError:
-        raise InputError(_MALFORMED) from None
+        raise InputError(MALFORMED) from None
 
 
 def first_after(cursor: str | None) -> int:
     """For a cursor that is the number of the last item."""
     if cursor and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 18):
-        raise InputError(_MALFORMED)
+        raise InputError(MALFORMED)
     return int(cursor) + 1 if cursor else 0
 
 
@@ -75,9 +78,14 @@ def _columns(of: Table) -> list[View]:
     return [{"role": column.role, "of": column.of, "reading": words} for column, words in worded]
 
 
-def table(state: TableState, catalog: Catalog) -> View:
+def _entity_pages(stored: StoredTable) -> str | None:
+    """What stands before an id in the address of its page. Somebody's own list has no pages."""
+    site = stored.produced_by["settings"].get("wikidata_url", WIKIDATA_URL)
+    return None if stored.produced_by.get("own_ids") else urljoin(site, "/wiki/Special:EntityPage/")
+
+
+def table(state: TableState, catalog: Catalog, counts: Mapping[Outcome, int] | None) -> View:
     shown, linked = state.shown, state.linked
-    outcome = linked and linked.outcome
     return {
         "_id": name_cursor(state.name),
         "dataset_name": state.dataset,
@@ -91,7 +99,9 @@ def table(state: TableState, catalog: Catalog) -> View:
         "progress": _progress(state, catalog) if state.status == "processing" else None,
         "error": state.error,
         "version": linked and linked.version,
-        "cells": outcome and {name: getattr(outcome, name) for name in ("matched", "suggested", "not_found")},
+        "cells": counts,
+        "revision": linked and linked.revision,
+        "entity_pages": linked and _entity_pages(linked),
         "corrections": linked and {"applied": linked.applied, "withheld": msgspec.to_builtins(linked.withheld)},
         **annotations(linked),
     }
@@ -100,6 +110,10 @@ def table(state: TableState, catalog: Catalog) -> View:
 def entity(found: Entity, types: Iterator[tuple[str, str]]) -> View:
     named = [{"id": each, "name": label} for each, label in types]
     return {"id": found.id, "name": found.label or found.name, "description": found.description, "types": named}
+
+
+def answer(given: Answer | None) -> View | None:
+    return None if given is None else {"id": given.id or None, "name": given.name}
 
 
 def _candidate(choice: Choice, match: bool, links: Links) -> View:

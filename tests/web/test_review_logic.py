@@ -6,7 +6,7 @@ from alligator_tasks.linking.corrections import Correction, Corrector, plain
 from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.table import Column, Rows, Table
-from alligator_tasks.review.decisions import corrections_for, decided_rows
+from alligator_tasks.review.decisions import corrections_for, corrections_without, decided_rows
 from alligator_tasks.review.queue import Queue, Value
 
 TABLE = Table("v", (Column("City", "NE"), Column("State", "NE"), Column("Year", "LIT"), Column("Note", "LIT")), 0)
@@ -50,15 +50,18 @@ def test_corrections_have_only_the_conditions_that_they_need():
 
 
 @given(st.data(), st.lists(st.tuples(*[st.sampled_from(["a", "b", ""])] * 3), min_size=1, max_size=8, unique=True))
-def test_each_decision_changes_its_own_rows_and_no_others(data, others):
+def test_each_decision_or_withdrawal_changes_its_own_rows_and_no_others(data, others):
     rows = {number: ["Paris", *row] for number, row in enumerate(others)}
     stored, expected = [], {}
-    for entity_id in ("Q1", "", "Q2", "Q3"):
+    for entity_id in data.draw(st.lists(st.sampled_from(["Q1", "", "Q2", None]), max_size=6)):
         targets = data.draw(st.sets(st.sampled_from(list(rows)), min_size=1))
-        added, replaced = corrections_for(TABLE, PARIS, rows, targets, entity_id, stored)
+        if entity_id is None:
+            added, replaced = corrections_without(TABLE, PARIS, rows, targets, stored)
+        else:
+            added, replaced = corrections_for(TABLE, PARIS, rows, targets, entity_id, stored)
         stored = [each for each in stored if each not in replaced] + added
         expected |= dict.fromkeys(targets, entity_id)
-        assert decided_rows(TABLE.header, stored, PARIS, rows) == expected
+        assert decided_rows(TABLE.header, stored, PARIS, rows) == {n: e for n, e in expected.items() if e is not None}
 
 
 @given(

@@ -10,7 +10,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
-from alligator_tasks.web.schemas import Fault, PathName
+from alligator_tasks.review.finder import Filter
+from alligator_tasks.web.schemas import Fault, FilterOutcome, Index, PathName, Score
 from alligator_tasks.web.service import Service
 from alligator_tasks.web.state import TableState
 
@@ -73,6 +74,18 @@ def _state(service: TheService, dataset: PathName, table: PathName) -> TableStat
 
 
 TheTable = Annotated[TableState, Depends(_state)]
+
+
+async def _filter(
+    outcome: Annotated[FilterOutcome | None, Query(description="Only rows with such a cell.")] = None,
+    text: Annotated[str, Query(description="Only rows with this in a cell, or in the name or id of a link.")] = "",
+    column: Annotated[Index | None, Query(description="Only the cells of this column count.")] = None,
+    min_score: Annotated[Score | None, Query(description="Only undecided links with this score or more.")] = None,
+) -> Filter:
+    return Filter(outcome, text, column, min_score)
+
+
+TheFilter = Annotated[Filter, Depends(_filter)]
 
 
 def attachment(file_name: str) -> dict[str, str]:

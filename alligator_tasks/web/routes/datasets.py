@@ -54,7 +54,7 @@ def list_tables(service: TheService, dataset: PathName, limit: Limit = 10, curso
     after = views.name_after(cursor)
     service.catalog.require(dataset)
     names = sorted(name for name in service.catalog.row_counts(dataset) if name > after)[:limit]
-    data = [views.table(state, service.catalog) for state in service.states(dataset, names)]
+    data = [views.table(state, service.catalog, service.counts(state)) for state in service.states(dataset, names)]
     return {"dataset": dataset, "data": data, "pagination": views.pagination(list(map(views.name_cursor, names)))}
 
 

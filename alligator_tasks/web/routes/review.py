@@ -1,4 +1,4 @@
-"""The review queue, decisions, and the corrections that they become."""
+"""The review queue, what a reviewer is shown of a cell, and the corrections."""
 
 import codecs
 from collections.abc import Iterable
@@ -7,16 +7,18 @@ from typing import Annotated
 import msgspec
 from fastapi import Path, Query, Response
 
-from alligator_tasks.errors import ConflictError
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.mentions import LONGEST_NAME
+from alligator_tasks.review.desk import Change
+from alligator_tasks.review.finder import is_open_link, score_bins
 from alligator_tasks.tables.corrections import corrections_csv
 from alligator_tasks.web import schemas, views
-from alligator_tasks.web.routes.common import TABLE, ForExcel, TheService, TheTable, attachment, new_router
+from alligator_tasks.web.routes.common import TABLE, ForExcel, TheFilter, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
 from alligator_tasks.web.views import View
 
 router = new_router("review")
+_MOST_COMPARED = 50
 Place = Annotated[int, Path(ge=0)]
 
 
@@ -30,9 +32,9 @@ def read_queue(
 ) -> View:
     """Cells and members without a decision, the least certain first. Equal ones with one answer form a group."""
     first, review = views.first_after(cursor), service.review(state.results())
-    decided, remaining, doubt = review.decisions(), 0, 0.0
+    ledger, remaining, doubt = review.ledger(), 0, 0.0
     page: dict[int, View] = {}
-    for place, group in review.queue.open_groups(decided):
+    for place, group in review.version.queue.open_groups(ledger.decisions):
         at, text = group.value
         if column in (None, at):
             remaining, doubt = remaining + 1, doubt + group.doubt
@@ -42,7 +44,7 @@ def read_queue(
         "version": review.stored.version,
         "remaining": remaining,
         "doubt": round(doubt, 1),
-        "pending": len({spot for spot, _ in decided.items() ^ review.queue.applied.items()}),
+        "pending": ledger.pending,
         "data": list(page.values()),
         "pagination": views.pagination(list(page)),
     }
@@ -52,21 +54,43 @@ def read_queue(
 def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -> View:
     """A cell's candidates with their evidence, and its row as it stands."""
     review = service.review(state.results())
-    rows, links = review.slice_with(row, column)
-    table, own = review.stored.table, links.by_cell().get((row, column))
-    cell = own and views.cell(table, rows.cells[row - rows.first], own, links, review.next_member(own))
-    (corrected,) = review.corrected([(rows, links)])
-    return next(views.rows(table, *corrected, [row])) | {"cell": cell}
+    table, links = review.stored.table, review.offered(row, column)
+    ((rows, corrected),) = review.corrected([review.version.slice_with(row, column)])
+    cells, own = rows.cells[row - rows.first], links.cells
+    cell = views.cell(table, cells, own, links, review.next_member(own)) if own else None
+    return next(views.rows(table, rows, corrected, [row])) | {"cell": cell}
 
 
-@router.post(f"{TABLE}/decisions", status_code=201, response_model=schemas.Decided)
-def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> View:
-    """Says what some cells are, or one member of their lists. It is stored as corrections that name them by content."""
-    stored = state.results()
-    if decision.version not in (None, stored.version):
-        raise ConflictError(f'"{state.name}" has been linked again since; load its queue afresh')
-    added, replaced = service.review(stored).decide(decision.idColumn, decision.rows, decision.id or "", decision.text)
-    return {"undo": msgspec.to_builtins({"remove": added, "add": replaced})}
+@router.get(f"{TABLE}/cells/{{row}}/{{column}}/facts", response_model=schemas.Facts)
+def read_facts(
+    service: TheService,
+    state: TheTable,
+    row: Place,
+    column: Place,
+    ids: Annotated[list[str], Query(alias="id", max_length=_MOST_COMPARED)],
+) -> View:
+    """What the graph says of some entities, compared with the cell's row. It takes as long as the graph does."""
+    found = service.review(state.results()).facts(row, column, ids)
+    return {"data": {key: [each._asdict() | {"idColumn": each.column} for each in own] for key, own in found.items()}}
+
+
+@router.get(f"{TABLE}/scores", response_model=schemas.Scores)
+def read_scores(service: TheService, state: TheTable, wanted: TheFilter) -> View:
+    """How many undecided cells fit a filter, and how the scores of their links are spread."""
+    review = service.review(state.results())
+    ledger, finder = review.ledger(), review.version.finder
+    fitting, any_score = (
+        ledger.standings.mentions[finder.find(each, ledger.standings)[1]]
+        for each in (wanted, wanted._replace(min_score=None))
+    )
+    return {
+        "version": review.stored.version,
+        "revision": ledger.revision,
+        "undecided": int((~fitting["decided"]).sum()),
+        "linked": int(is_open_link(fitting).sum()),
+        "doubt": round(float((1 - fitting["score"][is_open_link(fitting)]).sum()), 1),
+        "bins": score_bins(any_score["score"][is_open_link(any_score)]),
+    }
 
 
 @router.get(f"{TABLE}/corrections", response_model=schemas.Corrections)
@@ -86,7 +110,9 @@ def download_corrections(service: TheService, state: TheTable, excel: ForExcel =
 @router.patch(f"{TABLE}/corrections", status_code=204)
 def change_corrections(service: TheService, state: TheTable, change: schemas.Change) -> None:
     """Removes some corrections, and then adds some."""
-    service.change_corrections(state, _corrections(change.remove), _corrections(change.add))
+    service.change_corrections(
+        state, Change(_corrections(change.add), _corrections(change.remove)), change.unless_changed
+    )
 
 
 @router.get("/search", response_model=schemas.Entities)

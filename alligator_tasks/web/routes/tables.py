@@ -2,10 +2,11 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 import pydantic
 from fastapi import Form, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
@@ -13,14 +14,27 @@ from fastapi.responses import StreamingResponse
 from alligator_tasks.errors import InputError
 from alligator_tasks.results.export import MEDIA_TYPES, export, write_for_spreadsheet
 from alligator_tasks.results.table import LinkedTable
+from alligator_tasks.review.finder import Filter
+from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.web import schemas, views
-from alligator_tasks.web.routes.common import TABLE, ForExcel, TheService, TheTable, attachment, new_router, strict_json
+from alligator_tasks.web.rereading import reading_of
+from alligator_tasks.web.routes.common import (
+    TABLE,
+    ForExcel,
+    TheFilter,
+    TheService,
+    TheTable,
+    attachment,
+    new_router,
+    strict_json,
+)
 from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathName
 from alligator_tasks.web.scratch import scratch_folder
 from alligator_tasks.web.uploads import packed_rows, safe_file_name
 from alligator_tasks.web.views import View
 
 router = new_router("tables")
+_RELINK_HINTS = {"adopt_corrections", "confirm_corrections", "column_types"}
 _DOWNLOADS: dict[str, Any] = {media_type: {} for media_type in (*MEDIA_TYPES.values(), "application/json")}
 
 
@@ -74,25 +88,50 @@ def upload_file(
     return _accepted(dataset, service.upload(dataset, table_name, file.file, safe_file_name(file.filename), hints))
 
 
-@router.get(TABLE, response_model=schemas.Rows)
-def read_rows(service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None) -> View:
+def _rows(review: TableReview, wanted: Collection[int]) -> list[View]:
+    slices = review.corrected(review.version.slices_with(wanted))
+    return [row for own, links in slices for row in views.rows(review.stored.table, own, links, wanted)]
+
+
+def _filtered(review: TableReview, wanted: Filter, first: int, limit: int) -> View:
+    finder, standings = review.version.finder, review.ledger().standings
+    numbers, places = finder.find(wanted, standings)
+    start = int(np.searchsorted(numbers, first))
+    page = numbers[start : start + limit]
+    rows: dict[int, View] = {int(row["idRow"]): row | {"fitting": []} for row in _rows(review, set(page.tolist()))}
+    for row, column, member in map(finder.spot, places[np.isin(standings.mentions["row"][places], page)].tolist()):
+        rows[row]["fitting"].append({"idColumn": column, "member": member or None})
+    before = int(numbers[start - limit - 1]) if start > limit else None
+    return {"rows": list(rows.values()), "fitting": {"rows": len(numbers), "before": start, "previous_cursor": before}}
+
+
+@router.get(TABLE, response_model=schemas.Rows, response_model_exclude_unset=True)
+def read_rows(
+    service: TheService, state: TheTable, wanted: TheFilter, limit: Limit = 10, cursor: Cursor = None
+) -> View:
     """Rows in order, each with its entity cells' candidates. They have none until the table is linked."""
-    first, rows = views.first_after(cursor), []
-    if stored := state.shown:
-        review, wanted = service.review(stored), range(first, min(first + limit, stored.table.total_rows))
-        slices = review.corrected(review.slices_with(wanted))
-        rows = [row for own, links in slices for row in views.rows(stored.table, own, links, wanted)]
+    first, found = views.first_after(cursor), dict[str, Any](rows=[])
+    if (stored := state.shown) and wanted != Filter():
+        found = _filtered(service.review(stored), wanted, first, limit)
+    elif stored:
+        found["rows"] = _rows(service.review(stored), range(first, min(first + limit, stored.table.total_rows)))
     data = {"datasetName": state.dataset, "tableName": state.name, "header": state.header, "status": state.status}
     return {
-        "data": data | views.annotations(state.linked) | {"rows": rows},
-        "pagination": views.pagination([row["idRow"] for row in rows]),
+        "data": data | views.annotations(state.linked) | found,
+        "pagination": views.pagination([row["idRow"] for row in found["rows"]]),
     }
 
 
 @router.get(f"{TABLE}/status", response_model=schemas.Table)
 def read_status(service: TheService, state: TheTable) -> View:
     """Its progress or the cause of its failure, and its column classes, types (CTA) and relations (CPA)."""
-    return views.table(state, service.catalog)
+    return views.table(state, service.catalog, service.counts(state))
+
+
+@router.get(f"{TABLE}/reading", response_model=schemas.Reading)
+def read_reading(service: TheService, state: TheTable) -> View:
+    """How its file was read, and the types that its columns are held to. A relink can change these."""
+    return reading_of(state, service.jobs)
 
 
 @router.get(f"{TABLE}/download", response_class=Response, responses={200: {"content": _DOWNLOADS}})
@@ -131,8 +170,11 @@ def download(
 def relink(service: TheService, state: TheTable, options: schemas.Relink | None = None) -> View:
     """Links the table again, so that its corrections also inform their rows and columns. Also retries a failure."""
     options = options or schemas.Relink.model_validate({})
-    asked = options.model_dump(include={"adopt_corrections", "confirm_corrections"}, exclude_defaults=True)
-    service.relink(state, _hints(asked, options.classified_columns), options.change_graph)
+    asked = options.model_dump(include=_RELINK_HINTS, exclude_defaults=True)
+    file_options = options.file.model_dump() if options.file else None
+    service.relink(
+        state, _hints(asked, options.classified_columns), options.change_graph, options.version, file_options
+    )
     return _accepted(state.dataset, [state.name], "The table will be linked again")
 
 

@@ -1,0 +1,181 @@
+"""Where decisions are made, changed and withdrawn. One that rests on what is no longer so is refused."""
+
+import functools
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from alligator_tasks.errors import ConflictError, InputError
+from alligator_tasks.linking.corrections import Correction, plain
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.review import changes
+from alligator_tasks.review.decisions import corrections_for, corrections_without, equal_rows, value_of, with_whole_name
+from alligator_tasks.review.finder import Answer, Filter, is_open_link
+from alligator_tasks.review.ledger import Ledger
+from alligator_tasks.review.queue import ALL, Value, cell_text
+from alligator_tasks.review.table_review import TableReview
+from alligator_tasks.store.corrections import Kept, cells_of
+
+
+class Mentions(NamedTuple):
+    """Equal cells of a column, or one member of their lists."""
+
+    column: int
+    rows: Sequence[int]
+    text: str | None = None  # As the queue gives it.
+
+
+class Seen(NamedTuple):
+    """The decision that somebody last saw on some mentions: an id, empty for "none", or None for no decision."""
+
+    id: str | None
+
+
+class Change(NamedTuple):
+    added: list[Correction]
+    removed: list[Correction]
+
+
+@functools.cache
+def _turn(dataset: str, table: str) -> threading.Lock:
+    """One for all versions of a table, since they share its corrections."""
+    return threading.Lock()
+
+
+def _stale(text: str, now: str | None, ledger: Ledger) -> ConflictError:
+    if now is None:
+        return ConflictError(f'The decision on "{text}" has been withdrawn since you saw it')
+    answer = f"{ledger.answer(now).name} ({now})".strip() if now else "none"
+    return ConflictError(f'"{text}" has been decided as {answer} since you saw it')
+
+
+def _require_unchanged(change: Change, ledger: Ledger) -> None:
+    """The cells that it names must have the corrections that it removes, and no others."""
+    now, expected = ({cells_of(each): each.id for each in own} for own in (ledger.corrections, change.removed))
+    for each in (*change.removed, *change.added):
+        if now.get(cells := cells_of(each)) != expected.get(cells):
+            raise _stale(each.value, now.get(cells), ledger)
+
+
+class Desk:
+    def __init__(self, review: TableReview) -> None:
+        self._review, self._version, self._table = review, review.version, review.stored.table
+        self._names = review.stored.dataset_name, review.stored.table_name
+
+    def _has(self, rows: Sequence[int], value: Value) -> bool:
+        return {row for row, _, _ in self._version.queue.spots_of.get(value, ())}.issuperset(rows)
+
+    def _value_meant(self, mentions: Mentions, entity_id: str = "") -> Value:
+        """Without a text: the one member that has the entity for a candidate, the whole cell, or the shared member."""
+        column, targets, text = mentions
+        self._version.check_cell(targets[0], column)
+        row = self._version.finder.row(targets[0])
+        whole = Value(column, plain(row[column]))
+        if text is not None:
+            return whole if plain(text) == cell_text(self._table, column, row) else Value(column, plain(text))
+        links = self._review.offered(targets[0], column)
+        members = {Value(column, plain(link.text)): link.choices for link in links.cells if link.text}
+        offering = [each for each in members if entity_id in (links.entities[c.entity].id for c in members[each])]
+        shared = [each for each in members if self._has(targets, each)]
+        return next(
+            (each[0] for each in (offering, [whole] * self._has(targets, whole), shared) if len(each) == 1), whole
+        )
+
+    def standing(self, mentions: Mentions, by_row: bool) -> Iterator[tuple[list[int], Answer | None]]:
+        """The rows, in parts that share a decision. `by_row` cuts finer: into rows that are equal throughout."""
+        value, ledger = self._value_meant(mentions), self._review.ledger()
+        parts = list(ledger.by_answer(value, mentions.rows).values())
+        if by_row:
+            equal = {row: own for own in equal_rows(self._version.rows_with(value)) for row in own}
+            parts = list({equal.get(row, [row])[0]: equal.get(row, [row]) for row in mentions.rows}.values())
+        for rows in parts:
+            entity_id = ledger.decision(value, rows[0])
+            yield rows, None if entity_id is None else ledger.answer(entity_id)
+
+    def _check(self, mentions: Mentions, value: Value, equal: Mapping[int, list[str]], ledger: Ledger) -> None:
+        (column, targets, text), wanted = mentions, set(mentions.rows)
+        if stray := [row for row in targets if row not in equal]:
+            raise InputError(f'Row {stray[0]} has no linkable cell or member "{value.text}" in column {column}')
+        if fixed := [row for row in targets if (row, column) in self._version.fixed]:
+            raise ConflictError(f"Row {fixed[0]} of column {column} is set by correct_qids, which outranks corrections")
+        lists = (row for row, _, member in self._version.queue.spots_of[value] if member and row in wanted)
+        if whole := [row for row in lists if (row, column, ALL) in ledger.decisions]:
+            raise ConflictError(
+                f"Row {whole[0]} of column {column} is decided as one name; remove that correction first"
+            )
+        named = targets if text is not None and self._table.belonging_to(column, "part") else ()
+        if other := [row for row in named if cell_text(self._table, column, equal[row]) != plain(text or "")]:
+            raise InputError(f'Row {other[0]} does not have the name "{text}" in column {column}')
+
+    def decide(self, mentions: Mentions, entity_id: str | None, seen: Seen | None = None) -> Change:
+        """An empty id says "none". None withdraws the decision."""
+        value = self._value_meant(mentions, entity_id or "")
+        equal = self._version.rows_with(value)
+        with _turn(*self._names):
+            ledger = self._review.ledger()
+            self._check(mentions, value, equal, ledger)
+            if seen and (others := ledger.by_answer(value, mentions.rows).keys() - {seen.id}):
+                raise _stale(mentions.text or value.text, others.pop(), ledger)
+            earlier = ledger.by_value.get(value, [])
+            if entity_id is None:
+                change = Change(*corrections_without(self._table, value, equal, mentions.rows, earlier))
+            else:
+                change = Change(*corrections_for(self._table, value, equal, mentions.rows, entity_id, earlier))
+            self._store(change, ledger)
+        return change
+
+    def _targets(self, wanted: Filter, accept: bool, ledger: Ledger) -> dict[tuple[Value, str], list[int]]:
+        """The rows of the filter's undecided mentions, by value and answer. Only a link can be accepted."""
+        finder, standings, found = self._version.finder, ledger.standings, defaultdict(list)
+        _, places = finder.find(wanted, standings)
+        own = standings.mentions[places]
+        for place in places[is_open_link(own) if accept else ~own["decided"]].tolist():
+            row, column, member = finder.spot(place)
+            entity_id = standings.entities[standings.mentions["entity"][place]].id if accept else ""
+            found[Value(column, member or plain(finder.row(row)[column])), entity_id].append(row)
+        return found
+
+    def decide_all(self, wanted: Filter, accept: bool, revision: str | None) -> tuple[int, Change]:
+        """Accepts the link of each undecided mention that fits the filter, or says "none". Also counts them."""
+        with _turn(*self._names):
+            ledger = self._review.ledger()
+            if revision not in (None, ledger.revision):
+                raise ConflictError("Decisions have changed since you saw these cells; look at them again")
+            targets, change = self._targets(wanted, accept, ledger), Change([], [])
+            earlier: dict[Value, list[Correction]] = defaultdict(list, ledger.by_value)
+            rows_with = functools.lru_cache(1)(self._version.rows_with)
+            for (value, entity_id), rows in sorted(targets.items()):
+                added, _ = corrections_for(self._table, value, rows_with(value), rows, entity_id, earlier[value])
+                earlier[value] = earlier[value] + added
+                change.added.extend(added)
+            self._store(change, ledger)
+        return sum(map(len, targets.values())), change
+
+    def change(self, change: Change, unless_changed: bool = False) -> None:
+        with _turn(*self._names):
+            ledger = self._review.ledger()
+            if unless_changed:
+                _require_unchanged(change, ledger)
+            self._store(change, ledger)
+
+    def _candidates(self, corrections: Sequence[Correction]) -> list[Entity]:
+        """Of the cells and members that have these texts."""
+        values = filter(None, {value_of(self._table.header, each) for each in corrections})
+        cells = {spot[:2] for value in values for spot in self._version.queue.spots_of.get(value, ())}
+        return [
+            links.entities[choice.entity]
+            for own in self._version.slices_with(row for row, _ in cells)
+            for links in (own.undecided, own.links)
+            for link in links.cells
+            if (link.row, link.column) in cells
+            for choice in link.choices
+        ]
+
+    def _store(self, change: Change, ledger: Ledger) -> None:
+        """What was decided of the same cells for another graph stays, unless it is named exactly."""
+        named = [with_whole_name(self._table, each) for each in change.added]
+        meanings = self._review.validity.meanings(named, lambda: self._candidates(change.added))
+        added = list(map(Kept, change.added, meanings))
+        after = changes.with_decisions(ledger.kept, ledger.holding, change.removed, added)
+        self._review.store.corrections.change(*self._names, ledger.kept, after)

@@ -1,0 +1,147 @@
+"""Finds a table's mentions by outcome, score and text, in memory, so that a large table is filtered at once."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.corrections import plain
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.review.meaning import name_of
+from alligator_tasks.review.queue import ALL, Spot
+
+Outcome = Literal["not_found", "suggested", "matched"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # At the place that `linked + match` gives.
+SCORE_BINS = 100
+_MENTION = np.dtype(
+    [("row", "i8"), ("column", "i4"), ("outcome", "i1"), ("decided", "?"), ("score", "f8"), ("entity", "i4")]
+)
+_NO_ENTITY = -1
+
+
+class Filter(NamedTuple):
+    outcome: Outcome | Literal["decided"] | None = None
+    text: str = ""
+    column: int | None = None
+    min_score: float | None = None
+
+
+class Answer(NamedTuple):
+    id: str  # Empty for "none".
+    name: str = ""
+
+
+class Standings(NamedTuple):
+    """Of a table's mentions, with its decisions."""
+
+    mentions: Array
+    present: Array  # False for the later members of a list that is decided as one name.
+    entities: list[Answer]
+
+    def counts(self) -> dict[Outcome, int]:
+        counts = np.bincount(self.mentions["outcome"][self.present], minlength=len(OUTCOMES))
+        return dict(zip(OUTCOMES, counts.tolist(), strict=True))
+
+
+def _searchable(text: str) -> str:
+    """Without case and accents. Folding drops punctuation too, so it is only added to the text as written."""
+    return text.lower() if text.isascii() else f"{text.lower()}\n{fold(text)}"
+
+
+def is_open_link(mentions: Array) -> Array:
+    """Whether each has a link that nobody has decided on."""
+    return (mentions["entity"] != _NO_ENTITY) & ~mentions["decided"]
+
+
+def score_bins(scores: Array) -> list[int]:
+    """How many have each whole percentage. The last bin has 100% too."""
+    bins = np.minimum(np.round(scores * SCORE_BINS, 6).astype(int), SCORE_BINS - 1)
+    return list(np.bincount(bins, minlength=SCORE_BINS).tolist())
+
+
+class Finder:
+    """Of the mentions as the linker left them, before any decision."""
+
+    def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links, Mapping[Spot, str]]]) -> None:
+        """Each slice comes with the corrections that were taken out of its links."""
+        self.applied: dict[Spot, str] = {}  # The decisions that the table was linked with.
+        self._rows: list[bytes] = []
+        self._texts: list[str] = []
+        self._members: dict[int, str] = {}  # By the mention's place.
+        self._places: dict[Answer, int] = {}
+        self._width, parts, size = len(table.columns), [np.zeros(0, _MENTION)], 0
+        for rows, links, applied in slices:
+            self.applied |= applied
+            self._rows += map(msgspec.msgpack.encode, rows.cells)
+            self._texts += (_searchable(" ".join(row)) for row in rows.cells)
+            parts.append(self._mentions_in(links, set(table.entity_columns), size))
+            size += len(parts[-1])
+        self._mentions: Array = np.concatenate(parts)
+        self._cells = self._mentions["row"] * self._width + self._mentions["column"]
+
+    def _mentions_in(self, links: Links, columns: set[int], first: int) -> Array:
+        own = sorted((link for link in links.cells if link.column in columns), key=lambda link: (link.row, link.column))
+        self._members |= {place: plain(link.text) for place, link in enumerate(own, first) if link.text}
+        entities = [self._places.setdefault(Answer(e.id, name_of(e)), len(self._places)) for e in links.entities]
+        records = [
+            (
+                link.row,
+                link.column,
+                1 + link.match,
+                link.decided,
+                (best := link.choices[0]).score,
+                entities[best.entity],
+            )
+            if link.linked
+            else (link.row, link.column, 0, link.decided, 0.0, _NO_ENTITY)
+            for link in own
+        ]
+        return np.array(records, _MENTION)
+
+    def row(self, number: int) -> list[str]:
+        return msgspec.msgpack.decode(self._rows[number], type=list[str])
+
+    def spot(self, place: int) -> Spot:
+        row, column = divmod(self._cells.item(place), self._width)
+        return row, column, self._members.get(place, ALL)
+
+    def standings(self, decisions: Mapping[Spot, Answer]) -> Standings:
+        mentions, places = self._mentions.copy(), dict(self._places)
+        cells = np.array([row * self._width + column for row, column, _ in decisions], np.int64)
+        starts, ends = (np.searchsorted(self._cells, cells, side).tolist() for side in ("left", "right"))
+        present = np.ones(len(mentions), bool)
+        for ((row, column, member), answer), start, end in zip(decisions.items(), starts, ends, strict=True):
+            own = [at for at in range(start, end) if member in (ALL, self._members.get(at))]
+            entity = places.setdefault(answer, len(places)) if answer.id else _NO_ENTITY
+            for at in own:
+                mentions[at] = row, column, 2 * bool(answer.id), True, bool(answer.id), entity
+            if member == ALL:
+                present[own[1:]] = False
+        return Standings(mentions, present, list(places))
+
+    def _rows_with(self, text: str, standings: Standings) -> Array:
+        """In any cell, or in the name or id that a cell is linked to."""
+        wanted = plain(text).lower()
+        found = np.array([wanted in each for each in self._texts], bool)
+        named = [wanted == each.id.lower() or wanted in _searchable(each.name) for each in standings.entities]
+        found[standings.mentions["row"][np.array([*named, False])[standings.mentions["entity"]]]] = True
+        return found
+
+    def find(self, wanted: Filter, standings: Standings) -> tuple[Array, Array]:
+        """The rows that fit, and the places of the mentions in them that do."""
+        mentions, fits = standings.mentions, standings.present.copy()
+        if wanted.outcome:
+            by_person = wanted.outcome == "decided"
+            fits &= mentions["decided"] if by_person else mentions["outcome"] == OUTCOMES.index(wanted.outcome)
+        if wanted.column is not None:
+            fits &= mentions["column"] == wanted.column
+        if wanted.min_score is not None:
+            fits &= is_open_link(mentions) & (mentions["score"] >= wanted.min_score)
+        rows = self._rows_with(wanted.text, standings) if wanted.text.strip() else np.ones(len(self._rows), bool)
+        places = np.flatnonzero(fits & rows[mentions["row"]])
+        by_text_alone = wanted._replace(text="") == Filter()
+        return np.flatnonzero(rows) if by_text_alone else np.unique(mentions["row"][places]), places

@@ -1,0 +1,85 @@
+"""Making, listing and withdrawing decisions."""
+
+import msgspec
+
+from alligator_tasks.errors import InputError
+from alligator_tasks.review.desk import Change, Desk, Mentions, Seen
+from alligator_tasks.review.finder import Filter
+from alligator_tasks.review.ledger import DecidedGroup
+from alligator_tasks.web import schemas, views
+from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, new_router
+from alligator_tasks.web.schemas import Cursor, Limit
+from alligator_tasks.web.service import Service
+from alligator_tasks.web.state import TableState
+from alligator_tasks.web.views import View
+
+router = new_router("review")
+_Place = tuple[str, int, str, str]  # Of a group in the list: it keeps its meaning when others come and go.
+
+
+def _desk(service: Service, state: TableState, version: str | None) -> Desk:
+    return Desk(service.review(state.results(version)))
+
+
+def _mentions(given: schemas.Mentions) -> Mentions:
+    return Mentions(given.idColumn, given.rows, given.text)
+
+
+def _undo(change: Change) -> View:
+    return {"undo": msgspec.to_builtins({"remove": change.added, "add": change.removed, "unless_changed": True})}
+
+
+def _store(service: Service, state: TableState, given: schemas.Withdrawal, entity_id: str | None) -> View:
+    seen = Seen((given.seen.id or "") if given.seen.decided else None) if given.seen else None
+    return _undo(_desk(service, state, given.version).decide(_mentions(given), entity_id, seen))
+
+
+@router.post(f"{TABLE}/decisions", status_code=201, response_model=schemas.Decided)
+def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> View:
+    """Says what some cells are, or one member of their lists. It is stored as corrections that name them by content."""
+    return _store(service, state, decision, decision.id or "")
+
+
+@router.post(f"{TABLE}/decisions/withdraw", response_model=schemas.Decided)
+def withdraw(service: TheService, state: TheTable, withdrawal: schemas.Withdrawal) -> View:
+    """Leaves these cells to the linker again. Other cells keep their decisions."""
+    return _store(service, state, withdrawal, None)
+
+
+@router.post(f"{TABLE}/decisions/all", status_code=201, response_model=schemas.AllDecided)
+def decide_all(service: TheService, state: TheTable, bulk: schemas.BulkDecision) -> View:
+    """Accepts the links of the undecided cells that fit a filter, or says that they are none."""
+    wanted = Filter(**bulk.filter.model_dump())
+    count, change = _desk(service, state, bulk.version).decide_all(wanted, bulk.action == "accept", bulk.revision)
+    return _undo(change) | {"cells": count}
+
+
+@router.post(f"{TABLE}/decisions/lookup", response_model=schemas.Standings)
+def look_up_decisions(service: TheService, state: TheTable, question: schemas.StandingsQuestion) -> View:
+    """Changes nothing. For each group of cells, its rows in parts that have the same decision, or none."""
+    desk = _desk(service, state, question.version)
+    parts = (desk.standing(_mentions(each), question.by_row) for each in question.groups)
+    return {"data": [[{"rows": rows, "answer": views.answer(answer)} for rows, answer in own] for own in parts]}
+
+
+def _place(group: DecidedGroup) -> _Place:
+    return group.time.isoformat(timespec="microseconds"), *group.value, group.answer.id
+
+
+@router.get(f"{TABLE}/decisions", response_model=schemas.DecidedGroups)
+def list_decisions(
+    service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
+) -> View:
+    """Equal cells with the same answer form a group. The latest come first."""
+    try:
+        last = msgspec.json.decode(views.name_after(cursor), type=_Place) if cursor else None
+    except msgspec.MsgspecError:
+        raise InputError(views.MALFORMED) from None
+    groups = [each for each in service.review(state.results()).ledger().groups if column in (None, each.value.column)]
+    page = [each for each in groups if not last or _place(each) < last][:limit]
+    data = [
+        {"idColumn": column, "text": text, "rows": rows, "answer": views.answer(answer), "time": time}
+        for time, (column, text), answer, rows in page
+    ]
+    cursors = [msgspec.json.encode(_place(each)).hex() for each in page[-1:]]
+    return {"total": len(groups), "data": data, "pagination": views.pagination(cursors)}

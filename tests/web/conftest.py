@@ -7,7 +7,8 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.app import create_app
 from alligator_tasks.web.service import Service
-from tests.web.client import TOKEN, Table
+from tests.web.browser import chromium, opened
+from tests.web.client import TOKEN, Table, served
 
 
 @pytest.fixture
@@ -31,3 +32,30 @@ def api(start):
 @pytest.fixture
 def table(api):
     return Table(api)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def site(example_index, tmp_path_factory):
+    """One server for a module's browser tests: its printed link, and its API."""
+    with served("--graph", example_index, "--home", tmp_path_factory.mktemp("site")) as (_, link, api):
+        yield link, api
+
+
+@pytest.fixture
+def page(browser, site):
+    with opened(browser, site[0]) as shown:
+        yield shown
+
+
+@pytest.fixture
+def own(site):
+    """A table on that server, which is gone after the test with all that the test has uploaded."""
+    yield Table(api := site[1])
+    for each in api.get("/datasets").json()["data"]:
+        api.delete(f"/datasets/{each['dataset_name']}")

@@ -1,33 +1,45 @@
-// Calls to the REST API. The token lasts as long as the tab.
+// Calls to the REST API.
 
-export const setToken = (token) => sessionStorage.setItem("token", token);
-export const hasToken = () => Boolean(sessionStorage.getItem("token"));
+import { token } from "./token.js";
+
+const GATEWAY_ERRORS = [502, 503, 504];
 
 /** A template tag that encodes what is put into a path. */
 export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeURIComponent));
 
-async function send(method, target, body) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem("token")}` };
+/** Without the parameters that have no value. */
+export const query = (parameters) =>
+  new URLSearchParams(Object.entries(parameters).filter(([, value]) => (value ?? "") !== ""));
+
+function reached(did) {
+  document.body.classList.toggle("unreachable", !did);
+  return Object.assign(new Error("The server cannot be reached"), { unreachable: true });
+}
+
+async function send(method, target, body, signal) {
+  const headers = { Authorization: `Bearer ${token()}` };
   if (body && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const response = await fetch(`..${target}`, { method, headers, body }).catch(() => {
-    throw new Error("The server cannot be reached");
+  const response = await fetch(`..${target}`, { method, headers, body, signal }).catch((error) => {
+    throw signal?.aborted && error.name !== "TimeoutError" ? error : reached(false);
   });
+  const { detail } = response.ok ? { detail: "" } : await response.json().catch(() => ({}));
+  if (!detail && GATEWAY_ERRORS.includes(response.status)) throw reached(false); // A proxy answers in its place.
+  reached(true);
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event("refused"));
-  const { detail = `The server answered ${response.status}` } = await response.json().catch(() => ({}));
+  if (response.status === 401 && headers.Authorization === `Bearer ${token()}`) dispatchEvent(new Event("refused"));
   const text = Array.isArray(detail) ? `${detail[0].loc.at(-1)}: ${detail[0].msg}` : detail;
-  throw Object.assign(new Error(text), { status: response.status });
+  throw Object.assign(new Error(text ?? `The server answered ${response.status}`), { status: response.status });
 }
 
-export async function call(method, target, body) {
-  const response = await send(method, target, body);
+export async function call(method, target, body, signal) {
+  const response = await send(method, target, body, signal);
   return response.status === 204 ? null : response.json();
 }
 
-export const get = (target) => call("GET", target);
+export const get = (target, signal) => call("GET", target, null, signal);
 
 /** A link cannot carry the token's header, so the file is fetched first. */
 export async function download(target) {
@@ -37,4 +49,23 @@ export async function download(target) {
   link.href = URL.createObjectURL(await response.blob());
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}
+
+/** Makes a function that runs `load`, never twice at once, and once more if it was called meanwhile. */
+export function oneAtATime(load) {
+  let running, again;
+  async function run() {
+    try {
+      do {
+        again = false;
+        await load();
+      } while (again);
+    } finally {
+      running = null;
+    }
+  }
+  return () => {
+    again = true;
+    return (running ??= Promise.resolve().then(run));
+  };
 }

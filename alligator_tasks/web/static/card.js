@@ -1,92 +1,105 @@
-// How one item of the queue looks: its rows, and its candidates with their evidence.
+// How one item looks: its rows, and its candidates with what speaks for and against them.
 
-import { bar, el, key, label, number, percent } from "./dom.js";
-import { cellContent, columnName } from "./grid.js";
+import { cellContent, classOf, columnName } from "./cells.js";
+import { answerText } from "./decisions.js";
+import { evidenceOf, nameColumns } from "./evidence.js";
+import { bar, count, html, key, label, nothing, number, percent, sum, when } from "./view.js";
 
-const belonging = (table, column, role) =>
-  table.columns.flatMap((each, index) => (each.of === column && each.role === role ? index : []));
-const nameColumns = (table, column) => [...belonging(table, column, "part"), column];
+const SHOWN_TYPES = 3;
 
-/** What a column says in a row: a name with its other parts, or a latitude with its longitude. */
-function said(table, { data }, column) {
-  const { role, of } = table.columns[column];
-  if (role === "longitude") return said(table, { data }, of);
-  if (role === "latitude") return [column, ...belonging(table, column, "longitude")].map((each) => data[each]).join(", ");
-  return nameColumns(table, column).map((each) => data[each]).join(" ");
+/** The column that the table is about: the one with most relations to others. */
+function subjectOf(table) {
+  const relations = (column) => table.cpa.filter((each) => each.idSourceColumn === column).length;
+  return Object.keys(table.classified_columns.NE)
+    .map(Number)
+    .sort((one, other) => relations(other) - relations(one))[0];
 }
 
-export function rowsOf(table, item, rows) {
-  const marked = (column) => (nameColumns(table, item.idColumn).includes(column) ? ".current" : "");
-  const line = ({ idRow, data, linked_entities: linked }) => {
-    // On one line, so that long lists leave room for the candidates.
-    const member = (each) => {
-      if (each.idColumn === item.idColumn && each.text === item.text) return el("span.current", {}, each.text);
-      const best = each.status !== "not_found" && each.candidates[0];
-      return el(`span.mark.${each.status}`, { title: best ? `${label(best)} (${best.id})` : "" }, each.text);
-    };
-    const cells = data.map((text, column) => {
-      const cell = linked.find((each) => each.idColumn === column);
-      const whole = column === item.idColumn && cell?.text === item.text;
-      if (cell?.members.length && !whole) return el("td", {}, el("div.listed", {}, cell.members.map(member)));
-      return el(`td${marked(column)}`, {}, cellContent(text, column !== item.idColumn && cell));
-    });
-    return el("tr", {}, el("th", { scope: "row" }, number(Number(idRow) + 1)), cells);
+/** The subject first, then the item's own column, so that both are in view however wide the table is. */
+function columnOrder(table, own) {
+  const used = (column) => Number(classOf(table, column) !== "IGNORED");
+  const others = [...table.header.keys()].sort((one, other) => used(other) - used(one));
+  return [...new Set([...nameColumns(table, subjectOf(table)), ...nameColumns(table, own), ...others])];
+}
+
+function rowsOf(table, { item, rows }) {
+  const columns = columnOrder(table, item.idColumn);
+  const marked = (column) => (nameColumns(table, item.idColumn).includes(column) ? "current" : "");
+  // On one line, so that long lists leave room for the candidates.
+  const member = (each) => {
+    if (each.idColumn === item.idColumn && each.text === item.text)
+      return html`<span class="current">${each.text}</span>`;
+    const best = each.status !== "not_found" && each.candidates[0];
+    return html`<span class="mark ${each.status}" title=${best ? answerText(best) : ""}>${each.text}</span>`;
   };
-  const headings = table.header.map((_, column) => el(`th${marked(column)}`, { scope: "col" }, columnName(table, column)));
-  return el("div.context", {}, el("table.grid", {}, el("tr", {}, el("td"), headings), rows.map(line)));
+  const cellOf = ({ data, linked_entities: linked }, column) => {
+    const cell = linked.find((each) => each.idColumn === column);
+    const whole = column === item.idColumn && cell?.text === item.text;
+    if (cell?.members.length && !whole) return html`<td><div class="listed">${cell.members.map(member)}</div></td>`;
+    return html`<td class=${marked(column)}>${cellContent(data[column], column !== item.idColumn && cell)}</td>`;
+  };
+  const line = (row) =>
+    html`<tr><th scope="row">${number(Number(row.idRow) + 1)}</th>${columns.map((at) => cellOf(row, at))}</tr>`;
+  const heading = (column) => html`<th scope="col" class=${marked(column)}>${columnName(table, column)}</th>`;
+  return html`<div class="context"><table class="grid">
+    <tr><td></td>${columns.map(heading)}</tr>${rows.map(line)}</table></div>`;
 }
 
-/** For each cell of the row that speaks for a candidate, one chip with the properties that connect them. */
-function evidenceOf(table, item, row, { evidence }) {
-  const strongest = [...evidence].sort((a, b) => a.inverse - b.inverse || b.strength - a.strength);
-  return [...new Set(strongest.map((each) => each.idColumn))].map((column) => {
-    const own = strongest.filter((each) => each.idColumn === column);
-    const { inverse, strength } = own[0];
-    const names = own.filter((each) => each.inverse === inverse).map(label);
-    const title = `Agrees with ${columnName(table, column)}, at ${percent(strength)}: ${own.map(label).join(", ")}`;
-    const property = `${names.slice(0, 2).join(", ")}${inverse ? " of" : ":"} `;
-    const value = column === item.idColumn ? "another part of this cell" : el("b", {}, said(table, row, column));
-    return el(`span.chip.${strength < 0.5 ? "weak" : "agrees"}`, { title }, property, value);
-  });
+export function cardHead(table, card) {
+  const { idColumn, text, rows, answer, unsaved, note, isSingle } = card.item;
+  const group = isSingle
+    ? `${count(rows.length, "row")}, equal throughout`
+    : `the same in ${count(rows.length, "row")}`;
+  const what = card.isMember ? "one of a list" : table.columns[idColumn].role === "identifier" && "an identifier";
+  const line = [columnName(table, idColumn), what, rows.length > 1 ? group : `row ${number(rows[0] + 1)}`];
+  const standing = () =>
+    html`<span class="verdict ${unsaved.length ? "quiet" : "mark matched"}">
+      ${unsaved.length ? "Saving" : "Decided"}: ${answerText(answer)}</span>`;
+  return html`<p class="quiet">${line.filter(Boolean).join(" · ")}</p>
+    <div class="row title"><h2>${text || "(no name)"}</h2>${when(answer, standing)}</div>
+    ${when(note, () => html`<p class="fault" role="alert">${note}</p>`)} ${rowsOf(table, card)}`;
 }
 
-const likelihood = (score) => el("div.likelihood", {}, bar({ running: score }), el("span", {}, percent(score)));
+/** The id, which can be selected, and a link to the entity's page if the graph has pages. */
+function idOf({ entity_pages: pages }, { id }) {
+  const href = /^https?:\/\//.test(id) ? id : /^https?:\/\//.test(pages) && /^Q\d+$/.test(id) && pages + id;
+  const link = () =>
+    html`<a href=${href} target="_blank" rel="noopener noreferrer" aria-label="Open ${id} in the graph"
+      @click=${(event) => event.currentTarget.blur()}>open ↗</a>`;
+  return html`<span class="id"><span>${id}</span> ${when(href, link)}</span>`;
+}
+
+const likelihood = (score) =>
+  html`<div class="likelihood">${bar({ running: score })}<span>${percent(score)}</span></div>`;
 
 /** A candidate of the linker's, or a search result, which has neither score nor evidence. */
-export function option(table, item, row, entity, { shortcut, highlighted, onclick }) {
-  const type = table.cta.find((each) => each.idColumn === item.idColumn);
-  const fits = type && entity.types.some((each) => each.id === type.id);
-  const evidence = entity.evidence ? evidenceOf(table, item, row, entity) : [];
-  const types = entity.types.slice(0, 3).map(label).join(", ");
-  return el(
-    "li.option",
-    { role: "option", "aria-selected": String(highlighted), onclick },
-    shortcut ? key(shortcut) : el("span"),
-    el(
-      "div",
-      {},
-      el("div", {}, el("strong", {}, label(entity)), el("span.id", {}, entity.id)),
-      el("div.quiet", {}, entity.description || types || "No description"),
-      el(
-        "div.evidence",
-        {},
-        evidence,
-        fits && el("span.chip.type", { title: "The type of its column" }, label(type)),
-        entity.evidence?.length === 0 && el("span.quiet.small", {}, "No other cell of the row speaks for it"),
-      ),
-    ),
-    "score" in entity && likelihood(entity.score),
-  );
+export function option(table, card, entity, { shortcut, highlighted, click }) {
+  const usual = table.cta.find((each) => each.idColumn === card.item.idColumn);
+  const types = [...entity.types]
+    .filter((each) => each.name)
+    .sort((one, other) => Number(other.id === usual?.id) - Number(one.id === usual?.id));
+  const type = (each) =>
+    html`<span class="chip type ${each.id === usual?.id ? "usual" : ""}" title=${each.id}>${each.name}</span>`;
+  // After a relink, the score of a decision only says that it is one.
+  const isScored = "score" in entity && !(card.mention.decided && entity.match);
+  return html`<li class="option" role="option" aria-selected=${highlighted} @click=${click}>
+    ${shortcut ? key(shortcut) : html`<span></span>`}
+    <div>
+      <div class="row names"><strong>${label(entity)}</strong>${idOf(table, entity)}
+        ${types.slice(0, SHOWN_TYPES).map(type)}</div>
+      ${when(entity.description, () => html`<div class="quiet">${entity.description}</div>`)}
+      <div class="evidence">${evidenceOf(table, card, entity)}</div>
+    </div>
+    ${isScored ? likelihood(entity.score) : nothing}
+  </li>`;
 }
 
-export function noneOption(candidates, { highlighted, onclick }) {
-  const rest = candidates.reduce((left, each) => left - each.score, 1);
+export function noneOption({ mention: { candidates, decided } }, { highlighted, click }) {
   const text = candidates.length ? "None of these" : "None: the linker found no candidate, though a search may";
-  return el(
-    "li.option.none",
-    { role: "option", "aria-selected": String(highlighted), onclick },
-    key("N"),
-    el("strong", {}, text),
-    candidates.length > 0 && likelihood(Math.max(rest, 0)),
-  );
+  const rest = Math.max(1 - sum(candidates.map((each) => each.score)), 0);
+  return html`<li class="option none" role="option" aria-selected=${highlighted} @click=${click}>
+    ${key("N")}
+      <strong>${text}</strong>
+    ${when(candidates.length && !decided, () => likelihood(rest))}
+  </li>`;
 }

@@ -1,229 +1,356 @@
-// The review tab: the queue on the left, and the current item with its choices on the right.
+// The tabs in which cells are decided: a list on the left, and the card of its current item on the right.
 
-import { get, path } from "./api.js";
-import { noneOption, option, rowsOf } from "./card.js";
-import { count, el, fill, key, label, notify, number, percent, sleep } from "./dom.js";
-import { cellAddress, columnName } from "./grid.js";
+import { oneAtATime } from "./api.js";
+import { cardHead, noneOption, option } from "./card.js";
+import { Cards } from "./cards.js";
+import { cellTab } from "./cells.js";
+import { NONE, sameAnswer } from "./decisions.js";
+import { itemList } from "./list.js";
+import { Search } from "./search.js";
+import { Sight } from "./sight.js";
+import { failure, find, html, key, number, refuse, when } from "./view.js";
 import { Worklist } from "./worklist.js";
 
-const LISTED = 40; // On each side of the current item.
-const answerText = (answer) => (answer ? `${label(answer)} (${answer.id})` : "none");
+const DIGITS = [..."123456789"];
+const LONGEST_SEARCH = 250;
 
-/** The item's part of a cell: one of its members, or else all of it. */
-function mentionIn(cell, { text }) {
-  if (!cell?.members.length) return cell;
-  return cell.members.find((each) => each.text === text) ?? { status: "not_found", candidates: [] };
+function sourceOf(tab) {
+  const [, row, column, member] = tab.match(/^(\d+)-(\d+)(?:-(.+))?$/s) ?? [];
+  if (row) return { cell: { row: Number(row), column: Number(column), member } };
+  return { route: tab.startsWith("decisions") ? "decisions" : "queue", column: tab.match(/-(\d+)$/)?.[1] };
 }
 
-export async function showQueue(place, context, tab) {
-  const { table, address } = context;
-  const [, onlyRow, onlyColumn, onlyMember] = tab.match(/^(\d+)-(\d+)(?:-(.+))?$/) ?? [];
-  const [, column] = tab.match(/^review-(\d+)$/) ?? [];
-  const work = new Worklist(context, draw, column);
-  const [summary, list, head, choices] = [el("span.quiet"), el("ol"), el("div"), el("ul.options", { role: "listbox" })];
-  const [tools, card] = [el("div.row.tools"), el("section.card.item")];
-  const search = el("input.wide", { type: "search", maxLength: 250, placeholder: "Search the graph by name or id" });
-  search.ariaLabel = "Search the graph";
-  choices.ariaLabel = "Candidates";
-  let item, rows, found; // `found` holds search results while there are some.
-  let highlight = 0;
-  let searching = Promise.resolve();
+/** The entities of a card. An answer that a search gave is among them. */
+function entitiesOf({ item, mention, rows }) {
+  if (!rows) return [];
+  const { answer } = item;
+  if (!answer?.id || mention.candidates.some((each) => each.id === answer.id)) return mention.candidates;
+  const linked = rows[0].linked_entities.flatMap((each) => [each, ...each.members]).flatMap((each) => each.candidates);
+  const { description = "", types = [] } = linked.find((each) => each.id === answer.id) ?? answer;
+  return [...mention.candidates, { id: answer.id, name: answer.name, description, types }];
+}
 
-  const mention = () => rows && mentionIn(rows[0].cell, item);
-  const candidates = () => mention()?.candidates ?? [];
-  // "None" is an option like the others, and comes first where it is the linker's own answer.
-  const linked = () => mention()?.status !== "not_found";
-  const options = () => found ?? (linked() ? [...candidates(), null] : [null, ...candidates()]);
+export class Review {
+  #page;
+  #source;
+  #work;
+  #cards;
+  #search = new Search(() => this.#searched());
+  #sight = new Sight();
+  #listFault;
+  #scrolledTo;
+  /** @type {any} */ #highlight; // The option that the person has moved to, if they have.
+  /** @type {any} */ #onShow; // The item that the search and the highlight belong to.
+  /** @type {any} */ #splitting;
 
-  const isMember = () => rows?.[0].cell?.members.some((each) => each.text === item.text);
-
-  function decide(answer) {
-    // Never for an item whose candidates are not on show yet.
-    if (!rows || answer === undefined) return;
-    notify(`${item.text} → ${answerText(answer)}`);
-    return work.decide(answer);
+  constructor(page, tab) {
+    [this.#page, this.#source] = [page, sourceOf(tab)];
+    this.column = this.#source.column;
+    this.#work = new Worklist(page, this.#source);
+    this.#cards = new Cards(page, () => this.#wanted());
   }
 
-  function undo() {
-    if (!work.canUndo) return notify("There is nothing to undo");
-    notify("Taken back");
-    return work.undo();
+  get fault() {
+    return this.#listFault ?? this.#card?.fault;
   }
 
-  function moveHighlight(step) {
-    highlight = Math.min(Math.max(highlight + step, 0), Math.max(options().length - 1, 0));
-    drawChoices();
-    choices.children[highlight]?.scrollIntoView({ block: "nearest" });
+  get #card() {
+    return this.#work.current && this.#cards.of(this.#work.current);
   }
 
-  function drawChoices() {
-    const shown = options().map((entity, index) => {
-      const place = candidates().indexOf(entity);
-      const state = { highlighted: index === highlight, onclick: () => decide(entity) };
-      if (!entity) return noneOption(candidates(), state);
-      return option(table, item, rows[0], entity, { ...state, shortcut: place >= 0 && place < 9 && String(place + 1) });
-    });
-    const nothing = el("li.quiet.nothing", { role: "presentation" }, "The graph has nothing by that name.");
-    fill(choices, shown.length ? shown : nothing);
+  #wanted() {
+    const { items, place } = this.#work;
+    const shown = this.#page.view === this ? items.slice(place, place + 2).map((item) => this.#cards.of(item)) : [];
+    return shown.map((card, index) => ({ card, entities: (!index && this.#search.found) || entitiesOf(card) }));
   }
 
-  async function runSearch() {
-    const text = search.value.trim();
-    const stale = () => search.value.trim() !== text || !rows;
-    await sleep(150);
-    if (stale()) return;
-    const answer = text ? (await get(path`/search?text=${text}`)).data : null;
-    if (stale()) return;
-    [found, highlight] = [answer, 0];
-    drawChoices();
-  }
-
-  function startSearch() {
-    if (!rows) return;
-    search.value ||= item.text.slice(0, search.maxLength);
-    search.focus();
-    search.select();
-    searching = runSearch();
-  }
-
-  function endSearch() {
-    [search.value, found, highlight] = ["", null, 0];
-    search.blur();
-  }
-
-  search.oninput = () => (searching = runSearch());
-  search.onkeydown = (event) => {
-    const action = {
-      ArrowUp: () => moveHighlight(-1),
-      ArrowDown: () => moveHighlight(1),
-      // Whoever types fast means the results of what they typed.
-      Enter: () => searching.then(() => found && decide(found[highlight])),
-      Escape: () => {
-        endSearch();
-        drawChoices();
-      },
-    }[event.key];
-    if (action && !event.isComposing) {
-      event.preventDefault();
-      action();
+  #loadList = oneAtATime(async () => {
+    try {
+      await this.#work.load();
+      this.#cards.load();
+      this.#page.draw();
+      await this.#work.check();
+      this.#listFault = null;
+    } catch (error) {
+      this.#listFault = error;
     }
-  };
+    this.#cards.load();
+    this.#page.draw();
+  });
 
-  function drawList() {
-    const first = Math.max(work.place - LISTED, 0);
-    const lines = work.items.slice(first, work.place + LISTED).map((each, index) => {
-      const decided = each.answer !== undefined;
-      const note = decided ? answerText(each.answer) : columnName(table, each.idColumn);
-      return el(
-        `li.${decided ? "decided" : ""}`,
-        { "aria-current": String(each === work.current), onclick: () => work.moveTo(first + index) },
-        el("span.text", {}, each.text || "(no name)"),
-        el("span.quiet", {}, each.rows.length > 1 && `×${number(each.rows.length)}`),
-        el("span.text.quiet.small", {}, note),
-        el("span.quiet.small", {}, decided ? "✓" : each.doubt > 0 && `${percent(each.doubt / each.rows.length)} doubt`),
-      );
-    });
-    summary.textContent = `${number(work.remaining)} to review`;
-    fill(list, lines);
-    const current = lines[work.place - first];
-    if (current) list.scrollTop = current.offsetTop - list.offsetTop - list.clientHeight / 3;
+  refresh() {
+    this.#cards.load();
+    return this.#loadList();
   }
 
-  function drawTools() {
-    const tool = (name, text, action, enabled = true) => {
-      const onclick = (event) => action(event.currentTarget.blur());
-      return el("button.plain", { onclick, disabled: !enabled }, key(name), text);
-    };
-    const open = Boolean(work.current);
-    fill(
-      tools,
-      tool("Enter", "Accept", keys.Enter, open),
-      tool("N", "None", keys.n, open),
-      tool("/", "Search", keys["/"], open),
-      work.current?.rows.length > 1 && work.current.answer === undefined && tool("S", "Split the group", keys.s),
-      isMember() && tool("W", "One name", keys.w),
-      tool("U", "Undo", keys.u, work.canUndo),
-      !onlyRow && [tool("←", "Back", keys.ArrowLeft, work.place > 0), tool("→", "Skip", keys.ArrowRight, open)],
-    );
+  #moved() {
+    this.#page.draw();
+    this.refresh();
   }
 
-  function drawEnd() {
-    const skipped = work.remaining > 0 && `You skipped ${number(work.remaining)}. `;
-    const title = onlyRow ? "Decided" : work.items.length ? "That was the last one" : "There is nothing to review";
-    fill(
-      card,
-      el(
-        "div.message",
-        {},
-        el("h2", {}, title),
-        el("p.quiet", {}, skipped, "Relinking lets your decisions inform the other cells of their rows and columns."),
-        el("div.row", {}, el("button.primary", { onclick: () => context.relink() }, "Relink"), el("a", { href: address }, "Back to the table")),
-      ),
-    );
+  #moveTo(place) {
+    this.#work.moveTo(place);
+    this.#moved();
   }
 
-  async function draw() {
-    drawList();
-    if (item === work.current && item) return drawTools();
-    const own = (item = work.current);
-    rows = null;
-    drawTools();
-    endSearch();
-    card.ariaBusy = String(Boolean(own) || !work.exhausted);
-    if (!own) return work.exhausted && drawEnd();
-    const loaded = await work.rowsOf(own).catch((error) => {
-      item = null; // So that any move tries again.
-      throw error;
-    });
-    if (own !== item) return;
-    rows = loaded;
-    const cell = rows[0].linked_entities.find((each) => each.idColumn === own.idColumn);
-    own.text ??= cell?.text ?? rows[0].data[own.idColumn];
-    drawTools();
-    const where = own.rows.length > 1 ? `the same in ${count(own.rows.length, "row")}` : `row ${number(own.rows[0] + 1)}`;
-    const standing = mentionIn(cell, own);
-    const answer = own.answer === undefined && onlyRow && standing?.decided ? (standing.candidates[0] ?? null) : own.answer;
-    fill(
-      head,
-      el("p.quiet", {}, `${columnName(table, own.idColumn)} · `, isMember() && "one of a list · ", where),
-      el("h2", {}, own.text || "(no name)"),
-      answer !== undefined && el("p.mark.matched", {}, `Decided: ${answerText(answer)}`),
-      rowsOf(table, own, rows),
-    );
-    highlight = Math.max(options().findIndex((each) => answer !== undefined && each?.id === answer?.id), 0);
-    drawChoices();
-    fill(card, head, search, choices).ariaBusy = "false";
-    const marked = head.querySelectorAll("tr:first-child > *")[own.idColumn + 1];
-    marked.closest(".context").scrollLeft = marked.offsetLeft + marked.offsetWidth + 60 - head.clientWidth;
-    const next = work.items[work.place + 1];
-    if (next) work.rowsOf(next).catch(() => {});
+  returnTo(item) {
+    if (this.#work.items.includes(item)) this.#moveTo(this.#work.items.indexOf(item));
   }
 
-  const keys = {
-    Enter: () => decide(options()[highlight]),
-    n: () => decide(null),
-    "/": startSearch,
-    s: () => work.split(),
-    w: () => isMember() && (location.hash = cellAddress(address, item.rows[0], item.idColumn)),
-    u: undo,
-    ArrowUp: () => rows && moveHighlight(-1),
-    ArrowDown: () => rows && moveHighlight(1),
-    ArrowLeft: () => work.moveTo(work.place - 1),
-    ArrowRight: () => onlyRow || work.moveTo(work.place + 1),
-    ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => decide(candidates()[Number(digit) - 1])])),
-  };
-  context.keys(keys);
-  const filter = el(
-    "select",
-    { "aria-label": "Column to review", onchange: () => (location.hash = `${address}/review${filter.value}`) },
-    el("option", { value: "" }, "All columns"),
-    Object.keys(table.classified_columns.NE).map((each) =>
-      el("option", { value: `-${each}`, selected: each === column }, columnName(table, Number(each))),
+  /** What can be chosen, in the order shown. "None" comes first where it is the linker's own answer. */
+  #options() {
+    const card = this.#card;
+    if (!card?.rows || this.#splitting === card.item) return [];
+    if (this.#search.active) return this.#search.found ?? [];
+    return card.mention.status === "not_found" ? [NONE, ...entitiesOf(card)] : [...entitiesOf(card), NONE];
+  }
+
+  #highlighted() {
+    const [options, answer] = [this.#options(), !this.#search.active && this.#work.current?.answer];
+    const like = (wanted) => wanted && options.find((each) => sameAnswer(each, wanted));
+    return like(this.#highlight) || like(answer) || options[0];
+  }
+
+  #numbered() {
+    return this.#options()
+      .filter((each) => each !== NONE)
+      .slice(0, DIGITS.length);
+  }
+
+  /** The one way to a decision. A null answer withdraws it, and an undefined one was not on offer. */
+  #decide(event, answer) {
+    if (!this.#work.current) return refuse("There is no card to decide");
+    if (this.#search.active && !this.#search.found && answer === undefined)
+      return refuse("Not decided: the search has no results yet");
+    if (!this.#sight.allows(event)) return refuse("Not decided: that came before the card was on show");
+    if (answer === undefined) return refuse("There is no such candidate");
+    this.#page.decisions.decide(this.#work.current, answer);
+    this.#endSearch();
+    if (this.#source.cell) return this.#page.go();
+    if (answer && this.#source.route === "queue") this.#work.moveToNextOpen();
+    else if (answer) this.#work.moveTo(this.#work.place + 1);
+    this.#moved();
+  }
+
+  #click(event, answer) {
+    // Whoever selects an id or a name, or follows a link, is not choosing.
+    if (event.target.closest(".id") || (event.detail === 1 && !getSelection()?.isCollapsed)) return;
+    if (event.detail === 1 && this.#sight.hasMoved()) return refuse("Not decided: the options have just moved");
+    this.#decide(event, answer);
+  }
+
+  #withdraw(event) {
+    if (!this.#work.current?.answer) return refuse("There is no decision to withdraw");
+    this.#decide(event, null);
+  }
+
+  async #split() {
+    const item = this.#work.current;
+    if (!item || item.rows.length === 1 || item.unsaved.length || this.#splitting)
+      return refuse("There is no group to split");
+    this.#splitting = item;
+    this.#page.draw();
+    try {
+      if ((await this.#work.split(item)) === 1) refuse("These rows are equal throughout, so they share one decision");
+    } finally {
+      this.#splitting = null;
+      this.#moved();
+    }
+  }
+
+  #moveHighlight(step) {
+    const options = this.#options();
+    const place = options.findIndex((each) => sameAnswer(each, this.#highlighted())) + step;
+    this.#highlight = options[place] ?? this.#highlight;
+    this.#page.draw();
+    find(".option[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** The field is there even while a card loads, so that no letter of a search is ever taken for a key. */
+  #startSearch() {
+    const field = find("#search");
+    if (!field.value && this.#work.current)
+      this.#search.ask((field.value = this.#work.current.text.slice(0, LONGEST_SEARCH)));
+    field.focus();
+    field.select();
+  }
+
+  #searched() {
+    this.#highlight = null;
+    this.#page.draw();
+    this.#cards.loadFacts();
+  }
+
+  #endSearch() {
+    this.#search.clear();
+    this.#highlight = null;
+    Object.assign(find("#search") ?? {}, { value: "" }).blur?.();
+  }
+
+  keys = {
+    Enter: (event) => this.#decide(event, this.#highlighted()),
+    n: (event) => this.#decide(event, NONE),
+    x: (event) => this.#withdraw(event),
+    "/": () => this.#startSearch(),
+    s: () => this.#split(),
+    w: () => {
+      const { item, isMember } = this.#card ?? {};
+      return isMember ? this.#page.go(cellTab(item.rows[0], item.idColumn)) : refuse("This is no member of a list");
+    },
+    Escape: () => {
+      if (this.#source.cell && !this.#search.active) return this.#page.go();
+      this.#endSearch();
+      this.#page.draw();
+    },
+    ArrowUp: () => this.#moveHighlight(-1),
+    ArrowDown: () => this.#moveHighlight(1),
+    ArrowLeft: () => this.#moveTo(this.#work.place - 1),
+    ArrowRight: () => this.#source.cell || this.#moveTo(this.#work.place + 1),
+    ...Object.fromEntries(
+      DIGITS.map((digit, index) => [digit, (event) => this.#decide(event, this.#numbered()[index])]),
     ),
-  );
-  const side = !onlyRow && el("aside.card.queue", {}, el("header", {}, summary, filter), list);
-  fill(place, el(`div.review.${onlyRow ? "single" : ""}`, {}, side, el("div.desk", {}, card, tools)));
-  if (!onlyRow) return work.loadAhead();
-  work.only({ idColumn: Number(onlyColumn), rows: [Number(onlyRow)], text: onlyMember, doubt: 0 });
-  await Promise.all([draw(), context.queue("limit=1")]);
+  };
+
+  #searchKey(event) {
+    if (!["Enter", "Escape", "ArrowUp", "ArrowDown"].includes(event.key) || event.isComposing) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.key !== "Enter" || !event.repeat) this.keys[event.key](event);
+  }
+
+  #choices(card) {
+    const [search, options, numbered, highlighted] = [
+      this.#search,
+      this.#options(),
+      this.#numbered(),
+      this.#highlighted(),
+    ];
+    if (search.fault) return failure(search.fault, () => search.ask(search.text));
+    if (search.active && !options.length) {
+      return html`<p class="quiet nothing">
+        ${search.found ? "The graph has nothing by that name or id." : "Searching…"}</p>`;
+    }
+    const line = (entity) => {
+      const place = numbered.findIndex((each) => each.id === entity.id);
+      const state = {
+        highlighted: sameAnswer(entity, highlighted),
+        shortcut: DIGITS[place],
+        click: (event) => this.#click(event, entity),
+      };
+      return entity === NONE ? noneOption(card, state) : option(this.#page.table, card, entity, state);
+    };
+    const retry = () => {
+      card.factsFailed = false;
+      this.#cards.loadFacts();
+    };
+    return html`<ul class="options" role="listbox" aria-label="Candidates">${options.map(line)}</ul>
+      ${when(
+        card.factsFailed,
+        () =>
+          html`<p class="quiet small">The graph gave no facts.
+            <button class="plain" @click=${retry}>Ask again</button></p>`,
+      )}`;
+  }
+
+  #end() {
+    const { items } = this.#work;
+    const isQueue = this.#source.route === "queue";
+    const left = isQueue && !items.some((item) => item.unsaved.length) && this.#page.queue?.remaining;
+    const again = () => this.#moveTo((this.#work = new Worklist(this.#page, this.#source)).place);
+    const title = items.length
+      ? "That was the last one"
+      : isQueue
+        ? "There is nothing to review"
+        : "There are no decisions yet";
+    return html`<div class="message"><h2>${title}</h2>
+      <p class="quiet">Relinking lets your decisions inform the other cells of their rows and columns.</p>
+      <div class="row">
+        <button class="primary" @click=${(event) => event.detail > 1 || this.#page.relink()}>Relink</button>
+        ${when(left, () => html`<button @click=${again}>Review the ${number(left)} that are left</button>`)}
+        <a href=${this.#page.address}>Back to the table</a>
+      </div></div>`;
+  }
+
+  #tools() {
+    const [card, item] = [this.#card, this.#work.current];
+    const tool = (name, text, action, enabled = Boolean(item)) => {
+      const click = (event) => {
+        event.currentTarget.blur();
+        action(event);
+      };
+      return html`<button class="plain" @click=${click} ?disabled=${!enabled}>${key(name)}${text}</button>`;
+    };
+    const { keys } = this;
+    const { decisions } = this.#page;
+    const moves = () => [tool("←", "Back", keys.ArrowLeft, this.#work.place > 0), tool("→", "Skip", keys.ArrowRight)];
+    // The same buttons for every card, so that none moves under the pointer.
+    return html`<div class="row tools">
+      ${tool("Enter", "Accept", keys.Enter)}${tool("N", "None", keys.n)}${tool("/", "Search", keys["/"])}
+      ${tool("S", "Split", keys.s, item?.rows.length > 1 && !item.isSingle)}
+      ${when(
+        this.#page.table.columns.some(({ role }) => role === "list"),
+        () => tool("W", "One name", keys.w, Boolean(card?.isMember)),
+      )}
+      ${tool("X", "Withdraw", keys.x, Boolean(item?.answer))}
+      ${tool("U", "Undo", (event) => decisions.undo(event), decisions.canUndo)}
+      ${this.#source.cell ? tool("Esc", "Back to the table", () => this.#page.go(), true) : moves()}
+    </div>`;
+  }
+
+  #head(card) {
+    if (card?.rows) return cardHead(this.#page.table, card);
+    if (this.fault) return failure(this.fault, () => this.refresh());
+    return card || !this.#work.exhausted ? html`<p class="quiet nothing">Loading…</p>` : this.#end();
+  }
+
+  /** A search and a highlight belong to one item. Only a search that is still being typed goes on to the next. */
+  #turnTo(item) {
+    if (this.#onShow && this.#onShow !== item) {
+      this.#highlight = null;
+      if (!find("#search:focus")) this.#endSearch();
+    }
+    this.#onShow = item;
+  }
+
+  template() {
+    const card = this.#card;
+    this.#turnTo(card?.item);
+    const hasEnded = !card && this.#work.exhausted;
+    return html`<div class="review ${this.#source.cell ? "single" : ""}"
+      @pointerdown=${(event) => this.#sight.pointerDown(event)}>
+      ${when(!this.#source.cell, () => itemList(this.#page, this.#work, this.#source, (item) => this.returnTo(item)))}
+      <div class="desk">
+        <section class="card item">
+          <div>${this.#head(card)}</div>
+          <input id="search" class="wide ${hasEnded ? "unseen" : ""}" type="search"
+            maxlength=${LONGEST_SEARCH} autocomplete="off"
+            aria-label="Search the graph" placeholder="Search the graph by name, identifier or id"
+            @input=${(event) => this.#search.ask(event.target.value)} @keydown=${(event) => this.#searchKey(event)} />
+          ${when(card?.rows, () => this.#choices(card))}
+        </section>
+        ${this.#tools()}
+      </div>
+    </div>`;
+  }
+
+  drawn() {
+    const [card, options] = [this.#card, this.#options()];
+    const isShown = card?.rows && this.#splitting !== card.item;
+    const shown = isShown ? [card, card.item.answer?.id, options.map((each) => each.id).join(" ")] : [];
+    const layout = [...document.querySelectorAll(".option")]
+      .map((each) => /** @type {HTMLElement} */ (each).offsetTop)
+      .join();
+    this.#sight.drawn(shown, layout, () => this.#page.view === this && this.#page.draw());
+    find(".item").ariaBusy = String(card ? !this.#sight.isSettled : !this.#work.exhausted);
+    if (this.#scrolledTo === card) return;
+    this.#scrolledTo = card;
+    const [list, line] = [find(".queue ol"), find(".queue [aria-current=true]")];
+    if (line) list.scrollTop = line.offsetTop - list.offsetTop - list.clientHeight / 3;
+    find(".options")?.scrollTo(0, 0);
+    if (find(".item").getBoundingClientRect().top < 0) find(".item").scrollIntoView(); // On a phone, the page scrolls.
+  }
+
+  leave() {
+    this.#endSearch();
+  }
 }

@@ -1,10 +1,29 @@
-// One table: its standing, what can be done with it, and the two tabs.
+// One table: its standing, what can be done with it, and its tabs. It follows what others do to the table.
 
-import { call, download, get, path } from "./api.js";
-import { OUTCOMES, count, el, fill, key, notify, number, outcomeBar, progressLine, sleep } from "./dom.js";
-import { showGrid } from "./grid.js";
-import { showQueue } from "./queue.js";
+import { call, download, get, oneAtATime, path, query } from "./api.js";
+import { Decisions } from "./decisions.js";
+import { Grid } from "./grid.js";
+import { inTurn } from "./outbox.js";
+import { Review } from "./queue.js";
+import { readingMenu } from "./reading.js";
+import {
+  count,
+  failure,
+  html,
+  key,
+  notify,
+  number,
+  outcomeBar,
+  OUTCOMES,
+  progressLine,
+  refuse,
+  render,
+  sleep,
+  when,
+} from "./view.js";
 
+const POLL_MILLISECONDS = { busy: 300, idle: 1500 };
+const PATIENCE = 15000; // Milliseconds, after which a silent server counts as away.
 const DOWNLOADS = {
   "Table, as CSV": "download?format=csv&excel=true",
   "Table, as Excel": "download?format=xlsx",
@@ -14,146 +33,220 @@ const DOWNLOADS = {
   "Corrections, as CSV": "corrections.csv?excel=true",
 };
 
-/** Single keys, unless they are meant for a field or a button, or for the browser. */
-function onKeys(signal, actions) {
-  const listener = (event) => {
-    const typing = event.target.closest("input, select");
-    const pressing = event.key === "Enter" && event.target.closest("a, button, summary");
-    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    if (!action || typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    // A key that is held down may move through the queue, but not decide it.
-    if (!event.repeat || event.key.startsWith("Arrow")) action();
-  };
-  addEventListener("keydown", listener, { signal });
+/** The name of a single key, unless it is meant for a field or a button, or for the browser. */
+function keyName(event) {
+  const typing = event.target.closest("input, select");
+  const pressing = event.key === "Enter" && event.target.closest("a, button, summary");
+  if (typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return "";
+  return event.key.length === 1 ? event.key.toLowerCase() : event.key;
 }
 
-export async function showTable(place, signal, dataset, name, tab) {
-  const url = path`/datasets/${dataset}/tables/${name}`;
-  const address = path`#/${dataset}/${name}`;
-  const [standing, actions, banner, body] = [el("div.standing"), el("div.row"), el("div"), el("div")];
-  const pending = el("span.badge", { title: "Decisions that the table has not been linked with yet", hidden: true });
-  let table = await get(`${url}/status`);
-  let shown = new AbortController();
-  let watching = false;
-  let saving = Promise.resolve();
-  signal.addEventListener("abort", () => shown.abort());
+export class TablePage {
+  /** @type {any} */ table; // As the server last gave it.
+  /** @type {any} */ reading;
+  /** @type {any} */ queue; // Its sums.
+  /** @type {any} */ view; // Of the tab: a Grid or a Review.
+  /** @type {any} */ lastRows; // That the table's tab showed.
+  decisions = new Decisions(this);
+  #place;
+  #tab;
+  #fault;
+  #relinks = 0;
 
-  // What the tabs work with.
-  const context = {
-    url,
-    address,
-    relink,
-    /** Changes reach the server one at a time, in the order in which they were made. */
-    inTurn(action) {
-      const done = saving.then(action);
-      saving = done.catch(() => {});
-      return done;
-    },
-    async queue(query) {
-      const queue = await get(`${url}/queue?${query}`);
-      pending.textContent = number(queue.pending);
-      pending.hidden = !queue.pending;
-      return queue;
-    },
-  };
+  constructor({ place, signal }, dataset, name) {
+    this.#place = place;
+    this.signal = signal;
+    this.dataset = dataset;
+    this.name = name;
+    this.url = path`/datasets/${dataset}/tables/${name}`;
+    this.address = path`#/${dataset}/${name}`;
+    addEventListener("keydown", (event) => this.#press(event), { signal });
+    signal.addEventListener("abort", () => this.view?.leave?.());
+    this.#watch();
+  }
 
-  async function relink(options = {}) {
+  get linking() {
+    return this.table.status === "processing";
+  }
+
+  show(tab) {
+    if (this.view && tab === this.#tab) return;
+    this.#tab = tab;
+    if (this.table) this.#open();
+  }
+
+  /** At once, so that the next key already belongs to the new tab. */
+  go(tab) {
+    history.pushState(null, "", tab ? `${this.address}/${encodeURIComponent(tab)}` : this.address);
+    this.show(tab);
+  }
+
+  #open() {
+    this.view?.leave?.();
+    this.view = this.#tab && this.table.version ? new Review(this, this.#tab) : new Grid(this);
+    this.draw();
+    this.view.refresh();
+    this.#loadSums();
+  }
+
+  async #watch() {
+    for (; !this.signal.aborted; await sleep(POLL_MILLISECONDS[this.table && this.linking ? "busy" : "idle"])) {
+      if (!this.table || !document.hidden) await this.refresh();
+    }
+  }
+
+  /** Asks how the table stands, and has the view follow. A view whose last loading failed tries again. */
+  refresh = oneAtATime(async () => {
+    const relinks = this.#relinks;
     try {
-      await context.inTurn(() => call("POST", `${url}/relink`, options));
+      const table = await get(`${this.url}/status`, AbortSignal.timeout(PATIENCE));
+      this.#fault = null;
+      if (relinks === this.#relinks && !this.signal.aborted) this.#follow(table);
+    } catch (error) {
+      this.#fault = error;
+      if (error.status === 404) this.table = this.view = null;
+    }
+    this.draw();
+  });
+
+  #follow(table) {
+    const before = this.table;
+    this.table = table;
+    const ended = before?.status === "processing" && table.status !== "processing";
+    if (ended && before.version && table.status === "done") notify("Linked again");
+    if (before?.version !== table.version) this.decisions.forget();
+    if (!before || ended || before.version !== table.version || before.total_rows !== table.total_rows) {
+      this.reading = this.queue = null;
+      return this.#open();
+    }
+    if (before.revision !== table.revision || this.view.fault) this.view.refresh();
+    if (before.revision !== table.revision || !this.reading || !this.queue) this.#loadSums();
+  }
+
+  #loadSums = oneAtATime(async () => {
+    const sums = () => get(`${this.url}/queue?${query({ limit: 1, column: this.view.column })}`);
+    try {
+      this.reading ??= await get(`${this.url}/reading`);
+      this.draw();
+      this.queue = this.table.version ? await sums() : {};
+    } catch {
+      this.queue = null; // So that the next look at the table tries again.
+    }
+    this.draw();
+  });
+
+  /** A change of the reading is refused if the table is no longer as it is shown. */
+  async relink(changes = {}) {
+    const version = Object.keys(changes).length && this.table.status === "done" ? this.table.version : null;
+    try {
+      await inTurn(() => call("POST", `${this.url}/relink`, { ...changes, version }));
+      this.#relinks += 1;
+      this.table = { ...this.table, status: "processing", progress: { stage: "queued", fraction: 0 } };
+      this.draw();
     } catch (error) {
       const [cause, advice] = error.message.split("; to link it to this one");
-      if (!advice) throw error;
-      if (confirm(`${cause}. Link it to this server's graph?`)) await relink({ ...options, change_graph: true });
-      return;
+      if (!advice) notify(`Nothing was changed. ${error.message}`, "failed");
+      else if (confirm(`${cause}. Link it to this server's graph?`))
+        await this.relink({ ...changes, change_graph: true });
     }
-    table = { ...table, status: "processing", progress: { stage: "queued", fraction: 0 } };
-    await watch();
-    if (table.status === "done" && !signal.aborted) notify("Linked again");
+    await this.refresh();
   }
 
-  function downloads() {
-    const save = (target) => () => {
-      menu.open = false;
-      return context.inTurn(() => download(`${url}/${target}`));
+  #press(event) {
+    if (!this.table?.version) return;
+    const actions = {
+      t: () => this.go(),
+      q: () => this.go("review"),
+      d: () => this.go("decisions"),
+      r: () => this.relink(),
+      u: () => this.decisions.undo(event),
+      ...this.view.keys,
     };
-    const items = Object.entries(DOWNLOADS).map(([text, target]) => el("button.plain", { onclick: save(target) }, text));
-    const menu = el("details.menu", {}, el("summary", {}, "Download"), el("div.card", {}, items));
-    addEventListener("click", (event) => menu.contains(event.target) || (menu.open = false), { signal: shown.signal });
-    return menu;
-  }
-
-  function drawStanding() {
-    const legend = (outcome) => el(`span.mark.${outcome}`, {}, `${number(table.cells[outcome])} ${OUTCOMES[outcome]}`);
-    fill(
-      standing,
-      table.cells && [outcomeBar(table.cells), Object.keys(OUTCOMES).map(legend)],
-      table.total_rows > 0 && el("span.quiet", {}, count(table.total_rows, "row")),
-      table.corrections?.applied > 0 && el("span.quiet", {}, `${count(table.corrections.applied, "correction")} applied`),
-    );
-    const retry = el("button", { onclick: () => relink() }, "Try again");
-    const withheld = ({ why, remedy }) => {
-      const apply = Object.keys(remedy).length > 0 && el("button", { onclick: () => relink(remedy) }, "Apply them here");
-      return el("div.card.banner", { role: "note" }, el("span", {}, why), apply);
-    };
-    fill(
-      banner,
-      table.status === "done" && table.corrections.withheld.map(withheld),
-      table.status === "processing" && el("div.card.banner", {}, progressLine(table.progress)),
-      table.status === "failed" && el("div.card.banner.fault", { role: "alert" }, el("span", {}, table.error), retry),
-    );
-    place.dataset.status = table.status;
+    const action = actions[keyName(event)];
+    if (!action) return;
+    event.preventDefault();
     // Decisions are about the results on show, which are about to be replaced.
-    body.inert = table.status === "processing";
+    if (this.linking) refuse("Wait until the table is linked");
+    // A key that is held down may move through the queue, but not decide it.
+    else if (!event.repeat || event.key.startsWith("Arrow")) action(event);
   }
 
-  async function drawTab() {
-    shown.abort();
-    shown = new AbortController();
-    const link = (text, href, current) => el("a.tab", { href, "aria-current": current ? "page" : "false" }, text);
-    const reviewing = tab !== undefined && table.version;
-    const keys = (own) =>
-      onKeys(
-        shown.signal,
-        Object.fromEntries(Object.entries(own).map(([name, action]) => [name, () => body.inert || action()])),
+  #actions() {
+    const shown = this.#tab?.match(/^(review|decisions)/)?.[0] ?? "";
+    const tab = (text, name, letter) => {
+      const click = (event) => event.currentTarget.blur(); // Or Enter would follow the link again.
+      return html`<a class="tab" href="${this.address}${name && `/${name}`}" @click=${click}
+        aria-current=${name === shown ? "page" : "false"}>${text}${key(letter)}</a>`;
+    };
+    const save = (target) => (event) => {
+      event.target.closest("details").open = false;
+      return inTurn(() => download(`${this.url}/${target}`));
+    };
+    const relink = (event) => this.relink(event.currentTarget.blur());
+    const pending = () =>
+      html`<span class="badge" title="Decisions that the table has not been linked with yet">
+        ${number(this.queue.pending)}</span>`;
+    return html`<nav class="tabs">${tab("Table", "", "T")}${tab("Review", "review", "Q")}
+      ${tab("Decisions", "decisions", "D")}</nav>
+      <button @click=${relink} title="Link again, with your decisions">
+        Relink${when(this.queue?.pending, pending)}${key("R")}</button>
+      <details class="menu"><summary>Download</summary><div class="card">
+        ${Object.entries(DOWNLOADS).map(
+          ([text, target]) => html`<button class="plain" @click=${save(target)}>${text}</button>`,
+        )}
+      </div></details>`;
+  }
+
+  #standing() {
+    const { cells, total_rows: rows, corrections } = this.table;
+    const legend = (outcome) =>
+      html`<span class="mark ${outcome}">${number(cells[outcome])} ${OUTCOMES[outcome]}</span>`;
+    return html`<div class="standing">
+      ${when(cells, () => [outcomeBar(cells), Object.keys(OUTCOMES).map(legend)])}
+      ${when(rows, () => html`<span class="quiet">${count(rows, "row")}</span>`)}
+      ${when(
+        corrections?.applied,
+        () => html`<span class="quiet">${count(corrections.applied, "correction")} applied</span>`,
+      )}
+    </div>`;
+  }
+
+  #banners() {
+    const { status, corrections, progress, error } = this.table;
+    if (this.linking) return html`<div class="card banner">${progressLine(progress)}</div>`;
+    if (status === "failed") {
+      return html`<div class="card banner fault" role="alert"><span>${error}</span>
+        <button @click=${() => this.relink()}>Try again</button></div>`;
+    }
+    return corrections.withheld.map(({ why, remedy }) => {
+      const apply = () => html`<button @click=${() => this.relink(remedy)}>Apply them here</button>`;
+      return html`<div class="card banner" role="note"><span>${why}</span>
+        ${when(Object.keys(remedy).length, apply)}</div>`;
+    });
+  }
+
+  draw() {
+    if (!this.table)
+      return render(
+        when(this.#fault, () => failure(this.#fault, this.refresh)),
+        this.#place,
       );
-    fill(
-      actions,
-      table.version && [
-        el(
-          "nav.tabs",
-          {},
-          link(["Table", key("T")], address, !reviewing),
-          link(["Review", key("Q")], `${address}/review`, reviewing),
-        ),
-        el("button", { onclick: () => relink(), title: "Link again, with your decisions" }, "Relink", pending, key("R")),
-        downloads(),
-      ],
+    render(
+      html`<div class="page" data-status=${this.table.status}>
+        <div class="heading">
+          <h1>${this.name}</h1>${this.#standing()}
+          <div class="row actions">${when(this.table.version, () => this.#actions())}
+            ${when(this.reading, () => readingMenu(this))}</div>
+        </div>
+        ${when(
+          this.#fault?.status,
+          () => html`<div class="card banner fault" role="alert">${this.#fault.message}</div>`,
+        )}
+        ${this.#banners()}
+        <div class="body" ?inert=${this.linking}>${this.view.template()}</div>
+      </div>`,
+      this.#place,
     );
-    if (table.version) {
-      keys({ t: () => (location.hash = address), q: () => (location.hash = `${address}/review`), r: relink });
-    }
-    await (reviewing ? showQueue : showGrid)(fill(body, el("div")).firstChild, { ...context, table, keys }, tab);
+    this.view.drawn();
   }
-
-  async function watch() {
-    if (watching) return;
-    watching = true;
-    for (let pause = 100; table.status === "processing"; pause = Math.min(pause * 1.5, 1000)) {
-      drawStanding();
-      await sleep(pause);
-      if (signal.aborted) return;
-      const before = table;
-      // A server that restarts will finish the table, so its silence is waited out.
-      table = await get(`${url}/status`).catch((error) => (error.status < 500 ? Promise.reject(error) : table));
-      if (table.status !== "processing" || table.total_rows !== before.total_rows) await drawTab();
-    }
-    watching = false;
-    drawStanding();
-  }
-
-  fill(place, el("div.heading", {}, el("div", {}, el("h1", {}, name), standing), actions), banner, body);
-  drawStanding();
-  await drawTab();
-  await watch();
 }

@@ -1,24 +1,22 @@
-// The queue as the reviewer works through it. A decision counts here at once, and is taken back if saving it fails.
+// The items that a person works through, kept in step with the decisions that the server has.
 
-import { call, get } from "./api.js";
+import { call, get, query } from "./api.js";
+import { answerText, Item, sameAnswer } from "./decisions.js";
 
 const PAGE = 50;
-const SHOWN_ROWS = 3;
+const LISTED = 40; // On each side of the current item.
 
 export class Worklist {
-  items = []; // As the API gives them. `answer` is the chosen entity, null for none, or undefined while open.
+  items = [];
   place = 0;
-  remaining = 0;
-  #history = [];
-  /** @type {string | null} */
-  #cursor = "";
-  #loading;
-  #cells = new Map();
+  total = 0; // Of the list of decisions, when it was opened.
+  /** @type {string | null} */ #cursor = "";
+  #page;
+  #source;
 
-  constructor(context, changed, column) {
-    this.context = context;
-    this.changed = changed;
-    this.filter = column ? `&column=${column}` : "";
+  /** `source` is { route, column } for the queue or the decisions, or { cell } for one cell or member. */
+  constructor(page, source) {
+    [this.#page, this.#source] = [page, source];
   }
 
   get current() {
@@ -29,108 +27,83 @@ export class Worklist {
     return this.#cursor === null;
   }
 
-  get canUndo() {
-    return this.#history.length > 0;
-  }
-
-  /** Without a queue: a single cell or member, opened from the table. */
-  only(item) {
-    [this.items, this.remaining, this.#cursor] = [[item], 1, null];
-  }
-
-  async loadAhead() {
-    if (this.exhausted || this.place + PAGE / 2 < this.items.length) return;
-    await (this.#loading ??= this.#load().finally(() => (this.#loading = null)));
-  }
-
-  async #load() {
-    const queue = await this.context.queue(`limit=${PAGE}&cursor=${this.#cursor}${this.filter}`);
-    if (queue.version !== this.context.table.version) throw new Error("The table has been linked again; reload the page");
-    if (!this.#cursor) this.remaining = queue.remaining;
-    this.items.push(...queue.data);
-    this.#cursor = queue.data.length < PAGE ? null : queue.pagination.next_cursor;
-    this.changed();
-  }
-
-  /** The first rows of an item, each with the cell's candidates. */
-  rowsOf(item) {
-    const rows = item.rows.slice(0, SHOWN_ROWS).map((row) => {
-      const target = `${this.context.url}/cells/${row}/${item.idColumn}`;
-      if (!this.#cells.has(target)) {
-        this.#cells.set(target, get(target));
-        this.#cells.get(target).catch(() => this.#cells.delete(target));
-      }
-      return this.#cells.get(target);
-    });
-    return Promise.all(rows);
+  /** Those on show. */
+  get listed() {
+    return this.items.slice(Math.max(this.place - LISTED, 0), this.place + LISTED);
   }
 
   moveTo(place) {
     this.place = Math.min(Math.max(place, 0), this.items.length);
-    this.changed();
-    return this.loadAhead();
   }
 
-  /** Gives each cell of the current group a turn of its own. */
-  split() {
-    const item = this.current;
-    if (!item || item.rows.length === 1 || item.answer !== undefined) return;
-    const cells = item.rows.map((row) => ({ ...item, rows: [row], doubt: item.doubt / item.rows.length }));
-    this.items = this.items.flatMap((each) => (each === item ? cells : each));
-    this.remaining += cells.length - 1;
-    this.changed();
-  }
-
-  #set(item, answer) {
-    this.remaining += Number(answer === undefined) - Number(item.answer === undefined);
-    item.answer = answer;
-  }
-
-  async #save(action, takeBack) {
-    try {
-      await this.context.inTurn(action);
-    } catch (error) {
-      takeBack();
-      throw error;
-    }
-    // The rows of cells to come show their neighbours' links, of which one has changed.
-    this.#cells.clear();
-    await this.context.queue("limit=1");
-  }
-
-  decide(answer) {
-    const { url, table } = this.context;
-    const item = this.current;
-    const step = { item, before: item.answer };
-    const body = { idColumn: item.idColumn, rows: item.rows, text: item.text, id: answer?.id ?? null, version: table.version };
-    this.#history.push(step);
-    this.#set(item, answer);
-    const open = this.items.findIndex((each, place) => place > this.place && each.answer === undefined);
+  moveToNextOpen() {
+    const open = this.items.findIndex((each, place) => place > this.place && !each.answer);
     this.moveTo(open < 0 ? this.items.length : open);
-    return this.#save(
-      async () => (step.undo = (await call("POST", `${url}/decisions`, body)).undo),
-      () => {
-        this.#history = this.#history.filter((each) => each !== step);
-        this.#returnTo(item, step.before);
-      },
-    );
   }
 
-  undo() {
-    const step = this.#history.pop();
-    const { answer } = step.item;
-    this.#returnTo(step.item, step.before);
-    return this.#save(
-      () => step.undo && call("PATCH", `${this.context.url}/corrections`, step.undo),
-      () => {
-        this.#history.push(step);
-        this.#returnTo(step.item, answer);
-      },
-    );
+  async #lookUp(groups, byRow = false) {
+    const { url, table } = this.#page;
+    return (await call("POST", `${url}/decisions/lookup`, { groups, by_row: byRow, version: table.version })).data;
   }
 
-  #returnTo(item, answer) {
-    this.#set(item, answer);
-    this.moveTo(this.items.indexOf(item));
+  /** With the rows that are equal to its own, since they share its decision. */
+  async #loadCell({ row, column, member }) {
+    const { cell, linked_entities: linked, data } = await get(`${this.#page.url}/cells/${row}/${column}`);
+    const text = member ?? (linked.find((each) => each.idColumn === column) ?? cell)?.text ?? data[column];
+    const [[part]] = await this.#lookUp([{ idColumn: column, text, rows: [row] }], true);
+    this.items = [Object.assign(new Item({ idColumn: column, text, ...part }), { isSingle: true })];
+    this.#cursor = null;
+  }
+
+  async load() {
+    const { route, column, cell } = this.#source;
+    if (this.exhausted || this.place + LISTED < this.items.length) return;
+    if (cell) return await this.#loadCell(cell);
+    const reply = await get(`${this.#page.url}/${route}?${query({ limit: PAGE, cursor: this.#cursor, column })}`);
+    this.items.push(...reply.data.map((each) => new Item(each)));
+    this.total ||= reply.total;
+    this.#cursor = reply.data.length < PAGE ? null : reply.pagination.next_cursor;
+  }
+
+  #replace(item, parts) {
+    const [current, place] = [this.current, this.items.indexOf(item)];
+    this.items = this.items.flatMap((each) => (each === item ? parts : each));
+    this.place = current === item ? place : current ? this.items.indexOf(current) : this.items.length;
+  }
+
+  /** Asks about the items on show whose decisions may have changed. One whose rows now differ falls into parts. */
+  async check() {
+    const { revision } = this.#page.table;
+    const due = this.listed.filter((item) => item.checked !== revision && !item.unsaved.length);
+    const writes = due.map((item) => item.writes);
+    const found = due.length ? await this.#lookUp(due.map((item) => item.mentions)) : [];
+    for (const [index, item] of due.entries()) {
+      if (item.writes !== writes[index] || !this.items.includes(item)) continue;
+      const [{ answer }, ...others] = found[index];
+      item.checked = revision;
+      if (others.length)
+        this.#replace(
+          item,
+          found[index].map((each) => item.part(each)),
+        );
+      else if (!sameAnswer(answer, item.stored)) {
+        item.stored = answer;
+        item.note ||= answer ? `Decided meanwhile as ${answerText(answer)}.` : "Its decision was withdrawn meanwhile.";
+      }
+    }
+  }
+
+  /** Gives each row of a group a turn of its own, but for rows that are equal throughout. Returns how many turns. */
+  async split(item) {
+    const { writes } = item;
+    const [parts] = await this.#lookUp([item.mentions], true);
+    if (item.writes !== writes || !this.items.includes(item)) return 0;
+    if (parts.length === 1) item.isSingle = true;
+    else
+      this.#replace(
+        item,
+        parts.map((each) => Object.assign(item.part(each), { isSingle: true })),
+      );
+    return parts.length;
   }
 }

@@ -1,0 +1,37 @@
+// The list beside the card: the queue, or the decisions.
+
+import { columnName } from "./cells.js";
+import { answerText } from "./decisions.js";
+import { count, html, number, percent, select, when } from "./view.js";
+
+/** A tick is only for what the server has stored. */
+function stateOf({ answer, rows, doubt, unsaved, hasFailed }) {
+  if (unsaved.length) return ["saving", "saving…"];
+  if (hasFailed) return ["unsaved", "not saved"];
+  if (answer) return ["decided", "✓"];
+  return ["open", doubt ? `${percent(doubt / rows.length)} doubt` : ""];
+}
+
+function line(table, item, isCurrent, open) {
+  const { answer, rows, idColumn, text } = item;
+  const [state, mark] = stateOf(item);
+  return html`<li class=${state} aria-current=${isCurrent} @click=${() => open(item)} .item=${item}>
+    <span class="text">${text || "(no name)"}</span>
+    <span class="quiet">${when(rows.length > 1, () => `×${number(rows.length)}`)}</span>
+    <span class="text quiet small answer">${answer ? answerText(answer) : columnName(table, idColumn)}</span>
+    <span class="quiet small">${mark}</span>
+  </li>`;
+}
+
+export function itemList(page, work, { route, column = "" }, open) {
+  const { table, queue } = page;
+  const isQueue = route === "queue";
+  const columns = Object.keys(table.classified_columns.NE).map((each) => [each, columnName(table, Number(each))]);
+  const choose = (chosen) => page.go(`${isQueue ? "review" : "decisions"}${chosen && `-${chosen}`}`);
+  const summary = isQueue ? when(queue, () => `${number(queue.remaining)} to review`) : count(work.total, "group");
+  return html`<aside class="card queue">
+    <header><span class="quiet">${summary}</span>
+      ${select("Column to review", [["", "All columns"], ...columns], column, choose)}</header>
+    <ol>${work.listed.map((item) => line(table, item, item === work.current, open))}</ol>
+  </aside>`;
+}

@@ -149,6 +149,7 @@ def lay_out(batch: Batch, whole_names: Container[str], blank_names: bool = False
     beside = np.flatnonzero(is_side[column])
     looked_up[beside] = [is_name(layout.texts[cell]) for cell in beside.tolist()]
     numbers = [np.arange(rows.first, rows.first + len(rows.cells)) for _, rows in batch]
+    sampled = [table.sampled(each, rows.with_decisions) for (table, rows), each in zip(batch, numbers, strict=True)]
     table_keys = [text_key(table.version) >> COLUMN_BITS << COLUMN_BITS for table, _ in batch]
     cells = Cells(
         row=row,
@@ -158,7 +159,7 @@ def lay_out(batch: Batch, whole_names: Container[str], blank_names: bool = False
         decided=np.isin(np.arange(len(row)), list(layout.decisions)),
         row_slice=np.repeat(np.arange(len(batch)), [len(each) for each in numbers]),
         row_number=np.concatenate(numbers),
-        row_sampled=np.concatenate([table.sampled(each) for (table, _), each in zip(batch, numbers, strict=True)]),
+        row_sampled=np.concatenate(sampled),
         column_number=np.concatenate([np.tile(np.arange(width), 2) for width in widths]),
         column_is_side=is_side,
         column_is_echo=np.array([each.role == "longitude" for each in layout.columns], bool),

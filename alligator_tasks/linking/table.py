@@ -1,5 +1,6 @@
 """A table as the stages see it: classified columns, and slices of rows."""
 
+from collections.abc import Collection
 from typing import Literal
 
 import msgspec
@@ -42,6 +43,7 @@ class Table(msgspec.Struct, frozen=True):
     columns: tuple[Column, ...]
     total_rows: int
     properties: tuple[int, ...] = ()  # If any, the only ones that are fetched. Such a table shares no batch.
+    decided_rows: int = 0  # How many have a cell that a person has decided.
 
     @property
     def header(self) -> list[str]:
@@ -54,12 +56,15 @@ class Table(msgspec.Struct, frozen=True):
     def belonging_to(self, column: int, role: Role) -> list[int]:
         return [index for index, each in enumerate(self.columns) if each.of == column and each.role == role]
 
-    def sampled(self, rows: Array) -> Array:
+    def sampled(self, rows: Array, decided: Collection[int] = ()) -> Array:
         """Which of these rows count towards column-wide frequencies: all of a small table's, and an
-        evenly spread, fixed number of a large one's, so that memory does not grow with the table."""
+        evenly spread, fixed number of a large one's, so that memory does not grow with the table.
+        The `decided` rows are the surest of all, so up to as many of them count too."""
         looked_up = max(sum(column.looked_up for column in self.columns), 1)
         size = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // looked_up), 50)
-        return np.modf(rows * _GOLDEN_RATIO)[0] < size / max(self.total_rows, 1)
+        among = np.where(np.isin(rows, list(decided)), self.decided_rows or self.total_rows, self.total_rows)
+        sampled: Array = np.modf(rows * _GOLDEN_RATIO)[0] < size / np.maximum(among, 1)
+        return sampled
 
 
 class Rows(msgspec.Struct, frozen=True):
@@ -73,6 +78,10 @@ class Rows(msgspec.Struct, frozen=True):
     types: list[dict[int, tuple[float | bool, str]]] = []
     decided_members: dict[tuple[int, int], dict[str, str]] = {}  # As `decided`, for a list's members by their text.
     classes: list[str] = []  # For each row of a SQL table, a letter for each cell: null, text, integer and so on.
+
+    @property
+    def with_decisions(self) -> set[int]:
+        return {row for row, _ in (*self.decided, *self.decided_members)}
 
 
 # What is processed at once: one slice of a large table, or several small tables.

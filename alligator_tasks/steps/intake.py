@@ -165,7 +165,7 @@ class Intake:
         corrector = Corrector(header, arrival.corrected.in_force, entity_columns)
         wanted = None if settings.target_rows is None else set(settings.target_rows)
         starts: list[int] = []
-        total = largest = 0
+        total = largest = decided_rows = 0
         try:
             for cells, characters in _chunks(rows, size):
                 numbers = range(total, total + len(cells))
@@ -173,10 +173,9 @@ class Intake:
                 decided |= {cell: ids[0] if ids else "" for cell, ids in given.items() if cell[0] in numbers}
                 skipped = frozenset() if wanted is None else frozenset(n for n in numbers if n not in wanted)
                 members = corrector.member_decisions(total, cells, list_columns)
-                packed = pack(
-                    Rows(total, cells, decided, skipped, types_of(cells), members, [*islice(classes, len(cells))])
-                )
-                self._buffer(slice_id(version, len(starts)), packed)
+                own = Rows(total, cells, decided, skipped, types_of(cells), members, [*islice(classes, len(cells))])
+                self._buffer(slice_id(version, len(starts)), pack(own))
+                decided_rows += len(own.with_decisions)
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
             if beyond := [row for row in chain((row for row, _ in given), wanted or ()) if row >= total]:
@@ -194,7 +193,7 @@ class Intake:
             dataset_name=run.scratch or run.dataset,
             table_name=arrival.table_name,
             origin=source.origin,
-            table=Table(version, tuple(arrival.columns), total, properties),
+            table=Table(version, tuple(arrival.columns), total, properties, decided_rows),
             slice_starts=starts,
             slice_bytes=largest,
             produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),

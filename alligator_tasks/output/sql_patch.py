@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.table import Rows
 from alligator_tasks.output.sql_columns import rows_of
 from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.retrieval.hints import find_column
@@ -34,6 +36,15 @@ class Patch:
         with self._opened.select(f"SELECT {', '.join(columns)} FROM {self._name.quoted}") as selection:
             yield from (cells for cells, _ in selection.rows)
 
+    def _slices_with(self, wanted: set[int]) -> Iterator[tuple[Rows, Links]]:
+        """With only those rows' links, so that the graph is asked for no other row's added columns."""
+        stored = self._table.stored
+        numbers = np.unique(np.searchsorted(stored.slice_starts, list(wanted), side="right") - 1).tolist()
+        ids = [slice_id(stored.version, number) for number in numbers]
+        for rows, links in self._store.tables.linked_rows(ids, slices_per_query([stored])):
+            links.cells = [link for link in links.cells if link.row in wanted]
+            yield rows, links
+
     def apply(self) -> None:
         stored, key = self._table.stored, quoted(self._key_name)
         keys, there = self._keys(stored), Counter(each for (each,) in self._selected(key))
@@ -42,8 +53,6 @@ class Patch:
         if not differing.isdisjoint(there):
             located = self._selected(self._opened.reserved_columns[0], key)
             self._opened.delete(self._name, [row_id for row_id, each in located if each in differing])
-        wanted = [row for row, each in enumerate(keys) if each in differing]
-        numbers = np.unique(np.searchsorted(stored.slice_starts, wanted, side="right") - 1).tolist()
-        ids = [slice_id(stored.version, number) for number in numbers]
-        rows = rows_of(self._table, self._store.tables.linked_rows(ids, slices_per_query([stored])))
-        self._opened.insert(self._name, (row for number, row in rows if keys[number] in differing), self._width)
+        wanted = {row for row, each in enumerate(keys) if each in differing}
+        rows = rows_of(self._table, self._slices_with(wanted))
+        self._opened.insert(self._name, (row for number, row in rows if number in wanted), self._width)

@@ -47,12 +47,13 @@ def ids(records):
 
 
 def test_appended_rows_get_what_a_whole_run_gives_them_and_the_others_stay(db, link, update, each_server):
-    assert update(db.with_films(4)) == 56
+    added = {"add_columns": {"title": ["publication date"]}}
+    assert update(db.with_films(4), **added) == 56
     before = db.records("linked")
     db(INSERT, [(100, *HEAT), (101, "Titanic", 1953, None), (102, "No such film", None, "")])
-    assert update(db) == 3
-    assert db.records("linked") == before + whole(db, link)[56:]
-    assert update(db) == 0
+    assert update(db, **added) == 3
+    assert db.records("linked") == before + whole(db, link, **added)[56:]
+    assert update(db, **added) == 0
 
 
 def test_changed_deleted_repeated_and_keyless_rows(db, link, update):

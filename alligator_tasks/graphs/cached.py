@@ -50,7 +50,8 @@ class CachedGraph(Graph):
         self._graph, self._cache = graph, cache
         self.location, self.identity, self.remote = graph.location, graph.identity, graph.remote
         self.paced, self.profile, self.values = graph.paced, graph.profile, graph.values
-        self.batch_rows = graph.batch_rows
+        self.batch_rows, self.hides_rivals = graph.batch_rows, graph.hides_rivals
+        self.prefers_exact_names = graph.prefers_exact_names
         self._objects = self._statements("object_cache", graph.objects)
         self._literals = self._statements("literal_cache", graph.literals)
         self._entities: Memo[int, list[Entity]] = Memo(

@@ -62,6 +62,7 @@ class Graph(ABC):
     paced = False  # Whether requests are so scarce that one process should make them all.
     keeps_answers = False  # Whether it has a cache of its own.
     prefers_exact_names = False  # Whether it finds those so much faster than others that they are worth trying first.
+    hides_rivals = False  # Whether a search wants all its words, and so shows few of the names that are nearly as good.
     narrows = False  # Whether statements are so dear that `about` saves time.
     batch_rows = 0  # If it wants to be asked about so many rows at a time: few so that progress shows, or many.
     own_settings: Group | None = None  # Those that count only when it is the graph.

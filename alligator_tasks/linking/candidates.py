@@ -94,6 +94,7 @@ class Candidates(msgspec.Struct):
     pair_hit: np.ndarray
     pair_features: dict[str, np.ndarray]
     evidence: Evidence
+    lack_rivals: bool = False  # Whether a near name may stand alone only because the graph shows no others.
 
     def feature(self, name: str) -> Array:
         """One value for each pair."""
@@ -264,4 +265,5 @@ def build_candidates(
         pair_hit=pair_hit,
         pair_features=ROW_FEATURES.compute(rows, wanted),
         evidence=evidence,
+        lack_rivals=names.records.found.hides_rivals,
     )

@@ -28,10 +28,14 @@ def _is_only_similar(feature: Feature) -> Array:
     same_words = np.minimum(feature("name_covered"), feature("name_mention_covered")) > _ALL
     typo = (feature("name_edits") < _ONE_TYPO) & (feature("column_fit") > _USUAL) & (feature("name_numbers_clash") == 0)
     vouched = (feature("weight_for") >= _SOME_EVIDENCE) | (feature("name_code_shared") > 0)
-    return (feature("record_in_list") > 0) & near & ~(same_words | typo | vouched)
+    return near & ~(same_words | typo | vouched)
 
 
-def doubted(scores: Array, feature: Feature) -> Array:
-    """The scores, with those of doubtful candidates held down."""
-    doubtful = _is_only_similar(feature) | (feature("row_unlike_identified") > 0)
+def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:
+    """The scores, with those of doubtful candidates held down.
+
+    The networks trust a near name that stands alone. Where a graph shows no rivals, that says nothing.
+    """
+    similar = _is_only_similar(feature) & ((feature("record_in_list") > 0) | lack_rivals)
+    doubtful = similar | (feature("row_unlike_identified") > 0)
     return np.where(doubtful, np.minimum(scores, MOST_DOUBTFUL_SCORE), scores)

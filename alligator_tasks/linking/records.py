@@ -63,6 +63,7 @@ class Retrieved:
     regions: Mapping[int, Iterable[int]]  # Those around a region that one of them lies in.
     labels: Mapping[int, str]  # Of their types, regions and countries.
     rarity: Rarity | None = None  # If the graph counts its names' tokens.
+    hides_rivals: bool = False  # Whether its searches leave out the names that only share a word.
 
 
 def statements(blobs: Sequence[bytes]) -> Ragged:

@@ -1,6 +1,6 @@
 """Which search hits are worth scoring for a mention. The rule is the same for every graph source."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -125,6 +125,10 @@ def closest(mention: Mention, entities: Sequence[Entity]) -> Hit:
     """The hit of an entity that was not found by name. `entities` are that one, under each of its names."""
     spellings = [each for each in mention.spellings if each.manner < Manner.LATER_PART] or [Spelling("")]
     return max((hit for each in spellings for hit in compare(each, entities)), key=lambda hit: hit.similarity)
+
+
+def is_of(entity: Entity, types: set[int], above: Mapping[int, Iterable[int]]) -> bool:
+    return any(key in types or not types.isdisjoint(above[key]) for key in entity.types)
 
 
 def known_words(text: str, hits: Iterable[Hit]) -> float:

@@ -35,6 +35,7 @@ class Column(msgspec.Struct, frozen=True):
     identified_kind: str = (
         ""  # Words for what the entities are that its identifiers lead to, if they have any in common.
     )
+    is_searched: bool = False  # Whether it has so few names that even a slow graph is asked for their longer ones.
     codes: str = ""  # GRAPH_IDS, COUNTRY_CODES, or the country whose regions' codes the column holds.
 
 

@@ -58,7 +58,9 @@ def rerank(model: Model, candidates: Candidates, ranked: Array, frequencies: Fre
     running = candidates.of_pairs(kept)
     feature = second_pass(running, ranked[kept], frequencies, {*model.features, *doubts.FEATURES})
     own = _scores(model, running, feature)
-    scores[kept] = np.where(running.cells.decided[running.pair_cell], own, doubts.doubted(own, feature))
+    scores[kept] = np.where(
+        running.cells.decided[running.pair_cell], own, doubts.doubted(own, feature, running.lack_rivals)
+    )
     return scores
 
 

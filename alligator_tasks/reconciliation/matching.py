@@ -12,9 +12,9 @@ from alligator_tasks.ranking.model import Model
 from alligator_tasks.reconciliation.messages import Query, Reference
 from alligator_tasks.reconciliation.vocabulary import Vocabulary
 from alligator_tasks.retrieval.hints import sample_columns
-from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.settings import ColumnRole, Settings, TargetColumns
 from alligator_tasks.tables.cells import cell_text
 

@@ -11,7 +11,8 @@ from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.reading.sample import Holder
 from alligator_tasks.linking.shortlist import Fit, Shortlist
 from alligator_tasks.linking.table import Column
-from alligator_tasks.retrieval.lookup import Lookup, Request
+from alligator_tasks.retrieval.lookup import Lookup
+from alligator_tasks.retrieval.searches import Request
 
 _MOST_HOLDERS = 40  # Under any property.
 _MOST_BEARERS = 3

@@ -11,31 +11,27 @@ from alligator_tasks.linking.reading.reader import read_columns
 from alligator_tasks.linking.reading.sample import Holder, Sample
 from alligator_tasks.linking.shortlist import Expected, Shortlist
 from alligator_tasks.linking.table import Column
-from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.ner import ner_label
 from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.retrieval.terms import property_of, type_ids
 
 _TABLES_AT_ONCE = 100
 _LEAST_PROFILED = 6
 _SEARCHED = 6
-_MOST = 2 / 3
 
 
 class GraphProbe:
     def __init__(self, retriever: Retriever) -> None:
         self._retriever, self.profile = retriever, retriever.graph.profile
+        self.stops_at_exact_names = retriever.graph.prefers_exact_names
 
     def shortlists(self, texts: Sequence[str], codes: str = "", thorough: bool = True) -> list[Shortlist]:
         return self._retriever.lookup.shortlists([Request(text, thorough=thorough, codes=codes) for text in texts])
 
-    def with_longer_names(self, texts: Sequence[str], codes: str) -> list[Shortlist]:
+    def with_longer_names(self, texts: Sequence[str], for_all: bool) -> list[Shortlist]:
         """A few are searched for. What their longer names have in common is then tried on the others."""
-        found, people = self.shortlists(texts, codes), set(self.profile.people)
-        persons = sum(any(people.intersection(entity.types) for entity in each.namesakes) for each in found)
-        if codes or not self._retriever.graph.prefers_exact_names or persons >= _MOST * len(texts):
-            return found
-        lookup, few = self._retriever.lookup, spread(texts, _SEARCHED)
+        lookup, few = self._retriever.lookup, texts if for_all else spread(texts, _SEARCHED)
         expected = Expected(words=implied_words(lookup.shortlists([Request(text, wide=True) for text in few])))
         return lookup.shortlists([Request(text, expected, wide=text in few) for text in texts])
 

@@ -1,6 +1,6 @@
 """Everything that is asked of the graph for a batch."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 import msgspec
@@ -21,13 +21,15 @@ from alligator_tasks.linking.grid import Grid, column_texts, lay_out
 from alligator_tasks.linking.mentions import Manner, read_mention
 from alligator_tasks.linking.records import Retrieved, statements
 from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.shortlist import Expected, Fit, Shortlist, compare, decided
+from alligator_tasks.linking.shortlist import Expected, Shortlist, compare, decided, is_of
 from alligator_tasks.linking.table import Batch, Column
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.retrieval import reaching
+from alligator_tasks.retrieval.exact_first import needs_longer_names
 from alligator_tasks.retrieval.hierarchy import Hierarchy
 from alligator_tasks.retrieval.identifiers import Identifiers
-from alligator_tasks.retrieval.lookup import Lookup, Request
+from alligator_tasks.retrieval.lookup import Lookup
+from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import Store
 
@@ -48,10 +50,6 @@ def _stated_kinds(grid: Grid) -> list[str]:
 def _request(text: str, column: Column, kind: str) -> Request:
     expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
     return Request(text, expected, column.kind == "NE", column.codes, bool(kind))
-
-
-def _is_of(entity: Entity, types: set[int], above: Mapping[int, Iterable[int]]) -> bool:
-    return any(key in types or not types.isdisjoint(above[key]) for key in entity.types)
 
 
 class Retriever:
@@ -150,19 +148,9 @@ class Retriever:
         above = self.superclasses(
             {key for each in typed for hit in each.hits for key in hit.entity.types}, _FILTER_DEPTH
         )
-
-        def is_amiss(request: Request, own: Shortlist, column: Column) -> bool:
-            fitting, expected = [hit for hit in own.hits if hit.fit < Fit.LOOSE], request.expected
-            if column.types:
-                return not any(_is_of(hit.entity, set(expected.types), above) for hit in fitting)
-            if column.label == "PERS" and " " not in own.mention.text:  # A surname.
-                return not any(set(self.graph.profile.people) & set(hit.entity.types) for hit in fitting)
-            return bool(expected.words) and not any(expected.words_fit(h) or expected.type_fit(h) for h in fitting)
-
-        amiss = map(is_amiss, requests, found, columns)
-        return self.lookup.shortlists(
-            [each._replace(wide=wide and each.thorough) for each, wide in zip(requests, amiss, strict=True)]
-        )
+        wide = (needs_longer_names(*each, self.graph.profile, above) for each in zip(found, columns, strict=True))
+        again = [each._replace(wide=own and each.thorough) for each, own in zip(requests, wide, strict=True)]
+        return self.lookup.shortlists(again)
 
     def _by_code(self, column: Column, texts: Sequence[str]) -> dict[str, Shortlist]:
         """In a column of identifiers alone, the code is as good as a name."""
@@ -184,7 +172,7 @@ class Retriever:
 
         def admits(cell: int, entity: Entity) -> bool:
             own = wanted[grid.cells.column[cell]]
-            return not own or _is_of(entity, own, above)
+            return not own or is_of(entity, own, above)
 
         found.reached = [each for each in found.reached if admits(each.cell, each.hit.entity)]
         for at, cell in {at: cell for cell, at in enumerate(found.cell_shortlist.tolist()) if at >= 0}.items():
@@ -205,7 +193,7 @@ class Retriever:
             key: label for key, (_, label) in self.names(types.union(countries, regions, *around.values())).items()
         }
         classes, rarity = self.superclasses(types, _CLASS_DEPTH), graph.values.rarity if graph.values else None
-        return Retrieved(profile, objects, graph.literals(keys), classes, around, labels, rarity)
+        return Retrieved(profile, objects, graph.literals(keys), classes, around, labels, rarity, graph.hides_rivals)
 
     def add_names(self, results: Sequence[Links]) -> None:
         """Gives links the labels that searches did not bring, and names their types and properties."""

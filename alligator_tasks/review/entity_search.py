@@ -12,8 +12,8 @@ from alligator_tasks.linking.entities import Entity, is_wikibase_id
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import may_be_identifiers
 from alligator_tasks.linking.mentions import entity_id_in
-from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
+from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.review.meaning import IdCheck, name_of
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.store.corrections import Meaning

@@ -26,8 +26,8 @@ from alligator_tasks.graphs.wikibase import rdf_values
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_entity
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, key_of
 from alligator_tasks.retrieval.hierarchy import Hierarchy
-from alligator_tasks.retrieval.lookup import Request
 from alligator_tasks.retrieval.retriever import open_retriever
+from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.settings import load_settings
 from tests.support import wikibase_rdf
 from tests.support.files import EXAMPLES, read_records, write_rows
@@ -75,7 +75,7 @@ def test_the_examples_link_as_on_the_index(wikidata, link_files, tmp_path):
             matched = [name.replace("_match", "_id") for name in theirs if theirs[name] == "true"]
             assert [ours[each] for each in matched] == [theirs[each] for each in matched]
             compared += len(matched)
-    assert compared > 60 and len(searches(wikidata)) < compared * 2 / 3
+    assert compared > 60 and len(searches(wikidata)) < compared
 
 
 def test_a_long_table_costs_few_queries_for_only_its_properties_and_a_rerun_none(
@@ -223,6 +223,24 @@ def test_a_label_with_what_a_mention_is_cleaned_of_needs_no_search(wikibase_of, 
     with open_retriever("wikidata", load_settings(), store) as retriever:
         assert retriever.lookup.shortlists([Request(label)])[0].namesakes[0].id == "Q1"
     assert not server.requests
+
+
+def test_a_lone_near_name_is_no_match_without_evidence(wikibase_of, link_files, tmp_path):
+    rows = [[f"Q{10 + n}", person(n), "Q5", 30] for n in range(40)]
+    wikibase_of([["id", "label", "type", "sitelinks"], *rows, ["Q1", "Mark Harmon", "Q5", 60], ["Q5", "human", "", 0]])
+    table = write_rows(tmp_path / "t.csv", [["Director"], ["Mary Harron"], *([row[1]] for row in rows)])
+    near, *others = read_records(link_files(table, graph="wikidata") / "t.csv")
+    assert near["Director_match"] == "false" and {row["Director_match"] for row in others} == {"true"}
+
+
+def test_a_short_column_of_surnames_is_searched_although_each_is_a_name(wikibase_of, link_files, tmp_path):
+    persons = [[f"Q{10 + n}", person(n), "Q5", f"{1900 + n}-03-04"] for n in range(8)]
+    towns = [[f"Q{50 + n}", person(n).split()[1], "Q6", ""] for n in range(8)]
+    wikibase_of([["id", "label", "type", "P569"], *persons, *towns])
+    table = write_rows(tmp_path / "t.csv", [["Who", "Born"], *([row[1].split()[1], row[3]] for row in persons)])
+    assert [row["Who_id"] for row in read_records(link_files(table, graph="wikidata") / "t.csv")] == [
+        r[0] for r in persons
+    ]
 
 
 def test_cell_text_stays_a_literal(wikibase_of):

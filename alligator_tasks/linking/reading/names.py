@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from alligator_tasks.linking import vocabulary
+from alligator_tasks.linking import lists, vocabulary
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.forms import CODES, NAMES, PROSE, is_sentence, spread
+from alligator_tasks.linking.forms import CODES, NAMES, PROSE, SAMPLE_SIZE, is_sentence, spread
 from alligator_tasks.linking.mentions import Manner, read_mention
 from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.reading.sample import Probe, Sample
@@ -183,6 +183,20 @@ def _ner_label(found: Sequence[Shortlist], sample: Sample, probe: Probe) -> str:
     return next((label for label, count in counts.items() if count * 2 > len(best)), "OTHERS")
 
 
+def _names_in(sample: Sample) -> set[str]:
+    is_list = sample.column.role == "list"
+    return {name for value in sample.values for name in (lists.members(value) if is_list else [value])}
+
+
+def _are_full_names(found: Sequence[Shortlist], probe: Probe) -> bool:
+    """Of people, which leave no word out."""
+    people = set(probe.profile.people)
+    persons = sum(
+        any(people.intersection(each.types) for each in own.namesakes) for own in found if " " in own.mention.text
+    )
+    return persons >= _MOST * len(found)
+
+
 def describe_entities(sample: Sample, probe: Probe) -> None:
     """Of a column that is linked: its label, unless the user gave one, and what its entities are likely to be."""
     column = sample.column
@@ -192,8 +206,10 @@ def describe_entities(sample: Sample, probe: Probe) -> None:
     if role == "identifier" and column.of is None:
         sample.settle(label="OTHERS" if unlabelled else column.label)
     elif unlabelled or len(sample.values) >= _LEAST_PROFILED:
-        is_profiled = len(sample.values) >= _LEAST_PROFILED
-        found = (probe.with_longer_names if is_profiled else probe.shortlists)(sample.values, column.codes)
+        found = probe.shortlists(sample.values, column.codes)
+        if probe.stops_at_exact_names and not (column.of_places or column.codes or _are_full_names(found, probe)):
+            sample.settle(is_searched=len(_names_in(sample)) < SAMPLE_SIZE)
+            found = probe.with_longer_names(sample.values, len(sample.values) < SAMPLE_SIZE)
         sample.settle(label=_ner_label(found, sample, probe) if unlabelled else column.label)
-        if is_profiled:
+        if len(found) >= _LEAST_PROFILED:
             sample.settle(likely_types=likely_types(found), implied=implied_words(found))

@@ -51,7 +51,7 @@ def _distinct(hits: list[tuple[int, str]]) -> list[tuple[int, str]]:
 
 
 class Wikidata(Graph):
-    remote = paced = keeps_answers = True
+    remote = paced = keeps_answers = hides_rivals = True
     has_address, own_settings = False, LIVE
 
     def __init__(self, location: str, settings: Settings) -> None:

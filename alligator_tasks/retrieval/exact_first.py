@@ -1,0 +1,74 @@
+"""The searches for a mention in a graph that finds exact names in bulk, and any others slowly, one by one."""
+
+from collections.abc import Iterable, Mapping
+
+from alligator_tasks.graphs.protocol import Search
+from alligator_tasks.linking import guesses
+from alligator_tasks.linking.mentions import LONGEST_NAME, Manner, Spelling
+from alligator_tasks.linking.places import places_in_qualifier
+from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.shortlist import Fit, Shortlist, is_of
+from alligator_tasks.linking.table import Column
+from alligator_tasks.retrieval.searches import Plan, Searches
+
+_GUESSED_FROM = 3  # Spellings.
+
+
+class ExactFirst(Searches):
+    STEPS = ("first", "respelt", "parts", "guessed", "searched", "wider", "mended", "corrected")
+
+    def _plain(self, text: str, limit: int = 0, types: tuple[int, ...] = (), longer: bool = False) -> Search:
+        return Search(text, limit or self.limit, types=types, exact=not longer)
+
+    def _guess(self, text: str, limit: int = 0) -> Search:
+        return self._plain(text, limit)._replace(is_guess=True)
+
+    def _needs_search(self) -> bool:
+        """A part's exact name is enough only for a place in a region: a surname is no answer to "Bega, Cornelis"."""
+        placed = self._is_sure() and any(map(places_in_qualifier, self.mention.qualifiers))
+        whole = any(each.manner < Manner.TRIMMED for each in self.exact)
+        return self.request.thorough and not (whole or placed)
+
+    def _misspelt(self) -> Spelling:
+        """Every word of a search has to be found, so it goes without titles and legal forms."""
+        return min(self.wholes, key=lambda e: (e.manner != Manner.TRANSLITERATED, len(e.text.split()), -e.manner))
+
+    def first(self) -> Plan:
+        """A label may have the very underscores or brackets that a mention is cleaned of."""
+        cell = self.request.cell.strip()[:LONGEST_NAME]
+        return super().first() + [(Spelling(cell), self._guess(cell))] * (cell != self.mention.text)
+
+    def guessed(self) -> Plan:
+        """The longer names that the reading suggests and, if the name was not found, some near ones."""
+        kind = self.request.expected.words
+        plan = [(e, self._guess(name)) for e in self.main if kind for name in guesses.with_kind(e.text, kind)]
+        for each in self.wholes[:_GUESSED_FROM] if self._needs_search() else ():
+            plan += [(each, self._guess(name)) for name in guesses.near_names(each.text)]
+            plan += [(each, self._guess(word, 1)) for word in guesses.own_words(each.text)]
+        return plan
+
+    def searched(self) -> Plan:
+        """One search, where exact names were not enough. With several words, a fuzzy one finds longer names too."""
+        if not (self.request.wide or self._needs_search()):
+            return []
+        best = self.main[0] if self.exact else self._misspelt()
+        fuzzy = " " in best.text and best not in self.exact and not best.text.endswith(".")
+        return [(best, Search(best.text, self.limit, fuzzy))]
+
+    def mended(self) -> Plan:
+        """The near names that the graph's fuzzy search cannot find, if it has found none."""
+        if not self._needs_search() or any(hit.fit <= Fit.CLOSE for hit in self.hits):
+            return []
+        return [(spelling := self._misspelt(), self._guess(spelling.text)._replace(fuzzy=True))]
+
+
+def needs_longer_names(found: Shortlist, column: Column, profile: Profile, above: Mapping[int, Iterable[int]]) -> bool:
+    """Whether its exact names may not be what its column holds. `above` has the superclasses of their types."""
+    fitting, expected = [hit for hit in found.hits if hit.fit < Fit.LOOSE], found.expected
+    if column.is_searched:
+        return True
+    if column.types:
+        return not any(is_of(hit.entity, set(expected.types), above) for hit in fitting)
+    if column.label == "PERS" and " " not in found.mention.text:  # A surname.
+        return all(set(profile.people).isdisjoint(hit.entity.types) for hit in fitting)
+    return bool(expected.words) and not any(expected.words_fit(hit) or expected.type_fit(hit) for hit in fitting)

@@ -18,16 +18,19 @@ _ALL = 0.99
 FEATURES = (
     *("record_in_list", "name_exact", "name_longer", "name_edits", "name_covered", "name_mention_covered"),
     *("name_code_shared", "name_numbers_clash", "row_unlike_identified", "column_fit", "weight_for"),
+    "row_support",
 )
 
 
-def _is_only_similar(feature: Feature) -> Array:
+def _is_only_similar(feature: Feature, lack_rivals: bool) -> Array:
     """A list is full of near names, such as Prednisone and Prednisolone. One is the right one about nine times in
     ten, unless it has the same words, or is a typo away in a column of typos, or something else speaks for it."""
     near = (feature("name_exact") == 0) & (feature("name_longer") == 0)
     same_words = np.minimum(feature("name_covered"), feature("name_mention_covered")) > _ALL
     typo = (feature("name_edits") < _ONE_TYPO) & (feature("column_fit") > _USUAL) & (feature("name_numbers_clash") == 0)
-    vouched = (feature("weight_for") >= _SOME_EVIDENCE) | (feature("name_code_shared") > 0)
+    # In a graph of everything, a country or a year in a description is shared by chance. A statement has to agree.
+    evident = (feature("weight_for") >= _SOME_EVIDENCE) & ((feature("row_support") > 0) | (not lack_rivals))
+    vouched = evident | (feature("name_code_shared") > 0)
     return near & ~(same_words | typo | vouched)
 
 
@@ -36,6 +39,6 @@ def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array
 
     The networks trust a near name that stands alone. Where a graph shows no rivals, that says nothing.
     """
-    similar = _is_only_similar(feature) & ((feature("record_in_list") > 0) | lack_rivals)
+    similar = _is_only_similar(feature, lack_rivals) & ((feature("record_in_list") > 0) | lack_rivals)
     doubtful = similar | (feature("row_unlike_identified") > 0)
     return np.where(doubtful, np.minimum(scores, MOST_DOUBTFUL_SCORE), scores)

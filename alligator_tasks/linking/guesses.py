@@ -10,6 +10,7 @@ from alligator_tasks.linking.folding import FUNCTION_WORDS, SPELLINGS
 _MOST_WORDS = 6
 _LONGEST_ABBREVIATION = 3
 _LOST_LETTER = re.compile(r"(?<=\w)[?\ufffd]|[?\ufffd](?=\w)")  # What a wrong encoding leaves of an accented one.
+_RUN_TOGETHER = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
 _ACCENTED = "áàâäãåæçéèêëíîïñóôöõøōúüßłšžčć"
 _OTHER_WAY = SPELLINGS | {short: long for long, short in SPELLINGS.items()} | {"&": "and", "and": "&"}
 
@@ -52,7 +53,9 @@ def near_names(name: str) -> list[str]:
     found = [" ".join(each) for each in (*_respelt(words), *_shortened(words)) if each[-1] not in FUNCTION_WORDS]
     if len(pieces := _LOST_LETTER.split(name)) > 1:
         found += [letter.join(pieces) for letter in _ACCENTED]
-    return [each for each in dict.fromkeys([*found, name.replace("-", " ")]) if each != name]
+    return [
+        each for each in dict.fromkeys([*found, name.replace("-", " "), _RUN_TOGETHER.sub(" ", name)]) if each != name
+    ]
 
 
 def own_words(name: str) -> list[str]:

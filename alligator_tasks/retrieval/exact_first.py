@@ -9,9 +9,11 @@ from alligator_tasks.linking.places import places_in_qualifier
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.shortlist import Fit, Shortlist, is_of
 from alligator_tasks.linking.table import Column
-from alligator_tasks.retrieval.searches import Plan, Searches
+from alligator_tasks.retrieval.searches import MOST_NAMESAKES, Plan, Searches
 
 _GUESSED_FROM = 3  # Spellings.
+_CORRECTED = 2
+_VERY_NEAR = 0.92
 
 
 class ExactFirst(Searches):
@@ -56,10 +58,16 @@ class ExactFirst(Searches):
         return [(best, Search(best.text, self.limit, fuzzy))]
 
     def mended(self) -> Plan:
-        """The near names that the graph's fuzzy search cannot find, if it has found none."""
-        if not self._needs_search() or any(hit.fit <= Fit.CLOSE for hit in self.hits):
+        """The near names that the graph's fuzzy search cannot find, unless it has found a very near one."""
+        if not self._needs_search() or any(hit.similarity >= _VERY_NEAR for hit in self.hits):
             return []
         return [(spelling := self._misspelt(), self._guess(spelling.text)._replace(fuzzy=True))]
+
+    def corrected(self) -> Plan:
+        """All the bearers of the nearest names. A search may have filled its page with what lies near one of them."""
+        close = sorted((hit for hit in self.hits if hit.fit == Fit.CLOSE), key=lambda hit: -hit.similarity)
+        nearest = list(dict.fromkeys((hit.spelling, hit.entity.name) for hit in close))[:_CORRECTED]
+        return [(spelling, self._guess(name, MOST_NAMESAKES)) for spelling, name in nearest if self._needs_search()]
 
 
 def needs_longer_names(found: Shortlist, column: Column, profile: Profile, above: Mapping[int, Iterable[int]]) -> bool:

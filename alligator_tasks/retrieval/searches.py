@@ -9,7 +9,7 @@ from alligator_tasks.linking.mentions import Manner, Mention, Spelling
 from alligator_tasks.linking.places import places_in_qualifier, places_named
 from alligator_tasks.linking.shortlist import Expected, Fit, Hit, compare, known_words
 
-_MOST_NAMESAKES = 400
+MOST_NAMESAKES = 400
 _FEW = 5
 _FAVOURED, _FAVOURED_IN_LIST = 2, 8  # Of a fuzzy search's first hits.
 Plan = list[tuple[Spelling, Search]]
@@ -106,7 +106,7 @@ class Searches:
         for spelling in self.main if self.request.thorough else ():
             text, crowded = spelling.text, self.crowded.get(spelling)
             if crowded == Fit.EXACT and not (self.graph.values and self.graph.profile.is_list):
-                plan.append((spelling, self._plain(text, _MOST_NAMESAKES)))
+                plan.append((spelling, self._plain(text, MOST_NAMESAKES)))
             # The likeliest type is asked for only if no namesake has it.
             foreseen = any(hit.fit == Fit.EXACT and expected.type_fit(hit) == 1 for hit in self.hits)
             if crowded is not None and expected.types and not foreseen:
@@ -147,4 +147,4 @@ class Searches:
             hit.entity.key: hit.entity.name for hit in self.hits if hit.fit == Fit.CLOSE and hit.spelling == written
         }
         name, count = max(Counter(close.values()).items(), key=lambda item: item[1], default=("", 0))
-        return [(written, self._plain(name, _MOST_NAMESAKES))] if count * 2 >= self.limit and not self.exact else []
+        return [(written, self._plain(name, MOST_NAMESAKES))] if count * 2 >= self.limit and not self.exact else []

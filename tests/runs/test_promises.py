@@ -69,10 +69,10 @@ def test_a_reader_that_stops_early_does_not_stop_the_run(tmp_path):
     assert (tmp_path / "films.csv").exists()
 
 
-def test_results_do_not_depend_on_the_cache_or_on_other_tables(link_files, lamapi, each_server):
+def test_results_do_not_depend_on_the_cache_or_on_other_tables(link_files, lamapi, each_server, tmp_path):
     cold = (link_files(EXAMPLES / "tables", graph=lamapi.url) / "films.csv").read_bytes()
-    asked = len(lamapi.searches)
-    assert (link_files(FILMS, graph=lamapi.url, force=True) / "films.csv").read_bytes() == cold
+    asked, anew = len(lamapi.searches), {"dataset_name": "other", "output": tmp_path / "other"}
+    assert (link_files(FILMS, graph=lamapi.url, **anew) / "films.csv").read_bytes() == cold
     assert len(lamapi.searches) - asked < asked / 3
 
 

@@ -183,9 +183,9 @@ def _ner_label(found: Sequence[Shortlist], sample: Sample, probe: Probe) -> str:
     return next((label for label, count in counts.items() if count * 2 > len(best)), "OTHERS")
 
 
-def _names_in(sample: Sample) -> set[str]:
+def _names_in(sample: Sample) -> list[str]:
     is_list = sample.column.role == "list"
-    return {name for value in sample.values for name in (lists.members(value) if is_list else [value])}
+    return list(dict.fromkeys(name for each in sample.values for name in (lists.members(each) if is_list else [each])))
 
 
 def _are_full_names(found: Sequence[Shortlist], probe: Probe) -> bool:
@@ -208,8 +208,9 @@ def describe_entities(sample: Sample, probe: Probe) -> None:
     elif unlabelled or len(sample.values) >= _LEAST_PROFILED:
         found = probe.shortlists(sample.values, column.codes)
         if probe.stops_at_exact_names and not (column.of_places or column.codes or _are_full_names(found, probe)):
-            sample.settle(is_searched=len(_names_in(sample)) < SAMPLE_SIZE)
-            found = probe.with_longer_names(sample.values, len(sample.values) < SAMPLE_SIZE)
+            names = _names_in(sample)
+            sample.settle(is_searched=len(names) < SAMPLE_SIZE)
+            found = probe.with_longer_names(spread(names), sample.column.is_searched)
         sample.settle(label=_ner_label(found, sample, probe) if unlabelled else column.label)
         if len(found) >= _LEAST_PROFILED:
             sample.settle(likely_types=likely_types(found), implied=implied_words(found))

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 from alligator_tasks.graphs.index.layout import Card
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.graphs.sources.wikidata.answers import Hits
-from alligator_tasks.graphs.sources.wikidata.api import Question
+from alligator_tasks.graphs.sources.wikidata.api import AT_ONCE, Question
 from alligator_tasks.graphs.sources.wikidata.client import Client, Name, Properties
 from alligator_tasks.graphs.sources.wikidata.manners import user_agent
 from alligator_tasks.graphs.sources.wikidata.site import Site
@@ -48,6 +48,21 @@ def _first(search: Search, by_words: bool) -> Question:
 def _distinct(hits: list[tuple[int, str]]) -> list[tuple[int, str]]:
     first = dict(reversed(hits))
     return [(key, first[key]) for key in dict(hits)]
+
+
+def _best(search: Search, hits: list[tuple[Card, str]]) -> list[Entity]:
+    """Each under the name that matched, or else its closest. A search also reads descriptions, but names count first."""
+    wanted, entities = fold(search.text), dict[str, Entity]()
+    for card, name in hits:
+        if not search.types or not set(search.types).isdisjoint(card.types):
+            closest = name or max(card.names, key=lambda each: fuzz.ratio(wanted, fold(each)), default="")
+            entities.setdefault(card.id, _entity(card, closest))
+    found, words = list(entities.values()), set(wanted.split())
+    if search.fuzzy:
+        found.sort(key=lambda each: -fuzz.ratio(wanted, fold(each.name)))
+    elif not search.exact:
+        found.sort(key=lambda each: not words <= set(fold(each.name).split()))
+    return found[: search.limit]
 
 
 class Wikidata(Graph):
@@ -106,18 +121,18 @@ class Wikidata(Graph):
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         answers = zip(searches, self._answers(searches), strict=True)
-        hits = [_distinct(own.found)[: None if search.types else search.limit] for search, own in answers]
+        hits = [
+            _distinct(own.found)[: None if each.types else max(each.limit, self._spare(each))] for each, own in answers
+        ]
         cards = {key: item.card for key, item in self._client.cards(key for own in hits for key, _ in own).items()}
-        results = []
-        for search, own in zip(searches, hits, strict=True):
-            wanted, entities = fold(search.text), {}
-            for key, name in own:
-                if (card := cards.get(key)) and (not search.types or not set(search.types).isdisjoint(card.types)):
-                    closest = name or max(card.names, key=lambda each: fuzz.ratio(wanted, fold(each)), default="")
-                    if card.id not in entities:
-                        entities[card.id] = _entity(card, closest)
-            results.append(list(entities.values())[: search.limit])
-        return results
+        return [
+            _best(search, [(card, name) for key, name in own if (card := cards.get(key))])
+            for search, own in zip(searches, hits, strict=True)
+        ]
+
+    def _spare(self, search: Search) -> int:
+        """Where cards are cheap, all of a search's hits are looked at: many have its words only in their description."""
+        return AT_ONCE if self.prefers_exact_names and not search.exact else 0
 
     def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
         return self._client.holders(texts, prop)

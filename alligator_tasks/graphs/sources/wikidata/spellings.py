@@ -51,12 +51,12 @@ def guessed(text: str) -> list[str]:
 
 def mended_starts(text: str) -> list[str]:
     """The text with one slip undone in the first two letters of a word, where a fuzzy search forgives none."""
-    text, found = plain(text), []
+    text, found = plain(text).rstrip("."), []
     for word in [each for each in _WORD.finditer(text) if len(each[0]) >= _SHORTEST_MENDED - 1][:_MOST_MENDED_WORDS]:
         own, letters = word[0].lower(), string.ascii_lowercase
         edits = [own[:at] + letter + own[at + cut :] for at in (0, 1) for cut in (0, 1) for letter in letters]
         edits += [own[1:], own[0] + own[2:], own[1] + own[0] + own[2:], own[0] + own[2] + own[1] + own[3:]]
-        capital = word[0][0].isupper() or any(map(str.isupper, text))
+        capital = not word.start() or any(map(str.isupper, text))
         forms = [each.capitalize() for each in edits] * capital + edits * word[0][0].islower()
         found += [text[: word.start()] + each + text[word.end() :] for each in forms]
     return [each for each in dict.fromkeys(found) if each != text]
@@ -65,10 +65,12 @@ def mended_starts(text: str) -> list[str]:
 def full_text_query(text: str, fuzzy_words: int, ending: str = "") -> str:
     """Only letters and digits are kept, in lower case, so that nothing in a cell is read as syntax.
 
-    The longest words are the fuzzy ones. A word's first two letters have to be right anyway.
+    Initials are left out, as every word has to be found. The longest words are the fuzzy ones.
+    A word's first two letters have to be right anyway.
     """
     letters = (each if unicodedata.category(each)[0] in "LMN" or each == "'" else " " for each in plain(text))
     words = [word for each in "".join(letters).lower().split() if (word := each.strip("'"))]
+    words = [word for word in words if not (len(word) == 1 and word in string.ascii_letters)] or words
     fitting = [at for at, word in enumerate(words) if len(word) > 2 and not word.isdecimal()]
     fuzzy, query = sorted(fitting, key=lambda at: -len(words[at]))[:fuzzy_words], ""
     for at, word in enumerate(words):

@@ -51,7 +51,7 @@ def _distinct(hits: list[tuple[int, str]]) -> list[tuple[int, str]]:
 
 
 def _best(search: Search, hits: list[tuple[Card, str]]) -> list[Entity]:
-    """Each under the name that matched, or else its closest. A search also reads descriptions, but names count first."""
+    """Each under the name that matched, or else its closest. A search also reads descriptions; names come first."""
     wanted, entities = fold(search.text), dict[str, Entity]()
     for card, name in hits:
         if not search.types or not set(search.types).isdisjoint(card.types):
@@ -131,7 +131,7 @@ class Wikidata(Graph):
         ]
 
     def _spare(self, search: Search) -> int:
-        """Where cards are cheap, all of a search's hits are looked at: many have its words only in their description."""
+        """Where cards are cheap, all hits are looked at: many have the words only in their description."""
         return AT_ONCE if self.prefers_exact_names and not search.exact else 0
 
     def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:

@@ -94,6 +94,12 @@ def _telling(graph: Graph, keys: Sequence[int], shown: set[int]) -> list[int]:
     )[: 2 * _MOST_TELLING]
 
 
+def _main_directions(relations: Sequence[RelationAnnotation]) -> list[RelationAnnotation]:
+    """Cities lie in states, and some are their capitals. It is nothing against a city that it is not one."""
+    scores = {(each.subject, each.object): each.score for each in relations}
+    return [each for each in relations if each.score >= scores.get((each.object, each.subject), 0)]
+
+
 def _held_columns(row: Row, column: int, relations: Sequence[RelationAnnotation]) -> list[tuple[int, str]]:
     """The columns that say something of this one's entities in this row, each with the id of its property."""
     held = [(each.object, each.id) for each in relations if each.subject == column]
@@ -105,6 +111,7 @@ def compared(
     graph: Graph, row: Row, column: int, relations: Sequence[RelationAnnotation], ids: Sequence[str]
 ) -> dict[str, list[Compared]]:
     """For each id: what the table's relations let us check against the row, and then other telling facts."""
+    relations = _main_directions(relations)
     held, keys = _held_columns(row, column, relations), list(map(key_of, ids))
     checked = {key_of(prop) for _, prop in held}
     telling = _telling(graph, keys, checked | {graph.profile.instance_of})

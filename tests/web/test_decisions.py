@@ -138,6 +138,13 @@ def test_facts_say_what_agrees_and_what_disagrees(table):
     assert verdicts(2, lynch, villeneuve) == [{0: True}, {0: False}]
 
 
+def test_it_is_nothing_against_a_city_that_it_is_no_capital(table):
+    table.send_file(FILMS.with_name("cities.csv").read_bytes())
+    paris_in_texas = table.done().ids()[3]
+    facts = table.get("/cells/3/0/facts", id=paris_in_texas)["data"][paris_in_texas]
+    assert {each["agrees"] for each in facts if each["idColumn"] is not None} == {True}
+
+
 def test_facts_tell_namesakes_apart_and_compare_identifiers_exactly(start, tmp_path):
     table = Table(start(graph=people_index(tmp_path))).link(STAFF, None)
     facts = table.get("/cells/0/0/facts", id=["dev", "dev2"])["data"]

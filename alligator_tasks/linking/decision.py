@@ -123,6 +123,11 @@ def _outcomes(candidates: Candidates, scores: Array, rank: Array, rule: Rule) ->
     return linked, linked & sure
 
 
+def matches(candidates: Candidates, scores: Array, rule: Rule) -> Array:
+    """For each cell, whether these scores make it a match."""
+    return _outcomes(candidates, scores, rank_by(candidates.pair_cell, scores), rule)[1]
+
+
 def _cell_links(candidates: Candidates, linked: Array, match: Array) -> dict[int, Link]:
     """By cell, in the order of rows. A row without its name has one only if it could be linked all the same."""
     cells, texts = candidates.cells, candidates.member_texts

@@ -7,6 +7,7 @@ import numpy as np
 from alligator_tasks.linking.column_annotations import ColumnTally
 from alligator_tasks.linking.decision import decide, outcome_counts
 from alligator_tasks.linking.frequencies import Frequencies
+from alligator_tasks.linking.lessons import Lessons, taught
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
 from alligator_tasks.ranking.direct import rule_of
@@ -15,6 +16,7 @@ from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.increments import complete
+from alligator_tasks.steps.teaching import lessons_of
 from alligator_tasks.steps.working_data import candidates_of, scores_of, unlinked_groups, votes_of
 from alligator_tasks.store.tables import (
     Outcome,
@@ -37,11 +39,19 @@ def _link_batches(run: Run) -> int:
     )
     rule = rule_of(run.settings)
 
+    def lessons_in(place: int) -> Lessons | None:
+        versions = dict.fromkeys(version_of(each) for batch in groups[place][0] for each in batch)
+        return lessons_of(run, [run.pending[each] for each in versions], frequencies([place])[place], rule)
+
+    lessons: Memo[int, Lessons | None] = Memo(lambda places: list(map(lessons_in, places)), 2)
+
     def work(item: tuple[int, list[str]]) -> None:
         place, batch = item
         candidates = candidates_of(run, batch)
         ranked = scores_of(run, batch, candidates)
         scores = scoring.rerank(run.models["reranker"], candidates, ranked, frequencies([place])[place])
+        if learnt := lessons([place])[place]:
+            scores = taught(candidates, scores, learnt, rule)
         results = decide(candidates, scores, rule, len(batch))
         run.retriever.add_names(results)
         run.store.tables.save_links(

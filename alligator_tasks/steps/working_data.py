@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.table import Batch
 from alligator_tasks.linking.votes import Votes, count_votes
 from alligator_tasks.ranking import scoring
 from alligator_tasks.running.run import Run
@@ -32,10 +33,13 @@ def unlinked_groups(run: Run) -> list[tuple[list[list[str]], list[list[str]]]]:
     return [(group, batches) for group, batches in groups if batches]
 
 
+def retrieve(run: Run, batch: Batch) -> Candidates:
+    return run.retriever.candidates(batch, {*run.models["ranker"].features, *run.models["reranker"].features})
+
+
 def fetch(run: Run, batch: SliceIds) -> Candidates:
     tables = [run.pending[version_of(each)].table for each in batch]
-    features = {*run.models["ranker"].features, *run.models["reranker"].features}
-    candidates = run.retriever.candidates(list(zip(tables, run.store.tables.rows(batch), strict=True)), features)
+    candidates = retrieve(run, list(zip(tables, run.store.tables.rows(batch), strict=True)))
     run.store.work.put(key("candidates", batch), candidates)
     return candidates
 

@@ -87,11 +87,13 @@ def _telling(graph: Graph, keys: Sequence[int], shown: set[int]) -> list[int]:
             values.setdefault(prop, {}).setdefault(key, set()).add(tuple(value))
             kinds.setdefault(prop, _MOST_READABLE_FIRST.index(kind))
     distinct = Counter({prop: len(set(map(frozenset, own.values()))) for prop, own in values.items()})
-    # A Wikibase's texts are mostly ids of other sites, while a list has nothing but texts.
-    last = _MOST_READABLE_FIRST.index(Kind.TEXT) if not graph.profile.is_list else None
-    return sorted(
-        distinct.keys() - shown, key=lambda prop: (kinds[prop] == last, -distinct[prop], kinds[prop], abs(prop))
-    )[: 2 * _MOST_TELLING]
+    # A Wikibase's texts are mostly ids of other sites, and its numbers are many. A list has only what matters.
+    plainest = len(_MOST_READABLE_FIRST) if graph.profile.is_list else _MOST_READABLE_FIRST.index(Kind.ENTITY)
+
+    def order(prop: int) -> tuple[int, ...]:
+        return max(kinds[prop], plainest), -distinct[prop], kinds[prop], abs(prop)
+
+    return sorted(distinct.keys() - shown, key=order)[: 2 * _MOST_TELLING]
 
 
 def _main_directions(relations: Sequence[RelationAnnotation]) -> list[RelationAnnotation]:

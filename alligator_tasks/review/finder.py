@@ -1,12 +1,12 @@
 """Finds a table's mentions by outcome, score and text, in memory, so that a large table is filtered at once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.arrays import Array, expand, ints
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.folding import fold
@@ -109,18 +109,26 @@ class Finder:
         row, column = divmod(self._cells.item(place), self._width)
         return row, column, self._members.get(place, ALL)
 
-    def standings(self, decisions: Mapping[Spot, Answer]) -> Standings:
-        mentions, places = self._mentions.copy(), dict(self._places)
-        cells = np.array([row * self._width + column for row, column, _ in decisions], np.int64)
-        starts, ends = (np.searchsorted(self._cells, cells, side).tolist() for side in ("left", "right"))
+    def _places_of(self, spots: Sequence[Spot]) -> tuple[Array, Array]:
+        """Each mention that a spot is about, after the number of that spot. ALL is about all the members of a list."""
+        cells = ints(row * self._width + column for row, column, _ in spots)
+        starts, ends = (np.searchsorted(self._cells, cells, side) for side in ("left", "right"))
+        spot, place = expand(starts, ends - starts)
+        pairs = zip(spot.tolist(), place.tolist(), strict=True)
+        meant = np.array([spots[each][2] in (ALL, self._members.get(at)) for each, at in pairs], bool)
+        return spot[meant], place[meant]
+
+    def standings(self, decisions: Mapping[Spot, str], answer: Callable[[str], Answer]) -> Standings:
+        mentions, places, spots = self._mentions.copy(), dict(self._places), list(decisions)
+        chosen = {each: places.setdefault(answer(each), len(places)) for each in set(decisions.values()) if each}
+        spot, place = self._places_of(spots)
+        entity = ints(chosen.get(each, _NO_ENTITY) for each in decisions.values())[spot]
+        linked = entity != _NO_ENTITY
+        for name, values in {"outcome": 2 * linked, "decided": True, "score": linked, "entity": entity}.items():
+            mentions[name][place] = values
+        is_whole, is_later = np.array([each[2] == ALL for each in spots], bool)[spot], np.diff(spot, prepend=-1) == 0
         present = np.ones(len(mentions), bool)
-        for ((row, column, member), answer), start, end in zip(decisions.items(), starts, ends, strict=True):
-            own = [at for at in range(start, end) if member in (ALL, self._members.get(at))]
-            entity = places.setdefault(answer, len(places)) if answer.id else _NO_ENTITY
-            for at in own:
-                mentions[at] = row, column, 2 * bool(answer.id), True, bool(answer.id), entity
-            if member == ALL:
-                present[own[1:]] = False
+        present[place[is_whole & is_later]] = False
         return Standings(mentions, present, list(places))
 
     def _rows_with(self, text: str, standings: Standings) -> Array:

@@ -89,7 +89,7 @@ class Ledger:
 
     @cached_property
     def standings(self) -> Standings:
-        return self._version.finder.standings({spot: self.answer(each) for spot, each in self.decisions.items()})
+        return self._version.finder.standings(self.decisions, self.answer)
 
     @cached_property
     def groups(self) -> list[DecidedGroup]:

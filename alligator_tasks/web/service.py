@@ -3,10 +3,11 @@
 import json
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from alligator_tasks.errors import ConflictError, InputError, NotFoundError, SettingsError
+from alligator_tasks.errors import AlligatorError, ConflictError, InputError, NotFoundError, SettingsError
 from alligator_tasks.linking.corrections import Correction, condition_columns, plain
 from alligator_tasks.pipeline import TableHead
 from alligator_tasks.retrieval.hints import sample_columns
@@ -35,6 +36,7 @@ from alligator_tasks.web.workers import Workers
 
 _SETTABLE = offered(Reach.API)
 _OPEN_REVIEWS = 4
+_LARGE_TABLE = 10_000  # Rows.
 # Two, so that a large table does not hold up the small ones. More would only queue for the interpreter.
 _LOCAL_JOBS, _AIRFLOW_JOBS = 2, 8
 
@@ -46,10 +48,19 @@ class Service:
         self.catalog, self.jobs, self.search = Catalog(store), Jobs(store.db), EntitySearch(settings, store)
         count = _AIRFLOW_JOBS if settings.airflow_url else _LOCAL_JOBS
         # Without a graph, jobs wait for a server that has one.
-        self.workers = Workers(self.jobs, settings, Linker(settings, store), count if settings.graph else 0)
+        self._linker = Linker(settings, store)
+        self.workers = Workers(self.jobs, settings, self._link, count if settings.graph else 0)
         self._reviews: dict[object, TableReview] = {}
         self._reviews_lock = threading.Lock()
         self._counts: dict[tuple[str, str], tuple[object, dict[Outcome, int]]] = {}
+
+    def _link(self, job: Job, stop: threading.Event) -> None:
+        """A large table is also indexed before it counts as done, so that not even its first filter has to wait."""
+        self._linker(job, stop)
+        with suppress(AlligatorError):  # The table is linked all the same.
+            stored = self.state(job.dataset_name, job.table_name).results()
+            if stored.table.total_rows >= _LARGE_TABLE:
+                _ = self.review(stored).ledger().standings
 
     def states(self, dataset: str, names: Sequence[str]) -> list[TableState]:
         """Of those that exist."""

@@ -1,11 +1,13 @@
 """Decisions through the API: stale ones, withdrawals, filters, facts, and what survives a relink."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from alligator_tasks.store.database import CHUNKS
 from tests.support.files import read_records, write_rows
+from tests.support.wikidata_server import CONTACT, WikidataServer
 from tests.web.client import AMMAN, CITIES, FILM_CLASSES, FILMS, SPRINGFIELD, TOKYO, Table
 from tests.web.people import CASTS, GRAPH, NAMES, STAFF, people_index
 
@@ -188,3 +190,16 @@ def test_a_role_is_changed_alone(start, tmp_path):
     for role, text in [({"role": "value"}, "Quill"), ({"role": "part", "of": 1}, "Ada Quill")]:
         table.relink(classified_columns=classes | {"roles": {"0": role}})
         assert table.get("/cells/0/1")["cell"]["text"] == text
+
+
+def test_on_live_wikidata_a_candidate_or_none_is_stored_without_a_request(start, example_index):
+    with closing(WikidataServer(example_index)) as wikidata:
+        live = {"wikidata_url": wikidata.url, "wikidata_sparql_url": wikidata.sparql_url}
+        live |= {"wikidata_contact": CONTACT, "wikidata_requests_per_minute": 60_000}
+        table = Table(start(graph="wikidata", **live)).link(CITIES, ONE_COLUMN)
+        wikidata.reset()
+        table.decide(0, [0], TOKYO)
+        table.decide(0, [1], None)
+        assert table.ids()[:2] == [TOKYO, ""] and (wikidata.requests, wikidata.queries) == ([], [])
+        assert table.get("/cells/0/0/facts", id=TOKYO)["data"][TOKYO]
+        assert table.relink().ids()[:2] == [TOKYO, ""]

@@ -7,12 +7,10 @@ import { bar, count, html, key, label, nothing, number, percent, sum, when } fro
 
 const SHOWN_TYPES = 3;
 
-/** The column that the table is about: the one with most relations to others. */
+/** The column that the table is about: the first whose entities have another column for a property. */
 function subjectOf(table) {
-  const relations = (column) => table.cpa.filter((each) => each.idSourceColumn === column).length;
-  return Object.keys(table.classified_columns.NE)
-    .map(Number)
-    .sort((one, other) => relations(other) - relations(one))[0];
+  const linked = Object.keys(table.classified_columns.NE).map(Number);
+  return linked.find((column) => table.cpa.some((each) => each.idSourceColumn === column)) ?? linked[0];
 }
 
 /** The subject first, then the item's own column, so that both are in view however wide the table is. */

@@ -95,9 +95,10 @@ def search(page, text):
 
 def choose(page, text):
     """Clicks an option, once the facts have come and the options have stopped moving."""
+    (option := page.locator(".option", has_text=text)).wait_for()
     expect(page.locator(".evidence", has_text="…")).to_have_count(0)
     page.wait_for_timeout(250)
-    page.locator(".option", has_text=text).locator("strong").click()
+    option.locator("strong").click()
 
 
 def saved(page):

@@ -189,7 +189,8 @@ export class Grid {
       ${when(
         isBare,
         () =>
-          html`<p class="quiet">No column seems to hold entities. To link one, choose “entities” under its name.</p>`,
+          html`<p class="quiet">No column seems to hold entities. To link one,
+            choose “entities” under its name.</p>`,
       )}
       ${when(table.version, () => filterBar(page, this))}${relations(table)}
       ${when(this.fault && !this.#shown, () => failure(this.fault, this.refresh))}

@@ -13,8 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.faults.mongod import require
 from tests.reconciliation.client import KEY
+from tests.web.browser import QUIET
 from tests.web.client import FILMS, PATIENCE, records, served, wait_for
-from tests.web.test_page import QUIET
 
 pytestmark = pytest.mark.slow
 WEBAPP = Path("/usr/share/openrefine/webapp")

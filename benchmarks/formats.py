@@ -3,7 +3,7 @@
     python -m benchmarks.formats TABLE DUMP INDEX [--rows N]
 
 Run it from the repository's root. TABLE is a CSV file, whose rows are repeated up to N; DUMP is a gzipped Wikidata
-JSON dump, and INDEX was built from it. It prints the table of docs/results.md.
+JSON dump, and INDEX was built from it. It prints the table of docs/speed.md.
 """
 
 import argparse
@@ -13,7 +13,6 @@ import json
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -24,19 +23,14 @@ import pandas as pd
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.selection import Selection
-from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.results.added import Additions, properties_of
 from alligator_tasks.results.export import MEDIA_TYPES, export
 from alligator_tasks.results.table import tables_of
 from alligator_tasks.running.local import local_run, run_stages
-from alligator_tasks.settings import load_settings
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import from_file
-from tests.support.wikidata_server import CONTACT, WikidataServer
 
 SMALL = 100
-MOST_NAMES = 2000
 Timings = Iterator[tuple[str, float]]
 SAVERS: dict[str, tuple[str, Callable[[pd.DataFrame, Path], object]]] = {
     "CSV": ("t.csv", lambda frame, path: frame.to_csv(path, index=False)),
@@ -100,13 +94,6 @@ def indexes(dump: Path, entities: int, folder: Path) -> Timings:
         yield name, seconds(partial(build_index, sources, folder / "index", selection=selection))
 
 
-def live(server: WikidataServer, names: list[str], folder: Path) -> Timings:
-    settings = {"wikidata_url": server.url, "wikidata_contact": CONTACT, "wikidata_requests_per_minute": server.limit}
-    with closing(open_graph("wikidata", load_settings(settings | {"home": folder}))) as graph:
-        work = partial(graph.search, [Search(name, 20) for name in names])
-        yield f"Search loopback Wikidata with no rate limit, at most {MOST_NAMES:,} names", seconds(work)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("table", "dump", "index"):
@@ -125,11 +112,6 @@ def main() -> None:
                 *indexes(arguments.dump, size, folder),
             ):
                 found.setdefault(name, {})[size] = spent
-    with closing(WikidataServer(arguments.index, limit=10**7, engine=NotImplemented)) as server:
-        for size in (SMALL, arguments.rows):
-            with tempfile.TemporaryDirectory() as scratch:
-                for name, spent in live(server, list(large.iloc[: min(size, MOST_NAMES), 0]), Path(scratch)):
-                    found.setdefault(name, {})[size] = spent
     print(f"| Seconds | {SMALL} rows | {arguments.rows:,} rows |\n|---|--:|--:|")
     for name, spent_by_size in found.items():
         print(f"| {name} | {spent_by_size[SMALL]:.3f} | {spent_by_size[arguments.rows]:.1f} |")

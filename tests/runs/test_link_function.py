@@ -80,6 +80,9 @@ def test_a_table_without_rows_or_entities_still_gives_every_frame(example_index)
         ({"pipeline": object}, 'give a pipeline.s name or its class, as in .*pipeline="films")'),
         ({"sample": 0.5}, "sample cannot be 0.5; .* sample=50)"),
         ({"input": "films.csv"}, "is the first argument"),
+        ({"match_threshold": 95}, "cannot be 95.* 0 to 1"),
+        ({"target_columns": ["Title"]}, '{"NE": {"Title": "OTHER"}}'),
+        ({"add_columns": ["date of birth"]}, '{"Director": ."date of birth".}'),
         ({"treshold": 0.5}, "did you mean match_threshold"),
     ],
 )

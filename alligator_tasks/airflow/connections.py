@@ -1,7 +1,7 @@
 """Credentials from Airflow Connections."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -10,6 +10,7 @@ from airflow.sdk.exceptions import AirflowNotFoundException
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import Settings
+from alligator_tasks.tables.locations import NO_OUTPUT, stored_table
 from alligator_tasks.tables.sql.address import CONNECTION, POSTGRESQL, SQLITE, Database, address_of, is_sql, sqlite_file
 
 _WEB = ("http", "https")
@@ -100,9 +101,25 @@ def sql_database(conn_id: str) -> Database:
     return Database(POSTGRESQL, name, host, connection.port, connection.login or "", connection.password or "", options)
 
 
+def _allowed(configured: Settings) -> list[str]:
+    return (configured.sql_conn_ids or "").replace(",", " ").split()
+
+
+def refuse_copies(settings: Settings, configured: Settings, origins: Callable[[str], Mapping[str, str]]) -> None:
+    """Nor may a trigger have a database's rows written out from our copy of them. `origins` gives a dataset's."""
+    allowed = tuple(f"{Database(CONNECTION, name)}?" for name in _allowed(configured))
+    added = set(settings.inputs) - set(configured.inputs) if settings.output != NO_OUTPUT else ()
+    for dataset, table in filter(None, map(stored_table, added)):
+        if is_sql(origin := origins(dataset).get(table, "")) and not origin.startswith(allowed):
+            raise SettingsError(
+                f'The stored table "{table}" is from a database that a trigger may not use; '
+                "give none as the output, or have its Connection added to ALLIGATOR_SQL_CONN_IDS"
+            )
+
+
 def refuse_other_databases(triggered: Mapping[str, Any], configured: Settings) -> None:
     """A trigger reaches only what the pipeline itself names, and the Connections that the operator has listed."""
-    given, allowed = Settings().replace(**triggered), (configured.sql_conn_ids or "").replace(",", " ").split()
+    given, allowed = Settings().replace(**triggered), _allowed(configured)
     places = {"input": set(given.inputs) - set(configured.inputs), "output": {given.output or ""} - {configured.output}}
     advice = f"the Connections that ALLIGATOR_SQL_CONN_IDS allows are: {', '.join(allowed) or 'none'}"
     for name, texts in places.items():

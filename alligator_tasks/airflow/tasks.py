@@ -12,7 +12,13 @@ from airflow.sdk import conf, get_current_context
 from airflow.sdk.exceptions import AirflowFailException
 
 from alligator_tasks.airflow import NOTE_KEY
-from alligator_tasks.airflow.connections import refuse_other_databases, sql_database, storage_options, with_credentials
+from alligator_tasks.airflow.connections import (
+    refuse_copies,
+    refuse_other_databases,
+    sql_database,
+    storage_options,
+    with_credentials,
+)
 from alligator_tasks.airflow.first_run import asking_for_what_is_missing, use_examples
 from alligator_tasks.airflow.form import triggered_settings
 from alligator_tasks.airflow.pages import plain, result_label, result_lines
@@ -151,6 +157,7 @@ def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None)
             log.info('With no "Input" and no "Graph", this run links the bundled examples')
         with open_run(f"{dag.dag_id}:{context['run_id']}:{group}", pipeline) as run:
             if stage is STAGES[0]:
+                refuse_copies(run.settings, spec.settings, run.store.tables.origins)
                 return _shards(run, stage, manual)
             summary = stage(run, shard["index"]) if shard else stage(run)
             return _conclude(run, summary) if stage is STAGES[-1] else summary

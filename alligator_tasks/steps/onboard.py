@@ -133,7 +133,8 @@ def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
     done = {fingerprint for fingerprint, table in _known(run, arrivals).items() if table.status == "DONE"}
     wanted = None if run.settings.target_rows is None else set(run.settings.target_rows)
     names: set[int] = set()
-    for each in (each for each in arrivals if each.fingerprint not in done):
+    # Of a table with a key column, only the rows that have changed are looked up, and those are not known yet.
+    for each in (each for each in arrivals if each.fingerprint not in done and not each.base):
         columns = [index for index, sample in enumerate(each.samples) if sample.column.looked_up]
         with suppress(InputError):  # It is reported when the table is taken in.
             rows = (row for number, row in enumerate(each.source.read()[1]) if wanted is None or number in wanted)

@@ -54,6 +54,31 @@ def test_no_connection_is_allowed_by_default_and_no_trigger_can_allow_one(elsewh
         elsewhere(databases, {"input": "conn://warehouse?table=t", "sql_conn_ids": "warehouse"})
 
 
+def copied(origin, output):
+    from alligator_tasks.airflow.connections import refuse_copies
+    from alligator_tasks.settings import load_settings
+
+    settings = load_settings({"input": "stored:shop/staff", "output": output})
+    refuse_copies(settings, load_settings(), lambda dataset: {"staff": origin} if dataset == "shop" else {})
+
+
+@pytest.mark.parametrize(
+    "origin", ["conn://payroll?table=staff", "conn://reports2?query", "sqlite:////srv/a.db?table=staff"]
+)
+def test_a_trigger_cannot_write_out_the_stored_rows_of_another_database(elsewhere, origin):
+    with pytest.raises(SettingsError, match="from a database that a trigger may not use"):
+        elsewhere(copied, origin, "/tmp/out", **ALLOWED)
+
+
+def test_a_trigger_may_relink_them_in_place_and_write_out_others(elsewhere):
+    for origin, output in (
+        ("conn://payroll?query", "none"),
+        ("conn://reports?query", "out"),
+        ("/srv/staff.csv", "out"),
+    ):
+        assert elsewhere(copied, origin, output, **ALLOWED) is None
+
+
 def test_a_pipelines_own_database_needs_no_leave_and_its_password_is_not_shown(elsewhere):
     ((database, _),) = elsewhere(databases, {}, ALLIGATOR_INPUT=OWN)
     assert (database.name, database.password) == ("shop", "w0rd")

@@ -1,5 +1,6 @@
 """What a reviewer asks of the graph: a search, and the entities behind ids."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
@@ -12,12 +13,15 @@ from alligator_tasks.linking.entities import Entity, is_wikibase_id
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import may_be_identifiers
 from alligator_tasks.linking.mentions import entity_id_in
+from alligator_tasks.linking.table import GRAPH_IDS
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.review.meaning import IdCheck, name_of
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.store.corrections import Meaning
 from alligator_tasks.store.store import Store
+
+_LEAST_HELD = 0.25  # Of a column's codes. Fewer may be under a property by chance.
 
 
 class Found(NamedTuple):
@@ -90,6 +94,16 @@ class EntitySearch:
     def search(self, text: str, limit: int) -> list[Found]:
         with self._retriever() as retriever:
             return _with_types(retriever, find_entities(retriever, text)[:limit])
+
+    def how_identified(self, codes: Sequence[str]) -> dict[str, str]:
+        """What a role says of such identifiers: that they are the graph's ids, their property, or else nothing."""
+        with self._retriever() as retriever:
+            holders = retriever.identifiers.holders(codes)
+            held = Counter(prop for own in holders for prop in dict.fromkeys(each.property for each in own))
+            prop, count = max(held.items(), key=lambda item: item[1], default=(0, 0))
+            if len(IdCheck(retriever.graph).entities(codes)) > max(count, len(codes) / 2):
+                return {"codes": GRAPH_IDS}
+            return {"property": retriever.names([prop])[prop][0]} if count >= max(len(codes) * _LEAST_HELD, 1) else {}
 
     def entities(self, ids: Iterable[str]) -> dict[str, Found]:
         """Those that the graph has."""

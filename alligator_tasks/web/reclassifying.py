@@ -1,6 +1,6 @@
 """What is left of a table's reading and hints when some of its columns get another class."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 from alligator_tasks.linking.reading.wording import as_target_columns, column_classes
@@ -8,6 +8,7 @@ from alligator_tasks.linking.table import Table
 from alligator_tasks.retrieval.hints import find_column, given_cells
 
 _CLASSES = ("NE", "LIT", "IGNORED")
+Identify = Callable[[int], Mapping[str, str]]  # What the graph says of a column's identifiers.
 
 
 def _kept_roles(table: Table, kinds: Sequence[str], given: Container[int]) -> dict[str, Any]:
@@ -31,7 +32,13 @@ def _kept_roles(table: Table, kinds: Sequence[str], given: Container[int]) -> di
     return kept
 
 
-def reclassified(name: str, table: Table, hints: Mapping[str, Any]) -> dict[str, Any]:
+def _completed(role: Mapping[str, Any], column: int, identify: Identify) -> Mapping[str, Any]:
+    """A person can say that a column holds identifiers without knowing their property."""
+    is_open = role["role"] == "identifier" and not (role.get("property") or role.get("codes"))
+    return {**role, **identify(column)} if is_open else role
+
+
+def reclassified(name: str, table: Table, hints: Mapping[str, Any], identify: Identify) -> dict[str, Any]:
     """The hints that change with `target_columns`. Those about a column that is no longer linked would be refused."""
 
     def index(reference: str | int) -> int:
@@ -43,7 +50,7 @@ def reclassified(name: str, table: Table, hints: Mapping[str, Any]) -> dict[str,
     named = {index(reference): kind for kind in _CLASSES for reference in targets[kind]}
     kinds = [named.get(at, targets["rest"]) for at in range(len(table.columns))]
     given = {index(reference): role for reference, role in targets["roles"].items()}
-    roles = _kept_roles(table, kinds, given) | {str(at): role for at, role in given.items()}
+    roles = _kept_roles(table, kinds, given) | {str(at): _completed(role, at, identify) for at, role in given.items()}
     types = {key: ids for key, ids in hints.get("column_types", {}).items() if kinds[index(key)] == "NE"}
     answers = {
         key: ids

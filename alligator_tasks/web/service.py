@@ -1,15 +1,19 @@
 """What the routes can do with datasets and tables."""
 
+import functools
 import json
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from alligator_tasks.errors import AlligatorError, ConflictError, InputError, NotFoundError, SettingsError
 from alligator_tasks.linking.corrections import Correction, condition_columns, plain
+from alligator_tasks.linking.forms import distinct_values, spread
 from alligator_tasks.pipeline import TableHead
+from alligator_tasks.results.table import rows_of
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.review import changes as corrections
 from alligator_tasks.review.decisions import column_named
@@ -18,7 +22,7 @@ from alligator_tasks.review.entity_search import EntitySearch
 from alligator_tasks.review.finder import OUTCOMES, Outcome
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.settings import NO_GRAPH, Reach, Settings, offered
-from alligator_tasks.steps.intake import read_head
+from alligator_tasks.steps.intake import HEAD_ROWS, read_head
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.jobs import Job, Jobs, Upload, job_key
@@ -153,12 +157,17 @@ class Service:
         job.upload = Upload(upload.file, upload.file_name, upload.part, head.header)
         return job
 
+    def _identify(self, stored: StoredTable, column: int) -> dict[str, str]:
+        rows = islice(rows_of(self.store, stored)[1], HEAD_ROWS)
+        return self.search.how_identified(spread(distinct_values([row[column] for row in rows])))
+
     def _checked_hints(self, state: TableState, changes: dict[str, Any], change_graph: bool) -> dict[str, Any]:
         if state.linked and change_graph and (answers := hints_of(state.linked).get("correct_qids")):
             with self.search.id_check() as id_check:
                 changes = changes | {"correct_qids": self.review(state.linked).answers_that_hold(answers, id_check)}
         if state.shown and "target_columns" in changes:
-            changes = changes | reclassified(state.name, state.shown.table, state.hints | changes)
+            identify = functools.partial(self._identify, state.shown)
+            changes = changes | reclassified(state.name, state.shown.table, state.hints | changes, identify)
         settings = self.settings.replace(**state.hints | changes)
         sample_columns(state.name, state.header, [], settings.target_columns, settings.column_types)
         return changes

@@ -203,3 +203,13 @@ def test_on_live_wikidata_a_candidate_or_none_is_stored_without_a_request(start,
         assert table.ids()[:2] == [TOKYO, ""] and (wikidata.requests, wikidata.queries) == ([], [])
         assert table.get("/cells/0/0/facts", id=TOKYO)["data"][TOKYO]
         assert table.relink().ids()[:2] == [TOKYO, ""]
+
+
+def test_a_column_that_is_made_an_identifier_tells_namesakes_apart(start, tmp_path):
+    classes = {"NE": {"0": "PERSON"}, "IGNORED": ["1"]}
+    table = Table(start(graph=people_index(tmp_path))).link(STAFF, classes)
+    chosen = {"NE": {"0": "PERSON"}, "LIT": {"1": "STRING"}, "roles": {"1": {"role": "identifier", "of": 0}}}
+    assert table.relink(classified_columns=chosen).ids("Name")[0] == "dev2"
+    assert table.get("/status")["columns"][1]["reading"] == 'identifiers of "Name" (staff_number)'
+    alone = {"NE": {"1": "OTHER"}, "IGNORED": ["0"], "roles": {"1": {"role": "identifier", "of": None}}}
+    assert table.relink(classified_columns=alone).ids("Staff number")[:2] == ["dev2", "cora"]

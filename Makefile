@@ -40,7 +40,7 @@ benchmark: install ## Time us beside upstream Alligator, with DATA=folder [PARTS
 	@scripts/mongod.sh $(BIN)/python -m benchmarks.speed "$${DATA:?Give the data folder: DATA=folder}" $(PARTS)
 
 test: install ## Run the tests, except the slow ones
-	$(BIN)/pytest -m 'not slow'
+	$(BIN)/pytest -m 'not slow' --numprocesses auto --maxprocesses 4
 
 test-slow: install ## Run the slow tests
 	$(BIN)/pytest -m slow

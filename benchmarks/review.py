@@ -23,7 +23,7 @@ from alligator_tasks.evaluation.answered import judge_answered
 from alligator_tasks.evaluation.scores import Judged, judge
 from alligator_tasks.results.table import LinkedTable, tables_of
 from alligator_tasks.retrieval.hints import find_header
-from alligator_tasks.review.desk import Desk, Mentions
+from alligator_tasks.review.deciding import Decider, Mentions
 from alligator_tasks.review.entity_search import EntitySearch
 from alligator_tasks.review.queue import Group
 from alligator_tasks.review.table_review import TableReview
@@ -104,7 +104,7 @@ class Reviewer:
         answers = [(each, true_answer(review, each, cells)) for each in groups[: self._effort(len(groups))]]
         known = {"", *search.entities(answer for _, answer in answers)}
         for group, answer in (each for each in answers if each[1] in known):
-            Desk(review).decide(Mentions(group.value.column, group.rows, group.value.text), answer)
+            Decider(review).decide(Mentions(group.value.column, group.rows, group.value.text), answer)
         corrected = replace(table, slices=review.corrected(review.all_slices()))
         return len(groups), errors_in(cells), errors_in(folder.judged(corrected))
 

@@ -11,7 +11,7 @@ from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.retrieval.hints import given_cells
-from alligator_tasks.review.finder import Finder
+from alligator_tasks.review.mention_index import MentionIndex
 from alligator_tasks.review.queue import Queue, Spot, Value, applied_in
 from alligator_tasks.review.reopening import reopened, stored_slices
 from alligator_tasks.store.store import Store
@@ -30,9 +30,9 @@ class LinkedVersion:
     def __init__(self, stored: StoredTable, store: Store) -> None:
         self.stored, self._store = stored, store
         self._slices: Memo[int, Slice] = Memo(lambda numbers: list(self._read(numbers)), _OPEN_SLICES)
-        self._finder: Finder | None = None
+        self._index: MentionIndex | None = None
         self._queue: Queue | None = None
-        self._building_finder, self._building_queue = threading.Lock(), threading.Lock()
+        self._building_index, self._building_queue = threading.Lock(), threading.Lock()
 
     @cached_property
     def fixed(self) -> set[tuple[int, int]]:
@@ -72,12 +72,12 @@ class LinkedVersion:
         return reopened(own.links, own.undecided, self.corrected_spots(own))
 
     @property
-    def finder(self) -> Finder:
-        with self._building_finder:
-            if not self._finder:
+    def index(self) -> MentionIndex:
+        with self._building_index:
+            if not self._index:
                 slices = ((each.rows, self.uncorrected(each), self.corrected_spots(each)) for each in self.all_slices())
-                self._finder = Finder(self.stored.table, slices)
-            return self._finder
+                self._index = MentionIndex(self.stored.table, slices)
+            return self._index
 
     @property
     def queue(self) -> Queue:
@@ -89,5 +89,5 @@ class LinkedVersion:
 
     def rows_with(self, value: Value) -> dict[int, list[str]]:
         """As a cell, or as a member of a list."""
-        finder = self.finder
-        return {row: finder.row(row) for row, _, _ in self.queue.spots_of.get(value, ())}
+        index = self.index
+        return {row: index.row(row) for row, _, _ in self.queue.spots_of.get(value, ())}

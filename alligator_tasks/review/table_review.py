@@ -12,12 +12,12 @@ from alligator_tasks.retrieval.hints import given_cells
 from alligator_tasks.review import facts
 from alligator_tasks.review.decisions import with_decisions
 from alligator_tasks.review.entity_search import EntitySearch
-from alligator_tasks.review.finder import Outcome
-from alligator_tasks.review.ledger import Ledger, Reach
 from alligator_tasks.review.linked_version import LinkedVersion, Slice
 from alligator_tasks.review.meaning import IdCheck, as_shown
+from alligator_tasks.review.mention_index import Outcome
 from alligator_tasks.review.queue import ALL, Spot, Value, spot_of
 from alligator_tasks.review.reopening import reopened, with_earlier_candidates
+from alligator_tasks.review.snapshot import Reach, Snapshot
 from alligator_tasks.review.validity import Validity
 from alligator_tasks.settings import Ids
 from alligator_tasks.store.corrections import Kept
@@ -34,27 +34,27 @@ class TableReview:
         self.version = LinkedVersion(stored, store)
         self.validity = Validity(stored, search, lambda: next(self.version.slices_with([0])).links.entities)
         self._reach: Reach = {}
-        self._latest: tuple[Ledger, str | None] | None = None
+        self._latest: tuple[Snapshot, str | None] | None = None
 
-    def ledger(self) -> Ledger:
+    def snapshot(self) -> Snapshot:
         revision, (last, judge) = self.store.corrections.revision(self.stored.version), self._latest or (None, None)
         if last and last.revision == revision and judge in (None, judge and self._search.identity_if_any()):
             return last
         kept = self.store.corrections.of_table(self.stored.dataset_name, self.stored.table_name)
-        ledger = Ledger(self.version, revision, kept, self.validity.holding, self._reach)
-        self._latest = ledger, self.validity.judge(kept)
-        return ledger
+        snapshot = Snapshot(self.version, revision, kept, self.validity.holding, self._reach)
+        self._latest = snapshot, self.validity.judge(kept)
+        return snapshot
 
     def corrections(self) -> list[Correction]:
         """Those that hold in the table's graph."""
-        return self.ledger().corrections
+        return self.snapshot().corrections
 
     def counts(self) -> dict[Outcome, int]:
         """With every decision so far."""
-        ledger, outcome = self.ledger(), self.stored.outcome
-        if outcome and list(map(digest, ledger.corrections)) == self.stored.corrections:
+        snapshot, outcome = self.snapshot(), self.stored.outcome
+        if outcome and list(map(digest, snapshot.corrections)) == self.stored.corrections:
             return {"matched": outcome.matched, "suggested": outcome.suggested, "not_found": outcome.not_found}
-        return ledger.standings.counts()
+        return snapshot.standings.counts()
 
     def all_slices(self) -> Iterator[Slice]:
         return self.version.all_slices()
@@ -62,35 +62,35 @@ class TableReview:
     def offered(self, row: int, column: int) -> Links:
         """The links of one cell, to choose from."""
         own = self.version.slice_with(row, column)
-        links = self._without_withdrawn(own, self.ledger())
+        links = self._without_withdrawn(own, self.snapshot())
         return with_earlier_candidates(links, own.undecided, (row, column))
 
     def next_member(self, own: Sequence[Link]) -> Link | None:
         """Of a list's members, the one that the queue asks about first."""
         row, members = own[0].row, {Value(each.column, plain(each.text)): each for each in own if each.text}
-        groups = (group for _, group in self.version.queue.open_groups(self.ledger().decisions)) if members else ()
+        groups = (group for _, group in self.version.queue.open_groups(self.snapshot().decisions)) if members else ()
         return next((members[each.value] for each in groups if each.value in members and row in each.rows), None)
 
-    def _without_withdrawn(self, own: Slice, ledger: Ledger) -> Links:
+    def _without_withdrawn(self, own: Slice, snapshot: Snapshot) -> Links:
         def is_withdrawn(row: int, column: int, member: str) -> bool:
             cells = own.rows.cells[row - own.rows.first]
-            return ledger.corrector.decision(column, member or plain(cells[column]), cells) is None
+            return snapshot.corrector.decision(column, member or plain(cells[column]), cells) is None
 
         withdrawn = {spot for spot in self.version.corrected_spots(own) if is_withdrawn(*spot)}
         return reopened(own.links, own.undecided, withdrawn)
 
     def corrected(self, slices: Iterable[Slice]) -> Iterator[tuple[Rows, Links]]:
         """With the decisions that have been made, changed or withdrawn since the table was linked."""
-        ledger = self.ledger()
+        snapshot = self.snapshot()
         for own in slices:
-            rows, links, corrector = own.rows, self._without_withdrawn(own, ledger), ledger.corrector
+            rows, links, corrector = own.rows, self._without_withdrawn(own, snapshot), snapshot.corrector
             now = {(*cell, ALL): each for cell, each in corrector.decisions(rows.first, rows.cells).items()}
             for row, column, member in (spot_of(link) for link in links.cells if link.text):
                 if (each := corrector.decision(column, member, rows.cells[row - rows.first])) is not None:
                     now[row, column, member] = each
             applied, fixed = self.version.corrected_spots(own), self.version.fixed
             new = {spot: each for spot, each in now.items() if spot[:2] not in fixed and applied.get(spot) != each}
-            yield rows, self._decided(links, new, ledger.holding) if new else links
+            yield rows, self._decided(links, new, snapshot.holding) if new else links
 
     def _decided(self, links: Links, decisions: dict[Spot, str], kept: Sequence[Kept]) -> Links:
         # A candidate has its description at hand, unless its label was never fetched.

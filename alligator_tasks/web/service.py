@@ -16,10 +16,10 @@ from alligator_tasks.pipeline import TableHead
 from alligator_tasks.results.table import rows_of
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.review import changes as corrections
+from alligator_tasks.review.deciding import Change, Decider
 from alligator_tasks.review.decisions import column_named
-from alligator_tasks.review.desk import Change, Desk
 from alligator_tasks.review.entity_search import EntitySearch
-from alligator_tasks.review.finder import OUTCOMES, Outcome
+from alligator_tasks.review.mention_index import OUTCOMES, Outcome
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.settings import NO_GRAPH, Reach, Settings, offered
 from alligator_tasks.steps.intake import HEAD_ROWS, read_head
@@ -64,7 +64,7 @@ class Service:
         with suppress(AlligatorError):  # The table is linked all the same.
             stored = self.state(job.dataset_name, job.table_name).results()
             if stored.table.total_rows >= _LARGE_TABLE:
-                _ = self.review(stored).ledger().standings
+                _ = self.review(stored).snapshot().standings
 
     def states(self, dataset: str, names: Sequence[str]) -> list[TableState]:
         """Of those that exist."""
@@ -211,7 +211,7 @@ class Service:
                     f'{state.name} has no column "{lacking[0]}"; its columns are {", ".join(state.header)}'
                 )
         if state.linked:
-            Desk(self.review(state.linked)).change(change, unless_changed)
+            Decider(self.review(state.linked)).change(change, unless_changed)
             return
         kept = self.store.corrections.of_table(state.dataset, state.name)
         after = corrections.with_decisions(kept, kept, remove, list(map(Kept, add, self.search.meanings(add))))

@@ -14,7 +14,7 @@ from alligator_tasks.linking.reading.wording import column_classes, in_words
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.review.decisions import as_one
-from alligator_tasks.review.finder import Answer, Outcome
+from alligator_tasks.review.mention_index import Answer, Outcome
 from alligator_tasks.review.queue import cell_text
 from alligator_tasks.settings import WIKIDATA_URL
 from alligator_tasks.store.catalog import Catalog

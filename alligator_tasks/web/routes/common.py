@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
-from alligator_tasks.review.finder import Filter
+from alligator_tasks.review.mention_index import Filter
 from alligator_tasks.web.schemas import Fault, FilterOutcome, Index, PathName, Score
 from alligator_tasks.web.service import Service
 from alligator_tasks.web.state import TableState

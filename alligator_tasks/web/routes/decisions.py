@@ -3,9 +3,9 @@
 import msgspec
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.review.desk import Change, Desk, Mentions, Seen
-from alligator_tasks.review.finder import Filter
-from alligator_tasks.review.ledger import DecidedGroup
+from alligator_tasks.review.deciding import Change, Decider, Mentions, Seen
+from alligator_tasks.review.mention_index import Filter
+from alligator_tasks.review.snapshot import DecidedGroup
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
@@ -17,8 +17,8 @@ router = new_router("review")
 _Place = tuple[str, int, str, str]  # Of a group in the list: it keeps its meaning when others come and go.
 
 
-def _desk(service: Service, state: TableState, version: str | None) -> Desk:
-    return Desk(service.review(state.results(version)))
+def _decider(service: Service, state: TableState, version: str | None) -> Decider:
+    return Decider(service.review(state.results(version)))
 
 
 def _mentions(given: schemas.Mentions) -> Mentions:
@@ -31,7 +31,7 @@ def _undo(change: Change) -> View:
 
 def _store(service: Service, state: TableState, given: schemas.Withdrawal, entity_id: str | None) -> View:
     seen = Seen((given.seen.id or "") if given.seen.decided else None) if given.seen else None
-    return _undo(_desk(service, state, given.version).decide(_mentions(given), entity_id, seen))
+    return _undo(_decider(service, state, given.version).decide(_mentions(given), entity_id, seen))
 
 
 @router.post(f"{TABLE}/decisions", status_code=201, response_model=schemas.Decided)
@@ -50,15 +50,15 @@ def withdraw(service: TheService, state: TheTable, withdrawal: schemas.Withdrawa
 def decide_all(service: TheService, state: TheTable, bulk: schemas.BulkDecision) -> View:
     """Accepts the links of the undecided cells that fit a filter, or says that they are none."""
     wanted = Filter(**bulk.filter.model_dump())
-    count, change = _desk(service, state, bulk.version).decide_all(wanted, bulk.action == "accept", bulk.revision)
+    count, change = _decider(service, state, bulk.version).decide_all(wanted, bulk.action == "accept", bulk.revision)
     return _undo(change) | {"cells": count}
 
 
 @router.post(f"{TABLE}/decisions/lookup", response_model=schemas.Standings)
 def look_up_decisions(service: TheService, state: TheTable, question: schemas.StandingsQuestion) -> View:
     """Changes nothing. For each group of cells, its rows in parts that have the same decision, or none."""
-    desk = _desk(service, state, question.version)
-    parts = (desk.standing(_mentions(each), question.by_row) for each in question.groups)
+    decider = _decider(service, state, question.version)
+    parts = (decider.standing(_mentions(each), question.by_row) for each in question.groups)
     return {"data": [[{"rows": rows, "answer": views.answer(answer)} for rows, answer in own] for own in parts]}
 
 
@@ -75,7 +75,7 @@ def list_decisions(
         last = msgspec.json.decode(views.name_after(cursor), type=_Place) if cursor else None
     except msgspec.MsgspecError:
         raise InputError(views.MALFORMED) from None
-    groups = [each for each in service.review(state.results()).ledger().groups if column in (None, each.value.column)]
+    groups = [each for each in service.review(state.results()).snapshot().groups if column in (None, each.value.column)]
     page = [each for each in groups if not last or _place(each) < last][:limit]
     data = [
         {"idColumn": column, "text": text, "rows": rows, "answer": views.answer(answer), "time": time}

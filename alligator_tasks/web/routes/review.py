@@ -9,8 +9,8 @@ from fastapi import Path, Query, Response
 
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.mentions import LONGEST_NAME
-from alligator_tasks.review.desk import Change
-from alligator_tasks.review.finder import is_open_link, score_bins
+from alligator_tasks.review.deciding import Change
+from alligator_tasks.review.mention_index import is_open_link, score_bins
 from alligator_tasks.tables.corrections import corrections_csv
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.routes.common import TABLE, ForExcel, TheFilter, TheService, TheTable, attachment, new_router
@@ -32,9 +32,9 @@ def read_queue(
 ) -> View:
     """Cells and members without a decision, the least certain first. Equal ones with one answer form a group."""
     first, review = views.first_after(cursor), service.review(state.results())
-    ledger, remaining, doubt = review.ledger(), 0, 0.0
+    snapshot, remaining, doubt = review.snapshot(), 0, 0.0
     page: dict[int, View] = {}
-    for place, group in review.version.queue.open_groups(ledger.decisions):
+    for place, group in review.version.queue.open_groups(snapshot.decisions):
         at, text = group.value
         if column in (None, at):
             remaining, doubt = remaining + 1, doubt + group.doubt
@@ -44,7 +44,7 @@ def read_queue(
         "version": review.stored.version,
         "remaining": remaining,
         "doubt": round(doubt, 1),
-        "pending": ledger.pending,
+        "pending": snapshot.pending,
         "data": list(page.values()),
         "pagination": views.pagination(list(page)),
     }
@@ -78,14 +78,14 @@ def read_facts(
 def read_scores(service: TheService, state: TheTable, wanted: TheFilter) -> View:
     """How many undecided cells fit a filter, and how the scores of their links are spread."""
     review = service.review(state.results())
-    ledger, finder = review.ledger(), review.version.finder
+    snapshot, index = review.snapshot(), review.version.index
     fitting, any_score = (
-        ledger.standings.mentions[finder.find(each, ledger.standings)[1]]
+        snapshot.standings.mentions[index.find(each, snapshot.standings)[1]]
         for each in (wanted, wanted._replace(min_score=None))
     )
     return {
         "version": review.stored.version,
-        "revision": ledger.revision,
+        "revision": snapshot.revision,
         "undecided": int((~fitting["decided"]).sum()),
         "linked": int(is_open_link(fitting).sum()),
         "doubt": round(float((1 - fitting["score"][is_open_link(fitting)]).sum()), 1),

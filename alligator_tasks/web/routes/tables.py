@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 from alligator_tasks.errors import InputError
 from alligator_tasks.results.export import MEDIA_TYPES, export, write_for_spreadsheet
 from alligator_tasks.results.table import LinkedTable
-from alligator_tasks.review.finder import Filter
+from alligator_tasks.review.mention_index import Filter
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.rereading import reading_of
@@ -94,12 +94,12 @@ def _rows(review: TableReview, wanted: Collection[int]) -> list[View]:
 
 
 def _filtered(review: TableReview, wanted: Filter, first: int, limit: int) -> View:
-    finder, standings = review.version.finder, review.ledger().standings
-    numbers, places = finder.find(wanted, standings)
+    index, standings = review.version.index, review.snapshot().standings
+    numbers, places = index.find(wanted, standings)
     start = int(np.searchsorted(numbers, first))
     page = numbers[start : start + limit]
     rows: dict[int, View] = {int(row["idRow"]): row | {"fitting": []} for row in _rows(review, set(page.tolist()))}
-    for row, column, member in map(finder.spot, places[np.isin(standings.mentions["row"][places], page)].tolist()):
+    for row, column, member in map(index.spot, places[np.isin(standings.mentions["row"][places], page)].tolist()):
         rows[row]["fitting"].append({"idColumn": column, "member": member or None})
     before = int(numbers[start - limit - 1]) if start > limit else None
     return {"rows": list(rows.values()), "fitting": {"rows": len(numbers), "before": start, "previous_cursor": before}}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from alligator_tasks.linking.corrections import Correction, Corrector
 from alligator_tasks.review import changes
 from alligator_tasks.review.decisions import decided_rows, value_of
-from alligator_tasks.review.finder import Answer, Standings
 from alligator_tasks.review.linked_version import LinkedVersion
+from alligator_tasks.review.mention_index import Answer, Standings
 from alligator_tasks.review.queue import ALL, Spot, Value, cell_text
 from alligator_tasks.store.corrections import Kept
 
@@ -24,7 +24,7 @@ class DecidedGroup(NamedTuple):
     rows: list[int]
 
 
-class Ledger:
+class Snapshot:
     def __init__(
         self,
         version: LinkedVersion,
@@ -33,7 +33,7 @@ class Ledger:
         holding: Callable[[Sequence[Kept]], list[Kept]],
         reach: Reach,
     ) -> None:
-        """`reach` is handed from one ledger to the next, so that only values with new corrections are read again."""
+        """`reach` is handed from one snapshot to the next, so that only values with new corrections are read again."""
         self._version, self._table, self._reach = version, version.stored.table, reach
         self.revision, self.kept, self.holding = revision, kept, holding(kept)
         self.corrections = changes.in_force(self.holding)
@@ -66,7 +66,7 @@ class Ledger:
     @cached_property
     def pending(self) -> int:
         """The mentions whose decision has changed since the table was linked."""
-        return len({spot for spot, _ in self.decisions.items() ^ self._version.finder.applied.items()})
+        return len({spot for spot, _ in self.decisions.items() ^ self._version.index.applied.items()})
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -89,7 +89,7 @@ class Ledger:
 
     @cached_property
     def standings(self) -> Standings:
-        return self._version.finder.standings(self.decisions, self.answer)
+        return self._version.index.standings(self.decisions, self.answer)
 
     @cached_property
     def groups(self) -> list[DecidedGroup]:
@@ -100,7 +100,7 @@ class Ledger:
         for value in self.by_value:
             for spot in (each for each in self._version.queue.spots_of[value] if each in self.decisions):
                 (row, column, member), entity_id = spot, self.decisions[spot]
-                shown = Value(column, member or cell_text(self._table, column, self._version.finder.row(row)))
+                shown = Value(column, member or cell_text(self._table, column, self._version.index.row(row)))
                 group = DecidedGroup(times[value, entity_id], shown, self.answer(entity_id), [])
                 found.setdefault((shown, entity_id), group).rows.append(row)
         return sorted(found.values(), reverse=True)

@@ -63,7 +63,7 @@ def score_bins(scores: Array) -> list[int]:
     return list(np.bincount(bins, minlength=SCORE_BINS).tolist())
 
 
-class Finder:
+class MentionIndex:
     """Of the mentions as the linker left them, before any decision."""
 
     def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links, Mapping[Spot, str]]]) -> None:

@@ -11,9 +11,9 @@ from alligator_tasks.linking.corrections import Correction, plain
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.review import changes
 from alligator_tasks.review.decisions import corrections_for, corrections_without, equal_rows, value_of, with_whole_name
-from alligator_tasks.review.finder import Answer, Filter, is_open_link
-from alligator_tasks.review.ledger import Ledger
+from alligator_tasks.review.mention_index import Answer, Filter, is_open_link
 from alligator_tasks.review.queue import ALL, Value, cell_text
+from alligator_tasks.review.snapshot import Snapshot
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.store.corrections import Kept, cells_of
 
@@ -43,22 +43,22 @@ def _turn(dataset: str, table: str) -> threading.Lock:
     return threading.Lock()
 
 
-def _stale(text: str, now: str | None, ledger: Ledger) -> ConflictError:
+def _stale(text: str, now: str | None, snapshot: Snapshot) -> ConflictError:
     if now is None:
         return ConflictError(f'The decision on "{text}" has been withdrawn since you saw it')
-    answer = f"{ledger.answer(now).name} ({now})".strip() if now else "none"
+    answer = f"{snapshot.answer(now).name} ({now})".strip() if now else "none"
     return ConflictError(f'"{text}" has been decided as {answer} since you saw it')
 
 
-def _require_unchanged(change: Change, ledger: Ledger) -> None:
+def _require_unchanged(change: Change, snapshot: Snapshot) -> None:
     """The cells that it names must have the corrections that it removes, and no others."""
-    now, expected = ({cells_of(each): each.id for each in own} for own in (ledger.corrections, change.removed))
+    now, expected = ({cells_of(each): each.id for each in own} for own in (snapshot.corrections, change.removed))
     for each in (*change.removed, *change.added):
         if now.get(cells := cells_of(each)) != expected.get(cells):
-            raise _stale(each.value, now.get(cells), ledger)
+            raise _stale(each.value, now.get(cells), snapshot)
 
 
-class Desk:
+class Decider:
     def __init__(self, review: TableReview) -> None:
         self._review, self._version, self._table = review, review.version, review.stored.table
         self._names = review.stored.dataset_name, review.stored.table_name
@@ -70,7 +70,7 @@ class Desk:
         """Without a text: the one member that has the entity for a candidate, the whole cell, or the shared member."""
         column, targets, text = mentions
         self._version.check_cell(targets[0], column)
-        row = self._version.finder.row(targets[0])
+        row = self._version.index.row(targets[0])
         whole = Value(column, plain(row[column]))
         if text is not None:
             return whole if plain(text) == cell_text(self._table, column, row) else Value(column, plain(text))
@@ -84,23 +84,23 @@ class Desk:
 
     def standing(self, mentions: Mentions, by_row: bool) -> Iterator[tuple[list[int], Answer | None]]:
         """The rows, in parts that share a decision. `by_row` cuts finer: into rows that are equal throughout."""
-        value, ledger = self._value_meant(mentions), self._review.ledger()
-        parts = list(ledger.by_answer(value, mentions.rows).values())
+        value, snapshot = self._value_meant(mentions), self._review.snapshot()
+        parts = list(snapshot.by_answer(value, mentions.rows).values())
         if by_row:
             equal = {row: own for own in equal_rows(self._version.rows_with(value)) for row in own}
             parts = list({equal.get(row, [row])[0]: equal.get(row, [row]) for row in mentions.rows}.values())
         for rows in parts:
-            entity_id = ledger.decision(value, rows[0])
-            yield rows, None if entity_id is None else ledger.answer(entity_id)
+            entity_id = snapshot.decision(value, rows[0])
+            yield rows, None if entity_id is None else snapshot.answer(entity_id)
 
-    def _check(self, mentions: Mentions, value: Value, equal: Mapping[int, list[str]], ledger: Ledger) -> None:
+    def _check(self, mentions: Mentions, value: Value, equal: Mapping[int, list[str]], snapshot: Snapshot) -> None:
         (column, targets, text), wanted = mentions, set(mentions.rows)
         if stray := [row for row in targets if row not in equal]:
             raise InputError(f'Row {stray[0]} has no linkable cell or member "{value.text}" in column {column}')
         if fixed := [row for row in targets if (row, column) in self._version.fixed]:
             raise ConflictError(f"Row {fixed[0]} of column {column} is set by correct_qids, which outranks corrections")
         lists = (row for row, _, member in self._version.queue.spots_of[value] if member and row in wanted)
-        if whole := [row for row in lists if (row, column, ALL) in ledger.decisions]:
+        if whole := [row for row in lists if (row, column, ALL) in snapshot.decisions]:
             raise ConflictError(
                 f"Row {whole[0]} of column {column} is decided as one name; remove that correction first"
             )
@@ -113,51 +113,51 @@ class Desk:
         value = self._value_meant(mentions, entity_id or "")
         equal = self._version.rows_with(value)
         with _turn(*self._names):
-            ledger = self._review.ledger()
-            self._check(mentions, value, equal, ledger)
-            if seen and (others := ledger.by_answer(value, mentions.rows).keys() - {seen.id}):
-                raise _stale(mentions.text or value.text, others.pop(), ledger)
-            earlier = ledger.by_value.get(value, [])
+            snapshot = self._review.snapshot()
+            self._check(mentions, value, equal, snapshot)
+            if seen and (others := snapshot.by_answer(value, mentions.rows).keys() - {seen.id}):
+                raise _stale(mentions.text or value.text, others.pop(), snapshot)
+            earlier = snapshot.by_value.get(value, [])
             if entity_id is None:
                 change = Change(*corrections_without(self._table, value, equal, mentions.rows, earlier))
             else:
                 change = Change(*corrections_for(self._table, value, equal, mentions.rows, entity_id, earlier))
-            self._store(change, ledger)
+            self._store(change, snapshot)
         return change
 
-    def _targets(self, wanted: Filter, accept: bool, ledger: Ledger) -> dict[tuple[Value, str], list[int]]:
+    def _targets(self, wanted: Filter, accept: bool, snapshot: Snapshot) -> dict[tuple[Value, str], list[int]]:
         """The rows of the filter's undecided mentions, by value and answer. Only a link can be accepted."""
-        finder, standings, found = self._version.finder, ledger.standings, defaultdict(list)
-        _, places = finder.find(wanted, standings)
+        index, standings, found = self._version.index, snapshot.standings, defaultdict(list)
+        _, places = index.find(wanted, standings)
         own = standings.mentions[places]
         for place in places[is_open_link(own) if accept else ~own["decided"]].tolist():
-            row, column, member = finder.spot(place)
+            row, column, member = index.spot(place)
             entity_id = standings.entities[standings.mentions["entity"][place]].id if accept else ""
-            found[Value(column, member or plain(finder.row(row)[column])), entity_id].append(row)
+            found[Value(column, member or plain(index.row(row)[column])), entity_id].append(row)
         return found
 
     def decide_all(self, wanted: Filter, accept: bool, revision: str | None) -> tuple[int, Change]:
         """Accepts the link of each undecided mention that fits the filter, or says "none". Also counts them."""
         with _turn(*self._names):
-            ledger = self._review.ledger()
-            if revision not in (None, ledger.revision):
+            snapshot = self._review.snapshot()
+            if revision not in (None, snapshot.revision):
                 raise ConflictError("Decisions have changed since you saw these cells; look at them again")
-            targets, change = self._targets(wanted, accept, ledger), Change([], [])
-            earlier: dict[Value, list[Correction]] = defaultdict(list, ledger.by_value)
+            targets, change = self._targets(wanted, accept, snapshot), Change([], [])
+            earlier: dict[Value, list[Correction]] = defaultdict(list, snapshot.by_value)
             rows_with = functools.lru_cache(1)(self._version.rows_with)
             for (value, entity_id), rows in sorted(targets.items()):
                 added, _ = corrections_for(self._table, value, rows_with(value), rows, entity_id, earlier[value])
                 earlier[value] = earlier[value] + added
                 change.added.extend(added)
-            self._store(change, ledger)
+            self._store(change, snapshot)
         return sum(map(len, targets.values())), change
 
     def change(self, change: Change, unless_changed: bool = False) -> None:
         with _turn(*self._names):
-            ledger = self._review.ledger()
+            snapshot = self._review.snapshot()
             if unless_changed:
-                _require_unchanged(change, ledger)
-            self._store(change, ledger)
+                _require_unchanged(change, snapshot)
+            self._store(change, snapshot)
 
     def _candidates(self, corrections: Sequence[Correction]) -> list[Entity]:
         """Of the cells and members that have these texts."""
@@ -172,10 +172,10 @@ class Desk:
             for choice in link.choices
         ]
 
-    def _store(self, change: Change, ledger: Ledger) -> None:
+    def _store(self, change: Change, snapshot: Snapshot) -> None:
         """What was decided of the same cells for another graph stays, unless it is named exactly."""
         named = [with_whole_name(self._table, each) for each in change.added]
         meanings = self._review.validity.meanings(named, lambda: self._candidates(change.added))
         added = list(map(Kept, change.added, meanings))
-        after = changes.with_decisions(ledger.kept, ledger.holding, change.removed, added)
-        self._review.store.corrections.change(*self._names, ledger.kept, after)
+        after = changes.with_decisions(snapshot.kept, snapshot.holding, change.removed, added)
+        self._review.store.corrections.change(*self._names, snapshot.kept, after)

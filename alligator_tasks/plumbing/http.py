@@ -1,6 +1,7 @@
 """Many HTTP requests at once, for callers on any thread, under one limit and one retry policy."""
 
 import asyncio
+import functools
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
@@ -67,6 +68,7 @@ class HttpClient:
     def __init__(self, service: str, settings: Settings) -> None:
         self._service, self._settings = service, settings
         self._recoveries = 0
+        self._proxy = functools.cache(_proxy)  # It reads the whole environment, which is too much for each request.
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="http", daemon=True)
         self._thread.start()
@@ -89,7 +91,7 @@ class HttpClient:
             async with self._session.request(
                 "GET" if body is None else "POST",
                 target := URL(url, encoded=True),
-                proxy=_proxy(target.origin()) if target.absolute else None,
+                proxy=self._proxy(target.origin()) if target.absolute else None,
                 data=body,
                 headers=headers,
                 allow_redirects=False,  # A redirect could carry the token to another host.

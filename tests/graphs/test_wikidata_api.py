@@ -27,7 +27,7 @@ from alligator_tasks.plumbing.http import retry_after
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.budget import Budget, Lease
 from tests.support.files import ALLIGATOR, EXAMPLES, read_records, write_rows
-from tests.support.sparql_server import LoopbackServer
+from tests.support.loopback import LoopbackServer
 from tests.support.wikidata_server import error, timed_out_search
 
 FRANCE = Search("France", 20)

@@ -1,45 +1,28 @@
 """A LamAPI server on loopback, over a local index, that speaks as either fork and fails on request."""
 
-import asyncio
-import threading
-
 import numpy as np
 from aiohttp import web
 
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, wikibase_id
+from tests.support.loopback import LoopbackServer
 
 TOKEN = "s3cret/t0ken&more"
 
 
-class LamApiServer:
+class LamApiServer(LoopbackServer):
     """Set `fault` to an async function of the request; if it returns a response, that is the answer."""
 
     def __init__(self, index, fork="unimib", ssl_context=None):
         self.graph, self.fork, self.fault = LocalIndex(index), fork, None
         self.requests = []  # (path, query)
         self.in_flight = self.most_in_flight = 0
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        port = asyncio.run_coroutine_threadsafe(self._start(ssl_context), self._loop).result()
-        self.url = f"http{'s' if ssl_context else ''}://127.0.0.1:{port}"
-
-    async def _start(self, ssl_context):
-        app = web.Application(middlewares=[self._gate])
-        app.router.add_get("/lookup/entity-retrieval", self._lookup)
-        app.router.add_post("/entity/{what:labels|objects|literals}", self._by_id)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=ssl_context).start()
-        return self._runner.addresses[0][1]
+        by_id = web.post("/entity/{what:labels|objects|literals}", self._by_id)
+        self.url = self.serve([web.get("/lookup/entity-retrieval", self._lookup), by_id], [self._gate], ssl_context)
 
     def close(self):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+        super().close()
         self.graph.close()
 
     @property

@@ -5,7 +5,6 @@ import os
 import shutil
 import socket
 import subprocess
-import threading
 import time
 import urllib.parse
 import urllib.request
@@ -16,31 +15,9 @@ import pyoxigraph
 import pytest
 from aiohttp import web
 
+from tests.support.loopback import LoopbackServer
+
 JSON = "application/sparql-results+json"
-
-
-class LoopbackServer:
-    """Serves `routes` from a thread of its own."""
-
-    def serve(self, routes):
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
-        return f"http://127.0.0.1:{asyncio.run_coroutine_threadsafe(self._start(routes), self._loop).result()}"
-
-    async def _start(self, routes):
-        app = web.Application(client_max_size=20_000_000)
-        app.add_routes(routes)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        return self._runner.addresses[0][1]
-
-    def close(self):
-        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
 
 
 def oxigraph(store):

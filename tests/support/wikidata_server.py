@@ -22,7 +22,8 @@ from rapidfuzz.distance import OSA
 from alligator_tasks.graphs.index.layout import ENTITIES, unpack_card
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, value_key, wikibase_id
-from tests.support.sparql_server import LoopbackServer, oxigraph
+from tests.support.loopback import LoopbackServer
+from tests.support.sparql_server import oxigraph
 from tests.support.wikibase_rdf import BASE, lines
 
 CONTACT = "operator@loopback.wikibase"

@@ -6,7 +6,7 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.review.deciding import Change, Decider, Mentions, Seen
 from alligator_tasks.review.mention_index import Filter
 from alligator_tasks.review.snapshot import DecidedGroup
-from alligator_tasks.web import schemas, views
+from alligator_tasks.web import review_schemas, views
 from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
 from alligator_tasks.web.service import Service
@@ -21,7 +21,7 @@ def _decider(service: Service, state: TableState, version: str | None) -> Decide
     return Decider(service.review(state.results(version)))
 
 
-def _mentions(given: schemas.Mentions) -> Mentions:
+def _mentions(given: review_schemas.Mentions) -> Mentions:
     return Mentions(given.idColumn, given.rows, given.text)
 
 
@@ -29,33 +29,33 @@ def _undo(change: Change) -> View:
     return {"undo": msgspec.to_builtins({"remove": change.added, "add": change.removed, "unless_changed": True})}
 
 
-def _store(service: Service, state: TableState, given: schemas.Withdrawal, entity_id: str | None) -> View:
+def _store(service: Service, state: TableState, given: review_schemas.Withdrawal, entity_id: str | None) -> View:
     seen = Seen((given.seen.id or "") if given.seen.decided else None) if given.seen else None
     return _undo(_decider(service, state, given.version).decide(_mentions(given), entity_id, seen))
 
 
-@router.post(f"{TABLE}/decisions", status_code=201, response_model=schemas.Decided)
-def decide(service: TheService, state: TheTable, decision: schemas.Decision) -> View:
+@router.post(f"{TABLE}/decisions", status_code=201, response_model=review_schemas.Decided)
+def decide(service: TheService, state: TheTable, decision: review_schemas.Decision) -> View:
     """Says what some cells are, or one member of their lists. It is stored as corrections that name them by content."""
     return _store(service, state, decision, decision.id or "")
 
 
-@router.post(f"{TABLE}/decisions/withdraw", response_model=schemas.Decided)
-def withdraw(service: TheService, state: TheTable, withdrawal: schemas.Withdrawal) -> View:
+@router.post(f"{TABLE}/decisions/withdraw", response_model=review_schemas.Decided)
+def withdraw(service: TheService, state: TheTable, withdrawal: review_schemas.Withdrawal) -> View:
     """Leaves these cells to the linker again. Other cells keep their decisions."""
     return _store(service, state, withdrawal, None)
 
 
-@router.post(f"{TABLE}/decisions/all", status_code=201, response_model=schemas.AllDecided)
-def decide_all(service: TheService, state: TheTable, bulk: schemas.BulkDecision) -> View:
+@router.post(f"{TABLE}/decisions/all", status_code=201, response_model=review_schemas.AllDecided)
+def decide_all(service: TheService, state: TheTable, bulk: review_schemas.BulkDecision) -> View:
     """Accepts the links of the undecided cells that fit a filter, or says that they are none."""
     wanted = Filter(**bulk.filter.model_dump())
     count, change = _decider(service, state, bulk.version).decide_all(wanted, bulk.action == "accept", bulk.revision)
     return _undo(change) | {"cells": count}
 
 
-@router.post(f"{TABLE}/decisions/lookup", response_model=schemas.Standings)
-def look_up_decisions(service: TheService, state: TheTable, question: schemas.StandingsQuestion) -> View:
+@router.post(f"{TABLE}/decisions/lookup", response_model=review_schemas.Standings)
+def look_up_decisions(service: TheService, state: TheTable, question: review_schemas.StandingsQuestion) -> View:
     """Changes nothing. For each group of cells, its rows in parts that have the same decision, or none."""
     decider = _decider(service, state, question.version)
     parts = (decider.standing(_mentions(each), question.by_row) for each in question.groups)
@@ -66,7 +66,7 @@ def _place(group: DecidedGroup) -> _Place:
     return group.time.isoformat(timespec="microseconds"), *group.value, group.answer.id
 
 
-@router.get(f"{TABLE}/decisions", response_model=schemas.DecidedGroups)
+@router.get(f"{TABLE}/decisions", response_model=review_schemas.DecidedGroups)
 def list_decisions(
     service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
 ) -> View:

@@ -12,7 +12,7 @@ from alligator_tasks.linking.mentions import LONGEST_NAME
 from alligator_tasks.review.deciding import Change
 from alligator_tasks.review.mention_index import is_open_link, score_bins
 from alligator_tasks.tables.corrections import corrections_csv
-from alligator_tasks.web import schemas, views
+from alligator_tasks.web import review_schemas, views
 from alligator_tasks.web.routes.common import TABLE, ForExcel, TheFilter, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
 from alligator_tasks.web.views import View
@@ -22,11 +22,11 @@ _MOST_COMPARED = 50
 Place = Annotated[int, Path(ge=0)]
 
 
-def _corrections(given: Iterable[schemas.Correction]) -> list[Correction]:
+def _corrections(given: Iterable[review_schemas.Correction]) -> list[Correction]:
     return [Correction(**each.model_dump()) for each in given]
 
 
-@router.get(f"{TABLE}/queue", response_model=schemas.Queue)
+@router.get(f"{TABLE}/queue", response_model=review_schemas.Queue)
 def read_queue(
     service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
 ) -> View:
@@ -50,7 +50,7 @@ def read_queue(
     }
 
 
-@router.get(f"{TABLE}/cells/{{row}}/{{column}}", response_model=schemas.CellReview)
+@router.get(f"{TABLE}/cells/{{row}}/{{column}}", response_model=review_schemas.CellReview)
 def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -> View:
     """A cell's candidates with their evidence, and its row as it stands."""
     review = service.review(state.results())
@@ -61,7 +61,7 @@ def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -
     return next(views.rows(table, rows, corrected, [row])) | {"cell": cell}
 
 
-@router.get(f"{TABLE}/cells/{{row}}/{{column}}/facts", response_model=schemas.Facts)
+@router.get(f"{TABLE}/cells/{{row}}/{{column}}/facts", response_model=review_schemas.Facts)
 def read_facts(
     service: TheService,
     state: TheTable,
@@ -74,7 +74,7 @@ def read_facts(
     return {"data": {key: [each._asdict() | {"idColumn": each.column} for each in own] for key, own in found.items()}}
 
 
-@router.get(f"{TABLE}/scores", response_model=schemas.Scores)
+@router.get(f"{TABLE}/scores", response_model=review_schemas.Scores)
 def read_scores(service: TheService, state: TheTable, wanted: TheFilter) -> View:
     """How many undecided cells fit a filter, and how the scores of their links are spread."""
     review = service.review(state.results())
@@ -93,7 +93,7 @@ def read_scores(service: TheService, state: TheTable, wanted: TheFilter) -> View
     }
 
 
-@router.get(f"{TABLE}/corrections", response_model=schemas.Corrections)
+@router.get(f"{TABLE}/corrections", response_model=review_schemas.Corrections)
 def read_corrections(service: TheService, state: TheTable) -> View:
     """Oldest first. Every later run of this table on this graph applies them, from wherever it is started."""
     held, others = service.corrections(state)
@@ -108,14 +108,14 @@ def download_corrections(service: TheService, state: TheTable, excel: ForExcel =
 
 
 @router.patch(f"{TABLE}/corrections", status_code=204)
-def change_corrections(service: TheService, state: TheTable, change: schemas.Change) -> None:
+def change_corrections(service: TheService, state: TheTable, change: review_schemas.Change) -> None:
     """Removes some corrections, and then adds some."""
     service.change_corrections(
         state, Change(_corrections(change.add), _corrections(change.remove)), change.unless_changed
     )
 
 
-@router.get("/search", response_model=schemas.Entities)
+@router.get("/search", response_model=review_schemas.Entities)
 def search(service: TheService, text: Annotated[str, Query(max_length=LONGEST_NAME)], limit: Limit = 10) -> View:
     """Entities of the server's graph by name, allowing for typos, by identifier or by id."""
     found = service.search.search(text, limit)

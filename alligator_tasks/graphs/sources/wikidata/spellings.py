@@ -12,7 +12,7 @@ _LOOSE_ELISION = re.compile(r"\b((?:[cdjlmnst]|qu|d?[ae]ll)') (?=\w)", re.IGNORE
 _SMALL_WORDS = (FUNCTION_WORDS - {"s"}) | {"da", "del", "der", "di", "du", "la", "le", "van", "von", "y"}
 _WORD = re.compile(r"[^\W\d_]+(?:'s\b)?")
 _ROMAN = re.compile(r"x{0,2}(?:ix|iv|v?i{0,3})")
-_SHORTEST_MENDED = 4
+_SHORTEST_MENDED = 3
 _MOST_MENDED_WORDS = 4
 
 
@@ -52,7 +52,7 @@ def guessed(text: str) -> list[str]:
 def mended_starts(text: str) -> list[str]:
     """The text with one slip undone in the first two letters of a word, where a fuzzy search forgives none."""
     text, found = plain(text).rstrip("."), []
-    for word in [each for each in _WORD.finditer(text) if len(each[0]) >= _SHORTEST_MENDED - 1][:_MOST_MENDED_WORDS]:
+    for word in [each for each in _WORD.finditer(text) if len(each[0]) >= _SHORTEST_MENDED][:_MOST_MENDED_WORDS]:
         own, letters = word[0].lower(), string.ascii_lowercase
         edits = [own[:at] + letter + own[at + cut :] for at in (0, 1) for cut in (0, 1) for letter in letters]
         edits += [own[1:], own[0] + own[2:], own[1] + own[0] + own[2:], own[0] + own[2] + own[1] + own[3:]]

@@ -1,19 +1,23 @@
-"""What a reviewer asks of the graph: a search, and the entities behind ids."""
+"""What a reviewer asks of the graph: a search, the entities behind ids, and the links of a row."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 from alligator_tasks.errors import ConflictError
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.entities import Entity, is_wikibase_id
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import may_be_identifiers
 from alligator_tasks.linking.mentions import entity_id_in
-from alligator_tasks.linking.table import GRAPH_IDS
+from alligator_tasks.linking.table import GRAPH_IDS, Rows, Table
+from alligator_tasks.ranking.direct import link_batch, rule_of
+from alligator_tasks.ranking.model import STAGES, Model, configured_model
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.review.meaning import IdCheck, name_of
@@ -94,6 +98,15 @@ class EntitySearch:
     def search(self, text: str, limit: int) -> list[Found]:
         with self._retriever() as retriever:
             return _with_types(retriever, find_entities(retriever, text)[:limit])
+
+    @cached_property
+    def _models(self) -> dict[str, Model]:
+        return {name: configured_model(self._settings, name) for name in STAGES}
+
+    def link(self, table: Table, rows: Rows) -> Links:
+        """A few rows by themselves, with nothing stored."""
+        with self._retriever() as retriever:
+            return link_batch([(table, rows)], retriever, self._models, rule_of(self._settings))[0]
 
     def how_identified(self, codes: Sequence[str]) -> dict[str, str]:
         """What a role says of such identifiers: that they are the graph's ids, their property, or else nothing."""

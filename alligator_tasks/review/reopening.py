@@ -1,11 +1,11 @@
 """A decided cell keeps the candidates that it had, through any number of relinks, so that it can be decided anew."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from alligator_tasks.linking.decision import Link, Links
+from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.review.queue import ALL, Spot, applied_in, spot_of
 from alligator_tasks.store.catalog import Catalog
@@ -47,15 +47,24 @@ def reopened(links: Links, undecided: Links, spots: Collection[Spot]) -> Links:
     return result
 
 
-def with_earlier_candidates(links: Links, undecided: Links, cell: tuple[int, int]) -> Links:
-    """Only that cell's links. A decided one has, after its answer, the other candidates that it had."""
-    result, earlier = _copy(links, []), {spot_of(each): each for each in undecided.by_cell().get(cell, ())}
-    for link in links.by_cell().get(cell, ()):
-        if link.decided and (before := earlier.get(spot_of(link))):
-            chosen = {links.entities[each.entity].id for each in link.choices}
-            offered = _adopted(result, before, undecided).choices
-            others = [each for each in offered if result.entities[each.entity].id not in chosen]
-            link = replace(link, choices=link.choices + others)
+def never_seen(spots: Iterable[Spot], undecided: Links) -> set[Spot]:
+    """Those of the decided spots of which no link is kept."""
+    return set(spots).difference(map(spot_of, undecided.cells))
+
+
+def one_cell(links: Links, cell: tuple[int, int]) -> Links:
+    return _copy(links, links.by_cell().get(cell, []))
+
+
+def with_candidates(links: Links, source: Links, spots: Container[Spot]) -> Links:
+    """These spots have, after their answers, the candidates that they have in `source`."""
+    result, others = _copy(links, []), {spot_of(each): each for each in source.cells}
+    for link in links.cells:
+        if (spot := spot_of(link)) in spots and spot in others:
+            choices: dict[str, Choice] = {}
+            for each in (*link.choices * link.decided, *_adopted(result, others[spot], source).choices, *link.choices):
+                choices.setdefault(result.entities[each.entity].id, each)
+            link = replace(link, choices=list(choices.values()))
         result.cells.append(link)
     return result
 
@@ -78,10 +87,12 @@ def _carry(store: Store, earlier: StoredTable, stored: StoredTable) -> None:
             wanted[digest(rows.cells[row - rows.first]), column].append((key, row))
     kept: dict[str, Links] = defaultdict(Links)
     for rows, links, undecided in stored_slices(store, earlier, earlier.slice_ids):
-        before, contents = reopened(links, undecided, applied_in(rows, links)), list(map(digest, rows.cells))
+        applied, contents = applied_in(rows, links), list(map(digest, rows.cells))
+        before, unseen = reopened(links, undecided, applied), never_seen(applied, undecided)
         for (row, column), own in before.by_cell().items():
             for key, new_row in wanted.pop((contents[row - rows.first], column), ()):
-                kept[key].cells += [replace(_adopted(kept[key], each, before), row=new_row) for each in own]
+                seen = (each for each in own if spot_of(each) not in unseen)
+                kept[key].cells += [replace(_adopted(kept[key], each, before), row=new_row) for each in seen]
     Undecided(store.db).keep(kept.items())
 
 

@@ -1,12 +1,15 @@
 """A linked table under review: its stored links together with the corrections made since."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import msgspec
 
+from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.corrections import Correction, plain
 from alligator_tasks.linking.decision import Link, Links
 from alligator_tasks.linking.table import Rows
+from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.retrieval.hints import given_cells
 from alligator_tasks.review import facts
@@ -16,7 +19,8 @@ from alligator_tasks.review.linked_version import LinkedVersion, Slice
 from alligator_tasks.review.meaning import IdCheck, as_shown
 from alligator_tasks.review.mention_index import Outcome
 from alligator_tasks.review.queue import ALL, Spot, Value, spot_of
-from alligator_tasks.review.reopening import reopened, with_earlier_candidates
+from alligator_tasks.review.reopening import never_seen, one_cell, reopened, with_candidates
+from alligator_tasks.review.second_look import linked_undecided
 from alligator_tasks.review.snapshot import Reach, Snapshot
 from alligator_tasks.review.validity import Validity
 from alligator_tasks.settings import Ids
@@ -24,6 +28,8 @@ from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
+
+_SECOND_LOOKS = 100
 
 
 class TableReview:
@@ -33,6 +39,9 @@ class TableReview:
         self.stored, self.store, self._search = stored, store, search
         self.version = LinkedVersion(stored, store)
         self.validity = Validity(stored, search, lambda: next(self.version.slices_with([0])).links.entities)
+        self._second_looks: Memo[frozenset[Spot], Links] = Memo(
+            lambda cells: list(map(self._look_again, cells)), _SECOND_LOOKS
+        )
         self._reach: Reach = {}
         self._latest: tuple[Snapshot, str | None] | None = None
 
@@ -62,8 +71,21 @@ class TableReview:
     def offered(self, row: int, column: int) -> Links:
         """The links of one cell, to choose from."""
         own = self.version.slice_with(row, column)
-        links = self._without_withdrawn(own, self.snapshot())
-        return with_earlier_candidates(links, own.undecided, (row, column))
+        links = one_cell(self._without_withdrawn(own, self.snapshot()), (row, column))
+        return with_candidates(links, own.undecided, {spot_of(each) for each in links.cells if each.decided})
+
+    def offered_in_full(self, row: int, column: int) -> Links:
+        """As `offered`, but what the linker never saw is looked up now, if the graph is at hand and answers."""
+        own, links = self.version.slice_with(row, column), self.offered(row, column)
+        corrected = self.version.corrected_spots(own).keys() & map(spot_of, links.cells)
+        with suppress(AlligatorError):
+            if (unseen := frozenset(never_seen(corrected, own.undecided))) and self.validity.is_at_hand():
+                return with_candidates(links, self._second_looks([unseen])[unseen], unseen)
+        return links
+
+    def _look_again(self, spots: frozenset[Spot]) -> Links:
+        rows = self.version.slice_with(*min(spots)[:2]).rows
+        return linked_undecided(self._search, self.stored.table, rows, spots)
 
     def next_member(self, own: Sequence[Link]) -> Link | None:
         """Of a list's members, the one that the queue asks about first."""

@@ -8,7 +8,7 @@ import pytest
 from alligator_tasks.store.database import CHUNKS
 from tests.support.files import read_records, write_rows
 from tests.support.wikidata_server import CONTACT, WikidataServer
-from tests.web.client import AMMAN, CITIES, FILM_CLASSES, FILMS, SPRINGFIELD, TOKYO, Table
+from tests.web.client import AMMAN, BOTH_ENTITIES, CITIES, FILM_CLASSES, FILMS, SPRINGFIELD, TOKYO, Table
 from tests.web.people import CASTS, GRAPH, NAMES, STAFF, people_index
 
 ROWS = [["City", "Year"], ["Tokyo", "1"], ["Tokyo", "2"], ["Tokyo", "2"], ["Xqzzy", "3"], ["Ammán", "4"]]
@@ -90,6 +90,33 @@ def test_a_withdrawn_decision_that_the_linker_never_saw_past_leaves_no_link(api,
     table = Table(api, "t", "tables")
     post(table, "decisions/withdraw", idColumn=0, rows=[0]).raise_for_status()
     assert table.ids()[0] == "" and table.relink().ids()[0] == TOKYO
+
+
+@pytest.mark.parametrize("answer", [AMMAN, ""])
+def test_a_cell_that_was_corrected_before_the_first_run_has_candidates(api, link_files, tmp_path, answer):
+    corrections = write_rows(tmp_path / "c.csv", [["column", "value", "id"], ["City", "Tokyo", answer or "none"]])
+    link_files(write_rows(tmp_path / "t.csv", CITIES), target_columns=BOTH_ENTITIES, corrections=corrections)
+    table, expected = Table(api, "t", "tables"), [answer, TOKYO] if answer else [TOKYO]
+    assert candidates(table)[: len(expected)] == expected and table.ids()[0] == answer
+    table.decide(0, [1], SPRINGFIELD)
+    assert candidates(table.relink())[: len(expected)] == expected
+    post(table, "decisions/withdraw", idColumn=0, rows=[0]).raise_for_status()
+    tokyo = table.get("/cells/0/0")["cell"]["candidates"][0]
+    assert tokyo["id"] == TOKYO and 1 in [each["idColumn"] for each in tokyo["evidence"]]
+
+
+def test_a_member_and_a_whole_list_that_were_corrected_before_the_first_run_have_candidates(
+    start, link_files, tmp_path
+):
+    graph, duo = people_index(tmp_path), "Marsh & Stroud"
+    fixes = [["column", "value", "id"], ["Cast", "Dev Okafor", "ada"], ["Cast", duo, "ben"]]
+    path = write_rows(tmp_path / "t.csv", [*CASTS, ["Winter Orchard", duo]])
+    link_files(path, graph=graph, corrections=write_rows(tmp_path / "c.csv", fixes))
+    table = Table(start(graph=graph), "t", "tables")
+    members = [[each["id"] for each in own["candidates"]] for own in table.get("/cells/0/1")["cell"]["members"]]
+    assert members[0][0] == "cora" and members[1][:2] == ["ada", "dev"]
+    assert candidates(table, 3, 1)[:2] == ["ben", "duo"]
+    assert candidates(Table(start(graph=None), "t", "tables"), 3, 1) == ["ben"]
 
 
 def test_a_list_that_was_decided_as_one_name_gets_its_members_back(start, tmp_path):

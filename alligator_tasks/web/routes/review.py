@@ -54,7 +54,7 @@ def read_queue(
 def read_cell(service: TheService, state: TheTable, row: Place, column: Place) -> View:
     """A cell's candidates with their evidence, and its row as it stands."""
     review = service.review(state.results())
-    table, links = review.stored.table, review.offered(row, column)
+    table, links = review.stored.table, review.offered_in_full(row, column)
     ((rows, corrected),) = review.corrected([review.version.slice_with(row, column)])
     cells, own = rows.cells[row - rows.first], links.cells
     cell = views.cell(table, cells, own, links, review.next_member(own)) if own else None

@@ -34,34 +34,21 @@ OUTCOMES = ("matched", "suggested", "not_found", "decided")
 
 
 @contextmanager
-def served(graph: str) -> Iterator[httpx.Client]:
-    with tempfile.TemporaryDirectory() as home:
-        command = [
-            sys.executable,
-            "-m",
-            "alligator_tasks.cli",
-            "serve",
-            "--port",
-            "0",
-            "--graph",
-            graph,
-            "--home",
-            home,
-        ]
-        environment = os.environ | {"ALLIGATOR_API_TOKEN": (token := uuid.uuid4().hex)}
-        with (Path(home) / "log").open("w+") as log, subprocess.Popen(command, env=environment, stdout=log) as process:
-            try:
-                while not (url := re.search(r"http://[^/]+(?=/)", Path(log.name).read_text())):
-                    if process.poll() is not None:
-                        sys.exit(1)
-                    time.sleep(0.1)
-                headers, limits = {"Authorization": f"Bearer {token}"}, httpx.Limits(keepalive_expiry=1)
-                with httpx.Client(base_url=url[0], headers=headers, timeout=600, limits=limits, trust_env=False) as api:
-                    yield api
-                    api.delete(f"/datasets/{DATASET}")
-            finally:
-                process.terminate()
-                process.wait()
+def served(graph: str, home: str) -> Iterator[httpx.Client]:
+    command = [sys.executable, "-m", "alligator_tasks.cli", "serve", "--port", "0", "--graph", graph, "--home", home]
+    environment = os.environ | {"ALLIGATOR_API_TOKEN": (token := uuid.uuid4().hex)}
+    with (Path(home) / "log").open("w+") as log, subprocess.Popen(command, env=environment, stdout=log) as process:
+        try:
+            while not (url := re.search(r"http://[^/]+(?=/)", Path(log.name).read_text())):
+                if process.poll() is not None:
+                    sys.exit(1)
+                time.sleep(0.1)
+            headers, limits = {"Authorization": f"Bearer {token}"}, httpx.Limits(keepalive_expiry=1)
+            with httpx.Client(base_url=url[0], headers=headers, timeout=600, limits=limits, trust_env=False) as api:
+                yield api
+        finally:
+            process.terminate()
+            process.wait()
 
 
 def timed(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
@@ -116,12 +103,15 @@ def small_tables(api: httpx.Client, films: Rows) -> Iterator[tuple[str, str]]:
     yield "20 uploads of 40 rows at once", f"{seconds:.1f} s; {same} of 20 downloads equal those linked one by one"
 
 
-def large_table(api: httpx.Client, people: Rows, size: int) -> Iterator[tuple[str, str]]:
-    table = Table(api, [people[0], *itertools.islice(itertools.cycle(people[1:]), size)], PEOPLE)
+def large_upload(table: Table, size: int) -> Iterator[tuple[str, str]]:
     start = time.perf_counter()
     waits = table.link(0.5)
     yield f"{size:,} rows, from upload to results", f"{time.perf_counter() - start:.1f} s"
     yield "a status request meanwhile", spread(waits)
+
+
+def large_review(table: Table, people: Rows, size: int) -> Iterator[tuple[str, str]]:
+    """For a server that has not seen the table yet, as when another program has linked it."""
     first, last = [], []
     for _ in range(9):
         # Pages from elsewhere push these two out of the server's memory.
@@ -131,7 +121,7 @@ def large_table(api: httpx.Client, people: Rows, size: int) -> Iterator[tuple[st
         last.append(timed(table.get, limit=PAGE, cursor=size - PAGE - 1))
     yield f"its first page of {PAGE} rows", spread(first)
     yield "its last page", spread(last)
-    yield "filtering it, the first time", f"{timed(table.get, limit=PAGE, outcome='suggested'):.1f} s"
+    yield "filtering it, the first time", f"{timed(table.get, limit=PAGE, outcome='suggested'):.2f} s"
     yield "filtering it by outcome", spread([timed(table.get, limit=PAGE, outcome=each) for each in OUTCOMES])
     yield "finding text in it", spread([timed(table.get, limit=PAGE, text=row[0]) for row in people[1::1000]])
     yield "its queue, the first time", f"{timed(table.get, '/queue'):.1f} s"
@@ -139,6 +129,17 @@ def large_table(api: httpx.Client, people: Rows, size: int) -> Iterator[tuple[st
     yield "accepting all its suggestions", f"{timed(table.accept, outcome='suggested'):.1f} s"
     yield "filtering it after that", spread([timed(table.get, limit=PAGE, outcome=each) for each in OUTCOMES])
     yield "its download as CSV", f"{timed(table.get, '/download'):.1f} s"
+
+
+def measured(graph: str, films: Rows, people: Rows, size: int) -> Iterator[tuple[str, str]]:
+    with tempfile.TemporaryDirectory() as home:
+        with served(graph, home) as api:
+            yield from small_tables(api, films)
+            table = Table(api, [people[0], *itertools.islice(itertools.cycle(people[1:]), size)], PEOPLE)
+            yield from large_upload(table, size)
+        with served(graph, home) as table.api:
+            yield from large_review(table, people, size)
+            table.api.delete(f"/datasets/{DATASET}")
 
 
 def main() -> None:
@@ -152,9 +153,8 @@ def main() -> None:
         for name in ("films_1000.csv", "people_8302.csv")
     )
     print("| what | time |\n|---|---|")
-    with served(arguments.graph) as api:
-        for what, result in itertools.chain(small_tables(api, films), large_table(api, people, arguments.rows)):
-            print(f"| {what} | {result} |", flush=True)
+    for what, result in measured(arguments.graph, films, people, arguments.rows):
+        print(f"| {what} | {result} |", flush=True)
 
 
 if __name__ == "__main__":

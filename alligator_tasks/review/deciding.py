@@ -64,7 +64,7 @@ class Decider:
         self._names = review.stored.dataset_name, review.stored.table_name
 
     def _has(self, rows: Sequence[int], value: Value) -> bool:
-        return {row for row, _, _ in self._version.queue.spots_of.get(value, ())}.issuperset(rows)
+        return {row for row, _, _ in self._version.index.spots_of(value)}.issuperset(rows)
 
     def _value_meant(self, mentions: Mentions, entity_id: str = "") -> Value:
         """Without a text: the one member that has the entity for a candidate, the whole cell, or the shared member."""
@@ -99,7 +99,7 @@ class Decider:
             raise InputError(f'Row {stray[0]} has no linkable cell or member "{value.text}" in column {column}')
         if fixed := [row for row in targets if (row, column) in self._version.fixed]:
             raise ConflictError(f"Row {fixed[0]} of column {column} is set by correct_qids, which outranks corrections")
-        lists = (row for row, _, member in self._version.queue.spots_of[value] if member and row in wanted)
+        lists = (row for row, _, member in self._version.index.spots_of(value) if member and row in wanted)
         if whole := [row for row in lists if (row, column, ALL) in snapshot.decisions]:
             raise ConflictError(
                 f"Row {whole[0]} of column {column} is decided as one name; remove that correction first"
@@ -162,7 +162,7 @@ class Decider:
     def _candidates(self, corrections: Sequence[Correction]) -> list[Entity]:
         """Of the cells and members that have these texts."""
         values = filter(None, {value_of(self._table.header, each) for each in corrections})
-        cells = {spot[:2] for value in values for spot in self._version.queue.spots_of.get(value, ())}
+        cells = {spot[:2] for value in values for spot in self._version.index.spots_of(value)}
         return [
             links.entities[choice.entity]
             for own in self._version.slices_with(row for row, _ in cells)

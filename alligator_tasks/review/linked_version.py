@@ -11,6 +11,7 @@ from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.retrieval.hints import given_cells
+from alligator_tasks.review.brief_links import BriefLinks
 from alligator_tasks.review.mention_index import MentionIndex
 from alligator_tasks.review.queue import Queue, Spot, Value, applied_in
 from alligator_tasks.review.reopening import reopened, stored_slices
@@ -44,7 +45,7 @@ class LinkedVersion:
         ids = self.stored.slice_ids
         wanted = [ids[number] for number in numbers]
         if self.stored.status == "DONE":
-            return map(Slice._make, stored_slices(self._store, self.stored, wanted))
+            return map(Slice._make, stored_slices(self._store, self.stored, wanted, Links))
         unlinked = self._store.tables.rows(wanted, slices_per_query([self.stored]))
         return (Slice(rows, Links(), Links()) for rows in unlinked)
 
@@ -71,16 +72,25 @@ class LinkedVersion:
         """As the linker had them before anybody decided."""
         return reopened(own.links, own.undecided, self.corrected_spots(own))
 
+    def _brief_slices(self) -> Iterator[tuple[Rows, BriefLinks, dict[Spot, str]]]:
+        """As the linker had them before anybody decided, each with the corrections that it was linked with."""
+        if self.stored.status != "DONE":
+            yield from ((each.rows, BriefLinks(), {}) for each in self.all_slices())
+            return
+        for rows, links, undecided in stored_slices(self._store, self.stored, self.stored.slice_ids, BriefLinks):
+            spots = self.corrected_spots(Slice(rows, links.decided(), undecided))
+            yield rows, links.reopened(undecided, spots) if spots else links, spots
+
     @property
     def index(self) -> MentionIndex:
         with self._building_index:
             if not self._index:
-                slices = ((each.rows, self.uncorrected(each), self.corrected_spots(each)) for each in self.all_slices())
-                self._index = MentionIndex(self.stored.table, slices)
+                self._index = MentionIndex(self.stored.table, self._brief_slices())
             return self._index
 
     @property
     def queue(self) -> Queue:
+        _ = self.index  # First, or a filter would wait for it while the two share the interpreter.
         with self._building_queue:
             if not self._queue:
                 slices = ((each.rows, self.uncorrected(each)) for each in self.all_slices())
@@ -90,4 +100,4 @@ class LinkedVersion:
     def rows_with(self, value: Value) -> dict[int, list[str]]:
         """As a cell, or as a member of a list."""
         index = self.index
-        return {row: index.row(row) for row, _, _ in self.queue.spots_of.get(value, ())}
+        return {row: index.row(row) for row, _, _ in index.spots_of(value)}

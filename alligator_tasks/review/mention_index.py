@@ -1,6 +1,10 @@
 """Finds a table's mentions by outcome, score and text, in memory, so that a large table is filtered at once."""
 
+import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
@@ -8,11 +12,11 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array, expand, ints
 from alligator_tasks.linking.corrections import plain
-from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.review.meaning import name_of
-from alligator_tasks.review.queue import ALL, Spot
+from alligator_tasks.plumbing.memo import Memo
+from alligator_tasks.review.brief_links import BriefLinks
+from alligator_tasks.review.queue import ALL, Spot, Value
 
 Outcome = Literal["not_found", "suggested", "matched"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # At the place that `linked + match` gives.
@@ -21,6 +25,7 @@ _MENTION = np.dtype(
     [("row", "i8"), ("column", "i4"), ("outcome", "i1"), ("decided", "?"), ("score", "f8"), ("entity", "i4")]
 )
 _NO_ENTITY = -1
+_decode_row = msgspec.msgpack.Decoder(list[str]).decode
 
 
 class Filter(NamedTuple):
@@ -66,44 +71,65 @@ def score_bins(scores: Array) -> list[int]:
 class MentionIndex:
     """Of the mentions as the linker left them, before any decision."""
 
-    def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links, Mapping[Spot, str]]]) -> None:
+    def __init__(self, table: Table, slices: Iterable[tuple[Rows, BriefLinks, Mapping[Spot, str]]]) -> None:
         """Each slice comes with the corrections that were taken out of its links."""
         self.applied: dict[Spot, str] = {}  # The decisions that the table was linked with.
         self._rows: list[bytes] = []
-        self._texts: list[str] = []
         self._members: dict[int, str] = {}  # By the mention's place.
-        self._places: dict[Answer, int] = {}
+        self._places: dict[tuple[str, str], int] = {}  # By the id and the name of an entity.
+        self._values: Memo[int, dict[str, list[Spot]]] = Memo(
+            lambda columns: list(map(self._values_in, columns)), len(table.columns)
+        )
         self._width, parts, size = len(table.columns), [np.zeros(0, _MENTION)], 0
         for rows, links, applied in slices:
             self.applied |= applied
             self._rows += map(msgspec.msgpack.encode, rows.cells)
-            self._texts += (_searchable(" ".join(row)) for row in rows.cells)
             parts.append(self._mentions_in(links, set(table.entity_columns), size))
             size += len(parts[-1])
         self._mentions: Array = np.concatenate(parts)
         self._cells = self._mentions["row"] * self._width + self._mentions["column"]
 
-    def _mentions_in(self, links: Links, columns: set[int], first: int) -> Array:
-        own = sorted((link for link in links.cells if link.column in columns), key=lambda link: (link.row, link.column))
+    def _mentions_in(self, links: BriefLinks, columns: set[int], first: int) -> Array:
+        own = sorted(
+            [link for link in links.cells if link.column in columns], key=attrgetter("row", "column", "member")
+        )
         self._members |= {place: plain(link.text) for place, link in enumerate(own, first) if link.text}
-        entities = [self._places.setdefault(Answer(e.id, name_of(e)), len(self._places)) for e in links.entities]
-        records = [
-            (
-                link.row,
-                link.column,
-                1 + link.match,
-                link.decided,
-                (best := link.choices[0]).score,
-                entities[best.entity],
-            )
-            if link.linked
-            else (link.row, link.column, 0, link.decided, 0.0, _NO_ENTITY)
-            for link in own
-        ]
-        return np.array(records, _MENTION)
+        mentions, best = np.zeros(len(own), _MENTION), [link.choices.best for link in own if link.linked]
+        mentions["row"], mentions["column"] = [link.row for link in own], [link.column for link in own]
+        mentions["outcome"] = [link.linked + link.match for link in own]
+        mentions["decided"], mentions["entity"] = [link.decided for link in own], _NO_ENTITY
+        linked = np.flatnonzero(mentions["outcome"])
+        mentions["entity"][linked] = self._entity_places(links, [each.entity for each in best])
+        mentions["score"][linked] = [each.score for each in best]
+        return mentions
+
+    def _entity_places(self, links: BriefLinks, in_slice: list[int]) -> Array:
+        used, numbers = np.unique(np.array(in_slice, int), return_inverse=True)
+        entities, places = map(links.entities.__getitem__, used.tolist()), self._places
+        return ints([places.setdefault((each.id, each.label or each.name), len(places)) for each in entities])[numbers]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [_searchable(" ".join(row)) for row in map(_decode_row, self._rows)]
+
+    def _values_in(self, column: int) -> dict[str, list[Spot]]:
+        """By the text that a correction calls them. A list can also be decided as one name."""
+        found, plain_of = defaultdict(list), cache(plain)
+        places = np.flatnonzero(self._mentions["column"] == column)
+        rows = self._mentions["row"][places].tolist()
+        for row in dict.fromkeys(rows):
+            found[plain_of(self.row(row)[column])].append((row, column, ALL))
+        for row, member in dict.fromkeys(zip(rows, map(self._members.get, places.tolist()), strict=True)):
+            if member:
+                bisect.insort(found[member], (row, column, member))
+        return dict(found)
+
+    def spots_of(self, value: Value) -> list[Spot]:
+        """In the order of their rows."""
+        return self._values([value.column])[value.column].get(value.text, [])
 
     def row(self, number: int) -> list[str]:
-        return msgspec.msgpack.decode(self._rows[number], type=list[str])
+        return _decode_row(self._rows[number])
 
     def spot(self, place: int) -> Spot:
         row, column = divmod(self._cells.item(place), self._width)
@@ -129,7 +155,7 @@ class MentionIndex:
         is_whole, is_later = np.array([each[2] == ALL for each in spots], bool)[spot], np.diff(spot, prepend=-1) == 0
         present = np.ones(len(mentions), bool)
         present[place[is_whole & is_later]] = False
-        return Standings(mentions, present, list(places))
+        return Standings(mentions, present, list(map(Answer._make, places)))
 
     def _rows_with(self, text: str, standings: Standings) -> Array:
         """In any cell, or in the name or id that a cell is linked to."""

@@ -9,7 +9,7 @@ from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.review.queue import ALL, Spot, applied_in, spot_of
 from alligator_tasks.store.catalog import Catalog
-from alligator_tasks.store.packing import digest
+from alligator_tasks.store.packing import T, digest
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 from alligator_tasks.store.undecided import Undecided
@@ -69,9 +69,11 @@ def with_candidates(links: Links, source: Links, spots: Container[Spot]) -> Link
     return result
 
 
-def stored_slices(store: Store, stored: StoredTable, ids: Sequence[str]) -> Iterator[tuple[Rows, Links, Links]]:
+def stored_slices(
+    store: Store, stored: StoredTable, ids: Sequence[str], shape: type[T]
+) -> Iterator[tuple[Rows, T, Links]]:
     """Each with what is kept of its decided cells."""
-    slices = store.tables.linked_rows(ids, slices_per_query([stored]))
+    slices = store.tables.linked_rows_as(shape, ids, slices_per_query([stored]))
     for key, (rows, links) in zip(ids, slices, strict=True):
         found = Undecided(store.db).find([key]) if rows.decided or rows.decided_members else {}
         yield rows, links, found.get(key) or Links()
@@ -86,7 +88,7 @@ def _carry(store: Store, earlier: StoredTable, stored: StoredTable) -> None:
         for row, column in {*rows.decided, *rows.decided_members}:
             wanted[digest(rows.cells[row - rows.first]), column].append((key, row))
     kept: dict[str, Links] = defaultdict(Links)
-    for rows, links, undecided in stored_slices(store, earlier, earlier.slice_ids):
+    for rows, links, undecided in stored_slices(store, earlier, earlier.slice_ids, Links):
         applied, contents = applied_in(rows, links), list(map(digest, rows.cells))
         before, unseen = reopened(links, undecided, applied), never_seen(applied, undecided)
         for (row, column), own in before.by_cell().items():

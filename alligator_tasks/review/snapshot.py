@@ -13,6 +13,7 @@ from alligator_tasks.review.linked_version import LinkedVersion
 from alligator_tasks.review.mention_index import Answer, Standings
 from alligator_tasks.review.queue import ALL, Spot, Value, cell_text
 from alligator_tasks.store.corrections import Kept
+from alligator_tasks.store.packing import digest
 
 Reach = dict[Value, tuple[list[Correction], dict[int, str]]]  # A value's corrections, and the rows that they decide.
 
@@ -39,6 +40,11 @@ class Snapshot:
         self.corrections = changes.in_force(self.holding)
 
     @cached_property
+    def is_as_linked(self) -> bool:
+        """Whether its corrections are those that the table was linked with."""
+        return list(map(digest, self.corrections)) == self._version.stored.corrections
+
+    @cached_property
     def corrector(self) -> Corrector:
         return Corrector(self._table.header, self.corrections, self._table.entity_columns)
 
@@ -46,7 +52,7 @@ class Snapshot:
     def by_value(self) -> dict[Value, list[Correction]]:
         found, header = defaultdict(list), self._table.header
         for each in self.corrections:
-            if (value := value_of(header, each)) and value in self._version.queue.spots_of:
+            if (value := value_of(header, each)) and self._version.index.spots_of(value):
                 found[value].append(each)
         return dict(found)
 
@@ -54,12 +60,14 @@ class Snapshot:
     def decisions(self) -> dict[Spot, str]:
         """Without those of cells that `correct_qids` sets."""
         version, found = self._version, dict[Spot, str]()
+        if self.is_as_linked:
+            return version.index.applied
         for value, own in self.by_value.items():
             known, rows = self._reach.get(value, ([], {}))
             if known != own:
                 rows = decided_rows(self._table.header, own, value, version.rows_with(value))
                 self._reach[value] = own, rows
-            spots = version.queue.spots_of[value]
+            spots = version.index.spots_of(value)
             found |= {spot: rows[spot[0]] for spot in spots if spot[0] in rows and spot[:2] not in version.fixed}
         return {spot: each for spot, each in found.items() if spot[2] == ALL or (*spot[:2], ALL) not in found}
 
@@ -98,7 +106,7 @@ class Snapshot:
         times = {(value_of(header, each.correction), each.correction.id): each.time for each in self.holding}
         found: dict[tuple[Value, str], DecidedGroup] = {}
         for value in self.by_value:
-            for spot in (each for each in self._version.queue.spots_of[value] if each in self.decisions):
+            for spot in (each for each in self._version.index.spots_of(value) if each in self.decisions):
                 (row, column, member), entity_id = spot, self.decisions[spot]
                 shown = Value(column, member or cell_text(self._table, column, self._version.index.row(row)))
                 group = DecidedGroup(times[value, entity_id], shown, self.answer(entity_id), [])

@@ -25,7 +25,6 @@ from alligator_tasks.review.snapshot import Reach, Snapshot
 from alligator_tasks.review.validity import Validity
 from alligator_tasks.settings import Ids
 from alligator_tasks.store.corrections import Kept
-from alligator_tasks.store.packing import digest
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
 
@@ -61,7 +60,7 @@ class TableReview:
     def counts(self) -> dict[Outcome, int]:
         """With every decision so far."""
         snapshot, outcome = self.snapshot(), self.stored.outcome
-        if outcome and list(map(digest, snapshot.corrections)) == self.stored.corrections:
+        if outcome and snapshot.is_as_linked:
             return {"matched": outcome.matched, "suggested": outcome.suggested, "not_found": outcome.not_found}
         return snapshot.standings.counts()
 

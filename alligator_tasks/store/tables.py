@@ -14,7 +14,7 @@ from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.store.database import Database, Document, Where, among, now
-from alligator_tasks.store.packing import as_document, pack, unpack
+from alligator_tasks.store.packing import T, as_document, pack, unpack
 from alligator_tasks.store.scratch import is_scratch
 
 _SLICE_BYTES_PER_QUERY = 16_000_000
@@ -207,8 +207,12 @@ class Tables:
         return (each["counts"] for each in self._fields(slice_ids, ["counts"], 1000))
 
     def linked_rows(self, slice_ids: Sequence[str], step: int) -> Iterator[tuple[Rows, Links]]:
+        return self.linked_rows_as(Links, slice_ids, step)
+
+    def linked_rows_as(self, shape: type[T], slice_ids: Sequence[str], step: int) -> Iterator[tuple[Rows, T]]:
+        """`shape` has as much of Links as is wanted."""
         for each in self._fields(slice_ids, ["rows", "cea"], step):
-            yield unpack(each["rows"], Rows), unpack(each["cea"], Links)
+            yield unpack(each["rows"], Rows), unpack(each["cea"], shape)
 
     def save_links(self, slices: Iterable[tuple[str, Links, list[int]]]) -> None:
         """Each slice's id, links, and counts of matched, suggested and not found. The first writer wins."""

@@ -45,6 +45,7 @@ class Scores(BaseModel):
     linked: int = Field(description="Those of them that have a link to accept.")
     doubt: float = Field(description="How many of these links are likely to be wrong.")
     bins: list[int] = Field(description="How many have each whole percentage for a score, whatever `min_score` is.")
+    pending: int = Field(description="As in the queue, for the whole table.")
 
 
 class QueueItem(BaseModel):

@@ -156,6 +156,17 @@ def test_enter_keeps_what_a_search_decided(page, own):
         assert own.relink().ids() == [TBILISI]
 
 
+@pytest.mark.parametrize("answer", [TBILISI, None])
+def test_the_decision_that_enter_would_keep_is_in_view_above_many_candidates(page, own, answer):
+    own.link([["City"], ["Springfield"]], ONE_COLUMN, settings={"raw_min_confidence": 0}).decide(0, [0], answer)
+    page.set_viewport_size({"width": 1280, "height": 480})
+    shown(go(page, own, "0-0"))
+    highlighted = page.locator(".option[aria-selected=true]")
+    expect(highlighted).to_contain_text("Tbilisi" if answer else "None")
+    expect(highlighted).to_be_in_viewport()
+    expect(page.locator(".option").last).not_to_be_in_viewport()
+
+
 def test_equal_rows_stay_together_in_a_split(page, own):
     rows = [["City", "Year"], *[["Tokyo", "1990"]] * 3, ["Tokyo", "2000"]]
     go(page, own.link(rows, ONE_COLUMN), "review")

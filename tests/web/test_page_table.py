@@ -107,6 +107,9 @@ def test_uploads_report_wherever_the_person_has_gone(page, own, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "book.xlsx")
     expect(page.locator(".reports a")).to_have_text(["Open mine_A", "Open mine_B"])
     expect(page.get_by_label("Table name")).to_have_value("")
+    page.get_by_role("link", name="Open mine_A").click()
+    page.get_by_text("File", exact=True).click()
+    expect(page.locator(".file select")).to_have_count(1)  # A workbook has neither an encoding nor a delimiter.
 
 
 def test_a_new_tab_needs_no_token_and_another_browser_takes_the_printed_link(browser, page, own, site):

@@ -89,6 +89,7 @@ def read_scores(service: TheService, state: TheTable, wanted: TheFilter) -> View
         "undecided": int((~fitting["decided"]).sum()),
         "linked": int(is_open_link(fitting).sum()),
         "doubt": round(float((1 - fitting["score"][is_open_link(fitting)]).sum()), 1),
+        "pending": snapshot.pending,
         "bins": score_bins(any_score["score"][is_open_link(any_score)]),
     }
 

@@ -7,11 +7,13 @@ const OPTIONS = {
   header_row: {
     name: "Header row",
     usual: 1,
+    notFor: /\.(parquet|(json|jsonl|ndjson)(\.gz)?)$/i,
     choices: [["0", "none"], ...Array.from({ length: HEADER_ROWS }, (_, row) => [`${row + 1}`, `row ${row + 1}`])],
   },
   encoding: {
     name: "Encoding",
     usual: "utf-8",
+    notFor: /\.(parquet|xls[xm])$/i,
     choices: Object.entries({
       "utf-8": "UTF-8",
       "utf-16": "UTF-16",
@@ -35,6 +37,7 @@ const OPTIONS = {
   delimiter: {
     name: "Delimiter",
     usual: ",",
+    notFor: /\.(parquet|xls[xm]|(json|jsonl|ndjson)(\.gz)?)$/i,
     choices: [
       [",", "comma"],
       [";", "semicolon"],
@@ -53,8 +56,9 @@ export const describeFile = (found) =>
     .join(" · ");
 
 /** `given` has null for what is detected, and `found` says what that was, once it is known. */
-export function fileOptions(given, found, change) {
-  return Object.entries(OPTIONS).map(([name, own]) => {
+export function fileOptions(given, found, change, fileName = "") {
+  const fitting = Object.entries(OPTIONS).filter(([, { notFor }]) => !notFor.test(fileName));
+  return fitting.map(([name, own]) => {
     const current = String(given[name] ?? "");
     const detected = found && !current ? `detected: ${inWords(own, found[name] ?? own.usual)}` : "detect";
     const choices = [["", detected], ...own.choices];

@@ -50,7 +50,7 @@ function decideAll(page, grid) {
     };
     return html`<button @click=${click} ?disabled=${!cells || !isCurrent}>${text} ${number(cells)}</button>`;
   };
-  const risk = `By their scores, about ${scores.doubt} are wrong.`;
+  const risk = `By their scores, about ${number(Math.round(scores.doubt))} are wrong.`;
   const accept = `Accept the links of ${count(scores.linked, "undecided cell")}? ${risk}`;
   const reject = `Decide that the graph has no entity for ${count(scores.undecided, "undecided cell")}?`;
   return [
@@ -77,7 +77,7 @@ export function filterBar(page, grid) {
     ${select("Column", [["", "All columns"], ...columns], String(filter.column ?? ""), (at) =>
       grid.filterBy({ column: at ? Number(at) : null }),
     )}
-    <input id="find" type="search" aria-label="Find text" placeholder="Find text or an id"
+    <input id="find" type="search" aria-label="Find text" placeholder="Find text or id"
       .value=${filter.text ?? ""}
       @input=${(event) => grid.filterBy({ text: event.target.value })} @keydown=${leaveField} />
     <form @submit=${goToRow}>

@@ -15,10 +15,11 @@ function stateOf({ answer, rows, doubt, unsaved, hasFailed }) {
 function line(table, item, isCurrent, open) {
   const { answer, rows, idColumn, text } = item;
   const [state, mark] = stateOf(item);
+  const place = `${columnName(table, idColumn)}${item.isSingle ? ` · row ${number(rows[0] + 1)}` : ""}`;
   return html`<li class=${state} aria-current=${isCurrent} @click=${() => open(item)} .item=${item}>
     <span class="text">${text || "(no name)"}</span>
     <span class="quiet">${when(rows.length > 1, () => `×${number(rows.length)}`)}</span>
-    <span class="text quiet small answer">${answer ? answerText(answer) : columnName(table, idColumn)}</span>
+    <span class="text quiet small answer">${answer ? answerText(answer) : place}</span>
     <span class="quiet small">${mark}</span>
   </li>`;
 }
@@ -28,7 +29,9 @@ export function itemList(page, work, { route, column = "" }, open) {
   const isQueue = route === "queue";
   const columns = Object.keys(table.classified_columns.NE).map((each) => [each, columnName(table, Number(each))]);
   const choose = (chosen) => page.go(`${isQueue ? "review" : "decisions"}${chosen && `-${chosen}`}`);
-  const summary = isQueue ? when(queue, () => `${number(queue.remaining)} to review`) : count(work.total, "group");
+  const summary = isQueue
+    ? when(queue?.remaining >= 0, () => `${number(queue.remaining)} to review`)
+    : count(work.total, "group");
   return html`<aside class="card queue">
     <header><span class="quiet">${summary}</span>
       ${select("Column to review", [["", "All columns"], ...columns], column, choose)}</header>

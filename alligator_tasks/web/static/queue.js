@@ -46,6 +46,7 @@ export class Review {
   constructor(page, tab) {
     [this.#page, this.#source] = [page, sourceOf(tab)];
     this.column = this.#source.column;
+    this.hasList = !this.#source.cell;
     this.#work = new Worklist(page, this.#source);
     this.#cards = new Cards(page, () => this.#wanted());
   }
@@ -97,18 +98,19 @@ export class Review {
     if (this.#work.items.includes(item)) this.#moveTo(this.#work.items.indexOf(item));
   }
 
-  /** What can be chosen, in the order shown. "None" comes first where it is the linker's own answer. */
+  /** What can be chosen, in the order shown. The decision, or else the linker's answer, is first: Enter takes it. */
   #options() {
     const card = this.#card;
     if (!card?.rows || this.#splitting === card.item) return [];
     if (this.#search.active) return this.#search.found ?? [];
-    return card.mention.status === "not_found" ? [NONE, ...entitiesOf(card)] : [...entitiesOf(card), NONE];
+    const options = card.mention.status === "not_found" ? [NONE, ...entitiesOf(card)] : [...entitiesOf(card), NONE];
+    const isDecision = (each) => Number(sameAnswer(each, card.item.answer));
+    return options.sort((one, other) => isDecision(other) - isDecision(one));
   }
 
   #highlighted() {
-    const [options, answer] = [this.#options(), !this.#search.active && this.#work.current?.answer];
-    const like = (wanted) => wanted && options.find((each) => sameAnswer(each, wanted));
-    return like(this.#highlight) || like(answer) || options[0];
+    const options = this.#options();
+    return options.find((each) => sameAnswer(each, this.#highlight)) ?? options[0];
   }
 
   #numbered() {
@@ -262,10 +264,12 @@ export class Review {
       : isQueue
         ? "There is nothing to review"
         : "There are no decisions yet";
+    const relink = () =>
+      html`<p class="quiet">Relinking lets your decisions inform the other cells of their rows and columns.</p>
+        <button class="primary" @click=${(event) => event.detail > 1 || this.#page.relink()}>Relink</button>`;
     return html`<div class="message"><h2>${title}</h2>
-      <p class="quiet">Relinking lets your decisions inform the other cells of their rows and columns.</p>
+      ${when(items.length || this.#page.queue?.pending, relink)}
       <div class="row">
-        <button class="primary" @click=${(event) => event.detail > 1 || this.#page.relink()}>Relink</button>
         ${when(left, () => html`<button @click=${again}>Review the ${number(left)} that are left</button>`)}
         <a href=${this.#page.address}>Back to the table</a>
       </div></div>`;
@@ -318,7 +322,7 @@ export class Review {
     const hasEnded = !card && this.#work.exhausted;
     return html`<div class="review ${this.#source.cell ? "single" : ""}"
       @pointerdown=${(event) => this.#sight.pointerDown(event)}>
-      ${when(!this.#source.cell, () => itemList(this.#page, this.#work, this.#source, (item) => this.returnTo(item)))}
+      ${when(this.hasList, () => itemList(this.#page, this.#work, this.#source, (item) => this.returnTo(item)))}
       <div class="desk">
         <section class="card item">
           <div>${this.#head(card)}</div>

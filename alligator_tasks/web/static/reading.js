@@ -2,7 +2,7 @@
 
 import { classOf, columnName } from "./cells.js";
 import { describeFile, fileOptions } from "./file-options.js";
-import { html, select, when } from "./view.js";
+import { html, nothing, select, when } from "./view.js";
 
 const DEFAULT_LABELS = { NE: "OTHER", LIT: "STRING" };
 const OWN_CHOICES = [
@@ -78,8 +78,10 @@ export function readingMenu(page) {
     document.querySelector(".menu[open]")?.removeAttribute("open");
     return page.relink({ file: options });
   };
+  const options = fileOptions(given, page.table.version && found, choose, file ?? "");
+  if (!options.length) return nothing;
   const choices = () =>
-    html`${fileOptions(given, page.table.version && found, choose)}
+    html`${options}
       <p class="quiet small">A change reads ${file} again, and works out its columns afresh.</p>`;
   const fixed = () =>
     html`<p>${describeFile(found)}</p>

@@ -44,7 +44,7 @@ function keyName(event) {
 export class TablePage {
   /** @type {any} */ table; // As the server last gave it.
   /** @type {any} */ reading;
-  /** @type {any} */ queue; // Its sums.
+  /** @type {any} */ queue; // Its sums: `pending` and, beside a list, `remaining`.
   /** @type {any} */ view; // Of the tab: a Grid or a Review.
   /** @type {any} */ lastRows; // That the table's tab showed.
   decisions = new Decisions(this);
@@ -124,7 +124,9 @@ export class TablePage {
   }
 
   #loadSums = oneAtATime(async () => {
-    const sums = () => get(`${this.url}/queue?${query({ limit: 1, column: this.view.column })}`);
+    // A large table's queue takes seconds to make, which would slow its filters, so only a list asks for it.
+    const sums = () =>
+      get(`${this.url}/${this.view.hasList ? `queue?${query({ limit: 1, column: this.view.column })}` : "scores"}`);
     try {
       this.reading ??= await get(`${this.url}/reading`);
       this.draw();

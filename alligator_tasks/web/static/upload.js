@@ -16,6 +16,9 @@ export function attachUploads(view, signal) {
 
 const limitOf = (about) => `${number(about.max_upload_bytes / 1e6)} MB`;
 
+const refusal = ({ file, error }) =>
+  error.message.startsWith(file.name) ? `Refused: ${error.message}` : `${file.name} was refused: ${error.message}`;
+
 function settings() {
   const chosen = Object.entries(form.file).filter(([, value]) => value !== null);
   try {
@@ -49,7 +52,7 @@ async function upload(files) {
     await send(report, about, given).catch((error) => (report.error = error));
     if (report.accepted && form.name.trim() === name) form.name = "";
     if (home) home.refresh();
-    else if (report.error) notify(`${report.file.name} was refused: ${report.error.message}`, "failed");
+    else if (report.error) notify(refusal(report), "failed");
     else notify(`${report.file.name} is uploaded`);
   }
   const [only, ...others] = own.flatMap((each) => each.accepted?.tableNames ?? [null]);
@@ -61,7 +64,7 @@ async function upload(files) {
 
 function reportLine({ file, accepted, error }) {
   if (error) {
-    return html`<p class="row"><span class="fault" role="alert">${file.name} was refused: ${error.message}</span>
+    return html`<p class="row"><span class="fault" role="alert">${refusal({ file, error })}</span>
       <button @click=${() => upload([file])}>Send it again</button></p>`;
   }
   if (!accepted) return html`<p class="quiet">Sending ${file.name}…</p>`;

@@ -249,7 +249,8 @@ def on_screen(page):
     answers = (
         (column, rows, text.rpartition("(")[2].rstrip(")")) for column, rows, state, text in lines if state != "open"
     )
-    return {(row, column): each for column, rows, each in answers for row in rows if each not in ("City", "Country")}
+    columns = ("City", "Country")  # A line without an answer names its column.
+    return {(row, column): each for column, rows, each in answers for row in rows if not each.startswith(columns)}
 
 
 @pytest.mark.parametrize("seed", [1, 2])

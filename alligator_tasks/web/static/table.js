@@ -217,7 +217,9 @@ export class TablePage {
     const { status, corrections, progress, error } = this.table;
     if (this.linking) return html`<div class="card banner">${progressLine(progress)}</div>`;
     if (status === "failed") {
-      return html`<div class="card banner fault" role="alert"><span>${error}</span>
+      const isUnread = this.reading?.file_name && !this.table.total_rows;
+      return html`<div class="card banner fault" role="alert"><span>${error}
+        ${when(isUnread, () => html`<br /><span class="quiet">Under File, you can choose how it is read.</span>`)}</span>
         <button @click=${() => this.relink()}>Try again</button></div>`;
     }
     return corrections.withheld.map(({ why, remedy }) => {

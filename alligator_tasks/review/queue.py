@@ -1,7 +1,7 @@
 """The order in which a person should look at a table's mentions."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -14,6 +14,10 @@ from alligator_tasks.linking.table import Rows, Table
 Spot = tuple[int, int, str]  # What is decided: a row, a column, and the plain text of a member or else ALL.
 ALL = ""  # Of the cell.
 _UNSEEN = 0.1  # The chance that a cell without a link names an entity that no search brought up.
+# The powers by which the odds of an error follow a group's size, and the odds that its column's groups are linked.
+_SIZE_IF_LINKED, _SIZE_IF_NOT = -0.4, 0.6
+_COLUMN_IF_LINKED, _COLUMN_IF_NOT = -0.25, 0.25
+_PRIOR_GROUPS = 0.5  # Linked ones, and as many others.
 
 
 class Value(NamedTuple):
@@ -29,6 +33,9 @@ class Group(msgspec.Struct, gc=False):
     value: Value  # As it is shown.
     rows: list[int]  # The least certain first.
     doubt: float  # How many of its cells are likely to be wrong.
+
+
+_Alike = tuple[Value, str, tuple[str, ...]]  # What a group's mentions share: the text, the answer and what identifies.
 
 
 def spot_of(link: Link) -> Spot:
@@ -54,6 +61,25 @@ def doubt(link: Link) -> float:
     return seen + (1 - seen) * _UNSEEN
 
 
+def _linked_odds(groups: Iterable[_Alike]) -> dict[int, float]:
+    """By column."""
+    counts = Counter((value.column, bool(answer)) for value, answer, _ in groups)
+    return {at: (counts[at, True] + _PRIOR_GROUPS) / (counts[at, False] + _PRIOR_GROUPS) for at, _ in counts}
+
+
+def _groups(doubts: Mapping[_Alike, Mapping[int, float]]) -> Iterator[Group]:
+    """The graph is likelier to have a name that recurs, or whose column is mostly linked, than its scores say.
+
+    That speaks for its link if it has one, and otherwise for one that was missed.
+    """
+    linked_odds = _linked_odds(doubts)
+    for (value, answer, _), cells in doubts.items():
+        by_size, by_column = (_SIZE_IF_LINKED, _COLUMN_IF_LINKED) if answer else (_SIZE_IF_NOT, _COLUMN_IF_NOT)
+        factor = len(cells) ** by_size * linked_odds[value.column] ** by_column
+        total = sum(each * factor / (each * factor + 1 - each) for each in cells.values())
+        yield Group(value, sorted(cells, key=cells.__getitem__, reverse=True), round(total, 4))
+
+
 class Queue:
     """The mentions of one linked table, in groups, the least certain first.
 
@@ -63,7 +89,7 @@ class Queue:
     def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links]]) -> None:
         self.spots_of: dict[Value, list[Spot]] = {}  # By the text that a correction calls them.
         identifying = {column: identifying_columns(table, column) for column in table.entity_columns}
-        doubts: dict[tuple[Value, str, tuple[str, ...]], dict[int, float]] = defaultdict(dict)
+        doubts: dict[_Alike, dict[int, float]] = defaultdict(dict)
         for rows, links in slices:
             for link in (each for each in links.cells if each.column in identifying):
                 row, spot, others = rows.cells[link.row - rows.first], spot_of(link), identifying[link.column]
@@ -73,11 +99,7 @@ class Queue:
                     answer = links.best(link).id if link.linked else ""
                     beside = tuple(plain(row[at]) for at in others)
                     doubts[Value(link.column, text), answer, beside][link.row] = doubt(link)
-        self.groups = [
-            Group(key[0], sorted(cells, key=cells.__getitem__, reverse=True), round(sum(cells.values()), 4))
-            for key, cells in doubts.items()
-        ]
-        self.groups.sort(key=lambda group: (-group.doubt, group.rows[0], group.value))
+        self.groups = sorted(_groups(doubts), key=lambda group: (-group.doubt, group.rows[0], group.value))
 
     def _list(self, spot: Spot, row: Sequence[str]) -> None:
         """A list can also be decided as one name."""

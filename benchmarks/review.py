@@ -40,6 +40,7 @@ class Gain(NamedTuple):
     errors: int
     reviewed: int  # Errors that are left after the review,
     relinked: int  # and after linking again.
+    at_best: int  # Those outside the groups that have most, of as many as were reviewed.
 
 
 class Folder:
@@ -75,6 +76,13 @@ def errors_in(cells: Cells) -> int:
     return sum(bool(cell.error) for own in cells.values() for cell in own)
 
 
+def errors_within_reach(groups: Iterable[Group], effort: int, cells: Cells) -> int:
+    """What a queue that knew the answers could put before the reviewer."""
+    own = [{at: cells[at] for row in each.rows if (at := (row, each.value.column)) in cells} for each in groups]
+    worst = sorted(own, key=errors_in, reverse=True)[:effort]
+    return errors_in({at: judged for each in worst for at, judged in each.items()})
+
+
 def true_answer(review: TableReview, group: Group, cells: Cells) -> str:
     """The commonest. Of those that are as common, as in a list, the one that the linker likes best."""
     column, text = group.value
@@ -95,7 +103,7 @@ class Reviewer:
         whole, self._owed = divmod(self._owed + groups * self._share, 1)
         return int(whole)
 
-    def _review(self, folder: Folder, table: LinkedTable, run: Run) -> tuple[int, int, int]:
+    def _review(self, folder: Folder, table: LinkedTable, run: Run) -> tuple[int, int, int, int]:
         search = EntitySearch(run.settings, run.store)
         review, cells = TableReview(table.stored, run.store, search), folder.judged(table)
         groups = [
@@ -106,15 +114,16 @@ class Reviewer:
         for group, answer in (each for each in answers if each[1] in known):
             Decider(review).decide(Mentions(group.value.column, group.rows, group.value.text), answer)
         corrected = replace(table, slices=review.corrected(review.all_slices()))
-        return len(groups), errors_in(cells), errors_in(folder.judged(corrected))
+        at_best = errors_in(cells) - errors_within_reach(groups, len(answers), cells)
+        return len(groups), errors_in(cells), errors_in(folder.judged(corrected)), at_best
 
     def gain(self, folder: Folder) -> Gain:
         with folder.linked() as run:
             counts = [self._review(folder, table, run) for table in tables_of(run.store, run.plan)]
         with folder.linked() as run:
             relinked = sum(errors_in(folder.judged(table)) for table in tables_of(run.store, run.plan))
-        groups, errors, reviewed = np.sum(counts, axis=0).tolist()
-        return Gain(groups, errors, reviewed, relinked)
+        groups, errors, reviewed, at_best = np.sum(counts, axis=0).tolist()
+        return Gain(groups, errors, reviewed, relinked, at_best)
 
 
 def total(gains: Iterable[Gain]) -> Gain:
@@ -122,7 +131,8 @@ def total(gains: Iterable[Gain]) -> Gain:
 
 
 def show(name: str, gain: Gain) -> Gain:
-    removed = (f"{1 - left / gain.errors:.0%}" if gain.errors else "" for left in (gain.reviewed, gain.relinked))
+    lefts = (gain.reviewed, gain.relinked, gain.at_best)
+    removed = (f"{1 - left / gain.errors:.0%}" if gain.errors else "" for left in lefts)
     print(f"| {name} | {gain.groups:,} | {gain.errors:,} | {' | '.join(removed)} |", flush=True)
     return gain
 
@@ -141,7 +151,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as home:
             return total(reviewer.gain(Folder(each, arguments.graph, home)) for each in folders)
 
-    print("| set | groups | errors | removed by the review | and after a relink |\n" + "|---" * 5 + "|")
+    print("| set | groups | errors | removed by the review | and after a relink | ceiling |\n" + "|---" * 6 + "|")
     for kind, sets in {"dev": dev, "field": answered_sets(arguments.data / "field")}.items():
         if gains := [show(name, gain_of(own)) for name, own in sets.items() if name in (arguments.only or sets)]:
             show(f"all {kind} sets", total(gains))

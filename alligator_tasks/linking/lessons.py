@@ -11,15 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, factorize, index_in, ints, max_by, mix, ratio, sum_by, take
+from alligator_tasks.linking.arrays import Array, factorize, index_in, ints, max_by, mix, rank_by, ratio, sum_by, take
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Rule, matches
 from alligator_tasks.linking.traits import FAMILIES, Family, family_of
 
-_ANY = FAMILIES - 1  # One more family, whose only trait every candidate has.
+# Two more families, of one trait each: being a candidate at all, and being the cell's best.
+_ANY, _FAVOURITE = FAMILIES - 1, FAMILIES - 2
 # How far each family is expected to move a candidate, in squared log-odds. Its traits share that.
 _VARIANCES = {
     _ANY: 3,
+    _FAVOURITE: 1,
     Family.TYPE: 2,
     Family.CLASS: 4,
     Family.PROPERTY: 2,
@@ -51,11 +53,13 @@ class _Terms(NamedTuple):
     value: Array
 
 
-def _terms(candidates: Candidates) -> _Terms:
+def _terms(candidates: Candidates, scores: Array) -> _Terms:
     cell = candidates.pair_cell
+    everyone, favourites = np.arange(len(cell)), np.flatnonzero(rank_by(cell, scores) == 0)
     pair, traits = candidates.traits.take(candidates.pair_hit)
     kept = np.isin(family_of(traits), list(_VARIANCES))
-    pair, traits = np.append(np.arange(len(cell)), pair[kept]), np.append(np.full(len(cell), _ANY), traits[kept])
+    pair = np.concatenate([everyone, favourites, pair[kept]])
+    traits = np.concatenate([np.full(len(everyone), _ANY), np.full(len(favourites), _FAVOURITE), traits[kept]])
     variance = np.array([_VARIANCES.get(family, 0) for family in range(FAMILIES)])[family_of(traits)]
     own_family = pair * FAMILIES + family_of(traits)
     value = np.sqrt(variance / np.bincount(own_family)[own_family])
@@ -77,7 +81,7 @@ def _shifted(candidates: Candidates, scores: Array, log_odds: Array) -> Array:
 
 def _fit(candidates: Candidates, scores: Array, right: Array) -> tuple[Array, Array]:
     """Keys and weights, by Newton's method for each weight by itself. So no table's depend on another's."""
-    pair, keys, value = _terms(candidates)
+    pair, keys, value = _terms(candidates, scores)
     place, first = factorize(keys)
     weights, step = np.zeros(len(first)), np.zeros(len(first))
     shared_by = value * sum_by(pair, value, len(scores))[pair]
@@ -103,7 +107,7 @@ def learn(candidates: Candidates, scores: Array, answers: Mapping[int, str], rul
 
 def _log_odds(candidates: Candidates, scores: Array, lessons: Lessons) -> Array:
     """A review starts with the weakest suggestions. That those were wrong says little about far stronger ones."""
-    pair, keys, value = _terms(candidates)
+    pair, keys, value = _terms(candidates, scores)
     log_odds = sum_by(pair, take(lessons.weights, index_in(keys, lessons.keys)) * value, len(scores))
     column = index_in(candidates.cells.key[candidates.pair_cell], lessons.columns)
     in_reach = scores <= take(lessons.highest_wrong, column) + _REACH

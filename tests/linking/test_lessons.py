@@ -9,6 +9,7 @@ from tests.support.linker import Linker, index_of
 
 RULE = Rule(match_threshold=0.85, match_margin_delta=None, raw_min_confidence=0.4, max_candidates_in_result=5)
 NAMES = ["Aldersey", "Bramwick", "Corvath", "Dunmarrow", "Elsgarth", "Fenholt", "Garrowby", "Hexley", "Ivermoor"]
+SHIRES = ("Northshire", "Southshire")
 DECIDED = 7  # Rows, of the first column.
 
 
@@ -54,3 +55,17 @@ def test_a_lesson_stays_in_its_column(teach):
 
 def test_decided_matches_teach_nothing(teach):
     assert teach(right=False, decided=0.95, rest=[0.5, 0.8])[0] == [0.5, 0.8]
+
+
+@pytest.mark.parametrize("shire", SHIRES)
+def test_namesakes_of_one_class_are_told_apart_by_their_descriptions(tmp_path, shire):
+    villages = ([f"{each}-{name}", name, "village", f"village in {each}"] for name in NAMES for each in SHIRES)
+    linker = Linker(index_of(tmp_path, [["id", "label", "type", "description"], *villages]))
+    candidates = linker([["Name"], *zip(NAMES)], target_columns={"NE": {"0": "OTHER"}}).candidates
+    linker.close()
+    candidates = candidates.of_pairs(candidates.feature("name_exact") > 0)
+    cell, scores = candidates.pair_cell, np.full(len(candidates.pair_cell), 0.35)
+    answers = {int(at): f"{shire}-{NAMES[row]}" for at in cell if (row := candidates.cells.row[at]) < DECIDED}
+    after = taught(candidates, scores, learn(candidates, scores, answers, RULE), RULE)
+    linked = [candidates.entities[hit].id for hit in candidates.pair_hit[after >= RULE.raw_min_confidence]]
+    assert linked == [f"{shire}-{name}" for name in NAMES]

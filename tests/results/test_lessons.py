@@ -44,18 +44,3 @@ def test_decisions_for_one_class_choose_it_among_namesakes_however_the_work_is_c
     *rows, _ = whole = link(kind + "-{}")
     assert [row["Name_id"] for row in rows] == [f"{kind}-{name}" for name in NAMES[DECIDED:]]
     assert link(kind + "-{}", worker_batch_size=2, shards=3, force=True) == whole
-
-
-@pytest.mark.parametrize("shire", ["Northshire", "Southshire"])
-def test_decisions_tell_namesakes_of_one_class_apart_by_their_descriptions(link_files, tmp_path, shire):
-    shires = ("Northshire", "Southshire")
-    villages = ([f"{each}-{name}", name, "village", f"village in {each}"] for name in NAMES for each in shires)
-    build_index([write_rows(tmp_path / "g.csv", [[*GRAPH[0], "description"], *villages])], tmp_path / "index")
-    lines = [["Name", name, f"{shire}-{name}"] for name in NAMES[:DECIDED]]
-    folder = link_files(
-        write_rows(tmp_path / "t.csv", [["Name", "Note"], *([name, ""] for name in NAMES)]),
-        graph=tmp_path / "index",
-        target_columns={"NE": {"0": "OTHER"}},
-        corrections=write_rows(tmp_path / "c.csv", [["column", "value", "id"], *lines]),
-    )
-    assert [row["Name_id"] for row in read_records(folder / "t.csv")] == [f"{shire}-{name}" for name in NAMES]

@@ -18,7 +18,7 @@ def test_the_groups_with_most_likely_errors_come_first():
     cells = [
         ("sure", True, False, 0.99),
         ("half", True, False, 0.5),
-        ("often", True, False, 0.8),
+        ("often", True, False, 0.65),
         ("often ", True, False, 0.6),
         ("nearly", False, False, 0.3),
         ("unknown", False, False, 0.0),

@@ -87,27 +87,17 @@ class Queue:
     """
 
     def __init__(self, table: Table, slices: Iterable[tuple[Rows, Links]]) -> None:
-        self.spots_of: dict[Value, list[Spot]] = {}  # By the text that a correction calls them.
         identifying = {column: identifying_columns(table, column) for column in table.entity_columns}
         doubts: dict[_Alike, dict[int, float]] = defaultdict(dict)
         for rows, links in slices:
             for link in (each for each in links.cells if each.column in identifying):
                 row, spot, others = rows.cells[link.row - rows.first], spot_of(link), identifying[link.column]
-                self._list(spot, row)
                 if not link.decided:
                     text = spot[2] or (cell_text(table, link.column, row) if others else plain(row[link.column]))
                     answer = links.best(link).id if link.linked else ""
                     beside = tuple(plain(row[at]) for at in others)
                     doubts[Value(link.column, text), answer, beside][link.row] = doubt(link)
         self.groups = sorted(_groups(doubts), key=lambda group: (-group.doubt, group.rows[0], group.value))
-
-    def _list(self, spot: Spot, row: Sequence[str]) -> None:
-        """A list can also be decided as one name."""
-        number, column, member = spot
-        for each in {member, ALL}:
-            spots = self.spots_of.setdefault(Value(column, each or plain(row[column])), [])
-            if spots[-1:] != [(number, column, each)]:
-                spots.append((number, column, each))
 
     def open_groups(self, decided: Container[Spot]) -> Iterator[tuple[int, Group]]:
         """What is left of each, with its place."""

@@ -11,6 +11,7 @@ from importlib import import_module
 
 from alligator_tasks import __version__, commands
 from alligator_tasks.errors import AlligatorError
+from alligator_tasks.plumbing.processes import claim_process
 from alligator_tasks.plumbing.terminal import ConsoleHandler
 
 
@@ -29,10 +30,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     if argv is None:  # The process is ours to tune.
-        # Batches already run side by side, so BLAS threads would only fight them for the cores.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        claim_process()
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        gc.set_threshold(200_000, 20, 50)
     log, handler = logging.getLogger("alligator_tasks"), ConsoleHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -25,6 +25,7 @@ from alligator_tasks.airflow.pages import plain, result_label, result_lines
 from alligator_tasks.airflow.wording import in_form_words, logging_in_form_words
 from alligator_tasks.errors import AlligatorError, InputError, SettingsError
 from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.plumbing.processes import tune_process
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.running.stages import STAGES, Stage, Summary
 from alligator_tasks.settings import NAMES, Settings
@@ -143,6 +144,7 @@ def _conclude(run: "Run", summary: Summary) -> Summary:
 
 def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None) -> Summary | list[Summary]:
     """The first stage gives the shards to map over; the others give their summaries."""
+    tune_process()
     from alligator_tasks.running.run import open_run
 
     context = get_current_context()

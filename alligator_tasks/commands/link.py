@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import threading
 from importlib import resources
 from pathlib import Path
 
@@ -69,12 +68,10 @@ def show_sample(pipeline: DataPipeline, size: int) -> None:
 def run_pipeline(pipeline: DataPipeline) -> None:
     settings = _with_a_graph(pipeline)
     from alligator_tasks.running.local import local_run, run_stages
-    from alligator_tasks.running.run import Host
     from alligator_tasks.store.store import hasten_exit
 
     hasten_exit(settings)
-    host = Host.COMMAND if threading.current_thread() is threading.main_thread() else Host.PROGRAM
-    with local_run(pipeline, ProgressLine(), host) as run:
+    with local_run(pipeline, ProgressLine()) as run:
         if not run_stages(run)["tables"]:
             raise _no_table(pipeline)
 

@@ -5,7 +5,6 @@ HOME/indexes/lists/<digest of the file's path>-<digest of its content and option
 
 import functools
 import hashlib
-import logging
 import re
 import shutil
 import time
@@ -18,16 +17,14 @@ import msgspec
 from alligator_tasks import __version__
 from alligator_tasks.errors import GraphError, InputError
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.graphs.building.entity_list import ListOptions, is_list, list_columns
+from alligator_tasks.graphs.building.entity_list import ListOptions, is_list
 from alligator_tasks.graphs.index.layout import FORMAT, MANIFEST
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.settings import Settings
 from alligator_tasks.tables.locations import failing_as, reading
 from alligator_tasks.tables.options import ReadOptions, for_one
 
-log = logging.getLogger(__name__)
 _PINNED = re.compile(r"(.+)@([0-9a-f]{16}-[0-9a-f]{16})", re.DOTALL)
 _SHEET = re.compile(r"(.+?\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
 _READ_AS = {"encoding": "cp1252", "header_row": 2, "keep_long_rows": True}  # With a value for an example.
@@ -80,9 +77,6 @@ def _build(path: Path, folder: Path, options: ListOptions) -> None:
         if _content(path) != content:
             raise InputError(f"{path.name} changed while it was being read; run again when it is complete")
 
-    header, columns = list_columns(path, options)
-    labels = " and ".join(f'"{header[at]}"' for at in columns.label)
-    log.info("%s", printable(f'Indexing {path.name}: its ids are in "{header[columns.id]}", its labels in {labels}'))
     # For its owner alone, like the database: the list may be private.
     with failing_as(GraphError, "keep an index in", folder.parent):
         folder.parent.mkdir(0o700, parents=True, exist_ok=True)

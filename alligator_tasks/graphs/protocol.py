@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
-from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.arrays import Array, Ragged
 from alligator_tasks.linking.entities import Entity, Statements
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.records import Tokens
@@ -23,12 +23,6 @@ class Search(NamedTuple):
     is_guess: bool = False  # Whether it is worth making only while it costs next to nothing.
 
 
-class RecordSearch(NamedTuple):
-    name: str
-    values: Sequence[int]  # Value keys: of the row's texts, dates and points, and of the entities that it names.
-    limit: int
-
-
 class ValueIndex(Protocol):
     """What a graph can do if it knows which entities have each value, and how many names each word."""
 
@@ -38,16 +32,24 @@ class ValueIndex(Protocol):
     def holders(self, values: Array, most: int) -> list[list[int]]:
         """The entities that have each value, under any property; none if they are more than `most`."""
 
-    def records(self, searches: Sequence[RecordSearch]) -> list[list[int]]:
-        """The entities that share the rarest values with each row, best first."""
+    def records(self, names: Sequence[str], values: Ragged, limit: int, only_close: bool = False) -> Ragged:
+        """For each row, the entities that share the rarest of its folded name and its values with it, best first.
+        The values are keys: of its texts, dates and points, and of the entities that it names.
+        With `only_close`, those that are clearly behind the best are left out."""
+
+    def bearers(self, names: Sequence[str], most: int) -> tuple[Ragged, Array]:
+        """For each folded name, the `most` best known of the entities that may bear it; and how many those are."""
+
+    def near_names(self, names: Sequence[str], limit: int) -> Ragged:
+        """For each folded name, the entities whose names are most like it."""
+
+    def named(self, keys: Sequence[int]) -> dict[int, tuple[Entity, list[str]]]:
+        """Each entity under its label, with all its names."""
 
     def rarity(self, kind: Tokens, keys: Array) -> Array: ...
 
     def properties(self) -> list[int]:
         """Those that any entity has."""
-
-    def names(self, keys: Sequence[int]) -> dict[int, list[str]]:
-        """Each entity's label, then its aliases."""
 
 
 class Graph(ABC):
@@ -101,6 +103,10 @@ class Graph(ABC):
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         """All other statements."""
         return {}
+
+    def statements(self, keys: Sequence[int]) -> tuple[dict[int, Statements], dict[int, Statements]]:
+        """`objects` and `literals`, for a source that gives both in one go."""
+        return self.objects(keys), self.literals(keys)
 
     def types(self) -> list[int]:
         """Those that any entity has, if it can list them. A search need not find them."""

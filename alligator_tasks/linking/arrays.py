@@ -1,8 +1,8 @@
 """Grouping and joining over flat arrays, which stand in for a Python object per candidate."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import Any
+from itertools import chain, count
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Array = NDArray[Any]
 
 
@@ -46,8 +47,20 @@ def factorize(keys: Array) -> tuple[Array, Array]:
     return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
+def distinct_texts(texts: Sequence[str]) -> tuple[Array, list[str]]:
+    """Each text's place among the distinct ones, and those."""
+    places = dict(zip(dict.fromkeys(texts), count()))
+    return ints(map(places.__getitem__, texts)), list(places)
+
+
+def pick(items: Sequence[T], places: Array) -> list[T]:
+    return list(map(items.__getitem__, places.tolist()))
+
+
 def index_in(keys: Array, table: Array) -> Array:
     """Each key's first position in `table`, or -1."""
+    if not (len(keys) and len(table)):
+        return np.full(len(keys), -1)
     found = pc.index_in(_arrow(keys), value_set=_arrow(table))
     positions = _numpy(found, np.int32).astype(np.int64)
     if found.null_count:
@@ -59,6 +72,13 @@ def index_in(keys: Array, table: Array) -> Array:
 def take(values: Array, positions: Array) -> Array:
     """`values[positions]`, with zero where the position is -1."""
     return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[positions]
+
+
+def concatenate(parts: Sequence[Array]) -> Array:
+    """Of one type. NumPy copies records field by field, and plain bytes five times as fast."""
+    if not (dtype := parts[0].dtype).names:
+        return np.concatenate(parts)
+    return np.concatenate([each.view(f"V{dtype.itemsize}") for each in parts]).view(dtype)
 
 
 def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
@@ -124,7 +144,7 @@ def top_by(owner: Array, values: Array, size: int, count: int) -> Array:
 
 
 class Ragged(msgspec.Struct):
-    """A list of values for each owner."""
+    """A list of values for each owner. On records, `take` and `compress` are several times as fast as brackets."""
 
     counts: np.ndarray
     values: np.ndarray
@@ -135,16 +155,24 @@ class Ragged(msgspec.Struct):
 
     @classmethod
     def group(cls, owner: Array, values: Array, size: int) -> "Ragged":
-        return cls(np.bincount(owner, minlength=size), values[np.argsort(owner, kind="stable")])
+        return cls(np.bincount(owner, minlength=size), values.take(np.argsort(owner, kind="stable")))
 
     @classmethod
     def flagged(cls, flags: Array, value: int) -> "Ragged":
         """The one value for each owner that is flagged."""
         return cls(flags.astype(np.int64), np.full(flags.sum(), value))
 
+    @classmethod
+    def chained(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        """The owners of each part after those of the one before."""
+        return cls(np.concatenate([each.counts for each in parts]), concatenate([each.values for each in parts]))
+
     def joined(self, *others: "Ragged") -> "Ragged":
-        owners = np.concatenate([each.owner for each in (self, *others)])
-        return Ragged.group(owners, np.concatenate([each.values for each in (self, *others)]), len(self.counts))
+        parts = [self, *(each for each in others if len(each.values))]
+        if len(parts) == 1:
+            return self
+        owners = np.concatenate([each.owner for each in parts])
+        return Ragged.group(owners, concatenate([each.values for each in parts]), len(self.counts))
 
     def field(self, name: str) -> "Ragged":
         return Ragged(self.counts, self.values[name])
@@ -161,13 +189,14 @@ class Ragged(msgspec.Struct):
     def take(self, owners: Array) -> tuple[Array, Array]:
         """The values of the given owners, each with its place in `owners`."""
         place, positions = expand((np.cumsum(self.counts) - self.counts)[owners], self.counts[owners])
-        return place, self.values[positions]
+        return place, self.values.take(positions)
 
     def select(self, owners: Array) -> "Ragged":
         return Ragged(self.counts[owners], self.take(owners)[1])
 
     def where(self, kept: Array) -> "Ragged":
-        return Ragged(np.bincount(self.owner[kept], minlength=len(self.counts)), self.values[kept])
+        """`kept` has a flag for each value."""
+        return Ragged(np.bincount(self.owner.compress(kept), minlength=len(self.counts)), self.values.compress(kept))
 
     def distinct(self) -> "Ragged":
         owner = self.owner

@@ -164,15 +164,15 @@ def _identified(found: Found, pairs: Pairs, records: Records) -> Evidence:
     return Evidence.of_values(pair, cell, Implied.IDENTIFIED, WORDS, np.array(strength))
 
 
-def _stated_evidence(pairs: Pairs, records: Records, said: Said, fit: Array) -> Evidence:
+def stated_evidence(pairs: Pairs, records: Records, said: Said, fit: Array) -> Evidence:
     values = [agreements.equal_values(pairs, records, said)]
     if records.profile.is_list:
         values += [agreements.near_texts(pairs, records, said), agreements.like_amounts(pairs, records, said)]
     found = Evidence.together([agreements.links(pairs, records, fit), Evidence.together(values).strongest()])
-    return _from_other_columns(found, pairs)
+    return from_other_columns(found, pairs)
 
 
-def _from_other_columns(evidence: Evidence, pairs: Pairs) -> Evidence:
+def from_other_columns(evidence: Evidence, pairs: Pairs) -> Evidence:
     return evidence.where(pairs.cells.column[evidence.cell] != pairs.cells.column[pairs.cell[evidence.pair]])
 
 
@@ -202,7 +202,7 @@ def _word_evidence(pairs: Pairs, hit: Array, names: Names, said: Said) -> Eviden
         agreements.shared_words(pairs, Implied.DESCRIBED, described, content_words(said.words)),
         agreements.shared_words(pairs, Implied.KIND, names.kind_stems.select(hit), with_places(stems(said.words))),
     ]
-    return _from_other_columns(Evidence.together(found), pairs)
+    return from_other_columns(Evidence.together(found), pairs)
 
 
 def _traits(names: Names) -> Ragged:
@@ -217,7 +217,7 @@ def _traits(names: Names) -> Ragged:
     return record_traits(names.records).select(names.record).joined(gather(own))
 
 
-def _offers(cells: Cells, said: Said) -> Array:
+def cell_offers(cells: Cells, said: Said) -> Array:
     places = [said.has(said.readings["place"] == each) for each in (Implied.COUNTRY, Implied.REGION)]
     return np.stack([np.array(list(map(bool, said.folded)), bool), cells.looked_up, *places], axis=1)
 
@@ -228,7 +228,7 @@ def _kept_pairs(cells: Cells, said: Said, found: Found, records: Records, record
     listing = _listing(found, records.keys[record])
     pairs = Pairs(cells, listing.cell, record[listing.hit])
     fit = np.array([max(hit.similarity, _LONGER_FIT * (hit.fit == Fit.LONGER)) for hit in hits])[listing.hit] ** 2
-    evidence = Evidence.together([_stated_evidence(pairs, records, said, fit), _identified(found, pairs, records)])
+    evidence = Evidence.together([stated_evidence(pairs, records, said, fit), _identified(found, pairs, records)])
     famous = np.array([hit.entity.popularity > _FAMOUS for hit in hits], bool)[listing.hit]
     kept = listing.regular | _spoken_for(evidence, fit, famous)
     if records.profile.is_list:
@@ -255,8 +255,8 @@ def build_candidates(
     return Candidates(
         cells=cells,
         cell_text=ints(keys[text] for text in said.folded),
-        cell_offers=_offers(cells, said),
-        member_texts={cell: grid.texts[cell] for cell in np.flatnonzero(cells.member >= 0).tolist()},
+        cell_offers=cell_offers(cells, said),
+        member_texts=grid.member_texts,
         entities=[msgspec.structs.replace(hit.entity, longer_names=()) for hit in hits],
         classes=names.records.classes.select(names.record),
         traits=_traits(names),

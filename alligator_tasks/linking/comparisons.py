@@ -81,7 +81,7 @@ def values_agree(said: Array, stated: Array) -> Array:
     agreement = np.ones(len(said), np.float32)
     for kind, compare in ((Kind.NUMBER, numbers_agree), (Kind.DATE, dates_agree), (Kind.COORDINATES, points_agree)):
         own = said["kind"] == kind
-        agreement[own] = compare(said[own], stated[own])
+        agreement[own] = compare(said.compress(own), stated.compress(own))
     return agreement
 
 

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
+from itertools import pairwise, repeat
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, max_by, rank_by, sum_by
+from alligator_tasks.linking.arrays import Array, factorize, max_by, mix, pick, rank_by, sum_by
 from alligator_tasks.linking.candidates import Candidates, Channel
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.grid import WHOLE
 from alligator_tasks.linking.votes import trust
 
+T = TypeVar("T")
 _LEAST_EVIDENCE = 0.1
 _SERIOUS_RIVAL = 0.005
 
@@ -95,21 +97,27 @@ def normalise(candidates: Candidates, log_odds: Array) -> Array:
     return np.where(cells.decided[pair_cell], 1.0, shares(pair_cell, log_odds, len(cells)))
 
 
-def _agreements(candidates: Candidates, scores: Array, shown: Array) -> dict[int, list[Agreement]]:
-    """By pair: the strongest for each column and property. What stands around a name speaks only for that name."""
+def _agreements(candidates: Candidates, scores: Array, pairs: Array) -> list[list[Agreement]]:
+    """For each of those pairs: the strongest for each column and property. What stands around a name speaks only for
+    that name."""
     cells, evidence = candidates.cells, candidates.evidence
-    strength = np.round(trust(candidates, scores).astype(float), 2)
-    number = cells.column_number[cells.column]
+    strength, place = np.round(trust(candidates, scores).astype(float), 2), np.full(len(scores), -1)
+    number, place[pairs] = cells.column_number[cells.column], np.arange(len(pairs))
     column, beside = number[evidence.cell], cells.column_is_side[cells.column[evidence.cell]]
     told = evidence.stated & (~beside | (column == number[candidates.pair_cell[evidence.pair]]))
-    kept = np.flatnonzero(shown[evidence.pair] & (strength >= _LEAST_EVIDENCE) & told)
-    order = (~evidence.inherited, strength, -evidence.prop, evidence.inverse, column)
-    kept = kept[np.lexsort([each[kept] for each in order])]
-    fields = (evidence.pair, column, evidence.prop, evidence.inverse, strength, evidence.inherited)
-    found: dict[int, dict[tuple[object, ...], Agreement]] = defaultdict(dict)
-    for pair, *agreement in zip(*(field[kept].tolist() for field in fields), strict=True):
-        found[pair][tuple(agreement[:3])] = Agreement(*agreement)
-    return {pair: list(each.values()) for pair, each in found.items()}
+    kept = np.flatnonzero((place[evidence.pair] >= 0) & (strength >= _LEAST_EVIDENCE) & told)
+    same = (-evidence.prop, evidence.inverse, column, place[evidence.pair])
+    kept = kept[np.lexsort([each[kept] for each in (~evidence.inherited, strength, *same)])]
+    key = mix(*(each[kept] for each in same))
+    kept = kept[np.append(key[1:] != key[:-1], True)[: len(kept)]]
+    fields = (column, evidence.prop, evidence.inverse, strength, evidence.inherited)
+    return _by_owner(list(map(Agreement, *(each[kept].tolist() for each in fields))), same[-1][kept], len(pairs))
+
+
+def _by_owner(items: list[T], owner: Array, size: int) -> list[list[T]]:
+    """`owner` ascends."""
+    ends = np.searchsorted(owner, np.arange(size + 1)).tolist()
+    return [items[start:end] for start, end in pairwise(ends)]
 
 
 def _outcomes(candidates: Candidates, scores: Array, rank: Array, rule: Rule) -> tuple[Array, Array]:
@@ -128,50 +136,45 @@ def matches(candidates: Candidates, scores: Array, rule: Rule) -> Array:
     return _outcomes(candidates, scores, rank_by(candidates.pair_cell, scores), rule)[1]
 
 
-def _cell_links(candidates: Candidates, linked: Array, match: Array) -> dict[int, Link]:
-    """By cell, in the order of rows. A row without its name has one only if it could be linked all the same."""
-    cells, texts = candidates.cells, candidates.member_texts
+def _linked_cells(candidates: Candidates, linked: Array) -> Array:
+    """Those that get a link, in the order of rows. A row without its name has one only if it is linked all the same."""
+    cells = candidates.cells
     said = candidates.cell_offers[:, Channel.VALUE] | linked | cells.decided
     at = np.flatnonzero(cells.looked_up & ~cells.column_is_side[cells.column] & said)
-    at = at[np.argsort(cells.row[at], kind="stable")]
-    fields = (
-        cells.row_number[cells.row],
-        cells.column_number[cells.column],
-        linked,
-        match,
-        cells.decided,
-        cells.member,
-    )
-    return {
-        cell: Link(row, column, is_linked, is_match, decided, [], member, texts.get(cell, ""))
-        for cell, row, column, is_linked, is_match, decided, member in zip(
-            at.tolist(), *(field[at].tolist() for field in fields), strict=True
-        )
-    }
+    return at[np.argsort(cells.row[at], kind="stable")]
+
+
+def _entities(candidates: Candidates, pairs: Array, slices: int) -> tuple[Array, list[list[Entity]]]:
+    """For each of those pairs, which are in the order of slices, a place among its slice's entities; and those."""
+    cells, hit = candidates.cells, candidates.pair_hit[pairs]
+    own = cells.row_slice[cells.row[candidates.pair_cell[pairs]]]
+    place, first = factorize(mix(own, hit))
+    owner, classes = candidates.classes.take(hit[first])
+    types = _by_owner(classes[np.lexsort((classes, owner))].tolist(), owner, len(first))
+    entities = [
+        Entity(e.id, e.key, e.name, e.label, e.description, tuple(its), e.popularity)
+        for e, its in zip(pick(candidates.entities, hit[first]), types, strict=True)
+    ]
+    return place - np.searchsorted(own[first], own), _by_owner(entities, own[first], slices)
 
 
 def decide(candidates: Candidates, scores: Array, rule: Rule, slices: int) -> list[Links]:
     """The links of each slice of the batch."""
-    pair_cell, most = candidates.pair_cell, rule.max_candidates_in_result
+    cells, pair_cell, most = candidates.cells, candidates.pair_cell, rule.max_candidates_in_result
     rank = rank_by(pair_cell, scores)
     linked, match = _outcomes(candidates, scores, rank, rule)
-    links, result = _cell_links(candidates, linked, match), [Links() for _ in range(slices)]
-    cell_slice = candidates.cells.row_slice[candidates.cells.row].tolist()
-    for cell, link in links.items():
-        result[cell_slice[cell]].cells.append(link)
+    at, place = _linked_cells(candidates, linked), np.full(len(cells), -1)
+    place[at] = np.arange(len(at))
 
     # A match keeps only its serious rivals; a doubtful cell keeps what a reviewer may want.
     shown = (rank < most) & (~match[pair_cell] | (scores >= _SERIOUS_RIVAL)) if most > 0 else rank >= 0
-    shown &= np.isin(pair_cell, list(links))
-    agreements, pairs = _agreements(candidates, scores, shown), np.flatnonzero(shown)
-    pairs = pairs[np.lexsort((rank[pairs], pair_cell[pairs]))]
-    ends, classes = [0, *np.cumsum(candidates.classes.counts).tolist()], candidates.classes.values.tolist()
-    places: dict[tuple[int, int], int] = {}
-    fields = (pairs, pair_cell[pairs], candidates.pair_hit[pairs], scores[pairs])
-    for pair, cell, hit, score in zip(*(field.tolist() for field in fields), strict=True):
-        entities = result[cell_slice[cell]].entities
-        if (place := places.setdefault((cell_slice[cell], hit), len(entities))) == len(entities):
-            types = tuple(sorted(classes[ends[hit] : ends[hit + 1]]))
-            entities.append(msgspec.structs.replace(candidates.entities[hit], types=types))
-        links[cell].choices.append(Choice(place, score, agreements.get(pair, [])))
-    return result
+    pairs = np.flatnonzero(shown & (place[pair_cell] >= 0))
+    pairs = pairs[np.lexsort((rank[pairs], place[pair_cell[pairs]]))]
+    entity, entities = _entities(candidates, pairs, slices)
+    choices = list(map(Choice, entity.tolist(), scores[pairs].tolist(), _agreements(candidates, scores, pairs)))
+
+    fields = (cells.row_number[cells.row], cells.column_number[cells.column], linked, match, cells.decided)
+    texts = map(candidates.member_texts.get, at.tolist(), repeat(""))
+    own = _by_owner(choices, place[pair_cell[pairs]], len(at)), cells.member[at].tolist(), texts
+    links = list(map(Link, *(field[at].tolist() for field in fields), *own))
+    return list(map(Links, _by_owner(links, cells.row_slice[cells.row[at]], slices), entities))

@@ -15,10 +15,12 @@ _SOME_EVIDENCE = 0.35  # Of `weight_for`: a weight of about 2.3.
 _ONE_TYPO = 0.4  # Of `name_edits`.
 _USUAL = 0.1  # Of `column_fit`.
 _ALL = 0.99
+_UNLIKE = 0.5
+_OF_ANOTHER_NAME = 0.35  # Such a candidate keeps this share of its score: it is shown, but not linked.
 FEATURES = (
     *("record_in_list", "name_exact", "name_longer", "name_edits", "name_covered", "name_mention_covered"),
     *("name_code_shared", "name_numbers_clash", "row_unlike_identified", "column_fit", "weight_for"),
-    "row_support",
+    *("row_support", "name_similarity", "rival_namesakes", "row_identified"),
 )
 
 
@@ -34,6 +36,14 @@ def _is_only_similar(feature: Feature, lack_rivals: bool) -> Array:
     return near & ~(same_words | typo | vouched)
 
 
+def _is_another_name(feature: Feature) -> Array:
+    """The row's values lead to it, but the row bears the very name of another entity, and nothing like its own."""
+    unlike = (feature("name_similarity") < _UNLIKE) & (feature("name_mention_covered") < _UNLIKE)
+    return (
+        unlike & (feature("rival_namesakes") > 0) & (feature("row_identified") == 0) & (feature("column_fit") < _USUAL)
+    )
+
+
 def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:
     """The scores, with those of doubtful candidates held down.
 
@@ -41,4 +51,5 @@ def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array
     """
     similar = _is_only_similar(feature, lack_rivals) & ((feature("record_in_list") > 0) | lack_rivals)
     doubtful = similar | (feature("row_unlike_identified") > 0)
-    return np.where(doubtful, np.minimum(scores, MOST_DOUBTFUL_SCORE), scores)
+    held = np.where(doubtful, np.minimum(scores, MOST_DOUBTFUL_SCORE), scores)
+    return np.where(_is_another_name(feature), np.round(held * _OF_ANOTHER_NAME, 4), held)

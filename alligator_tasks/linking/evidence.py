@@ -4,13 +4,25 @@ Cells and statements are both reduced to keys, such as an entity, a year or a ba
 (row, key) finds the few pairs worth comparing, so the cost does not grow with columns times statements.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, join, max_by, mix, sum_by
+from alligator_tasks.linking.arrays import (
+    Array,
+    Ragged,
+    distinct_texts,
+    factorize,
+    index_in,
+    ints,
+    join,
+    max_by,
+    mix,
+    pick,
+    sum_by,
+)
 from alligator_tasks.linking.comparisons import amounts_agree, bands, texts_agree, values_agree
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.folding import fold
@@ -63,7 +75,9 @@ class Evidence(msgspec.Struct):
         return is_stated(self.prop)
 
     def where(self, kept: Array) -> "Evidence":
-        return Evidence(*(field[kept] for field in msgspec.structs.astuple(self)))
+        """By flags, or by places."""
+        places = np.flatnonzero(kept) if kept.dtype == bool else kept
+        return Evidence(*(field[places] for field in msgspec.structs.astuple(self)))
 
     def strongest(self) -> "Evidence":
         """For each pair, cell and property."""
@@ -145,32 +159,48 @@ def equal_values(pairs: Pairs, records: Records, said: Said) -> Evidence:
     sought = mix(readings["kind"][source], bands(readings)[source] + shift)
     keys = mix(literals.values["kind"], bands(literals.values))
     pair, statement, at = _meet(pairs, literals, keys, sought, pairs.cells.row[readings["cell"][source]])
-    reading, stated = readings[source[at]], literals.values[statement]
+    reading, stated = readings.take(source[at]), literals.values.take(statement)
     strength = values_agree(reading, stated)
     return Evidence.of_values(pair, reading["cell"], stated["property"], stated["kind"], strength).where(strength > 0)
 
 
-def _comparable(texts: Sequence[str], owner: Array, size: int) -> Ragged:
-    """The places of each owner's first few texts that are long enough to be nearly equal to another."""
-    kept = np.flatnonzero([len(text) >= _SHORTEST_NEAR_TEXT for text in texts])
-    found = Ragged.group(owner[kept], kept, size)
-    return found.where(found.place < _MOST_NEAR_TEXTS)
+class _Texts(NamedTuple):
+    """Of cells or statements, each distinct text once."""
+
+    place: Array  # For each cell or statement.
+    texts: list[str]
+    length: Array
+    is_number: Array
+
+    @classmethod
+    def of(cls, place: Array, texts: Iterable[str]) -> "_Texts":
+        cut = [text[:_LONGEST_NEAR_TEXT] for text in texts]
+        is_number = np.array([text[:1].isdigit() and text[-1:].isdigit() for text in cut], bool)
+        return cls(place, cut, ints(map(len, cut)), is_number)
+
+    def comparable(self, owner: Array, size: int) -> Ragged:
+        """The places of each owner's first few texts that are long enough to be nearly equal to another."""
+        kept = np.flatnonzero(self.length[self.place] >= _SHORTEST_NEAR_TEXT)
+        found = Ragged.group(owner[kept], kept, size)
+        return found.where(found.place < _MOST_NEAR_TEXTS)
 
 
 def near_texts(pairs: Pairs, records: Records, said: Said) -> Evidence:
     """Each text of a row against each text of its candidates. A dump's texts are codes, which are equal or not."""
-    stated, texts = records.texts
-    texts = [fold(text[:_LONGEST_NEAR_TEXT]) for text in texts]
-    is_point = said.has(said.readings["kind"] == Kind.COORDINATES).tolist()
-    cells = ["" if point else text[:_LONGEST_NEAR_TEXT] for text, point in zip(said.folded, is_point, strict=True)]
-    pair, statement = _comparable(texts, stated.owner, len(stated.counts)).take(pairs.record)
-    at, cell = _comparable(cells, pairs.cells.row, len(pairs.cells.row_number)).take(pairs.row[pair])
+    stated, written = records.texts
+    place, written = distinct_texts(written)
+    texts = _Texts.of(place, (fold(text[:_LONGEST_NEAR_TEXT]) for text in written))
+    is_point = said.has(said.readings["kind"] == Kind.COORDINATES)
+    cells = _Texts.of(*distinct_texts(np.where(is_point, "", np.array(said.folded, object)).tolist()))
+    pair, statement = texts.comparable(stated.owner, len(stated.counts)).take(pairs.record)
+    at, cell = cells.comparable(pairs.cells.row, len(pairs.cells.row_number)).take(pairs.row[pair])
     pair, statement = pair[at], statement[at]
-    lengths = [np.array(list(map(len, each)), np.int64) for each in (cells, texts)]
-    digits = [np.array([text[:1].isdigit() and text[-1:].isdigit() for text in each], bool) for each in (cells, texts)]
-    alike = (digits[0][cell] == digits[1][statement]) & (~digits[0][cell] | (lengths[0][cell] == lengths[1][statement]))
-    pair, cell, statement = (each[alike & (cell != pairs.cell[pair])] for each in (pair, cell, statement))
-    strength = texts_agree(np.array(cells, object)[cell].tolist(), np.array(texts, object)[statement].tolist())
+    one, other = cells.place[cell], texts.place[statement]
+    same_length, is_number = cells.length[one] == texts.length[other], cells.is_number[one]
+    alike = (is_number == texts.is_number[other]) & (~is_number | same_length) & (cell != pairs.cell[pair])
+    pair, cell, statement, one, other = (each.compress(alike) for each in (pair, cell, statement, one, other))
+    group, first = factorize(mix(one, other))
+    strength = texts_agree(pick(cells.texts, one[first]), pick(texts.texts, other[first]))[group]
     return Evidence.of_values(pair, cell, stated.values["property"][statement], Kind.TEXT, strength).where(strength > 0)
 
 
@@ -178,10 +208,10 @@ def like_amounts(pairs: Pairs, records: Records, said: Said) -> Evidence:
     """Amounts of one order, as two sources' figures for a population or a price are. That too is worth knowing."""
     amounts = records.literals.where(records.literals.values["kind"] == Kind.NUMBER)
     pair, stated = amounts.where(amounts.place < _MOST_NEAR_TEXTS).take(pairs.record)
-    readings = said.readings[(said.readings["kind"] == Kind.NUMBER) & (said.readings["step"] != YEAR_STEP)]
+    readings = said.readings.compress((said.readings["kind"] == Kind.NUMBER) & (said.readings["step"] != YEAR_STEP))
     by_row = Ragged.group(pairs.cells.row[readings["cell"]], readings, len(pairs.cells.row_number))
     at, reading = by_row.where(by_row.place < _MOST_NEAR_TEXTS).take(pairs.row[pair])
-    strength = amounts_agree(reading, stated[at])
+    strength = amounts_agree(reading, stated.take(at))
     return Evidence.of_values(pair[at], reading["cell"], stated["property"][at], Kind.NUMBER, strength).where(
         strength > 0
     )

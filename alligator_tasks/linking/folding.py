@@ -55,6 +55,8 @@ FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the t
 
 def fold(text: str) -> str:
     """Lower-case words without accents or punctuation, separated by single spaces."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     return _remembered(text) if len(text) < _LONGEST_REMEMBERED else _folded(text)
 
 

@@ -6,6 +6,7 @@ stood around a name ("Texas" in "Paris, Texas") is a cell of that column's *side
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count
 
 import msgspec
 import numpy as np
@@ -15,7 +16,7 @@ from alligator_tasks.linking.arrays import Array, ints
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import text_key
 from alligator_tasks.linking.forms import LONGEST_CELL, is_blank, is_name
-from alligator_tasks.linking.mentions import read_mention
+from alligator_tasks.linking.mentions import qualifiers_in
 from alligator_tasks.linking.table import Batch, Column, Rows, Table
 from alligator_tasks.linking.values import on_earth, read_angle
 
@@ -59,6 +60,10 @@ class Grid:
     columns: list[Column]  # Here `of` counts through the batch.
     decisions: dict[int, str]  # By cell.
 
+    @property
+    def member_texts(self) -> dict[int, str]:
+        return {cell: self.texts[cell] for cell in np.flatnonzero(self.cells.member >= 0).tolist()}
+
 
 def _side_column(column: Column) -> Column:
     return Column("", "LIT", "STRING", looked_up=column.kind == "NE")
@@ -68,17 +73,24 @@ def _side_column(column: Column) -> Column:
 class _Layout:
     whole_names: Container[str]
     blank_names: bool
-    places: list[tuple[int, int, int]] = field(default_factory=list)  # Each cell's row, column and member.
+    cell_rows: list[int] = field(default_factory=list)
+    cell_columns: list[int] = field(default_factory=list)
+    members: dict[int, int] = field(default_factory=dict)  # By cell: its place in its list.
     texts: list[str] = field(default_factory=list)
     decisions: dict[int, str] = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
     rows: int = 0
 
     def add_slice(self, table: Table, rows: Rows) -> None:
-        first = len(self.columns)
+        first, texts = len(self.columns), dict[int, list[str]]()
         for index, column in enumerate(table.columns):
             if column.kind != "IGNORED" and column.role != "part":
-                self._add_column(table, rows, index, first + index)
+                source = column.of if column.role == "longitude" and column.of is not None else index
+                own = texts.get(source) or texts.setdefault(source, column_texts(table, index, rows.cells))
+                if column.kind == "NE":
+                    self._add_names(table, rows, own, index, first + index)
+                else:
+                    self._add_values(rows, own, first + index)
         self.columns += [
             each if each.of is None else msgspec.structs.replace(each, of=first + each.of) for each in table.columns
         ]
@@ -88,7 +100,10 @@ class _Layout:
     def _add(self, row: int, column: int, text: str, member: int = WHOLE, decision: str | None = None) -> None:
         if decision is not None:
             self.decisions[len(self.texts)] = decision
-        self.places.append((row, column, member))
+        if member != WHOLE:
+            self.members[len(self.texts)] = member
+        self.cell_rows.append(row)
+        self.cell_columns.append(column)
         self.texts.append(text)
 
     def _members(self, text: str, decided: Container[str]) -> list[str]:
@@ -96,23 +111,30 @@ class _Layout:
         whole = {each for each in lists.questions(text) if each in self.whole_names or plain(each) in decided}
         return [] if (members := lists.members(text, whole)) == [text] else members
 
-    def _add_column(self, table: Table, rows: Rows, index: int, place: int) -> None:
+    def _add_values(self, rows: Rows, texts: Sequence[str], place: int) -> None:
+        if rows.skipped:
+            texts = ["" if number in rows.skipped else text for number, text in zip(rows.numbers, texts, strict=True)]
+        filled = list(compress(count(self.rows), texts))
+        self.cell_rows += filled
+        self.cell_columns += [place] * len(filled)
+        self.texts += filter(None, texts)
+
+    def _add_names(self, table: Table, rows: Rows, texts: Sequence[str], index: int, place: int) -> None:
         column, side = table.columns[index], place + len(table.columns)
-        names = column.kind == "NE"
-        nameless = self.blank_names and names and table.entity_columns == [index]
-        for offset, text in enumerate(column_texts(table, index, rows.cells)):
-            row, cell = self.rows + offset, (rows.first + offset, index)
-            if cell[0] in rows.skipped:
+        nameless = self.blank_names and table.entity_columns == [index]
+        for row, number, text in zip(count(self.rows), rows.numbers, texts):
+            cell = number, index
+            if number in rows.skipped:
                 continue
             if cell in rows.decided:
                 self._add(row, place, text, decision=rows.decided[cell])
             elif column.role == "list" and (members := self._members(text, rows.decided_members.get(cell, {}))):
                 decided = rows.decided_members.get(cell, {})
-                for number, member in enumerate(members):
-                    self._add(row, place, member, number, decided.get(plain(member)))
+                for at, member in enumerate(members):
+                    self._add(row, place, member, at, decided.get(plain(member)))
             elif text or nameless:
                 self._add(row, place, text)
-                for qualifier in read_mention(text, column.codes).qualifiers if names else ():
+                for qualifier in qualifiers_in(text, column.codes):
                     self._add(row, side, qualifier)
 
 
@@ -142,13 +164,14 @@ def lay_out(batch: Batch, whole_names: Container[str], blank_names: bool = False
     layout = _Layout(whole_names, blank_names)
     for table, rows in batch:
         layout.add_slice(table, rows)
-    row, column, member = np.array(layout.places, np.int64).reshape(-1, 3).T
+    row, column, member = ints(layout.cell_rows), ints(layout.cell_columns), np.full(len(layout.texts), WHOLE)
+    member[ints(layout.members)] = ints(layout.members.values())
     widths = [len(table.columns) for table, _ in batch]
     is_side = np.concatenate([np.repeat([False, True], width) for width in widths])
     looked_up = np.array([each.looked_up for each in layout.columns], bool)[column]
     beside = np.flatnonzero(is_side[column])
     looked_up[beside] = [is_name(layout.texts[cell]) for cell in beside.tolist()]
-    numbers = [np.arange(rows.first, rows.first + len(rows.cells)) for _, rows in batch]
+    numbers = [ints(rows.numbers) for _, rows in batch]
     sampled = [table.sampled(each, rows.with_decisions) for (table, rows), each in zip(batch, numbers, strict=True)]
     table_keys = [text_key(table.version) >> COLUMN_BITS << COLUMN_BITS for table, _ in batch]
     cells = Cells(

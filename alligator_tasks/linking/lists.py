@@ -40,6 +40,11 @@ def is_plainly_separated(cell: str) -> bool:
     return bool(_PLAIN.search(cell.strip()) or _BRACKETED.fullmatch(cell.strip()))
 
 
+def has_only_commas(cell: str) -> bool:
+    """Between its pieces."""
+    return {each.strip() for each in _pieces(cell)[1::2]} == {","}
+
+
 def _run(pieces: list[str], start: int, size: int) -> str:
     return "".join(pieces[2 * start : 2 * (start + size) - 1])
 

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Container, Iterator
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -37,6 +37,10 @@ _INITIALS_LAST = re.compile(r"([^,]{3,}?),? ((?:[^\W\d_a-z]\.? ?-?){1,3})")
 _MIDDLE_INITIALS = re.compile(r"(?<=\w\w )(?:[A-Z]\.? ?){1,2} (?=\w\w)")
 _NICKNAME = re.compile(r" [\"\u201c][^\"\u201d]+[\"\u201d](?= )")
 _WORD = re.compile(r"[^\s,]+")
+# Words of Latin letters and nothing else, of which none could be an initial.
+_LATIN = r"[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u1e00-\u1eff]"
+_BARE_WORD = rf"(?=[^ ]*[a-z]){_LATIN}++(?:-{_LATIN}++)*+"
+_BARE = re.compile(rf"{_BARE_WORD}(?: {_BARE_WORD})*+")
 _ELISION = re.compile(r"\b(d)['\u2019](?=\w)")
 
 
@@ -143,18 +147,46 @@ def _whole_spellings(name: str) -> Iterator[Spelling]:
     yield from (Spelling(text, Manner.TRIMMED, nature) for text, nature in trimmed)
 
 
+@cache
+def _affix_edges() -> tuple[set[str], set[str]]:
+    """The words with which something that stands before a name begins, and those with which one after it ends."""
+    before = (*vocabulary.TITLES, *vocabulary.LEADING_LEGAL_FORMS, *vocabulary.PLACE_AFFIXES)
+    after = (*vocabulary.POSTNOMINALS, *vocabulary.legal_forms(), *vocabulary.PLACE_AFFIXES)
+    return {each.partition(" ")[0] for each in before}, {each.rpartition(" ")[2] for each in after}
+
+
+def is_bare(cell: str) -> bool:
+    """Most names have nothing to be cleaned, turned or trimmed, and that is far quicker to see than to try."""
+    if len(cell) > LONGEST_NAME or not _BARE.fullmatch(cell):
+        return False
+    if len(words := cell.replace("-", " ").split()) == 1:
+        return True
+    first, last = _affix_edges()
+    return fold(words[0]) not in first and fold(words[-1]) not in last
+
+
+def qualifiers_in(cell: str, codes: str = "") -> tuple[str, ...]:
+    return () if is_bare(cell) else read_mention(cell, codes).qualifiers
+
+
+def _written(whole: str, codes: str) -> list[Spelling]:
+    """As it is, and under the usual name of the place that it stands for."""
+    if (places := places_named(whole, codes)) and (codes or not is_region(places[0])):
+        return [Spelling(whole), Spelling(names_of(places[0])[0], Manner.REWRITTEN)]
+    return [Spelling(whole)]
+
+
 @lru_cache(maxsize=1 << 15)
 def read_mention(cell: str, codes: str = "") -> Mention:
     """`codes` is the column's."""
+    if is_bare(cell) and len(found := _written(cell, codes)) == 1:
+        return Mention(tuple(found))
     if entity_id := entity_id_in(cell, codes == GRAPH_IDS):
         return Mention((Spelling(cell.strip()),), entity_id=entity_id)
     text = _cleaned(cell)
     if not fold(text):
         return Mention()
-    whole = " ".join(text.split())
-    found, qualifiers = [Spelling(whole)], []
-    if (places := places_named(whole, codes)) and (codes or not is_region(places[0])):
-        found.append(Spelling(names_of(places[0])[0], Manner.REWRITTEN))
+    found, qualifiers = _written(" ".join(text.split()), codes), []
     if (dates := _LIFE_DATES.search(text)) and dates.start():
         text, qualifiers = text[: dates.start()], [dates[1]]
     found += _whole_spellings(name := " ".join(text.split()))

@@ -1,8 +1,17 @@
 """What a graph's properties and classes mean. The linking logic knows no graph's ids but through this."""
 
+import functools
+
 import msgspec
 
+from alligator_tasks.linking.entities import Entity
+
 Keys = tuple[int, ...]
+
+
+@functools.cache
+def _as_set(keys: Keys) -> frozenset[int]:
+    return frozenset(keys)
 
 
 class Profile(msgspec.Struct, frozen=True):
@@ -20,3 +29,7 @@ class Profile(msgspec.Struct, frozen=True):
     is_list: bool = False  # Somebody's own entities: few kinds, full records, and values kept as text.
     wikibase_ids: bool = True  # Whether Q42 means what it means in the Wikibase, or is an id like any other.
     iris: bool = False  # Whether its ids are IRIs.
+
+    def may_answer(self, entity: Entity) -> bool:
+        is_never = not _as_set(self.never_answers).isdisjoint(entity.types)
+        return not (is_never or entity.description.startswith(self.never_descriptions))

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, ints, take
+from alligator_tasks.linking.arrays import Array, Ragged, concatenate, factorize, index_in, ints, pick, take
 from alligator_tasks.linking.entities import (
     NO_STATEMENTS,
     STATEMENT,
@@ -79,7 +79,7 @@ def with_positions(literals: Ragged, profile: Profile) -> Ragged:
     north, east = (np.flatnonzero(each & (records["kind"] == Kind.NUMBER)) for each in (is_latitude, is_longitude))
     partner = index_in(owner[north], owner[east])
     north, east = north[partner >= 0], east[partner[partner >= 0]]
-    points = records[north]
+    points = records.take(north)
     points["kind"], points["key"] = Kind.COORDINATES, np.round(records["value"][east] * MICRODEGREES)
     return literals.where(~is_latitude & ~is_longitude).joined(Ragged.group(owner[north], points, len(literals.counts)))
 
@@ -94,7 +94,20 @@ def place_keys(places: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
 
 @lru_cache(maxsize=1 << 16)
 def _placed(text: str) -> tuple[tuple[int, int, int, float], ...]:
-    return tuple((prop, Kind.TEXT.value, key, 0.0) for prop, key in place_keys(places_in(text)))
+    places = places_in(text) if " " in text else ()
+    return tuple((prop, Kind.TEXT.value, key, 0.0) for prop, key in place_keys(places)) if places else ()
+
+
+def _own_places(entity: Entity) -> Sequence[tuple[int, int, int, float]]:
+    if not entity.longer_names and " " not in entity.name:
+        return _placed(entity.description)
+    texts = (entity.description, entity.name, *entity.longer_names)
+    return [place for text in texts if " " in text for place in _placed(text)]
+
+
+@lru_cache(maxsize=1 << 14)
+def _years(description: str) -> tuple[tuple[int, int, int, float], ...]:
+    return tuple((Implied.YEAR.value, Kind.DATE.value, 0, each) for each in years_in(description))
 
 
 def _implied(lists: Sequence[Sequence[tuple[int, int, int, float]]]) -> Ragged:
@@ -127,7 +140,7 @@ class Records:
         links = self._links
         inside = np.flatnonzero(np.isin(links.values["property"], self.profile.regions))
         around = Ragged.of([list(self.found.regions.get(key, ())) for key in links.values["key"][inside].tolist()])
-        added = links.values[inside[around.owner]]
+        added = links.values.take(inside[around.owner])
         added["key"], added["value"] = around.values, 1
         return links.joined(Ragged.group(links.owner[inside[around.owner]], added, len(links.counts)))
 
@@ -161,15 +174,14 @@ class Records:
         """Those stated, and the places and years that are implied."""
         records = self._literals.values
         compared = self._literals.where((records["kind"] != Kind.TEXT) | (records["key"] != 0))
-        years = [[(Implied.YEAR, Kind.DATE, 0, each) for each in years_in(e.description)] for e in self.entities]
+        years = [_years(each.description) if each.description else () for each in self.entities]
         return with_positions(compared, self.profile).joined(
             _implied(years), self._implied_places(), self._linked_places()
         )
 
     def _implied_places(self) -> Ragged:
         """From its description and its longer names, and from its types' labels, such as "county of Texas"."""
-        texts = [(each.description, each.name, *each.longer_names) for each in self.entities]
-        own = _implied([[place for text in each if " " in text for place in _placed(text)] for each in texts])
+        own = _implied(list(map(_own_places, self.entities)))
         code, first = factorize(self.types.values)
         labels = (self.found.labels.get(key, "") for key in self.types.values[first].tolist())
         place, typed = _implied(list(map(_placed, labels))).take(code)
@@ -189,20 +201,20 @@ class Records:
         size = take(np.array(list(sizes.values())), index_in(records["key"], ints(sizes)))
         measured = (records["kind"] == Kind.NUMBER) & (size != 0) & (size != 1)
         located = records["kind"] == Kind.COORDINATES
-        amounts, latitudes, longitudes = records[measured], records[located], records[located]
+        amounts, latitudes, longitudes = (records.compress(each) for each in (measured, located, located))
         amounts["value"] *= size[measured]
         longitudes["value"] = longitudes["key"] / MICRODEGREES
         latitudes["kind"] = longitudes["kind"] = Kind.NUMBER
         owners = np.concatenate([owner, owner[measured], owner[located], owner[located]])
-        return Ragged.group(owners, np.concatenate([records, amounts, latitudes, longitudes]), len(self.keys))
+        return Ragged.group(owners, concatenate([records, amounts, latitudes, longitudes]), len(self.keys))
 
     @cached_property
     def texts(self) -> tuple[Ragged, list[str]]:
         """The TEXT statements that are compared, and their texts."""
         stated = self._literals.where(self._literals.values["kind"] == Kind.TEXT)
-        texts = [text for _, packed in self._packed for text in packed.split(TEXT_SEPARATOR)[:-1]]
+        texts = "".join([packed for _, packed in self._packed]).split(TEXT_SEPARATOR)
         compared = stated.values["key"] != 0
-        return stated.where(compared), [text for text, kept in zip(texts, compared.tolist(), strict=True) if kept]
+        return stated.where(compared), pick(texts, np.flatnonzero(compared))
 
     @cached_property
     def descriptions(self) -> list[str]:
@@ -223,16 +235,16 @@ class Records:
             [" ".join([fold(kind_of(e.description)), *[kinds[key] for key in e.types]]) for e in self.entities]
         )
 
+    @property
+    def valued_properties(self) -> Ragged:
+        """The property of each of its links and literals."""
+        return self.links.field("property").joined(self.literals.field("property"))
+
     @cached_property
     def properties(self) -> Ragged:
         """Those that it has a value for, implied ones too, so that another value can count against it."""
-        return (
-            self.links.field("property")
-            .joined(
-                self.literals.field("property"),
-                Ragged.flagged(self.targets(*self.profile.countries).counts > 0, Implied.COMPATRIOT),
-                Ragged.flagged(self.description_words.counts > 0, Implied.DESCRIBED),
-                Ragged.flagged(self.kind_stems.counts > 0, Implied.KIND),
-            )
-            .distinct()
-        )
+        return self.valued_properties.joined(
+            Ragged.flagged(self.targets(*self.profile.countries).counts > 0, Implied.COMPATRIOT),
+            Ragged.flagged(self.description_words.counts > 0, Implied.DESCRIBED),
+            Ragged.flagged(self.kind_stems.counts > 0, Implied.KIND),
+        ).distinct()

@@ -1,17 +1,19 @@
 """What cells say, in the terms of statements. A cell has several readings: 1997 is a number, a year and a text."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, mix
+from alligator_tasks.linking.arrays import Array, Ragged, concatenate, distinct_texts, ints, mix, pick
 from alligator_tasks.linking.entities import Kind, text_key, value_key
 from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.places import names_of, places_in_qualifier, places_named
 from alligator_tasks.linking.records import MICRODEGREES, place_keys
-from alligator_tasks.linking.values import Values, read_values
+from alligator_tasks.linking.values import NO_VALUES, Values, read_values
 
 # `step` is the size of a number's last digit. `place` is the Implied property that a place's key is for, or 0.
 READING = np.dtype([("cell", "i8"), ("kind", "i1"), ("key", "i8"), ("value", "f8"), ("step", "f8"), ("place", "i1")])
@@ -20,13 +22,15 @@ SQUARE_DEGREES = 0.1  # The side of the squares by which an index finds points.
 _LONGEST_TEXT = 200
 _LONGEST_CONTEXT = 300
 _LONGEST_CODE = 3
+_TEXT, _NUMBER, _DATE = map(int, (Kind.TEXT, Kind.NUMBER, Kind.DATE))  # NumPy takes plain integers faster.
 _Reading = tuple[int, int, float, float, int]
 
 
-def _place_readings(places: tuple[str, ...]) -> Iterator[_Reading]:
+@lru_cache(maxsize=1 << 12)
+def _place_readings(places: tuple[str, ...]) -> list[_Reading]:
     """The place itself, and its other names and codes, which a graph may have as text."""
-    yield from ((Kind.TEXT, key, 0, 0, prop) for prop, key in place_keys(places))
-    yield from ((Kind.TEXT, value_key(name), 0, 0, 0) for place in places[:2] for name in names_of(place))
+    itself: list[_Reading] = [(_TEXT, key, 0, 0, prop) for prop, key in place_keys(places)]
+    return itself + [(_TEXT, value_key(name), 0, 0, 0) for place in places[:2] for name in names_of(place)]
 
 
 class _How(NamedTuple):
@@ -50,37 +54,76 @@ def _readings(text: str, how: _How) -> tuple[str, str, tuple[_Reading, ...]]:
     found: list[_Reading] = []
     short = len(folded) < _LONGEST_TEXT
     if folded and short and not value.point and (text.isdecimal() or len(folded) > 3 * bool(value.numbers)):
-        found.append((Kind.TEXT, text_key(compact(folded)), 0, 0, 0))
-    found += [(Kind.NUMBER, 0, n, YEAR_STEP if value.is_year and step == 1 else step, 0) for n, step in value.numbers]
-    if value.is_date or not how.is_name:  # The year in a title is not the row's.
-        found += [(Kind.DATE, 0, date, 0, 0) for date in value.dates]
+        found.append((_TEXT, text_key(compact(folded)), 0, 0, 0))
+    if value is not NO_VALUES:
+        found += [(_NUMBER, 0, n, YEAR_STEP if value.is_year and step == 1 else step, 0) for n, step in value.numbers]
+    if value.dates and (value.is_date or not how.is_name):  # The year in a title is not the row's.
+        found += [(_DATE, 0, date, 0, 0) for date in value.dates]
     if value.point:
         found.append((Kind.COORDINATES, round(value.point[1] * MICRODEGREES), value.point[0], 0, 0))
     if _is_value(value):
         return folded, "", tuple(found)
     places = how.places(text) if short else ()
     words = fold(names_of(places[0])[0]) if places and len(text) <= _LONGEST_CODE else folded[:_LONGEST_CONTEXT]
-    return folded, words, tuple(dict.fromkeys([*found, *_place_readings(places)]))
+    return folded, words, tuple(dict.fromkeys(found + _place_readings(places)) if places else found)
 
 
 def _is_value(value: Values) -> bool:
     return bool(value.is_date or value.numbers or value.point)
 
 
+class _Distinct(NamedTuple):
+    """What each of some texts says."""
+
+    folded: Sequence[str]
+    words: Sequence[str]
+    readings: Ragged
+
+
+def _read_texts(texts: Sequence[str], how: _How) -> _Distinct:
+    folded, words, found = zip(*[_readings(text, how) for text in texts], strict=True)
+    readings = np.array([(0, *each) for own in found for each in own], READING)
+    return _Distinct(folded, words, Ragged(ints(map(len, found)), readings))
+
+
+def _read_points(texts: Sequence[str]) -> _Distinct:
+    """The grid has written these, all in one form, which need not be folded."""
+    latitude, longitude = np.array(", ".join(texts).split(", "), float).reshape(-1, 2).T
+    readings = np.zeros(len(texts), READING)
+    readings["kind"], readings["key"], readings["value"] = (
+        Kind.COORDINATES,
+        np.round(longitude * MICRODEGREES),
+        latitude,
+    )
+    return _Distinct(texts, [""] * len(texts), Ragged(np.ones(len(texts), np.int64), readings))
+
+
+def _cells_by_manner(grid: Grid) -> Iterator[tuple[_How | None, Array]]:
+    """The cells that are read in each way. None stands for points."""
+    hows: dict[_How | None, list[int]] = defaultdict(list)
+    for at, (each, side) in enumerate(zip(grid.columns, grid.cells.column_is_side.tolist(), strict=True)):
+        how = _How(each.name, each.codes, each.of_places, side, each.kind == "NE")
+        hows[None if each.role in ("latitude", "longitude") else how].append(at)
+    by_column = Ragged.group(grid.cells.column, np.arange(len(grid.cells)), len(grid.columns))
+    return ((how, cells) for how, columns in hows.items() if len(cells := by_column.take(ints(columns))[1]))
+
+
 class Said:
     """What each cell of a grid says."""
 
     def __init__(self, grid: Grid) -> None:
-        sides = zip(grid.columns, grid.cells.column_is_side.tolist(), strict=True)
-        hows = [_How(each.name, each.codes, each.of_places, side, each.kind == "NE") for each, side in sides]
-        cells = list(zip(grid.texts, grid.cells.column.tolist(), strict=True))
-        distinct = {(text, column): _readings(text, hows[column]) for text, column in set(cells)}
-        found = [distinct[cell] for cell in cells]
-        self.folded = [folded for folded, _, _ in found]
+        texts, place = np.array(grid.texts, object), np.zeros(len(grid.texts), np.int64)
+        parts, size = [_Distinct([], [], Ragged(ints(()), np.zeros(0, READING)))], 0
+        for how, cells in _cells_by_manner(grid):
+            own, distinct = distinct_texts(texts[cells].tolist())
+            place[cells], size = own + size, size + len(distinct)
+            parts.append(_read_texts(distinct, how) if how else _read_points(distinct))
+        self.folded: list[str] = pick([each for part in parts for each in part.folded], place)
         # As the rest of its row should read a cell: a place's code as its name, and a number or a date as nothing,
         # so that its spelling changes nothing.
-        self.words = [words for _, words, _ in found]
-        self.readings = np.array([(cell, *each) for cell, (_, _, own) in enumerate(found) for each in own], READING)
+        self.words: list[str] = pick([each for part in parts for each in part.words], place)
+        cell, self.readings = Ragged.chained([part.readings for part in parts]).take(place)
+        self.readings["cell"] = cell
 
     def has(self, kept: Array) -> Array:
         """For each cell, whether it has one of those readings."""
@@ -103,12 +146,12 @@ def value_keys(values: Array) -> Array:
 def sought_keys(readings: Array) -> tuple[Array, Array]:
     """The value keys to look for, each with its cell. A point is looked for in the four squares nearest to it."""
     is_point = readings["kind"] == Kind.COORDINATES
-    sought = [readings[~is_point & (readings["place"] == 0)]]
+    sought = [readings.compress(~is_point & (readings["place"] == 0))]
     for north in (-0.5, 0.5):
         for east in (-0.5, 0.5):
-            sought.append(moved := readings[is_point])
+            sought.append(moved := readings.compress(is_point))
             moved["value"] += north * SQUARE_DEGREES
             moved["key"] += round(east * SQUARE_DEGREES * MICRODEGREES)
-    found = np.concatenate(sought)
+    found = concatenate(sought)
     keys = value_keys(found)
     return found["cell"][keys != 0], keys[keys != 0]

@@ -1,13 +1,15 @@
 """A table as the stages see it: classified columns, and slices of rows."""
 
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
+from typing import Literal, TypeVar
 
 import msgspec
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array
 
+T = TypeVar("T")
 _SAMPLE_ROWS = 1200
 _SAMPLE_CELLS = 6000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -57,14 +59,21 @@ class Table(msgspec.Struct, frozen=True):
     def belonging_to(self, column: int, role: Role) -> list[int]:
         return [index for index, each in enumerate(self.columns) if each.of == column and each.role == role]
 
-    def sampled(self, rows: Array, decided: Collection[int] = ()) -> Array:
+    @property
+    def looked_up_columns(self) -> int:
+        return max(sum(column.looked_up for column in self.columns), 1)
+
+    @property
+    def sample_size(self) -> int:
+        return max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // self.looked_up_columns), 50)
+
+    def sampled(self, rows: Array, decided: Collection[int] = (), size: int = 0) -> Array:
         """Which of these rows count towards column-wide frequencies: all of a small table's, and an
         evenly spread, fixed number of a large one's, so that memory does not grow with the table.
-        The `decided` rows are the surest of all, so up to as many of them count too."""
-        looked_up = max(sum(column.looked_up for column in self.columns), 1)
-        size = max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // looked_up), 50)
+        The `decided` rows are the surest of all, so up to as many of them count too.
+        A sample of a greater `size` includes these."""
         among = np.where(np.isin(rows, list(decided)), self.decided_rows or self.total_rows, self.total_rows)
-        sampled: Array = np.modf(rows * _GOLDEN_RATIO)[0] < size / np.maximum(among, 1)
+        sampled: Array = np.modf(rows * _GOLDEN_RATIO)[0] < (size or self.sample_size) / np.maximum(among, 1)
         return sampled
 
 
@@ -83,6 +92,46 @@ class Rows(msgspec.Struct, frozen=True):
     @property
     def with_decisions(self) -> set[int]:
         return {row for row, _ in (*self.decided, *self.decided_members)}
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return range(self.first, self.first + len(self.cells))
+
+
+class PickedRows(Rows, frozen=True):
+    """Rows that need not be consecutive, for linking only."""
+
+    picked: list[int] = []
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self.picked
+
+    @classmethod
+    def of(cls, parts: Iterable[tuple[Rows, Sequence[int]]]) -> "PickedRows":
+        """From slices, each with the numbers of its rows that are wanted."""
+        found = cls(0, [])
+        for rows, numbers in parts:
+            wanted = [number for number in numbers if number not in rows.skipped]
+            found.picked.extend(wanted)
+            found.cells.extend(rows.cells[number - rows.first] for number in wanted)
+            found.decided.update(_in_rows(rows.decided, set(wanted)))
+            found.decided_members.update(_in_rows(rows.decided_members, set(wanted)))
+        return found
+
+    def split(self, count: int) -> list["PickedRows"]:
+        """Into so many parts of about one size."""
+        ends = [len(self.cells) * part // count for part in range(count + 1)]
+        return [self._part(start, end) for start, end in pairwise(ends)]
+
+    def _part(self, start: int, end: int) -> "PickedRows":
+        numbers = self.picked[start:end]
+        decided, members = _in_rows(self.decided, set(numbers)), _in_rows(self.decided_members, set(numbers))
+        return PickedRows(0, self.cells[start:end], decided, decided_members=members, picked=numbers)
+
+
+def _in_rows(by_cell: dict[tuple[int, int], T], rows: set[int]) -> dict[tuple[int, int], T]:
+    return {cell: each for cell, each in by_cell.items() if cell[0] in rows}
 
 
 # What is processed at once: one slice of a large table, or several small tables.

@@ -42,6 +42,9 @@ _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MARKS = str.maketrans("\u2212\u2019\u201dºäéûç", "-'\"°aeuc") | _FULL_WIDTH
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _PACKED_DATE = re.compile(rf"{_YEAR}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
+# A whole number that can be neither a year nor a packed date.
+_COUNT = re.compile(r"(?!(?:1[0-9]|2[01])[0-9]{2}$)[0-9]{1,7}")
+_DECIMAL_DEGREES = re.compile(r"-?[0-9]{1,3}(?:\.[0-9]+)?")
 _DIGIT = re.compile(r"\d")
 _WKT = re.compile(r"(?:srid=4326;)?point ?z? ?\( ?(-?\d+(?:\.\d+)?) (-?\d+(?:\.\d+)?)(?: -?[\d.]+)? ?\)")
 _ONE_ANGLE = re.compile(rf"([nsew])? ?{_ANGLE}([nsewo])?")
@@ -72,6 +75,8 @@ def without_footnotes(text: str) -> str:
 
 def read_values(cell: str, header: str = "") -> Values:
     """A unit or multiplier in the header, as in "Area (km2)", applies to a bare number."""
+    if _COUNT.fullmatch(cell) and _scales(header) == (1, 1):
+        return Values(((float(cell), 1.0),))
     return _values(cell, header) if len(cell) <= _LONGEST_VALUE and _DIGIT.search(cell) else NO_VALUES
 
 
@@ -188,5 +193,7 @@ def _point(text: str) -> tuple[float, float] | None:
 
 def read_angle(cell: str) -> float | None:
     """A latitude or a longitude, in decimal degrees or with minutes and seconds."""
+    if _DECIMAL_DEGREES.fullmatch(cell):
+        return float(cell)
     parts = _ONE_ANGLE.fullmatch(" ".join(cell.lower().translate(_MARKS).replace(",", ".").split()))
     return _angle(parts[2], parts[3], parts[4], parts[1] or parts[5]) if parts else None

@@ -1,6 +1,6 @@
 """Everything that is asked of the graph for a batch."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 import msgspec
@@ -21,7 +21,7 @@ from alligator_tasks.linking.grid import Grid, column_texts, lay_out
 from alligator_tasks.linking.mentions import Manner, read_mention
 from alligator_tasks.linking.records import Retrieved, statements
 from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.shortlist import Expected, Shortlist, compare, decided, is_of
+from alligator_tasks.linking.shortlist import Expected, Hit, Shortlist, compare, decided, is_of
 from alligator_tasks.linking.table import Batch, Column
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.retrieval import reaching
@@ -50,6 +50,11 @@ def _stated_kinds(grid: Grid) -> list[str]:
 def _request(text: str, column: Column, kind: str) -> Request:
     expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
     return Request(text, expected, column.kind == "NE", column.codes, bool(kind))
+
+
+def _lack_the_commas(text: str, hits: Sequence[Hit]) -> bool:
+    as_written = all(hit.spelling.manner == Manner.AS_WRITTEN and "," not in hit.entity.name for hit in hits)
+    return as_written and lists.has_only_commas(text)
 
 
 class Retriever:
@@ -84,16 +89,19 @@ class Retriever:
         )
         return Taxonomy(self.superclasses(keys, _TYPE_DEPTH), labels, members)
 
+    def grid(self, batch: Batch) -> Grid:
+        by_record = self.enrichment and bool(self.graph.values)
+        return lay_out(batch, self._names_in_lists(batch), blank_names=by_record and self.graph.profile.is_list)
+
     def candidates(self, batch: Batch, features: Collection[str] | None = None) -> Candidates:
         """With those features, or with all."""
-        index = self.graph.values if self.enrichment else None
-        grid = lay_out(batch, self._names_in_lists(batch), blank_names=bool(index) and self.graph.profile.is_list)
+        index, grid = self.graph.values if self.enrichment else None, self.grid(batch)
         found = self._by_name(grid)
         said = Said(grid)
         found.reached += reaching.by_identifier(grid, found, self.graph, self.identifiers)
         found.reached += reaching.by_record(grid, said, found, self.graph, index) if index else ()
         self._keep_wanted_types(grid, found)
-        retrieved = self._retrieve([hit.entity for hit in found.hits], batch[0][0].properties)
+        retrieved = self.retrieve([hit.entity for hit in found.hits], batch[0][0].properties)
         return build_candidates(grid, said, found, retrieved, features)
 
     def _names_in_lists(self, batch: Batch) -> set[str]:
@@ -103,8 +111,16 @@ class Retriever:
         ]
         cells = {text for table, at, rows in listed for text in column_texts(table, at, rows.cells)}
         asked = sorted({question for cell in cells for question in lists.questions(cell)})
-        found = self.lookup.shortlists([Request(text, thorough=False) for text in asked])
-        return {text for text, each in zip(asked, found, strict=True) if each.namesakes}
+        whole = self._whole_names(asked)
+        # "Crime, Drama" has the letters of "crime drama", but is two names if the graph has each of them too.
+        unsure = {text: lists.members(text) for text, hits in whole.items() if _lack_the_commas(text, hits)}
+        known = self._whole_names(sorted({member for members in unsure.values() for member in members}))
+        return {text for text in whole if text not in unsure or not known.keys() >= set(unsure[text])}
+
+    def _whole_names(self, texts: Sequence[str]) -> dict[str, list[Hit]]:
+        """Of those texts that are names."""
+        found = self.lookup.shortlists([Request(text, thorough=False) for text in texts])
+        return {text: hits for text, each in zip(texts, found, strict=True) if (hits := each.whole_names)}
 
     def _by_name(self, grid: Grid) -> Found:
         """What stands beside a name is looked up only if the whole is no name."""
@@ -163,26 +179,26 @@ class Retriever:
 
         return dict(zip(texts, map(of, texts, self.identifiers.identified(column, texts)), strict=True))
 
-    def _keep_wanted_types(self, grid: Grid, found: Found) -> None:
-        """`column_types` admits an entity of those types, or of their subclasses."""
+    def type_filter(self, grid: Grid, entities: Iterable[Entity]) -> Callable[[int, Entity], bool] | None:
+        """Whether a cell admits one of those entities: `column_types` admits its types and their subclasses."""
         wanted = [set(map(key_of, column.types)) for column in grid.columns]
         if not any(wanted):
+            return None
+        above = self.superclasses({key for entity in entities for key in entity.types}, _FILTER_DEPTH)
+        return lambda cell, entity: not (own := wanted[grid.cells.column[cell]]) or is_of(entity, own, above)
+
+    def _keep_wanted_types(self, grid: Grid, found: Found) -> None:
+        if not (admits := self.type_filter(grid, (hit.entity for hit in found.hits))):
             return
-        above = self.superclasses({key for hit in found.hits for key in hit.entity.types}, _FILTER_DEPTH)
-
-        def admits(cell: int, entity: Entity) -> bool:
-            own = wanted[grid.cells.column[cell]]
-            return not own or is_of(entity, own, above)
-
         found.reached = [each for each in found.reached if admits(each.cell, each.hit.entity)]
         for at, cell in {at: cell for cell, at in enumerate(found.cell_shortlist.tolist()) if at >= 0}.items():
             if not (own := found.shortlists[at]).decided:
                 found.shortlists[at] = own._replace(hits=[hit for hit in own.hits if admits(cell, hit.entity)])
 
-    def _retrieve(self, entities: Sequence[Entity], properties: Collection[int]) -> Retrieved:
+    def retrieve(self, entities: Sequence[Entity], properties: Collection[int]) -> Retrieved:
         graph, profile = self.graph.about(properties) if properties else self.graph, self.graph.profile
         keys = list({entity.key for entity in entities}) if self.enrichment else []
-        types, objects = {key for entity in entities for key in entity.types}, graph.objects(keys)
+        types, (objects, literals) = {key for entity in entities for key in entity.types}, graph.statements(keys)
         links = statements([packed for packed, _ in objects.values()]).values
         regions, countries = (
             set(links["key"][np.isin(links["property"], each)].tolist())
@@ -193,7 +209,7 @@ class Retriever:
             key: label for key, (_, label) in self.names(types.union(countries, regions, *around.values())).items()
         }
         classes, rarity = self.superclasses(types, _CLASS_DEPTH), graph.values.rarity if graph.values else None
-        return Retrieved(profile, objects, graph.literals(keys), classes, around, labels, rarity, graph.hides_rivals)
+        return Retrieved(profile, objects, literals, classes, around, labels, rarity, graph.hides_rivals)
 
     def add_names(self, results: Sequence[Links]) -> None:
         """Gives links the labels that searches did not bring, and names their types and properties."""

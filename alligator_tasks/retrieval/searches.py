@@ -43,8 +43,7 @@ class Searches:
 
     def add(self, spelling: Spelling, search: Search, entities: list[Entity]) -> None:
         profile = self.graph.profile
-        never, descriptions = set(profile.never_answers), profile.never_descriptions
-        answers = (e for e in entities if never.isdisjoint(e.types) and not e.description.startswith(descriptions))
+        answers = filter(profile.may_answer, entities)
         hits = compare(spelling, answers, self.request.expected.words if self.request.states_kind else "")
         if own := places_named(spelling.text):  # Australia is no typo for Austria.
             hits = [hit for hit in hits if hit.fit != Fit.CLOSE or not _is_another_place(hit, own)]

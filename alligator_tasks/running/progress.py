@@ -1,13 +1,10 @@
 """How far a run has come, and the way to stop it."""
 
-import ctypes
 import logging
 import threading
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any
 
 from alligator_tasks.plumbing.terminal import duration
 
@@ -25,8 +22,7 @@ class Progress:
     def __init__(self, show: Show) -> None:
         self.stopping = threading.Event()
         self._show, self._began = show, dict[str, float]()
-        self._done: dict[str, Any] = defaultdict(ctypes.c_int)
-        self._lock: AbstractContextManager[Any] = threading.Lock()
+        self._done, self._lock = Counter[str](), threading.Lock()
 
     def begin(self, stage: str) -> None:
         self._began.setdefault(stage, time.monotonic())
@@ -34,19 +30,9 @@ class Progress:
     def advance(self, stage: str, total: int) -> None:
         """Counts a batch. Between batches is also where a worker learns that it should stop."""
         with self._lock:
-            done = self._done[stage]
-            done.value = min(done.value + 1, total)  # A step may be repeated.
-            left = (time.monotonic() - self._began.setdefault(stage, time.monotonic())) * (total / done.value - 1)
+            done = self._done[stage] = min(self._done[stage] + 1, total)  # A step may be repeated.
+            left = (time.monotonic() - self._began.setdefault(stage, time.monotonic())) * (total / done - 1)
             estimate = f", about {duration(left)} left" if left > _NOTABLE_SECONDS else ""
-            self._show(f"{stage}: {done.value} of {total} batches{estimate}", done.value, total)
+            self._show(f"{stage}: {done} of {total} batches{estimate}", done, total)
         if self.stopping.is_set():
             raise InterruptedError
-
-    def across_processes(self) -> "Progress":
-        """One count, of one stage, for the processes that are forked next."""
-        from multiprocessing import RawValue, RLock
-
-        shared, done = Progress(self._show), RawValue(ctypes.c_int)
-        shared._lock, shared._done = RLock(), defaultdict(lambda: done)
-        shared._began = self._began
-        return shared

@@ -1,13 +1,18 @@
 """What a task has at hand. Everything that tasks share is in the store, under the run's id."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import Enum, auto
 from functools import cached_property
+from typing import TypeVar, cast
 
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.graphs.registry import source_of
+from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.table import Batch
 from alligator_tasks.pipeline import DataPipeline
+from alligator_tasks.plumbing.processes import Pool
 from alligator_tasks.ranking.model import Model
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.running.progress import Progress, Show, log_progress
@@ -20,13 +25,15 @@ from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
 from alligator_tasks.tables.sources import Source
 
+T = TypeVar("T")
+
 
 class Host(Enum):
     """Whose process the stages run in."""
 
     TASK = auto()  # A scheduler's, with one stage or shard. The last stage finishes the run.
-    PROGRAM = auto()  # A caller's, with every stage. It reads the results, and then finishes the run.
-    COMMAND = auto()  # The same, but ours alone: with nobody else's threads in it, it may fork.
+    PROGRAM = auto()  # A caller's or our command's, with every stage. It finishes the run when it has read the results.
+    WORKER = auto()  # One that either has started, for single batches.
 
 
 class Run(ExitStack):
@@ -39,6 +46,11 @@ class Run(ExitStack):
         self.dataset = self.settings.dataset_name or pipeline.pipeline_name
         self.scratch = run_id if is_scratch(run_id) else ""  # Where its tables go, if it is to leave nothing behind.
         self.choose_rows: Callable[[Sequence[Source]], list[Source]] = list  # A sample puts its own tables in place.
+        self.plans = 0  # How many it has adopted.
+        self.pool: Pool | None = None
+        self._kept: dict[object, object] = {}
+        self._keeping = threading.Lock()
+        self.callback(self.stop_processes)
 
     @cached_property
     def plan(self) -> Plan:
@@ -52,8 +64,13 @@ class Run(ExitStack):
         self.store.work.save_plan(self.id, plan)
         self.store.tables.mark_used(plan.tables.values())
         self.store.names.release(self.id)
-        self.plan = plan
-        vars(self).pop("pending", None)
+        self.forget_plan()
+        self.plan, self.plans = plan, self.plans + 1
+
+    def forget_plan(self) -> None:
+        for name in ("plan", "pending"):
+            vars(self).pop(name, None)
+        self._kept.clear()
 
     @cached_property
     def pending(self) -> dict[str, StoredTable]:
@@ -69,11 +86,17 @@ class Run(ExitStack):
         """On the graph that the run began with."""
         return self.connect(self.plan.graph)
 
-    def reconnect(self, progress: Progress, processes: int) -> None:
-        """In one of so many forked processes, which cannot share their parent's connections."""
-        self.store, self.progress = self.enter_context(open_store(self.settings)), progress
-        self.settings = self.settings.replace(http_session_limit=max(self.settings.http_session_limit // processes, 1))
-        del self.retriever
+    def stop_processes(self) -> None:
+        if self.pool:
+            self.pool.close()
+        self.pool = None
+
+    def kept(self, make: Callable[["Run"], T]) -> T:
+        """What `make` gives, made once for each plan, for the batches of a stage to share."""
+        with self._keeping:
+            if make not in self._kept:
+                self._kept[make] = make(self)
+            return cast(T, self._kept[make])
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -88,6 +111,9 @@ class Run(ExitStack):
                 "make them the same on every worker, and run it again from its onboard stage"
             )
         return self.recipe.models
+
+    def candidates(self, batch: Batch) -> Candidates:
+        return self.retriever.candidates(batch, {*self.models["ranker"].features, *self.models["reranker"].features})
 
     def finish(self) -> None:
         across_restarts(lambda: self.store.work.finish(self.id))

@@ -1,15 +1,20 @@
 """Spreads a stage's batches over threads or processes. The first failure stops the others."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from alligator_tasks.plumbing.processes import Pool, may_fork, process_count
+from alligator_tasks.running.in_worker import Brief, import_steps, perform
 from alligator_tasks.running.run import Host, Run
 
 T = TypeVar("T")
 R = TypeVar("R")
-_FORKING_CELLS = 2500
+# From how many cells to link processes pay. A new interpreter takes half a second to start.
+_LEAST_CELLS_TO_FORK, _LEAST_CELLS = 2500, 8000
+_LEAST_BATCHES_OF_TASK = 50  # A scheduler's task has only one stage to use them for.
 _MOST_THREADS = 4  # Beyond this they only queue for the interpreter.
 
 
@@ -38,16 +43,40 @@ def on_threads(run: Run, work: Callable[[T], R], items: Sequence[T], threads: in
         stopping.clear()
 
 
-def _worth_forking(run: Run) -> bool:
-    cells = sum(each.rows_to_link * len(each.table.entity_columns) for each in run.pending.values())
-    return run.host is Host.COMMAND and cells >= _FORKING_CELLS and not run.retriever.graph.paced
+def start_processes(run: Run, cells: int) -> None:
+    """If there are enough cells to link. They get ready while the caller goes on."""
+    least = _LEAST_CELLS_TO_FORK if may_fork() else _LEAST_CELLS
+    if not run.pool and cells >= least and process_count() > 1 and not run.retriever.graph.paced:
+        if may_fork():
+            import_steps()  # Once for them all.
+        run.pool = Pool(import_steps)
 
 
-def on_cores(run: Run, work: Callable[[T], R], items: Sequence[T], threads: int = 0) -> list[R]:
-    """In processes where that is safe and pays, and otherwise on threads."""
-    if len(items) < 2 or not _worth_forking(run):
-        return on_threads(run, work, items, threads)
-    from alligator_tasks.plumbing.forking import forked_map, process_count
+def start_processes_for(run: Run, batches: int) -> None:
+    """For a stage with so many."""
+    if batches >= (_LEAST_BATCHES_OF_TASK if run.host is Host.TASK else 2) and run.host is not Host.WORKER:
+        start_processes(run, sum(each.rows_to_link * len(each.table.entity_columns) for each in run.pending.values()))
 
-    progress = run.progress.across_processes()
-    return forked_map(work, items, lambda: run.reconnect(progress, min(process_count(), len(items))))
+
+def on_cores(
+    run: Run,
+    work: Callable[[Run, T], R],
+    items: Sequence[T],
+    done: Callable[[], None] = lambda: None,
+    of_shard: bool = False,
+) -> list[R]:
+    """In processes where that pays, and otherwise on threads. `done` is called here, after each item.
+
+    Shards run side by side already, so the items `of_shard` start neither.
+    """
+
+    def counted(result: R) -> R:
+        done()
+        return result
+
+    if not of_shard:
+        start_processes_for(run, len(items))
+    if run.pool:
+        job = functools.partial(perform, Brief.of(run), work)
+        return list(map(counted, run.pool.map(job, items, run.progress.stopping)))
+    return on_threads(run, lambda item: counted(work(run, item)), items, int(of_shard))

@@ -93,6 +93,9 @@ class Declared:
         20, LINKS, OPTION, "Hits asked for in a search, and namesakes kept without evidence from their row."
     )
     enrichment: bool = MATCHING(True, LINKS, OPTION, "Fetch the candidates' statements, to compare with their row.")
+    settle_by_precedent: bool = MATCHING(
+        True, LINKS, OPTION, "In a large table, [settle plain rows](accuracy.md#large-tables) as its sample came out."
+    )
     ranker_model_path: str | None = MATCHING(None, SOURCES, OPTION, "An `.h5` file of your own, as the ranker.")
     reranker_model_path: str | None = MATCHING(None, SOURCES, OPTION, "An `.h5` file of your own, as the reranker.")
 

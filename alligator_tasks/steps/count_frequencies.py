@@ -6,12 +6,11 @@ from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.working_data import unlinked_groups, votes_of
 
 
+def _count_group(run: Run, group: list[list[str]]) -> int:
+    return len(votes_of(run, group).mentions.peak)
+
+
 def count_frequencies(run: Run) -> Summary:
     groups = [group for group, _ in unlinked_groups(run)]
-
-    def work(group: list[list[str]]) -> int:
-        votes = votes_of(run, group)
-        run.progress.advance("global-freq", len(groups))
-        return len(votes.mentions.peak)
-
-    return {"mentions": sum(on_cores(run, work, groups))}
+    counts = on_cores(run, _count_group, groups, lambda: run.progress.advance("global-freq", len(groups)))
+    return {"mentions": sum(counts)}

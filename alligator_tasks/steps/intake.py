@@ -11,11 +11,13 @@ from alligator_tasks.linking.corrections import Corrector
 from alligator_tasks.linking.reading.sample import Sample
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import DataPipeline, TableHead
+from alligator_tasks.plumbing.processes import may_fork
 from alligator_tasks.retrieval.hints import find_column, given_cells, sample_columns
 from alligator_tasks.retrieval.narrowing import LEAST_ROWS, spoken_properties
 from alligator_tasks.review.meaning import IdCheck
 from alligator_tasks.review.run_corrections import Corrected
-from alligator_tasks.running.run import Run
+from alligator_tasks.running.run import Host, Run
+from alligator_tasks.running.workers import start_processes
 from alligator_tasks.settings import TargetColumns, convert
 from alligator_tasks.steps.increments import carry_over
 from alligator_tasks.store.database import now
@@ -136,7 +138,7 @@ class Intake:
         self._buffered = 0
 
     def _slice_rows(self, arrival: Arrival) -> int:
-        looked_up = max(sum(column.looked_up for column in arrival.columns), 1)
+        looked_up = Table("", tuple(arrival.columns), 0).looked_up_columns
         size = min(batch_rows(self._run), max(_SLICE_CELLS // looked_up, 1))
         if self._run.retriever.graph.paced:  # Shards would only wait for each other.
             return size
@@ -178,6 +180,10 @@ class Intake:
                 decided_rows += len(own.with_decisions)
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
+                if run.host is Host.PROGRAM and not (
+                    base or may_fork()
+                ):  # They take as long to start as a large table to read.
+                    start_processes(run, total * len(entity_columns) if wanted is None else 0)
             if beyond := [row for row in chain((row for row, _ in given), wanted or ()) if row >= total]:
                 raise InputError(f"{source.name} has no row {beyond[0]}: its {total} data rows count from 0")
             if source.digest() != arrival.content:

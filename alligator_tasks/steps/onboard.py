@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.registry import source_of
@@ -17,6 +17,7 @@ from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
 from alligator_tasks.steps.readings import Reader
+from alligator_tasks.steps.working_data import pilot_of
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.packing import digest
@@ -30,6 +31,7 @@ from alligator_tasks.tables.sql.address import is_sql
 log = logging.getLogger(__name__)
 _TABLES_AT_ONCE = 500
 _BATCH_CELLS = 2048
+_MOST_GLANCED_CELLS, _MOST_GLANCED_CHARACTERS = 6000, 4_000_000
 
 
 @contextmanager
@@ -160,6 +162,19 @@ def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[
     return groups
 
 
+def _after_pilot(run: Run, group: list[list[str]]) -> list[list[str]]:
+    """Where most rows are settled at a glance, a batch has as many slices as leave it one slice's rows in doubt."""
+    stored = run.pending[version_of(group[0][0])]
+    if not (pilot := pilot_of(run, stored)).precedents or "worker_batch_size" in run.settings.given():
+        return group
+    cells = stored.table.total_rows * stored.table.looked_up_columns / len(group)
+    most = min(_MOST_GLANCED_CELLS / cells, _MOST_GLANCED_CHARACTERS / max(stored.slice_bytes, 1))
+    size = max(int(min(most, 1 / max(1 - pilot.share, 1e-3), len(group) / run.settings.shards)), 1)
+    count = -(-len(group) // (size * run.settings.shards)) * run.settings.shards  # So that the shards are equal.
+    ends = sorted({len(group) * place // count for place in range(count + 1)})
+    return [stored.slice_ids[start:end] for start, end in pairwise(ends)]
+
+
 def _label(batches: Sequence[list[str]], tables: dict[str, tuple[str, StoredTable]]) -> str:
     slices = [each for batch in batches for each in batch]
     if not slices:
@@ -204,11 +219,13 @@ def onboard(run: Run) -> Summary:
     plan.groups = _groups(
         [table for _, table in pending.values()], batch_rows(run), apart=bool(run.settings.key_column)
     )
+    run.store.tables.set_failure([version for version, (_, table) in pending.items() if table.error], None)
+    run.adopt(plan)
+    plan.groups = [_after_pilot(run, group) for group in plan.groups]
     batches = plan.batches
     # Even with nothing to do there is one shard: Airflow skips whatever follows an empty mapping.
     count = max(min(run.settings.shards, len(batches)), 1)
     plan.shards = [(n * len(batches) // count, (n + 1) * len(batches) // count) for n in range(count)]
-    run.store.tables.set_failure([version for version, (_, table) in pending.items() if table.error], None)
     run.adopt(plan)
     rows = sum(table.rows_to_link for _, table in pending.values())
     log.info("onboard: %d of %d tables to link, with %s rows", len(pending), len(sources), f"{rows:,}")

@@ -7,15 +7,14 @@ from alligator_tasks.steps.working_data import candidates_of, rank_batch, unlink
 from alligator_tasks.store.work import key
 
 
+def _rank_batch(run: Run, batch: list[str]) -> int:
+    return len(rank_batch(run, batch, candidates_of(run, batch))[0])
+
+
 def rank(run: Run) -> Summary:
     batches = [batch for _, unlinked in unlinked_groups(run) for batch in unlinked]
     # Votes are stored last, so a retry can pass over the batches that have them.
     done = run.store.work.present([key("votes", batch) for batch in batches])
     batches = [batch for batch in batches if key("votes", batch) not in done]
-
-    def work(batch: list[str]) -> int:
-        scores, _ = rank_batch(run, batch, candidates_of(run, batch))
-        run.progress.advance("rank", len(batches))
-        return len(scores)
-
-    return {"batches": len(batches), "candidates": sum(on_cores(run, work, batches))}
+    counts = on_cores(run, _rank_batch, batches, lambda: run.progress.advance("rank", len(batches)))
+    return {"batches": len(batches), "candidates": sum(counts)}

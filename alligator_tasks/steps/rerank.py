@@ -8,6 +8,7 @@ from alligator_tasks.linking.column_annotations import ColumnTally
 from alligator_tasks.linking.decision import decide, outcome_counts
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.lessons import Lessons, taught
+from alligator_tasks.linking.moving import joined
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
 from alligator_tasks.ranking.direct import rule_of
@@ -17,7 +18,7 @@ from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.increments import complete
 from alligator_tasks.steps.teaching import lessons_of
-from alligator_tasks.steps.working_data import candidates_of, scores_of, unlinked_groups, votes_of
+from alligator_tasks.steps.working_data import candidates_of, scores_of, settled_of, unlinked_groups, votes_of
 from alligator_tasks.store.tables import (
     Outcome,
     RelationAnnotation,
@@ -31,37 +32,38 @@ from alligator_tasks.store.work import batch_keys
 _TABLES_AT_ONCE = 500
 
 
-def _link_batches(run: Run) -> int:
-    groups = unlinked_groups(run)
-    batches = [(place, batch) for place, (_, unlinked) in enumerate(groups) for batch in unlinked]
-    frequencies: Memo[int, Frequencies] = Memo(
-        lambda places: [Frequencies(votes_of(run, groups[p][0])) for p in places], 2
-    )
-    rule = rule_of(run.settings)
+def _learnt(run: Run) -> Memo[int, tuple[Frequencies, Lessons | None]]:
+    """Of each of the plan's groups, by its place."""
 
-    def lessons_in(place: int) -> Lessons | None:
-        versions = dict.fromkeys(version_of(each) for batch in groups[place][0] for each in batch)
-        return lessons_of(run, [run.pending[each] for each in versions], frequencies([place])[place], rule)
-
-    lessons: Memo[int, Lessons | None] = Memo(lambda places: list(map(lessons_in, places)), 2)
-
-    def work(item: tuple[int, list[str]]) -> None:
-        place, batch = item
-        candidates = candidates_of(run, batch)
-        ranked = scores_of(run, batch, candidates)
-        scores = scoring.rerank(run.models["reranker"], candidates, ranked, frequencies([place])[place])
-        if learnt := lessons([place])[place]:
-            scores = taught(candidates, scores, learnt, rule)
-        results = decide(candidates, scores, rule, len(batch))
-        run.retriever.add_names(results)
-        run.store.tables.save_links(
-            (each, links, outcome_counts(links, run.pending[version_of(each)].table.entity_columns))
-            for each, links in zip(batch, results, strict=True)
+    def load(place: int) -> tuple[Frequencies, Lessons | None]:
+        frequencies = Frequencies(votes_of(run, group := run.plan.groups[place]))
+        versions = dict.fromkeys(version_of(each) for batch in group for each in batch)
+        return frequencies, lessons_of(
+            run, [run.pending[each] for each in versions], frequencies, rule_of(run.settings)
         )
-        run.store.work.drop(batch_keys(batch))
-        run.progress.advance("rerank", len(batches))
 
-    on_cores(run, work, batches)
+    return Memo(lambda places: list(map(load, places)), 2)
+
+
+def _link_batch(run: Run, item: tuple[int, list[str]]) -> None:
+    (place, batch), rule = item, rule_of(run.settings)
+    candidates, (frequencies, lessons) = candidates_of(run, batch), run.kept(_learnt)([place])[place]
+    scores = scoring.rerank(run.models["reranker"], candidates, scores_of(run, batch, candidates), frequencies)
+    results = decide(candidates, taught(candidates, scores, lessons, rule) if lessons else scores, rule, len(batch))
+    if settled := settled_of(run, batch):
+        results = list(map(joined, zip(settled, results, strict=True)))
+    run.retriever.add_names(results)
+    run.store.tables.save_links(
+        (each, links, outcome_counts(links, run.pending[version_of(each)].table.entity_columns))
+        for each, links in zip(batch, results, strict=True)
+    )
+    run.store.work.drop(batch_keys(batch))
+
+
+def _link_batches(run: Run) -> int:
+    places = {group[0][0]: place for place, group in enumerate(run.plan.groups)}
+    batches = [(places[group[0][0]], batch) for group, unlinked in unlinked_groups(run) for batch in unlinked]
+    on_cores(run, _link_batch, batches, lambda: run.progress.advance("rerank", len(batches)))
     return len(batches)
 
 

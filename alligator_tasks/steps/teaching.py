@@ -14,7 +14,6 @@ from alligator_tasks.linking.table import Rows
 from alligator_tasks.ranking import scoring
 from alligator_tasks.review.queue import ALL, cell_text
 from alligator_tasks.running.run import Run
-from alligator_tasks.steps.working_data import retrieve
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 
@@ -63,7 +62,7 @@ def lessons_of(run: Run, tables: Sequence[StoredTable], frequencies: Frequencies
     found = [(stored.table, each) for stored in tables if stored.applied for each in _examples(run, stored)]
     if not found:
         return None
-    candidates = retrieve(run, [(table, each.row) for table, each in found])
+    candidates = run.candidates([(table, each.row) for table, each in found])
     ranked = scoring.rank(run.models["ranker"], candidates)
     scores = scoring.rerank(run.models["reranker"], candidates, ranked, frequencies)
     return learn(candidates, scores, _answers(candidates, [each for _, each in found]), rule)

@@ -10,10 +10,11 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.table import Batch
+from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.votes import Votes, count_votes
 from alligator_tasks.ranking import scoring
 from alligator_tasks.running.run import Run
+from alligator_tasks.steps.pilot import Pilot, Split, fly, has_pilot, split
 from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.tables import StoredTable, version_of
 from alligator_tasks.store.work import group_key, key
@@ -33,13 +34,41 @@ def unlinked_groups(run: Run) -> list[tuple[list[list[str]], list[list[str]]]]:
     return [(group, batches) for group, batches in groups if batches]
 
 
-def retrieve(run: Run, batch: Batch) -> Candidates:
-    return run.retriever.candidates(batch, {*run.models["ranker"].features, *run.models["reranker"].features})
+def _fly(run: Run, stored: StoredTable) -> tuple[Pilot, Votes]:
+    pilot, votes = fly(run, stored)
+    votes = _with_kept_votes(run, stored, votes)
+    run.store.work.put(group_key([stored.slice_ids]), votes)
+    run.store.work.put(key("pilot", stored.slice_ids), pilot)
+    return pilot, votes
+
+
+def pilot_of(run: Run, stored: StoredTable) -> Pilot:
+    if not has_pilot(run, stored):
+        return Pilot(None, 0.0)
+    return run.store.work.get(key("pilot", stored.slice_ids), Pilot) or _fly(run, stored)[0]
+
+
+def _settle(run: Run, batch: SliceIds) -> Split:
+    """Only a table that has batches to itself has precedents."""
+    tables = [run.pending[version_of(each)] for each in batch]
+    rows = list(zip((each.table for each in tables), run.store.tables.rows(batch), strict=True))
+    if not (precedents := pilot_of(run, tables[0]).precedents):
+        return Split([], rows)
+    found = split(run, rows, precedents)
+    run.store.work.put(key("settled", batch), found.links)
+    return found
+
+
+def settled_of(run: Run, batch: SliceIds) -> list[Links]:
+    """The links of each slice's rows that were settled by precedent; no slices if the table has none."""
+    if not pilot_of(run, run.pending[version_of(batch[0])]).precedents:
+        return []
+    return run.store.work.get(key("settled", batch), list[Links]) or _settle(run, batch).links
 
 
 def fetch(run: Run, batch: SliceIds) -> Candidates:
-    tables = [run.pending[version_of(each)].table for each in batch]
-    candidates = retrieve(run, list(zip(tables, run.store.tables.rows(batch), strict=True)))
+    """Of the rows that are not settled."""
+    candidates = run.candidates(_settle(run, batch).in_doubt)
     run.store.work.put(key("candidates", batch), candidates)
     return candidates
 
@@ -77,9 +106,11 @@ def _with_kept_votes(run: Run, stored: StoredTable, own: Votes) -> Votes:
 
 def votes_of(run: Run, group: Sequence[SliceIds]) -> Votes:
     """The votes of all the batches of a group."""
-    work = run.store.work
-    if not (votes := work.get(group_key(group), Votes)):
-        each = [work.get(key("votes", b), Votes) or rank_batch(run, b, candidates_of(run, b))[1] for b in group]
-        votes = _with_kept_votes(run, run.pending[version_of(group[0][0])], Votes.merge(each))
-        work.put(group_key(group), votes)
+    work, stored = run.store.work, run.pending[version_of(group[0][0])]
+    if votes := work.get(group_key(group), Votes):
+        return votes
+    if has_pilot(run, stored):
+        return _fly(run, stored)[1]
+    each = [work.get(key("votes", b), Votes) or rank_batch(run, b, candidates_of(run, b))[1] for b in group]
+    work.put(group_key(group), votes := _with_kept_votes(run, stored, Votes.merge(each)))
     return votes

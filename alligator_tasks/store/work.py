@@ -23,12 +23,12 @@ def key(product: str, slices: Sequence[str]) -> str:
     return f"{product}:{digest(slices)}"
 
 
-def group_key(group: Sequence[Sequence[str]]) -> str:
-    return key("frequencies", [each for batch in group for each in batch])
+def group_key(group: Sequence[Sequence[str]], product: str = "frequencies") -> str:
+    return key(product, [each for batch in group for each in batch])
 
 
 def batch_keys(batch: Sequence[str]) -> list[str]:
-    return [key(product, batch) for product in ("candidates", "scores", "votes")]
+    return [key(product, batch) for product in ("settled", "candidates", "scores", "votes")]
 
 
 class Plan(msgspec.Struct):
@@ -109,7 +109,8 @@ class Work:
         self._db.candidates.delete({"_id": among(each for head in heads for each in (head["_id"], *head["pieces"]))})
 
     def drop_all(self, plan: Plan) -> None:
-        self.drop([*(each for batch in plan.batches for each in batch_keys(batch)), *map(group_key, plan.groups)])
+        of_groups = [group_key(group, product) for group in plan.groups for product in ("frequencies", "pilot")]
+        self.drop([*(each for batch in plan.batches for each in batch_keys(batch)), *of_groups])
 
     def log_error(self, run_id: str, task: str, message: str, table: str | None = None) -> None:
         time = now()

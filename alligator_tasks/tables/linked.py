@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from functools import cache
+from itertools import chain, count
 
-from alligator_tasks.linking.decision import Link, Links
+from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.table import Rows, Table
 
 SUFFIXES = ("id", "name", "desc", "score", "match", "types", "predicates")
 _NOT_LINKED = ("", "", "", "", "false", "", "")
+_FLAGS = ("false", "true")
 _NOBODY = Entity("", 0, "", "")
 _AGREES = 0.5
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -72,32 +74,45 @@ def earlier_results(header: Sequence[str]) -> set[int]:
     }
 
 
-def _predicates(link: Link, links: Links) -> list[str]:
-    stated = (each for each in link.choices[0].evidence if not each.inverse and each.strength >= _AGREES)
-    return [links.ids[each.property] for each in stated]
+class _Groups:
+    """The added cells of a slice's links, as in SUFFIXES."""
+
+    def __init__(self, links: Links, text: Callable[[str], str]) -> None:
+        self._links, self._text = links, text
+        self._terms: Callable[[tuple[int, ...]], str] = cache(self._joined_ids)
+
+    def _joined_ids(self, keys: tuple[int, ...]) -> str:
+        return self._text("|".join(dict.fromkeys([self._links.ids[key] for key in keys])))
+
+    def _of_one(self, link: Link) -> tuple[str, ...]:
+        if not link.linked:
+            return _NOT_LINKED
+        best, text = link.choices[0], self._text
+        entity = self._links.entities[best.entity]
+        card = text(entity.id), text(entity.label or entity.name), text(entity.description)
+        return *card, f"{best.score:.4f}", _FLAGS[link.match], self._terms(entity.types), self._terms(_predicates(best))
+
+    def of(self, members: Sequence[Link]) -> tuple[str, ...]:
+        """The first three have a value for each member of a list, found or not."""
+        if len(members) == 1:
+            return self._of_one(members[0])
+        best = [link.choices[0] for link in members if link.linked]
+        entities = [self._links.best(link) if link.linked else _NOBODY for link in members]
+        cards = [(each.id, each.label or each.name, each.description) for each in entities]
+        card = [self._text("|".join(v.replace("|", "/") for v in own)) for own in zip(*cards, strict=True)]
+        score = f"{min(each.score for each in best):.4f}" if best else ""
+        terms = (chain(*(each.types for each in entities)), chain(*map(_predicates, best)))
+        return *card, score, _FLAGS[all(link.match for link in members)], *map(self._terms, map(tuple, terms))
 
 
-def _group(members: Sequence[Link], links: Links, text: Callable[[str], str]) -> tuple[str, ...]:
-    """The added cells, as in SUFFIXES. The first three have a value for each member of a list, found or not."""
-    linked = [link for link in members if link.linked]
-    entities = [links.best(link) if link.linked else _NOBODY for link in members]
-    cards = [(each.id, each.label or each.name, each.description) for each in entities]
-    card = (
-        cards[0]
-        if len(cards) == 1
-        else ["|".join(v.replace("|", "/") for v in own) for own in zip(*cards, strict=True)]
-    )
-    types = [links.ids[key] for each in entities for key in each.types]
-    predicates = [each for link in linked for each in _predicates(link, links)]
-    score = f"{min(link.choices[0].score for link in linked):.4f}" if linked else ""
-    match = "true" if all(link.match for link in members) else "false"
-    return *map(text, card), score, match, *(text("|".join(dict.fromkeys(each))) for each in (types, predicates))
+def _predicates(choice: Choice) -> tuple[int, ...]:
+    return tuple([each.property for each in choice.evidence if each.strength >= _AGREES and not each.inverse])
 
 
 def linked_rows(table: Table, rows: Rows, links: Links, guard_formulas: bool = True) -> Iterator[list[str]]:
-    text, columns, found = as_text if guard_formulas else str, table.entity_columns, links.by_cell()
+    group, columns, found = _Groups(links, as_text if guard_formulas else str).of, table.entity_columns, links.by_cell()
     for number, cells in enumerate(rows.cells, rows.first):
         row = cells.copy()
         for column in columns:
-            row += _group(members, links, text) if (members := found.get((number, column))) else _NOT_LINKED
+            row += group(members) if (members := found.get((number, column))) else _NOT_LINKED
         yield row

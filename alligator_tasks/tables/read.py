@@ -7,7 +7,7 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.tables.delimited import open_delimited
 from alligator_tasks.tables.json_lines import open_json_lines
 from alligator_tasks.tables.locations import reading
-from alligator_tasks.tables.options import ReadOptions, TableRows, Unopened, keys_of
+from alligator_tasks.tables.options import Reading, ReadOptions, TableRows, Unopened, keys_of
 
 __all__ = ["SUFFIXES", "TableRows", "open_tables", "read_table", "table_name"]
 
@@ -47,7 +47,11 @@ def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Unope
     return {"": Unopened(functools.partial(opener, path, options._replace(**options.own(keys))), keys)}
 
 
-def read_table(path: Path, options: ReadOptions = _DEFAULTS) -> TableRows:
+def open_table(path: Path, options: ReadOptions = _DEFAULTS) -> Reading:
     """Of a workbook, the first sheet that is neither hidden nor empty."""
-    table = next(iter(open_tables(path, options).values())).open()
+    return next(iter(open_tables(path, options).values())).open()
+
+
+def read_table(path: Path, options: ReadOptions = _DEFAULTS) -> TableRows:
+    table = open_table(path, options)
     return table.header, table.rows()

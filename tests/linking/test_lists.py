@@ -73,6 +73,7 @@ def first_two(rows):
     return [(row["Writers_id"], row["Writers_name"], str(row["Writers_match"]).lower()) for row in rows[:2]]
 
 
+AS_LIST = {"NE": {"0": "OTHER"}, "roles": {"0": {"role": "list"}}}
 EXPECTED = [
     (f"{ONE.id}||{OTHER.id}", f"{ONE.name}||{OTHER.name}", "false"),
     (f"{ONE.id}|{REST[0].id}", f"{ONE.name}|{REST[0].name}", "true"),
@@ -103,3 +104,11 @@ def test_a_lists_score_is_its_lowest(world):
     rows = [["Writers"], *([f"{ONE.name}; {each.name}"] for each in REST), [f"{ONE.name}; {WORLD.people[0].name}"]]
     result = world(rows)
     assert result.scores("Writers")[-1] < min(result.scores("Writers")[:-1])
+
+
+def test_two_names_are_not_taken_for_a_third_that_has_their_letters(against):
+    names = ["Crime", "Drama", "Crime Drama", "Western", "Musical", "Hello Again", "Sun, Moon", "Sun", "Moon"]
+    graph = [["id", "label"], *([name.lower(), name] for name in names)]
+    cells = ["Crime, Drama", "Hello, Again", "Sun, Moon", "Western, Musical", "Drama, Western", "Musical, Crime"]
+    result = against(graph)([["Genres"], *([cell] for cell in cells)], target_columns=AS_LIST)
+    assert result.ids("Genres")[:3] == ["crime|drama", "hello again", "sun, moon"]

@@ -1,11 +1,13 @@
 """What a cell names, and what it only says about that."""
 
+from unittest.mock import patch
 from urllib.parse import quote
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from alligator_tasks.linking import mentions
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import are_graph_ids, is_blank
 from alligator_tasks.linking.mentions import Manner, read_mention
@@ -146,3 +148,15 @@ def test_spellings_are_distinct_and_never_empty(cell):
     found = read_mention(cell).spellings
     assert len({fold(each.text) for each in found} - {""}) == len(found)
     assert [each.manner == Manner.AS_WRITTEN for each in found] == [at == 0 for at in range(len(found))]
+
+
+AFFIXED = "Dr Sir City of Ville de St Saint Ltd GmbH co Inc PhD Jr A AB Ann O van Éa à Germany Ñu rer nat Holding ii"
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.tuples(st.sampled_from(AFFIXED.split()), st.sampled_from("   -")), min_size=1, max_size=4))
+def test_a_bare_name_is_read_as_any_other_would_be(parts):
+    text = "".join(word + between for word, between in parts)[:-1]
+    with patch.object(mentions, "is_bare", lambda cell: False):
+        expected = read_mention.__wrapped__(text)
+    assert (read_mention(text), mentions.qualifiers_in(text)) == (expected, expected.qualifiers)

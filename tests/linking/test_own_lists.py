@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests.linking.test_kinds_of_table import assert_linked
+from tests.support import places
 from tests.support.world import GIVEN_NAMES, STATES, words
 
 COUNTRIES = ("Ukraine", "Spain", "Norway", "Chile")
@@ -105,3 +106,24 @@ def test_records_with_typos_and_missing_names(against):
     rows[1][:2], rows[3][:2], rows[5][1] = ["", ""], rows[3][1::-1], rows[5][1][:-1]
     result = against(graph)([["given_name", "surname", "street", "tel"], *rows])
     assert_linked(result, "surname", [f"c{n}" for n in range(24)])
+
+
+def test_a_misspelt_town_is_told_from_its_neighbours(against):
+    """Its name finds only the many towns elsewhere that are spelt so, and its position finds ten alike."""
+    graph = places.gazetteer(600)
+    wanted = graph[10::40]
+    graph += [
+        [f"x{n}{own}", places.misspelt(name), "town", "Peru", -n, -n, ""] for own, name, *_ in wanted for n in (1, 2)
+    ]
+    rows = [[name, *rest[1:4]] for _, name, *rest in graph[2:600:10]]
+    result = against(graph)([places.HEADER, *([places.misspelt(each[1]), *each[3:6]] for each in wanted), *rows])
+    assert result.ids("name")[: len(wanted)] == [each[0] for each in wanted]
+
+
+def test_a_row_that_names_one_entity_and_describes_another_is_linked_to_neither(against):
+    header, *towns = places.gazetteer(600)
+    towns = [[*each[:6], 3000 + number * 997] for number, each in enumerate(towns)]
+    rows = [[name, *rest[1:]] for _, name, *rest in towns[1::10]]
+    linker = against([[*header[:6], "population"], *towns])
+    result = linker([[*places.HEADER, "population"], [towns[333][1], *towns[5][3:]], *rows])
+    assert result.ids("name") == ["", *(each[0] for each in towns[1::10])]

@@ -24,7 +24,7 @@ from alligator_tasks.linking.mentions import LONGEST_NAME
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.records import statements, with_positions
 from alligator_tasks.linking.said import value_keys
-from alligator_tasks.plumbing.forking import streamed_map
+from alligator_tasks.plumbing.processes import streamed_map
 from alligator_tasks.tables.write import write_bytes
 
 _CHUNK = 10_000
@@ -77,12 +77,11 @@ def _chunk(records: list[Record], profile: Profile, also_found: frozenset[int]) 
     names: list[str] = []
     short: list[tuple[int, str]] = []
     for number, (_, card) in enumerate(cards):
-        folded = {
-            fold(name[:LONGEST_NAME]): place for place, name in reversed(list(enumerate(card.names[:_MOST_NAMES])))
-        }
-        for name, place in sorted(folded.items(), key=lambda each: each[1]):
-            if name:
-                short += [(len(names), each) for each in _short_forms(card, name, profile)] if not place else []
+        folded: dict[str, int] = {}
+        for place, name in enumerate(card.names[:_MOST_NAMES]):
+            if (name := fold(name[:LONGEST_NAME])) and folded.setdefault(name, place) == place:
+                if not place:
+                    short += [(len(names), each) for each in _short_forms(card, name, profile)]
                 rows.append((number, place, len(name)))
                 names.append(name)
     listed, itself, whole = np.array(rows, NAME), np.arange(len(names)), Token.WHOLE.keys(tokens.wholes(names))

@@ -1,6 +1,6 @@
 """Which columns of an entity list hold its ids, labels and other fields, whatever their headers call them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
@@ -36,10 +36,31 @@ class ListColumns(NamedTuple):
 
     def cells(self, row: Sequence[str]) -> dict[str, str]:
         """By field or property, without the blank ones."""
-        label, aliases = ([text for at in each if (text := row[at].strip())] for each in (self.label, self.aliases))
-        cells = {"id": row[self.id].strip(), "label": " ".join(label), "aliases": "|".join(aliases)}
-        cells |= {name: row[at].strip() for name, at in self.others.items()}
-        return {name: text for name, text in cells.items() if text}
+        cells = {
+            "id": row[self.id].strip(),
+            "label": _joined(row, self.label, " "),
+            "aliases": _joined(row, self.aliases, "|"),
+        }
+        for name, at in self.others.items():
+            cells[name] = row[at].strip()
+        return cells if all(cells.values()) else {name: text for name, text in cells.items() if text}
+
+
+def _joined(row: Sequence[str], places: Sequence[int], between: str) -> str:
+    if len(places) == 1:
+        return row[places[0]].strip()
+    return between.join([text for at in places if (text := row[at].strip())])
+
+
+def split(cell: str) -> list[str]:
+    """Its values."""
+    return [value for each in cell.split("|") if (value := each.strip())] if "|" in cell else [cell] * bool(cell)
+
+
+def names_in(cells: Mapping[str, str]) -> list[str]:
+    """The label, then the aliases."""
+    label = [cells["label"]] if "label" in cells else []
+    return list(dict.fromkeys(label + split(cells["aliases"]))) if "aliases" in cells else label
 
 
 class _Head:

@@ -1,6 +1,7 @@
 """Stores records, and merges those that several sources have for one id."""
 
 import sqlite3
+from operator import itemgetter
 
 import numpy as np
 
@@ -41,7 +42,8 @@ def _merge(old: Record, new: Record) -> Record:
 
 
 def store(db: sqlite3.Connection, records: list[Record], lists: EntityLists) -> None:
-    if db.executemany("insert or ignore into entities values (?,?,?,?,?)", records).rowcount < len(records):
+    in_order = sorted(records, key=itemgetter(0))  # Neighbours share their pages.
+    if db.executemany("insert or ignore into entities values (?,?,?,?,?)", in_order).rowcount < len(records):
         for record in records:
             stored = db.execute("select * from entities where key = ?", record[:1]).fetchone()
             if stored != record:

@@ -21,7 +21,7 @@ import zstandard
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.building.journal import Journal, Note, Piece, packed
-from alligator_tasks.plumbing.forking import streamed_map
+from alligator_tasks.plumbing.processes import streamed_map
 
 log = logging.getLogger(__name__)
 STANDARD_INPUT = Path("-")

@@ -9,9 +9,9 @@ import numpy as np
 from alligator_tasks.graphs.index import finder_layout
 from alligator_tasks.graphs.index.finder_layout import ENTITY, NAME, Token
 from alligator_tasks.graphs.index.postings import MOST_QUERIES, Postings, Scored, best, mapped
-from alligator_tasks.graphs.protocol import RecordSearch, Search
+from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking import tokens
-from alligator_tasks.linking.arrays import Array, Ragged, factorize, ints, max_by, mix, sum_by
+from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, ints, max_by, mix, pick, ratio, sum_by
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.mentions import LONGEST_NAME
 from alligator_tasks.linking.profile import Profile
@@ -23,7 +23,14 @@ _RECORD_BUDGET = 60
 _SMALL_GRAPH = 50  # Names. Below this, that a word is in only one of them does not make it rare.
 _MOST_BY_CHANCE = 30  # How many entities may be expected to share as much with a row as one that is found by it.
 _NEAR_THE_BEST = 0.35
+_NEAR_NAME_WEIGHT = 0.5  # Of a name that only one entity bears.
+_CLEAR_LEAD = 5.0  # In the weight of shared values: what 1 entity in 150 has.
 _MOST_SCORE = 200.0
+
+
+def _are_close(found: Scored, queries: int) -> Array:
+    """To their query's best."""
+    return found.score + _CLEAR_LEAD > max_by(found.query, found.score, queries)[found.query]
 
 
 class Finder:
@@ -53,6 +60,8 @@ class Finder:
 
     def _of_types(self, found: Scored, searches: Sequence[Search]) -> Scored:
         types = Ragged.of([search.types for search in searches])
+        if not len(types.values):
+            return found
         at, wanted = types.take(found.query)
         fits = self._values.holds(wanted, self._names["entity"][found.holder[at]])
         return found.where((types.counts[found.query] == 0) | (sum_by(at, fits, len(found.query)) > 0))
@@ -112,20 +121,74 @@ class Finder:
             found[value].append(key)
         return found
 
-    def records(self, searches: Sequence[RecordSearch]) -> list[list[int]]:
-        keys: list[list[int]] = [[] for _ in searches]
-        population = len(self._entities)
-        for start in range(0, len(searches), MOST_QUERIES):
-            own = searches[start : start + MOST_QUERIES]
-            names = Token.WHOLE.keys(tokens.wholes([fold(each.name) for each in own]))
-            values = Ragged.of([each.values for each in own]).joined(Ragged(np.ones(len(own), np.int64), names))
-            found, _ = self._values.shared(values.distinct(), population, _RECORD_BUDGET, True)
+    def _in_parts(self, size: int, find: Callable[[Array], Scored]) -> Ragged:
+        """The keys of each query's entities. `find` is given the places of some queries."""
+        parts = np.split(np.arange(size), range(MOST_QUERIES, size, MOST_QUERIES))
+        found = ((len(own), find(own)) for own in parts)
+        return Ragged.chained([Ragged.group(each.query, self.keys[each.holder], count) for count, each in found])
+
+    def _likeness(self, found: Scored, names: Sequence[str], wholes: Array) -> Array:
+        """How nearly each entity has its query's name, where none is clearly the best. A town's neighbours share
+        as much with a row as the town does, and only its misspelt name tells it from them."""
+        asked = np.flatnonzero(sum_by(found.query, _are_close(found, len(names)), len(names)) > 1)
+        texts, place = pick(names, asked), index_in(found.query, asked)
+        at, likeness = np.flatnonzero(place >= 0), np.zeros(len(place))
+        typos = Token.TYPO.lists(tokens.typos(texts))
+        token, name = self._wholes.holders(typos.values)
+        near = mix(typos.owner[token], self._names["entity"][name])
+        likeness[at] = index_in(mix(place[at], found.holder[at]), near) >= 0
+        # The typos of long names are not listed. Some of their runs of letters, which no one typo shares, will do.
+        at = at[ints(map(len, texts))[place[at]] >= tokens.LONGEST_WITH_TYPOS]
+        grams = Token.GRAM.lists(tokens.grams(texts))
+        grams = grams.where(grams.place % tokens.GRAM == 0).select(place[at])
+        held = self._pieces.holds(grams.values, self._labels(found.holder[at])[grams.owner])
+        likeness[at] = np.maximum(ratio(sum_by(grams.owner, held, len(at)), grams.counts), likeness[at])
+        at = np.flatnonzero(likeness)
+        likeness[at] *= ~self._values.holds(wholes[found.query[at]], found.holder[at])  # That has counted already.
+        return likeness
+
+    def _labels(self, entities: Array) -> Array:
+        """The number of each one's first name. Searching the names' records by one field would copy that field."""
+        low, high = np.zeros(len(entities), np.int64), np.full(len(entities), len(self._names) - 1)
+        for _ in range(len(self._names).bit_length()):
+            middle = (low + high) // 2
+            before = self._names["entity"][middle] < entities
+            low, high = np.where(before, np.minimum(middle + 1, high), low), np.where(before, high, middle)
+        return low
+
+    def records(self, names: Sequence[str], values: Ragged, limit: int, only_close: bool = False) -> Ragged:
+        population, wholes = len(self._entities), Token.WHOLE.keys(tokens.wholes(names))
+        values = values.joined(Ragged(np.ones(len(names), np.int64), wholes)).distinct()
+
+        def find(own: Array) -> Scored:
+            found, _ = self._values.shared(values.select(own), population, _RECORD_BUDGET, True)
             least = np.maximum(max_by(found.query, found.score, len(own)) / 2, np.log(population / _MOST_BY_CHANCE))
             found = found.where(found.score >= least[found.query])
-            found = best(found._replace(score=found.score / _MOST_SCORE), ints(each.limit for each in own))
-            for query, key in zip(found.query.tolist(), self.keys[found.holder].tolist(), strict=True):
-                keys[start + query].append(key)
-        return keys
+            likeness = self._likeness(found, pick(names, own), wholes[own])
+            found = found._replace(score=found.score + likeness * np.log(population) * _NEAR_NAME_WEIGHT)
+            found = found.where(_are_close(found, len(own))) if only_close else found
+            return best(found._replace(score=found.score / _MOST_SCORE), np.full(len(own), limit))
+
+        return self._in_parts(len(names), find)
+
+    def bearers(self, names: Sequence[str], most: int) -> tuple[Ragged, Array]:
+        starts, counts = self._wholes.spans(Token.WHOLE.keys(tokens.wholes(names)))
+
+        def find(own: Array) -> Scored:
+            query, name = self._wholes.within(starts[own], counts[own])
+            found = best(Scored(query, name, self._prior(name)), np.full(len(own), most))
+            return found._replace(holder=self._names["entity"][found.holder])
+
+        return self._in_parts(len(names), find), counts
+
+    def near_names(self, names: Sequence[str], limit: int) -> Ragged:
+        def find(own: Array) -> Scored:
+            texts = pick(names, own)
+            found = self._fuzzy(texts, [Search(text, limit) for text in texts])
+            query, name, score = map(np.concatenate, zip(*found, strict=True))
+            return Scored(query, self._names["entity"][name], score)
+
+        return self._in_parts(len(names), find)
 
     def rarity(self, kind: Tokens, keys: Array) -> Array:
         names = len(self._names) + _SMALL_GRAPH

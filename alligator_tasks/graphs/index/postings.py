@@ -19,6 +19,7 @@ _BUCKET_BITS = 8  # Each bucket is sorted alone, so memory is a 256th of the ind
 _BUCKETS = 1 << _BUCKET_BITS
 _WEIGHT_BITS, _SCORE_BITS = 12, 16
 _STEPS = 64  # Of a weight, in each unit.
+_FEW = 4
 MOST_QUERIES = 256  # In one call of `shared` or `best`.
 MOST_HOLDERS = 20_000  # Of one token, that are looked at.
 
@@ -98,7 +99,8 @@ class Scored(NamedTuple):
     score: Array
 
     def where(self, kept: Array) -> "Scored":
-        return Scored(*(each[kept] for each in self))
+        places = np.flatnonzero(kept) if kept.dtype == bool else kept
+        return Scored(*(each[places] for each in self))
 
 
 def mapped(path: Path, dtype: np.dtype | type) -> Array:
@@ -115,16 +117,22 @@ class Postings:
         """Where each token's entries begin, and how many they are."""
         # In order, neighbouring searches share their path through the file.
         first, inverse = np.unique(entries(tokens, 0), return_inverse=True)
-        starts, ends = np.searchsorted(self._entries, first), np.searchsorted(self._entries, first | _LOW)
-        return starts[inverse], (ends - starts)[inverse]
+        starts = np.searchsorted(self._entries, first)
+        # Most tokens have few holders, and counting those is quicker than a second search.
+        following = self._entries.take(starts[:, None] + np.arange(_FEW), mode="clip")
+        counts = (following <= (first | _LOW)[:, None]).sum(axis=1)
+        many = np.flatnonzero(counts == _FEW)
+        counts[many] = np.searchsorted(self._entries, first[many] | _LOW) - starts[many]
+        return starts[inverse], counts[inverse]
 
-    def _holders(self, starts: Array, counts: Array) -> tuple[Array, Array]:
+    def within(self, starts: Array, counts: Array) -> tuple[Array, Array]:
+        """Each span's place, with each of its holders."""
         token, at = expand(starts, np.minimum(counts, MOST_HOLDERS))
         return token, (self._entries[at] & _LOW).astype(np.int64)
 
     def holders(self, tokens: Array) -> tuple[Array, Array]:
         """Each token's place, with each of its holders."""
-        return self._holders(*self.spans(tokens))
+        return self.within(*self.spans(tokens))
 
     def holds(self, tokens: Array, holders: Array) -> Array:
         sought = entries(tokens, holders)
@@ -138,7 +146,7 @@ class Postings:
         (starts, counts), query, size = self.spans(queries.values), queries.owner, len(queries.counts)
         weight = np.round(np.log((population + 1) / np.clip(counts, 1, population)) * _STEPS + 1).astype(np.int64)
         rare, common = _within_budget(queries, counts, budget)
-        token, holder = self._holders(starts[rare], counts[rare])
+        token, holder = self.within(starts[rare], counts[rare])
         found = _summed(query[rare][token], holder, weight[rare][token])
         if all_tokens:
             at, token = Ragged.group(query[common], common, size).take(found.query)

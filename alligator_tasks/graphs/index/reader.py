@@ -69,7 +69,11 @@ class LocalIndex(Finder, Graph):
         return list(self.entities(self.keys[:: max(len(self.keys) // size, 1)].tolist()).values())
 
     def names(self, keys: Sequence[int]) -> dict[int, list[str]]:
-        return {key: unpack_card(card).names for key, card in self._select("card", keys)}
+        return {key: names for key, (_, names) in self.named(keys).items()}
+
+    def named(self, keys: Sequence[int]) -> dict[int, tuple[Entity, list[str]]]:
+        cards = [(key, unpack_card(card)) for key, card in self._select("card", keys)]
+        return {key: (_entity(key, card, 0), card.names) for key, card in cards}
 
     def _select(self, columns: str, keys: Sequence[int]) -> list[Any]:
         query = f"select key, {columns} from entities where key in (select value from json_each(?))"
@@ -84,6 +88,10 @@ class LocalIndex(Finder, Graph):
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         return {key: (literals, texts) for key, literals, texts in self._select("literals, texts", keys)}
+
+    def statements(self, keys: Sequence[int]) -> tuple[dict[int, Statements], dict[int, Statements]]:
+        rows = self._select("objects, literals, texts", keys)
+        return {row[0]: (row[1], "") for row in rows}, {row[0]: row[2:] for row in rows}
 
     def may_link(self, prop: int) -> bool:
         """As the first entities that have the property show. A statement's record begins with its property."""

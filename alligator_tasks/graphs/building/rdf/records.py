@@ -22,7 +22,7 @@ from alligator_tasks.graphs.building.reading import Progress, Reading
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.profile import Profile
-from alligator_tasks.plumbing.forking import streamed_map
+from alligator_tasks.plumbing.processes import streamed_map
 
 log = logging.getLogger(__name__)
 _LANGUAGES_SHOWN = 5

@@ -4,7 +4,7 @@ import math
 import re
 from contextlib import suppress
 
-from alligator_tasks.graphs.building.entity_list import add_written
+from alligator_tasks.graphs.building.list_records import add_written
 from alligator_tasks.graphs.building.rdf.vocabulary import XSD
 from alligator_tasks.linking.entities import Literals, Statements
 

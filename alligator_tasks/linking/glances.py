@@ -1,0 +1,157 @@
+"""What a glance shows of a batch: each cell's few candidates, how their names fit, and what agrees with them."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from rapidfuzz.distance import OSA, Indel
+
+from alligator_tasks.linking import evidence as agreements
+from alligator_tasks.linking.arrays import Array, factorize, ints, mix, pick, rank_by, sum_by
+from alligator_tasks.linking.candidates import Candidates, cell_offers, from_other_columns, stated_evidence
+from alligator_tasks.linking.comparisons import pairwise
+from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.evidence import WORDS, Evidence, Pairs
+from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.grid import Grid
+from alligator_tasks.linking.natures import with_places
+from alligator_tasks.linking.records import Implied, Records, Retrieved
+from alligator_tasks.linking.said import Said
+from alligator_tasks.linking.tokens import content_words, stems, wholes
+from alligator_tasks.linking.traits import Family, gather
+
+Card = tuple[Entity, list[str]]  # Under its label, and all its names.
+_NEAR_SIMILARITY = 0.5
+_MOST_NAMES = 30  # Of an entity, that are compared.
+_NUMBERS = re.compile(r"\d+")
+
+
+class Likeness(IntEnum):
+    SAME = 0
+    TYPO = 1  # One letter, and no digit.
+    NEAR = 2
+    UNLIKE = 3
+
+
+class Leads(NamedTuple):
+    """The entities that were found, by cell."""
+
+    cell: Array
+    key: Array
+    sought: list[str]  # Folded: the spelling of the cell that found it,
+    manner: Array  # and that spelling's Manner.
+    identifier: Array  # The cell with the identifier that found it, or -1.
+
+    def where(self, kept: Array) -> "Leads":
+        at = np.flatnonzero(kept)
+        return Leads(self.cell[at], self.key[at], pick(self.sought, at), self.manner[at], self.identifier[at])
+
+
+class Glance(NamedTuple):
+    candidates: Candidates  # Without features.
+    likeness: Array  # For each pair,
+    manner: Array
+    identified: Array
+    is_label: Array
+    crowded: Array  # and for each cell: whether its name has more bearers,
+    for_search: Array  # whether it is one of which a glance can say nothing,
+    letters: Array  # and its size.
+    words: Array
+
+
+def _closest_names(leads: Leads, written: Sequence[str], cards: Sequence[Card]) -> tuple[list[str], Array, Array]:
+    """For each lead: the entity's name that is most like what was sought, its similarity, and its Likeness."""
+    names = [entity.label for entity, _ in cards]
+    similarity, likeness = np.ones(len(names)), np.zeros(len(names), np.int64)
+    unequal = [at for at, (one, other) in enumerate(zip(written, names, strict=True)) if one != other]
+    tried = [(at, name) for at in unequal for name in cards[at][1][:_MOST_NAMES] or [""]]
+    lead, letters = ints(at for at, _ in tried), [compact(fold(name)) for _, name in tried]
+    sought = pick([compact(each) for each in leads.sought], lead) if tried else []
+    alike = pairwise(Indel.normalized_similarity, sought, letters)
+    best = np.flatnonzero(rank_by(lead, alike) == 0)
+    lead, sought, letters = lead[best], pick(sought, best), pick(letters, best)
+    edits = pairwise(OSA.distance, sought, letters)
+    typo = edits == 1
+    typo[typo] = [_NUMBERS.findall(sought[at]) == _NUMBERS.findall(letters[at]) for at in np.flatnonzero(typo).tolist()]
+    grades = [Likeness.SAME, Likeness.TYPO, Likeness.NEAR]
+    similarity[lead] = alike[best]
+    likeness[lead] = np.select([edits == 0, typo, alike[best] >= _NEAR_SIMILARITY], grades, Likeness.UNLIKE)
+    for at, (_, name) in zip(lead.tolist(), pick(tried, best), strict=True):
+        names[at] = name
+    return names, similarity, likeness
+
+
+def _hits(keys: Array, names: Sequence[str], cards: Sequence[Card]) -> tuple[Array, list[Entity], Array]:
+    """Each lead's hit, the hits, and whether each lead's name is its label."""
+    is_label = np.array([name == entity.label for name, (entity, _) in zip(names, cards, strict=True)], bool)
+    hit, first = factorize(mix(keys, np.where(is_label, -1, np.arange(len(keys)))))
+    entities = [entity for entity, _ in pick(cards, first)]
+    for at in np.flatnonzero(~is_label).tolist():
+        entities[hit[at]] = msgspec.structs.replace(cards[at][0], name=names[at])
+    return hit, entities, is_label
+
+
+def _implied_evidence(
+    pairs: Pairs, records: Records, said: Said, exact: Array, wanted: Collection[int]
+) -> list[Evidence]:
+    """These take long, so they are worked out only for a table that agrees in their way."""
+    found = []
+    if Implied.COMPATRIOT in wanted:
+        found.append(agreements.compatriots(pairs, records, exact))
+    if Implied.DESCRIBED in wanted:
+        described = records.description_words.select(pairs.record)
+        found.append(agreements.shared_words(pairs, Implied.DESCRIBED, described, content_words(said.words)))
+    if Implied.KIND in wanted:
+        kinds = with_places(records.kind_stems).select(pairs.record)
+        found.append(agreements.shared_words(pairs, Implied.KIND, kinds, with_places(stems(said.words))))
+    return [from_other_columns(each, pairs) for each in found]
+
+
+def _identified(leads: Leads) -> Evidence:
+    pair = np.flatnonzero((leads.identifier >= 0) & (leads.identifier != leads.cell))
+    holders = sum_by(leads.identifier[pair], None, 0)[leads.identifier[pair]]
+    return Evidence.of_values(pair, leads.identifier[pair], Implied.IDENTIFIED, WORDS, 1 / holders)
+
+
+def glance_at(
+    grid: Grid,
+    said: Said,
+    leads: Leads,
+    cards: Mapping[int, Card],
+    retrieved: Retrieved,
+    implied: Collection[int],
+    crowded: Array,
+    for_search: Array,
+) -> Glance:
+    cells, own = grid.cells, [cards[key] for key in leads.key.tolist()]
+    names, similarity, likeness = _closest_names(leads, pick(grid.texts, leads.cell), own)
+    is_code = leads.identifier == leads.cell  # In a column of identifiers alone, the code is as good as a name.
+    similarity[is_code], likeness[is_code] = 1, Likeness.SAME
+    hit, entities, is_label = _hits(leads.key, names, own)
+    records, pairs = Records(entities, retrieved), Pairs(cells, leads.cell, hit)
+    evidence = [stated_evidence(pairs, records, said, similarity**2), _identified(leads)]
+    evidence += _implied_evidence(pairs, records, said, likeness == Likeness.SAME, implied)
+    asked = np.flatnonzero(cells.looked_up)
+    mentions, (keys, letters, words) = pick(said.folded, asked), np.zeros((3, len(cells)), np.int64)
+    keys[asked], letters[asked] = wholes(mentions), ints(map(len, mentions))
+    words[asked] = ints(each.count(" ") + 1 for each in mentions)
+    candidates = Candidates(
+        cells=cells,
+        cell_text=keys,
+        cell_offers=cell_offers(cells, said),
+        member_texts=grid.member_texts,
+        entities=entities,
+        classes=records.classes,
+        traits=gather({Family.TYPE: records.types, Family.PROPERTY: records.valued_properties}),
+        hit_features={},
+        pair_cell=leads.cell,
+        pair_hit=hit,
+        pair_features={},
+        evidence=Evidence.together(evidence),
+    )
+    return Glance(
+        candidates, likeness, leads.manner, leads.identifier >= 0, is_label, crowded, for_search, letters, words
+    )

@@ -1,0 +1,167 @@
+"""Grades what a glance shows of each cell, on a few scales on which more is surer."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, best_other, index_in, ints, join, max_by, mix, rank_by, ratio, take
+from alligator_tasks.linking.glances import Glance, Likeness
+from alligator_tasks.linking.records import Implied
+from alligator_tasks.linking.traits import Family, family_of, trait
+from alligator_tasks.linking.votes import LEVELS, level_of, relation_keys
+from alligator_tasks.linking.weights import Relations
+
+_MOST_RELATIONS = 8  # Of a column.
+_LEAST_VOTES, _LEAST_AGREEING = 5, 0.15  # Of a relation: in all, and as a share of the rows that could have agreed.
+_CONTRADICTS = -1  # Where nothing is known there is 0, and an agreement has from 1 point to len(LEVELS).
+_NAME_POINTS = np.array([4, 3, 2, 0])  # For each Likeness.
+_LEAST_LEAD, _CLEAR_LEAD = 2, 3
+_WELL_SUPPORTED = 5  # Points from the row, beyond which the name's size and the entity's fame add nothing.
+_FAME_STEPS = (0.005, 0.05, 0.25)
+_LETTER_STEPS = (5, 8)
+_TOP = 9
+_ABOVE_ZERO = 100  # So that any merit counts as one in `max_by`.
+_UNSTATED = (Implied.COMPATRIOT, Implied.DESCRIBED, Implied.KIND, Implied.IDENTIFIED)
+
+
+class Scales(msgspec.Struct):
+    """What a table's cells are graded by: the relations by which its columns usually agree, and their usual types."""
+
+    keys: np.ndarray  # As `relation_keys`, a row for each part.
+    slot: np.ndarray  # Each relation's place among its column's.
+    types: np.ndarray  # Of (column, trait).
+
+    @classmethod
+    def of(cls, relations: Relations, echoes: Array) -> "Scales":
+        """Without types. `echoes` are the columns that only repeat another."""
+        at, votes = relations.usual, relations.agreeing.sum(axis=1)
+        telling = (votes >= _LEAST_VOTES) & (ratio(votes, relations.comparable) >= _LEAST_AGREEING)
+        at = at[telling[at] & ~np.isin(relations.other[at], echoes)]
+        slot = rank_by(relations.column[at], votes[at])
+        keys = np.stack([relations.column, relations.other, relations.prop, relations.inverse, relations.channel])
+        return cls(keys[:, at[slot < _MOST_RELATIONS]], slot[slot < _MOST_RELATIONS], ints(()))
+
+    @property
+    def properties(self) -> set[int]:
+        return set(self.keys[2].tolist())
+
+
+class Grades(NamedTuple):
+    """For some cells. Only those of one sort can be compared."""
+
+    cell: Array
+    pair: Array  # The candidate that the grades are about, or -1.
+    sort: Array
+    values: Array  # A row for each cell.
+
+
+def typed(glance: Glance, pairs: Array) -> tuple[Array, Array]:
+    """The types of those pairs' entities, each with its place in `pairs`, and as a key of (column, trait)."""
+    candidates = glance.candidates
+    types = candidates.traits.where(family_of(candidates.traits.values) == Family.TYPE)
+    place, found = types.take(candidates.pair_hit[pairs])
+    return place, mix(candidates.cells.key[candidates.pair_cell[pairs]][place], found)
+
+
+class Grading:
+    """Arrays are for pairs."""
+
+    def __init__(self, glance: Glance, scales: Scales) -> None:
+        self._glance, self._scales, self._candidates = glance, scales, glance.candidates
+        self._cells, self._cell = glance.candidates.cells, glance.candidates.pair_cell
+        self._asked = np.flatnonzero(self._cells.looked_up & ~glance.for_search)
+
+    def _contradicted(self) -> tuple[Array, Array]:
+        """Each pair and relation of which both the row and the entity have a value."""
+        cells, traits = self._cells, self._candidates.traits
+        column, other, prop, inverse, channel = self._scales.keys
+        pair, relation = join(cells.key[self._cell], column)
+        cell = index_in(mix(cells.row[self._cell[pair]], other[relation]), mix(cells.row, cells.key))
+        offered = take(self._candidates.cell_offers, cell)[np.arange(len(cell)), channel[relation]]
+        needed = trait(Family.PROPERTY, prop)
+        traits = traits.where(index_in(traits.values, needed) >= 0)
+        has = index_in(mix(self._candidates.pair_hit[pair], needed[relation]), mix(traits.owner, traits.values)) >= 0
+        kept = offered & ((has & (inverse[relation] == 0)) | np.isin(prop, _UNSTATED)[relation])
+        return pair[kept], relation[kept]
+
+    @cached_property
+    def _points(self) -> Array:
+        """For each pair and each relation of its column. The last is for its best agreement in any other way."""
+        evidence, slot = self._candidates.evidence, self._scales.slot
+        points = np.zeros((len(self._cell), slot.max(initial=-1) + 2), np.int64)
+        pair, relation = self._contradicted()
+        points[pair, slot[relation]] = _CONTRADICTS
+        keys = relation_keys(self._candidates)
+        own = np.append(slot, points.shape[1] - 1)[index_in(mix(*keys), mix(*self._scales.keys))]
+        # Many an agreement by an unusual property only repeats a usual one with the same cell.
+        is_usual, cell = own < points.shape[1] - 1, mix(evidence.pair, evidence.cell)
+        is_new = evidence.stated & (evidence.strength >= LEVELS[1]) & (index_in(cell, cell[is_usual]) < 0)
+        counts = is_usual | (is_new & ~self._cells.column_is_echo[self._cells.column[evidence.cell]])
+        place = evidence.pair[counts] * points.shape[1] + own[counts]
+        np.maximum.at(points.reshape(-1), place, len(LEVELS) - level_of(evidence.strength[counts]))
+        return points
+
+    @cached_property
+    def _support(self) -> Array:
+        return self._points.sum(axis=1)
+
+    @cached_property
+    def _is_usual(self) -> Array:
+        pair, types = typed(self._glance, np.arange(len(self._cell)))
+        return max_by(pair, index_in(types, self._scales.types) >= 0, len(self._cell)) > 0
+
+    @cached_property
+    def _fame(self) -> Array:
+        return np.array([each.popularity for each in self._candidates.entities])[self._candidates.pair_hit]
+
+    @cached_property
+    def _merit(self) -> Array:
+        return self._support + self._is_usual + _NAME_POINTS[self._glance.likeness] + _ABOVE_ZERO
+
+    def _best(self, kept: Array) -> Array:
+        """For each cell, the pair with most merit, then fame, among those; or -1."""
+        at, best = np.flatnonzero(kept), np.full(len(self._cells), -1)
+        worth = self._merit[at] + self._fame[at] / 2
+        at = at[worth == max_by(self._cell[at], worth, len(best))[self._cell[at]]]
+        best[self._cell[at[::-1]]] = at[::-1]
+        return best
+
+    def _lead(self) -> Array:
+        """In merit, over the best rival. Unseen namesakes are rivals too."""
+        unseen = self._glance.crowded[self._cell] * (_NAME_POINTS[Likeness.SAME] + self._is_usual + _ABOVE_ZERO)
+        rival = np.maximum(best_other(self._cell, self._merit, len(self._cells)), unseen)
+        return np.clip(self._merit - rival, -1, _CLEAR_LEAD)
+
+    def _plainness(self) -> list[Array]:
+        """What makes a name sure by itself."""
+        glance = self._glance
+        own = (
+            np.searchsorted(_FAME_STEPS, self._fame),
+            np.searchsorted(_LETTER_STEPS, glance.letters[self._cell], side="right"),
+            glance.words[self._cell] > 1,
+            glance.is_label,
+        )
+        return [np.where(np.maximum(self._points, 0).sum(axis=1) >= _WELL_SUPPORTED, _TOP, each) for each in own]
+
+    def for_match(self) -> Grades:
+        """How sure each cell's best candidate is, if it has one with its name, or nearly, or with its identifier."""
+        glance, size = self._glance, len(self._cells)
+        best = self._best((glance.likeness <= Likeness.TYPO) | glance.identified)
+        cell = self._asked[best[self._asked] >= 0]
+        pair, has_namesake = best[cell], max_by(self._cell, glance.likeness == Likeness.SAME, size)[cell]
+        lead, candidates = self._lead(), self._candidates
+        # What decides between rivals that are about level is not seen here, so only the same mention is a precedent.
+        own = mix(candidates.cell_text[cell], candidates.entity_keys[pair]) * (lead[pair] < _LEAST_LEAD)
+        sort = mix(self._cells.key[cell], glance.likeness[pair], glance.manner[pair], has_namesake > 0, own)
+        values = np.column_stack([self._points, self._is_usual, lead, *self._plainness()])
+        return Grades(cell, pair, sort, values[pair].astype(np.int8))
+
+    def for_none(self) -> Grades:
+        """How little each cell's candidates of each Likeness have going for them."""
+        glance, cell, size = self._glance, self._asked, len(self._cells)
+        own = [max_by(self._cell, self._merit * (glance.likeness == each), size)[cell] for each in Likeness]
+        values = -np.column_stack([*(np.maximum(each - _ABOVE_ZERO, -_TOP) for each in own), glance.crowded[cell]])
+        sort = mix(self._cells.key[cell], own[Likeness.SAME] > 0)
+        return Grades(cell, self._best(np.ones(len(self._cell), bool))[cell], sort, values.astype(np.int8))

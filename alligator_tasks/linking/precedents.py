@@ -1,0 +1,149 @@
+"""Settles the plain rows of a large table by precedent, so that only the others need a search and the networks.
+
+A *pilot* of the table's rows is both linked in full and glanced at. A cell's precedents are the pilot's cells that
+are most like it at a glance and have no more going for them on any scale. If they are enough, and the networks gave
+them all one outcome by a wide margin, the cell has that outcome too, and their mean score.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, exact, factorize, index_in, max_by, mix, ratio, sum_by, take
+from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.decision import Rule
+from alligator_tasks.linking.glances import Glance
+from alligator_tasks.linking.grades import Grades, Grading, Scales, typed
+
+_LEAST_PRECEDENTS = 8
+# The margin, in standard deviations of the precedents' scores. A wrong match is worse than a missed suggestion.
+_MATCH_MARGIN, _NONE_MARGIN = 3.0, 2.0
+_LEAST_MATCH = 0.5  # Below this, a rival that the glance has missed may be the better one.
+_LEAST_OF_TYPE = 3  # Matches in the pilot, for a type to be usual in its column.
+_COMPARED_AT_ONCE = 1 << 20
+
+
+class Scored(NamedTuple):
+    """Some of the pilot's rows as a glance shows them, with the networks' scores."""
+
+    glance: Glance
+    scores: Array  # For each pair; 0 for one that no search has found.
+    best: Array  # For each cell, also among the candidates that the glance has missed.
+
+    @classmethod
+    def of(cls, searched: Candidates, scores: Array, glance: Glance) -> "Scored":
+        place = index_in(*(mix(each.pair_cell, each.entity_keys) for each in (glance.candidates, searched)))
+        return cls(glance, take(scores, place), max_by(searched.pair_cell, scores, len(searched.cells)))
+
+
+class Cases(msgspec.Struct):
+    """The pilot's cells by their grades, with a score for each cell that says how sure the outcome was."""
+
+    sort: np.ndarray
+    values: np.ndarray
+    sums: np.ndarray  # For each: the number of cells, and the sums of their scores and of their squares.
+
+    @classmethod
+    def of(cls, grades: Sequence[Grades], scores: Sequence[Array]) -> "Cases":
+        sort, values = (np.concatenate([getattr(each, name) for each in grades]) for name in ("sort", "values"))
+        (case, first), score = factorize(mix(sort, *values.T)), exact(np.concatenate(scores))
+        sums = [sum_by(case, score**power, len(first)) for power in range(3)]
+        return cls(sort[first], values[first], np.column_stack(sums))
+
+    def _nearest(self, sort: int, values: Array) -> Array:
+        """For each row of grades, the sums over its precedents. All that are equally near count."""
+        own = self.sort == sort
+        known, sums = self.values[own], self.sums[own]
+        found, step = np.zeros((len(values), 3)), max(_COMPARED_AT_ONCE // max(known.size, 1), 1)
+        for start in range(0, len(values) if own.any() else 0, step):
+            gaps = values[start : start + step, None] - known
+            distance = np.where(gaps.min(axis=2) >= 0, gaps.sum(axis=2), np.inf)
+            order = np.argsort(distance, axis=1)
+            enough = (np.cumsum(sums[order, 0], axis=1) >= _LEAST_PRECEDENTS).argmax(axis=1)[:, None]
+            reach = np.take_along_axis(distance, np.take_along_axis(order, enough, 1), 1)
+            found[start : start + step] = ((distance <= reach) & np.isfinite(distance)) @ sums
+        return found
+
+    def judge(self, grades: Grades, margin: float) -> tuple[Array, Array]:
+        """For each cell: its precedents' mean score, and that less the margin; the latter is 0 if they are too few."""
+        case, first = factorize(mix(grades.sort, *grades.values.T))
+        sums = np.zeros((len(first), 3))
+        for sort in np.unique(grades.sort[first]).tolist():
+            own = grades.sort[first] == sort
+            sums[own] = self._nearest(sort, grades.values[first[own]])
+        count, mean, square = sums[:, 0], ratio(sums[:, 1], sums[:, 0]), ratio(sums[:, 2], sums[:, 0])
+        least = (mean - margin * np.sqrt(np.maximum(square - mean**2, 0))) * (count >= _LEAST_PRECEDENTS)
+        return mean[case], least[case]
+
+
+class Precedents(msgspec.Struct):
+    scales: Scales
+    matches: Cases
+    nones: Cases  # Here a score is what the best candidate's lacks to 1.
+    unmatched: np.ndarray  # The mentions of the pilot whose best candidate at a glance was no match,
+    linked: np.ndarray  # and those that were linked. One such case may stand for thousands of rows.
+
+
+def _mentions(glance: Glance, grades: Grades) -> Array:
+    candidates = glance.candidates
+    return mix(candidates.cells.key[grades.cell], candidates.cell_text[grades.cell], grades.sort, *grades.values.T)
+
+
+def _usual_types(pilot: Sequence[Scored], rule: Rule) -> Array:
+    matched = [typed(each.glance, np.flatnonzero(each.scores >= rule.match_threshold))[1] for each in pilot]
+    types, counts = np.unique(np.concatenate(matched), return_counts=True)
+    return types[counts >= _LEAST_OF_TYPE]
+
+
+def learn(pilot: Sequence[Scored], scales: Scales, rule: Rule) -> Precedents:
+    scales = msgspec.structs.replace(scales, types=_usual_types(pilot, rule))
+    gradings = [Grading(each.glance, scales) for each in pilot]
+    matches, nones = [each.for_match() for each in gradings], [each.for_none() for each in gradings]
+    match_scores = [each.scores[grades.pair] for each, grades in zip(pilot, matches, strict=True)]
+    none_scores = [1 - each.best[grades.cell] for each, grades in zip(pilot, nones, strict=True)]
+
+    def exceptions(grades: Sequence[Grades], scores: Sequence[Array], least: float) -> Array:
+        mentions = np.concatenate([_mentions(each.glance, own) for each, own in zip(pilot, grades, strict=True)])
+        return np.unique(mentions[np.concatenate(scores) < least])
+
+    return Precedents(
+        scales,
+        Cases.of(matches, match_scores),
+        Cases.of(nones, none_scores),
+        exceptions(matches, match_scores, rule.match_threshold),
+        exceptions(nones, none_scores, 1 - rule.raw_min_confidence),
+    )
+
+
+class Settled(NamedTuple):
+    rows: Array  # For each row of the batch, whether it is settled.
+    candidates: Candidates  # Of those rows,
+    scores: Array  # and for each of their pairs.
+
+
+def settle(glance: Glance, precedents: Precedents, rule: Rule, is_linked: Array) -> Settled:
+    """A row is settled if all its cells are. `is_linked` says for each column whether its cells get links."""
+    candidates, cells, grading = glance.candidates, glance.candidates.cells, Grading(glance, precedents.scales)
+    scores, is_match, is_none = np.zeros(len(candidates.pair_cell)), *np.zeros((2, len(cells)), bool)
+
+    grades = grading.for_none()
+    mean, least = precedents.nones.judge(grades, _NONE_MARGIN)
+    sure = (least > 1 - rule.raw_min_confidence) & (index_in(_mentions(glance, grades), precedents.linked) < 0)
+    is_none[grades.cell], shown = sure, sure & (grades.pair >= 0)
+    scores[grades.pair[shown]] = 1 - mean[shown]
+
+    grades = grading.for_match()
+    mean, least = precedents.matches.judge(grades, _MATCH_MARGIN)
+    enough = max(rule.match_threshold, rule.raw_min_confidence, _LEAST_MATCH)
+    is_match[grades.cell] = (least >= enough) & (index_in(_mentions(glance, grades), precedents.unmatched) < 0)
+    # A cell that serves only as evidence needs no outcome, but its score says how far that evidence is trusted.
+    scored = ~is_none[grades.cell]
+    scores[grades.pair[scored]] = mean[scored]
+
+    in_doubt = (is_linked[cells.column] & (is_match == is_none)) | cells.decided
+    rows = sum_by(cells.row, in_doubt, len(cells.row_number)) == 0
+    kept = rows[cells.row[candidates.pair_cell]] & ((scores > 0) | is_none[candidates.pair_cell])
+    own = msgspec.structs.replace(cells, looked_up=cells.looked_up & rows[cells.row])
+    return Settled(rows, msgspec.structs.replace(candidates.of_pairs(kept), cells=own), np.round(scores[kept], 4))

@@ -8,14 +8,14 @@ from collections.abc import Callable
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
 
 Feature = Callable[[str], Array]
 MOST_DOUBTFUL_SCORE = 0.8
 _SOME_EVIDENCE = 0.35  # Of `weight_for`: a weight of about 2.3.
 _ONE_TYPO = 0.4  # Of `name_edits`.
 _USUAL = 0.1  # Of `column_fit`.
-_ALL = 0.99
-_UNLIKE = 0.5
+_HALF, _ALL = 0.5, 0.99
 _OF_ANOTHER_NAME = 0.35  # Such a candidate keeps this share of its score: it is shown, but not linked.
 FEATURES = (
     *("record_in_list", "name_exact", "name_longer", "name_edits", "name_covered", "name_mention_covered"),
@@ -38,7 +38,7 @@ def _is_only_similar(feature: Feature, lack_rivals: bool) -> Array:
 
 def _is_another_name(feature: Feature) -> Array:
     """The row's values lead to it, but the row bears the very name of another entity, and nothing like its own."""
-    unlike = (feature("name_similarity") < _UNLIKE) & (feature("name_mention_covered") < _UNLIKE)
+    unlike = (feature("name_similarity") < LEAST_SIMILARITY) & (feature("name_mention_covered") < _HALF)
     return (
         unlike & (feature("rival_namesakes") > 0) & (feature("row_identified") == 0) & (feature("column_fit") < _USUAL)
     )

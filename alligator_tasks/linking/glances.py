@@ -20,11 +20,11 @@ from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.natures import with_places
 from alligator_tasks.linking.records import Implied, Records, Retrieved
 from alligator_tasks.linking.said import Said
+from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
 from alligator_tasks.linking.tokens import content_words, stems, wholes
 from alligator_tasks.linking.traits import Family, gather
 
 Card = tuple[Entity, list[str]]  # Under its label, and all its names.
-_NEAR_SIMILARITY = 0.5
 _MOST_NAMES = 30  # Of an entity, that are compared.
 _NUMBERS = re.compile(r"\d+")
 
@@ -78,7 +78,7 @@ def _closest_names(leads: Leads, written: Sequence[str], cards: Sequence[Card]) 
     typo[typo] = [_NUMBERS.findall(sought[at]) == _NUMBERS.findall(letters[at]) for at in np.flatnonzero(typo).tolist()]
     grades = [Likeness.SAME, Likeness.TYPO, Likeness.NEAR]
     similarity[lead] = alike[best]
-    likeness[lead] = np.select([edits == 0, typo, alike[best] >= _NEAR_SIMILARITY], grades, Likeness.UNLIKE)
+    likeness[lead] = np.select([edits == 0, typo, alike[best] >= LEAST_SIMILARITY], grades, Likeness.UNLIKE)
     for at, (_, name) in zip(lead.tolist(), pick(tried, best), strict=True):
         names[at] = name
     return names, similarity, likeness

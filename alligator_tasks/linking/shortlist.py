@@ -14,7 +14,7 @@ from alligator_tasks.linking.natures import Nature
 from alligator_tasks.linking.vocabulary import legal_forms
 
 _LOOSE_CANDIDATES = 5
-_LEAST_SIMILARITY = 0.6
+LEAST_SIMILARITY = 0.6  # Below this, two names are unlike.
 _CLOSE_SIMILARITY = 0.8
 _QUALIFIED = 0.97
 _BESIDE_EXACT = 0.85  # Beside an exact name, only a longer or nearly equal one stands a chance.
@@ -151,7 +151,7 @@ def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
     favoured = {hit.entity.key for hit in hits if hit.favoured}
     best: dict[int, Hit] = {}
     for hit in sorted(hits, key=order):
-        least = _BESIDE_EXACT if hit.searched in exact else _LEAST_SIMILARITY
+        least = _BESIDE_EXACT if hit.searched in exact else LEAST_SIMILARITY
         hit.favoured = hit.entity.key in favoured
         if hit.fit in (EXACT, LONGER) or hit.similarity >= least or hit.favoured:
             best.setdefault(hit.entity.key, hit)

@@ -36,7 +36,7 @@ train: install ## Train models/ again from DATA=folder (see models/README.md)
 accuracy: install ## Score the shipped models, and fail under the floors, with DATA=folder [ARGS=--help]
 	@$(BIN)/python -m benchmarks.accuracy "$${DATA:?Give the data folder: DATA=folder}" $(if $(call given,ARGS),$(ARGS))
 
-benchmark: install ## Time us beside upstream Alligator, with DATA=folder [PARTS=...] (see docs/speed.md)
+benchmark: install ## Time us beside Splink and upstream Alligator, with DATA=folder [PARTS=...] (see docs/speed.md)
 	@scripts/mongod.sh $(BIN)/python -m benchmarks.speed "$${DATA:?Give the data folder: DATA=folder}" $(PARTS)
 
 test: install ## Run the tests, except the slow ones

@@ -17,7 +17,7 @@ import orjson
 
 from alligator_tasks.graphs.building.rdf.vocabulary import XSD, iris
 from benchmarks.index_scale import cost
-from benchmarks.speed import ALLIGATOR
+from benchmarks.timing import ALLIGATOR
 
 _COPY = "\0"  # Stands for the number of the copy.
 _TERMS = dict(zip(("labels", "aliases", "descriptions"), iris("rdfs:label skos:altLabel rdfs:comment"), strict=True))

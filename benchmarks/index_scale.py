@@ -26,7 +26,8 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.big_dump import BigDump
-from benchmarks.speed import ALLIGATOR, FILMS
+from benchmarks.speed import FILMS
+from benchmarks.timing import ALLIGATOR
 
 _SAMPLED_EVERY = 0.25  # Seconds.
 

@@ -1,17 +1,17 @@
-"""Times us and upstream Alligator side by side, as whole processes, and us alone on large and awkward tables.
+"""Times us beside Splink, upstream Alligator and release 0.1.0, as whole processes, and alone on awkward tables.
 
     make benchmark DATA=folder [PARTS="peer small ..."]
 
-DATA holds wikidata-slice.json.gz, speed/ and tables/dev. TOOLS, by default DATA/../tools, holds the LamAPI
-stand-in and peer.sh, which installs and runs upstream. Both linkers use one warmed stand-in and the MongoDB at
-TEST_MONGO_URI, start with empty caches, and get the same `target_columns`. Our short runs are medians of three.
+DATA holds wikidata-slice.json.gz, speed/, field/ and tables/dev. TOOLS, by default DATA/../tools, holds the LamAPI
+stand-in, splink_peer.py, and peer.sh, which installs and runs upstream. We and upstream use one warmed stand-in and
+the MongoDB at TEST_MONGO_URI, start with empty caches, and get the same `target_columns`.
+Short runs are medians of three.
 """
 
 import argparse
 import csv
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,53 +20,30 @@ import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlencode
 
 import pymongo
 
 from alligator_tasks.tables import semtab
+from benchmarks import kinds, places, release
 from benchmarks.standin import requests_so_far, standin
-from benchmarks.tables import Tables, write
+from benchmarks.tables import MADE, MADE_HEADER, Tables, write
+from benchmarks.timing import ALLIGATOR, RUNS, Timing, median_of, timed
 
-PARTS = ("index", "peer", "small", "many", "shapes", "scale")
-ALLIGATOR = Path(sys.executable).with_name("alligator")
+PARTS = ("index", "splink", "peer", "small", "many", "shapes", "scale", "release", "kinds", "long-list")
 FILMS = {
     "NE": {"0": "OTHER", "7": "PERSON", "8": "PERSON"},
     "LIT": {"1": "DATETIME", "2": "NUMBER", "3": "STRING", "4": "NUMBER", "10": "NUMBER"},
     "IGNORED": ["5", "6", "9"],
 }
 PEOPLE = {"NE": {"0": "PERSON", "2": "LOCATION", "3": "LOCATION", "4": "LOCATION"}, "LIT": {"1": "DATETIME"}}
-MADE = {"NE": {"0": "OTHER", "1": "OTHER"}, "LIT": {"2": "NUMBER"}}
-MADE_HEADER = ("name", "linked to", "value", "row")
 PARSE = """
 import gzip, sys, orjson
 for line in gzip.open(sys.argv[1]):
     if line.startswith(b"{"):
         orjson.loads(line.rstrip(b",\\n"))
 """
-# A child's peak memory starts from its parent's, so commands are started from a small process.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.monotonic()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
-
-
-class Timing(NamedTuple):
-    seconds: float
-    megabytes: float  # The peak of the largest process.
-    requests: int = 0
-    stored: float = 0.0  # Megabytes of documents.
-
-
-def timed(*command: object, **variables: str) -> Timing:
-    command = (sys.executable, "-c", MEASURE, *command)
-    result = subprocess.run(list(map(str, command)), env=os.environ | variables, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(result.stderr[-2000:])
-    return Timing(*map(float, result.stdout.split()))
 
 
 class Benchmark:
@@ -92,9 +69,8 @@ class Benchmark:
             client.drop_database(database)
         return timing._replace(requests=requests_so_far(url) - before, stored=stored)
 
-    def ours(self, table: Path, columns: Any, url: str | None = None, *options: str, runs: int = 3) -> Timing:
-        timings = [self._link(table, columns, url, *options) for _ in range(runs)]
-        return Timing(*map(statistics.median, zip(*timings, strict=True)))
+    def ours(self, table: Path, columns: Any, url: str | None = None, *options: str, runs: int = RUNS) -> Timing:
+        return median_of(lambda: self._link(table, columns, url, *options), runs)
 
     def upstream(self, table: Path, columns: Any, url: str) -> Timing:
         arguments = (self.mongo, url, table, self.scratch / "upstream.csv", json.dumps(columns))
@@ -177,9 +153,21 @@ class Benchmark:
 
     def scale(self) -> None:
         tables = Tables(self.graph)
-        for count in (10_000, 100_000, 1_000_000):
+        for count in (10_000, 100_000):
             timing = self.ours(write(self.scratch / "large.csv", MADE_HEADER, tables.distinct(count)), MADE, runs=1)
             print(f"{count:,} distinct rows: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB")
+
+    def splink(self) -> None:
+        places.report(self.data, self.tools, self.scratch)
+
+    def release(self) -> None:
+        release.report(self.data, self.graph, self.scratch)
+
+    def kinds(self) -> None:
+        kinds.report(self.data, self.tools, self.graph, self.scratch)
+
+    def long_list(self) -> None:
+        kinds.report_long_list(self.data, self.tools, self.scratch)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -196,7 +184,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(arguments.data, tools, Path(scratch))
         for part in parts:
-            getattr(benchmark, part)()
+            getattr(benchmark, part.replace("-", "_"))()
             sys.stdout.flush()
 
 

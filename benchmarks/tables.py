@@ -15,6 +15,8 @@ from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF
 from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 
 Row = Sequence[object]
+MADE_HEADER = ("name", "linked to", "value", "row")
+MADE = {"NE": {"0": "OTHER", "1": "OTHER"}, "LIT": {"2": "NUMBER"}}  # As `target_columns`.
 
 
 def write(path: Path, header: Row, rows: Iterable[Row]) -> Path:

@@ -1,0 +1,75 @@
+"""100,000 rows against a list of 235,000 places: Splink, and we through each of our interfaces."""
+
+import csv
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from benchmarks import scheduler, server
+from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, install, link, median_of, new_folder, timed
+
+ROWS = 100_000
+GAZETTEER = "field/gazetteer/graph.csv.gz"
+SPLINK = "splink==5.0.0"
+FROM_PYTHON = """
+import sys, pandas
+from alligator_tasks import link
+table = pandas.read_csv(sys.argv[1], dtype=str)
+assert link(table, graph=sys.argv[2], home=sys.argv[3]).table["name_match"].any()
+"""
+
+
+def places_table(tools: Path, scratch: Path, rows: int = ROWS) -> Path:
+    """A tenth of its names are misspelt, and a tenth of its rows are no place. Its answers lie beside it."""
+    table = scratch / f"places{rows}.csv"
+    subprocess.run([sys.executable, tools / "splink_peer.py", "table", str(rows), table], check=True)
+    return table
+
+
+def f1(tools: Path, table: Path, output: Path) -> str:
+    command = [sys.executable, tools / "splink_peer.py", "score", table, output]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def _splink(tools: Path, table: Path, scratch: Path) -> Timing:
+    subprocess.run(
+        [ROOT / "scripts/uv.sh", "venv", "--quiet", "--python", sys.executable, scratch / "venv"], check=True
+    )
+    install("--python", python := scratch / "venv/bin/python", SPLINK)
+    timing = median_of(lambda: timed(python, tools / "splink_peer.py", "link", table, scratch / "splink.csv"))
+    print(f"Splink, training and linking: {timing.seconds:.1f} s, F1 {f1(tools, table, scratch / 'splink.csv')}")
+    return timing
+
+
+def _by_rest(table: Path, index: Path, scratch: Path) -> float:
+    """From the upload to the first page of results, on a server that is running."""
+    with table.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))
+
+    def upload(table: server.Table) -> float:
+        start = time.monotonic()
+        table.link(0.1)
+        return time.monotonic() - start
+
+    with server.served(str(index), str(new_folder(scratch))) as api:
+        return statistics.median(upload(server.Table(api, rows)) for _ in range(RUNS))
+
+
+def report(data: Path, tools: Path, scratch: Path) -> None:
+    table, index, output = places_table(tools, scratch := new_folder(scratch)), scratch / "index", scratch / "output"
+    splink = _splink(tools, table, scratch).seconds
+    building = median_of(lambda: timed(ALLIGATOR, "index", data / GAZETTEER, "--output", index)).seconds
+    command = median_of(lambda: link(scratch, table, "--graph", index, "--overwrite", output=output))
+    whole = median_of(lambda: link(scratch, table, "--graph", data / GAZETTEER)).seconds
+    ours = command.seconds
+    print(f"alligator link: {ours:.1f} s, {ours / splink:.2f}x, F1 {f1(tools, table, output / table.name)}")
+    print(f"with building the index: {whole:.1f} s, {whole / splink:.2f}x; alligator index alone {building:.1f} s")
+    in_full = link(scratch, table, "--graph", index, "--overwrite", "--no-settle-by-precedent", output=output).seconds
+    print(f"with no row settled by precedent: {in_full:.1f} s, F1 {f1(tools, table, output / table.name)}")
+    python = median_of(lambda: timed(sys.executable, "-c", FROM_PYTHON, table, index, new_folder(scratch))).seconds
+    for name, seconds in (("a script that calls link()", python), ("the REST API", _by_rest(table, index, scratch))):
+        print(f"{name}: {seconds:.1f} s, {seconds / ours:.2f} times the command's")
+    extra = scheduler.measure(table, str(index), RUNS, new_folder(scratch))
+    print(f"Airflow: {extra:.1f} s more than the command")

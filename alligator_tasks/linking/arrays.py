@@ -69,6 +69,33 @@ def index_in(keys: Array, table: Array) -> Array:
     return positions
 
 
+class HashTable:
+    """As `index_in`, for keys that `mix` has made and that are asked for many times. Each lies in the bucket that its
+    top bits name, and few buckets have more than one."""
+
+    def __init__(self, keys: Array) -> None:
+        self._shift = np.uint64(64 - (2 * len(keys) + 1).bit_length())
+        bucket = self._buckets(keys)
+        self._order = np.append(np.argsort(bucket, kind="stable"), -1)
+        self._keys, counts = np.append(keys, 0)[self._order], np.bincount(bucket, minlength=1 << 64 - int(self._shift))
+        self._ends = np.cumsum(counts)
+        self._starts = self._ends - counts
+
+    def _buckets(self, keys: Array) -> Array:
+        return (keys.view(np.uint64) >> self._shift).view(np.int64)
+
+    def places(self, keys: Array) -> Array:
+        bucket, found = self._buckets(keys), np.full(len(keys), -1)
+        asked, at, end = np.arange(len(keys)), self._starts[bucket], self._ends[bucket]
+        is_open = at < end
+        while len(left := np.flatnonzero(is_open)):
+            asked, at, end = asked[left], at[left], end[left]
+            same = self._keys[at] == keys[asked]
+            found[asked[same]], at = self._order[at[same]], at + 1
+            is_open = ~same & (at < end)
+        return found
+
+
 def take(values: Array, positions: Array) -> Array:
     """`values[positions]`, with zero where the position is -1."""
     return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[positions]

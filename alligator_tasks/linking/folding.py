@@ -35,7 +35,7 @@ SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft", "ii": "2", "iii": "3", 
 SPELLINGS |= {"viii": "8", "ix": "9", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15", "xvi": "16"}
 _RESPELT = frozenset(SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|y|es|e|s)\b")
+_ENDING = re.compile(r"[iyes](?<=\w{4})(?:(?<=i)es|(?<=e)s|(?<!i))\b")  # -ies, -y, -es, -e or -s, after three letters.
 _SAME_SOUNDS = {"tsch": "ch", "tch": "ch", "sch": "sh", "kh": "h", "ph": "f", "ck": "k", "ou": "u", "ff": "v"}
 _SAME_SOUNDS |= {
     "ch": "ch",

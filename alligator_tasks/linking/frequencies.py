@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, exact, factorize, index_in, max_by, mix, sum_by, take
+from alligator_tasks.linking.arrays import Array, HashTable, exact, factorize, index_in, max_by, mix, sum_by
 from alligator_tasks.linking.grid import COLUMN_BITS
 from alligator_tasks.linking.traits import FAMILIES, Family, family_of
 from alligator_tasks.linking.votes import Tally, Votes
@@ -13,18 +13,22 @@ from alligator_tasks.linking.weights import Relations
 TABLE_WIDE = (Family.DESCRIPTION, Family.WORDING, Family.PLACE)
 
 
-class Lookup(NamedTuple):
-    """Values under keys. A key that it lacks has zeros."""
+class Lookup:
+    """Values under distinct keys. A key that it lacks has zeros."""
 
-    keys: Array
-    values: Array
+    def __init__(self, keys: Array, values: Array) -> None:
+        self.keys, self._values, self._table = (
+            keys,
+            np.concatenate([values, np.zeros((1, *values.shape[1:]))]),
+            HashTable(keys),
+        )
 
     @classmethod
     def of(cls, tally: Tally) -> "Lookup":
         return cls(mix(*tally.keys), tally.sums.T)
 
     def __call__(self, *parts: Array) -> Array:
-        return take(self.values, index_in(mix(*parts), self.keys))
+        return self._values.take(self._table.places(mix(*parts)), axis=0)
 
 
 class Voters(NamedTuple):

@@ -2,7 +2,7 @@
 
 A *pilot* of the table's rows is both linked in full and glanced at. A cell's precedents are the pilot's cells that
 are most like it at a glance and have no more going for them on any scale. If they are enough, and the networks gave
-them all one outcome by a wide margin, the cell has that outcome too, and their mean score.
+all but a very few of them one outcome, the cell has that outcome too, and their mean score.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,9 @@ from alligator_tasks.linking.glances import Glance
 from alligator_tasks.linking.grades import Grades, Grading, Scales, typed
 
 _LEAST_PRECEDENTS = 8
-# The margin, in standard deviations of the precedents' scores. A wrong match is worse than a missed suggestion.
-_MATCH_MARGIN, _NONE_MARGIN = 3.0, 2.0
+# By how much the precedents' scores may fall short of the outcome, on average. A wrong match is worse than a missed
+# suggestion. Beside them counts one more that is not known, and falls short by half of their mean doubt.
+_MATCH_SHORTFALL, _NONE_SHORTFALL = 0.003, 0.01
 _LEAST_MATCH = 0.5  # Below this, a rival that the glance has missed may be the better one.
 _LEAST_OF_TYPE = 3  # Matches in the pilot, for a type to be usual in its column.
 _COMPARED_AT_ONCE = 1 << 20
@@ -43,13 +44,14 @@ class Cases(msgspec.Struct):
 
     sort: np.ndarray
     values: np.ndarray
-    sums: np.ndarray  # For each: the number of cells, and the sums of their scores and of their squares.
+    sums: np.ndarray  # For each: the number of cells, and the sums of their scores and of their shortfalls.
 
     @classmethod
-    def of(cls, grades: Sequence[Grades], scores: Sequence[Array]) -> "Cases":
+    def of(cls, grades: Sequence[Grades], scores: Sequence[Array], enough: float) -> "Cases":
+        """A score from `enough` on gives the outcome."""
         sort, values = (np.concatenate([getattr(each, name) for each in grades]) for name in ("sort", "values"))
         (case, first), score = factorize(mix(sort, *values.T)), exact(np.concatenate(scores))
-        sums = [sum_by(case, score**power, len(first)) for power in range(3)]
+        sums = [sum_by(case, each, len(first)) for each in (None, score, exact(np.maximum(enough - score, 0)))]
         return cls(sort[first], values[first], np.column_stack(sums))
 
     def _nearest(self, sort: int, values: Array) -> Array:
@@ -66,16 +68,16 @@ class Cases(msgspec.Struct):
             found[start : start + step] = ((distance <= reach) & np.isfinite(distance)) @ sums
         return found
 
-    def judge(self, grades: Grades, margin: float) -> tuple[Array, Array]:
-        """For each cell: its precedents' mean score, and that less the margin; the latter is 0 if they are too few."""
+    def judge(self, grades: Grades) -> tuple[Array, Array]:
+        """For each cell: its precedents' mean score, and their mean shortfall, which is 1 if they are too few."""
         case, first = factorize(mix(grades.sort, *grades.values.T))
         sums = np.zeros((len(first), 3))
         for sort in np.unique(grades.sort[first]).tolist():
             own = grades.sort[first] == sort
             sums[own] = self._nearest(sort, grades.values[first[own]])
-        count, mean, square = sums[:, 0], ratio(sums[:, 1], sums[:, 0]), ratio(sums[:, 2], sums[:, 0])
-        least = (mean - margin * np.sqrt(np.maximum(square - mean**2, 0))) * (count >= _LEAST_PRECEDENTS)
-        return mean[case], least[case]
+        count, mean = sums[:, 0], ratio(sums[:, 1], sums[:, 0])
+        shortfall = np.where(count >= _LEAST_PRECEDENTS, (sums[:, 2] + (1 - mean) / 2) / (count + 1), 1)
+        return mean[case], shortfall[case]
 
 
 class Precedents(msgspec.Struct):
@@ -91,8 +93,12 @@ def _mentions(glance: Glance, grades: Grades) -> Array:
     return mix(candidates.cells.key[grades.cell], candidates.cell_text[grades.cell], grades.sort, *grades.values.T)
 
 
+def _for_match(rule: Rule) -> float:
+    return max(rule.match_threshold, rule.raw_min_confidence, _LEAST_MATCH)
+
+
 def _usual_types(pilot: Sequence[Scored], rule: Rule) -> Array:
-    matched = [typed(each.glance, np.flatnonzero(each.scores >= rule.match_threshold))[1] for each in pilot]
+    matched = [typed(each.glance, np.flatnonzero(each.scores >= _for_match(rule)))[1] for each in pilot]
     types, counts = np.unique(np.concatenate(matched), return_counts=True)
     return types[counts >= _LEAST_OF_TYPE]
 
@@ -110,9 +116,9 @@ def learn(pilot: Sequence[Scored], scales: Scales, rule: Rule) -> Precedents:
 
     return Precedents(
         scales,
-        Cases.of(matches, match_scores),
-        Cases.of(nones, none_scores),
-        exceptions(matches, match_scores, rule.match_threshold),
+        Cases.of(matches, match_scores, _for_match(rule)),
+        Cases.of(nones, none_scores, 1 - rule.raw_min_confidence),
+        exceptions(matches, match_scores, _for_match(rule)),
         exceptions(nones, none_scores, 1 - rule.raw_min_confidence),
     )
 
@@ -129,15 +135,16 @@ def settle(glance: Glance, precedents: Precedents, rule: Rule, is_linked: Array)
     scores, is_match, is_none = np.zeros(len(candidates.pair_cell)), *np.zeros((2, len(cells)), bool)
 
     grades = grading.for_none()
-    mean, least = precedents.nones.judge(grades, _NONE_MARGIN)
-    sure = (least > 1 - rule.raw_min_confidence) & (index_in(_mentions(glance, grades), precedents.linked) < 0)
+    mean, shortfall = precedents.nones.judge(grades)
+    sure = (shortfall <= _NONE_SHORTFALL) & (np.round(1 - mean, 4) < rule.raw_min_confidence)
+    sure &= index_in(_mentions(glance, grades), precedents.linked) < 0
     is_none[grades.cell], shown = sure, sure & (grades.pair >= 0)
     scores[grades.pair[shown]] = 1 - mean[shown]
 
     grades = grading.for_match()
-    mean, least = precedents.matches.judge(grades, _MATCH_MARGIN)
-    enough = max(rule.match_threshold, rule.raw_min_confidence, _LEAST_MATCH)
-    is_match[grades.cell] = (least >= enough) & (index_in(_mentions(glance, grades), precedents.unmatched) < 0)
+    mean, shortfall = precedents.matches.judge(grades)
+    sure = (shortfall <= _MATCH_SHORTFALL) & (np.round(mean, 4) >= _for_match(rule))
+    is_match[grades.cell] = sure & (index_in(_mentions(glance, grades), precedents.unmatched) < 0)
     # A cell that serves only as evidence needs no outcome, but its score says how far that evidence is trusted.
     scored = ~is_none[grades.cell]
     scores[grades.pair[scored]] = mean[scored]

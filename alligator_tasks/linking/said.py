@@ -41,6 +41,7 @@ class _How(NamedTuple):
     of_places: bool
     is_side: bool
     is_name: bool
+    is_amount: bool  # Then 1850 is a figure like any other, and near 1870.
 
     def places(self, text: str) -> tuple[str, ...]:
         if self.is_side:
@@ -56,7 +57,8 @@ def _readings(text: str, how: _How) -> tuple[str, str, tuple[_Reading, ...]]:
     if folded and short and not value.point and (text.isdecimal() or len(folded) > 3 * bool(value.numbers)):
         found.append((_TEXT, text_key(compact(folded)), 0, 0, 0))
     if value is not NO_VALUES:
-        found += [(_NUMBER, 0, n, YEAR_STEP if value.is_year and step == 1 else step, 0) for n, step in value.numbers]
+        is_year = value.is_year and not how.is_amount
+        found += [(_NUMBER, 0, n, YEAR_STEP if is_year and step == 1 else step, 0) for n, step in value.numbers]
     if value.dates and (value.is_date or not how.is_name):  # The year in a title is not the row's.
         found += [(_DATE, 0, date, 0, 0) for date in value.dates]
     if value.point:
@@ -102,7 +104,7 @@ def _cells_by_manner(grid: Grid) -> Iterator[tuple[_How | None, Array]]:
     """The cells that are read in each way. None stands for points."""
     hows: dict[_How | None, list[int]] = defaultdict(list)
     for at, (each, side) in enumerate(zip(grid.columns, grid.cells.column_is_side.tolist(), strict=True)):
-        how = _How(each.name, each.codes, each.of_places, side, each.kind == "NE")
+        how = _How(each.name, each.codes, each.of_places, side, each.kind == "NE", each.label == "NUMBER")
         hows[None if each.role in ("latitude", "longitude") else how].append(at)
     by_column = Ragged.group(grid.cells.column, np.arange(len(grid.cells)), len(grid.columns))
     return ((how, cells) for how, columns in hows.items() if len(cells := by_column.take(ints(columns))[1]))

@@ -1,10 +1,11 @@
 """Many folded texts at once, as stable 64-bit keys of their words and pieces. A local index is keyed by them."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, index_in, ints, mix
+from alligator_tasks.linking.arrays import Array, Ragged, distinct_texts, index_in, ints, mix
 from alligator_tasks.linking.folding import FUNCTION_WORDS, compact, stem
 
 GRAM = 4
@@ -34,6 +35,18 @@ def all_words(texts: Sequence[str]) -> Ragged:
     return Ragged(np.bincount(owner[at[starts]], minlength=len(texts)), keys)
 
 
+def _once_each(find: Callable[[Sequence[str]], Ragged]) -> Callable[[Sequence[str]], Ragged]:
+    """A mention comes again with each of its hits, and a description with each entity of its kind."""
+
+    @functools.wraps(find)
+    def of_all(texts: Sequence[str]) -> Ragged:
+        place, distinct = distinct_texts(texts)
+        return find(distinct).select(place)
+
+    return of_all
+
+
+@_once_each
 def words(texts: Sequence[str]) -> Ragged:
     return all_words(texts).distinct()
 
@@ -71,6 +84,7 @@ def grams(texts: Sequence[str]) -> Ragged:
     return _runs([f"^{compact(text)}$" for text in texts], GRAM)
 
 
+@_once_each
 def trigrams(texts: Sequence[str]) -> Ragged:
     """Trigrams inside words, unpadded, as LamAPI takes them."""
     return _runs(texts, 3).distinct()
@@ -88,5 +102,6 @@ def content_words(texts: Sequence[str]) -> Ragged:
     return found.where(~is_function_word(found.values))
 
 
+@_once_each
 def stems(texts: Sequence[str]) -> Ragged:
     return content_words(stem("\n".join(texts)).split("\n")[: len(texts)])

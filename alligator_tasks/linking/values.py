@@ -19,6 +19,9 @@ _MONTH_NAMES = (
 _MONTHS = {name[:n]: i for names in _MONTH_NAMES for i, name in enumerate(names.split(), 1) for n in (3, 4, len(name))}
 del _MONTHS["jui"]  # June or July.
 _MONTH = f"({'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
+_MONTH_START = re.compile("|".join(sorted({name[:3] for name in _MONTHS})))
+_DATE_MARK = re.compile(r"[-/.]\d")
+_Date = tuple[int, int, int]
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(1\d{3}|2[01]\d\d)"
 _YEAR_FIRST = re.compile(r"(?<![\d.,])(\d{4})([-/.])(\d{1,2})\2(\d{1,2})(?!\d)")
@@ -37,7 +40,8 @@ _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{
 _SUFFIXES = {"", "st", "nd", "rd", "th", "usd", "eur", "gbp", "c", "f", "kmh", "mph"}
 _ANGLE = r"(-?\d{1,3}(?:\.\d+)?)°? ?(?:(\d+(?:\.\d+)?)['\u2032] ?)?(?:(\d+(?:\.\d+)?)(?:[\"\u2033]|'') ?)?"
 _POINT = re.compile(rf"{_ANGLE}([ns])?(?:[,;] ?| ){_ANGLE}([ew])?")
-_FOOTNOTE = re.compile(r"\[[^\[\]]{0,24}\]|[†‡]|\*+$")
+# A catalogue's name in brackets may begin a name, as in "[TSK2008] 134".
+_FOOTNOTE = re.compile(r"(?!^\[[A-Z]\w)\[[^\[\]]{0,24}\]|[†‡]|\*+$")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MARKS = str.maketrans("\u2212\u2019\u201dºäéûç", "-'\"°aeuc") | _FULL_WIDTH
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
@@ -118,19 +122,27 @@ def _full_years(year: str) -> list[int]:
     return [int(year)] if len(year) > 2 else [1900 + int(year), 2000 + int(year)]
 
 
-def _dates(text: str) -> tuple[list[int], str]:
-    """The dates in a text, and what is left of it."""
-    found: list[tuple[int, int, int]] = []
-    found += [(int(y), int(m), int(d)) for y, _, m, d in _YEAR_FIRST.findall(text)]
+def _numeric_dates(text: str) -> tuple[list[_Date], str]:
+    found = [(int(y), int(m), int(d)) for y, _, m, d in _YEAR_FIRST.findall(text)]
     text = _YEAR_FIRST.sub("", text)
     for a, _, b, year in _YEAR_LAST.findall(text):
         found += [(y, int(m), int(d)) for y in _full_years(year) for d, m in ((a, b), (b, a))]
-    found += [(y, _MONTHS[m], int(d)) for d, m, year in _DAY_MONTH.findall(text) for y in _full_years(year)]
+    return found, _YEAR_LAST.sub("", text)
+
+
+def _worded_dates(text: str) -> tuple[list[_Date], str]:
+    found = [(y, _MONTHS[m], int(d)) for d, m, year in _DAY_MONTH.findall(text) for y in _full_years(year)]
     found += [(int(y), _MONTHS[m], int(d)) for m, d, y in _MONTH_DAY.findall(text)]
-    text = _MONTH_DAY.sub("", _DAY_MONTH.sub("", _YEAR_LAST.sub("", text)))
+    text = _MONTH_DAY.sub("", _DAY_MONTH.sub("", text))
     found += [(int(y), _MONTHS[m], 0) for m, y in _MONTH_YEAR.findall(text)]
-    dates = {y * 10000 + m * 100 + d for y, m, d in found if m <= 12 and d <= 31}
-    return sorted(dates), _MONTH_YEAR.sub("", text)
+    return found, _MONTH_YEAR.sub("", text)
+
+
+def _dates(text: str) -> tuple[list[int], str]:
+    """The dates in a text, and what is left of it."""
+    numeric, text = _numeric_dates(text) if _DATE_MARK.search(text) else ([], text)
+    worded, text = _worded_dates(text) if _MONTH_START.search(text) else ([], text)
+    return sorted({y * 10000 + m * 100 + d for y, m, d in numeric + worded if m <= 12 and d <= 31}), text
 
 
 def _unit_words(text: str) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.linking.arrays import Ragged, factorize, index_in, ints, join, mix, rank_by, top_by
+from alligator_tasks.linking.arrays import HashTable, Ragged, factorize, index_in, ints, join, mix, rank_by, top_by
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.tokens import trigrams, words
 
@@ -71,3 +71,9 @@ def test_token_keys_overlap_as_the_sets_do(texts):
         # Keys must be the same whatever else is in the batch.
         shared = vectorised(texts).shared(vectorised([*texts, "zzz"]), backwards)
         assert shared.tolist() == [len(plain(a) & plain(b)) for a, b in zip(texts, texts[::-1], strict=True)]
+
+
+@given(st.lists(st.integers(0, 300)), st.lists(st.integers(0, 300)))
+def test_a_hash_table_finds_each_keys_first_place(table, keys):
+    found = HashTable(mix(np.array(table, np.int64))).places(mix(np.array(keys, np.int64)))
+    assert found.tolist() == [table.index(key) if key in table else -1 for key in keys]

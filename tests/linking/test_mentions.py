@@ -160,3 +160,11 @@ def test_a_bare_name_is_read_as_any_other_would_be(parts):
     with patch.object(mentions, "is_bare", lambda cell: False):
         expected = read_mention.__wrapped__(text)
     assert (read_mention(text), mentions.qualifiers_in(text)) == (expected, expected.qualifiers)
+
+
+def test_a_catalogue_in_brackets_is_no_footnote():
+    assert [read_mention(each).text for each in ("[TSK2008] 134", "[1] Paris", "Paris[AB]")] == [
+        "[TSK2008] 134",
+        "Paris",
+        "Paris",
+    ]

@@ -27,20 +27,20 @@ def grades(values, sort=0):
 
 
 def cases(*scored):
-    return Cases.of([grades([values for values, _ in scored])], [np.array([score for _, score in scored])])
+    return Cases.of([grades([values for values, _ in scored])], [np.array([score for _, score in scored])], 0.75)
 
 
 def test_a_precedent_has_no_more_going_for_it_on_any_scale():
     known = cases(*[((2, 2), 1.0)] * 20)
-    assert known.judge(grades([(2, 2), (3, 2), (9, 1)]), 3)[1].tolist() == [1, 1, 0]
-    assert known.judge(grades([(2, 2)], sort=1), 3)[1].tolist() == [0]
+    assert known.judge(grades([(2, 2), (3, 2), (9, 1)]))[1].tolist() == [0, 0, 1]
+    assert known.judge(grades([(2, 2)], sort=1))[1].tolist() == [1]
 
 
 def test_the_nearest_precedents_count_and_must_be_enough():
     known = cases(*[((3,), 1.0)] * 8, *[((2,), 1.0)] * 7, *[((1,), 0.0)] * 7)
-    mean, least = known.judge(grades([(3,), (2,), (1,)]), 3)
+    mean, shortfall = known.judge(grades([(3,), (2,), (1,)]))
     assert mean.tolist() == [1, 0.5, 0]
-    assert least.tolist() == [1, -1, 0]
+    assert shortfall.tolist() == [0, (7 * 0.75 + 0.25) / 15, 1]
 
 
 @given(
@@ -48,9 +48,9 @@ def test_the_nearest_precedents_count_and_must_be_enough():
 )
 def test_the_order_of_the_pilot_changes_nothing(scored, rng):
     asked = grades([(a, b) for a in range(-1, 4) for b in range(-1, 4)])
-    before = cases(*scored).judge(asked, 3)
+    before = cases(*scored).judge(asked)
     rng.shuffle(scored)
-    assert np.array_equal(before, cases(*scored).judge(asked, 3))
+    assert np.array_equal(before, cases(*scored).judge(asked))
 
 
 @pytest.fixture(scope="module")

@@ -28,9 +28,14 @@ _CLEAR_LEAD = 5.0  # In the weight of shared values: what 1 entity in 150 has.
 _MOST_SCORE = 200.0
 
 
-def _are_close(found: Scored, queries: int) -> Array:
+def _are_close(found: Scored, queries: int, allowance: Array | float = 0.0) -> Array:
     """To their query's best."""
-    return found.score + _CLEAR_LEAD > max_by(found.query, found.score, queries)[found.query]
+    return found.score + allowance + _CLEAR_LEAD > max_by(found.query, found.score, queries)[found.query]
+
+
+def _may_be_close(found: Scored, more: Array) -> Array:
+    """Given that each query's scores may yet grow by `more`. The best is taken to gain half of that."""
+    return _are_close(found, len(more), more[found.query] / 2)
 
 
 class Finder:
@@ -72,7 +77,14 @@ class Finder:
         limits, words = ints(search.limit for search in searches), Token.WORD.lists(tokens.words(texts))
         # A name with that many bearers leaves no room for longer ones, of which a large graph has thousands.
         has_room = (sum_by(query, None, len(texts)) < limits) | (ints(len(each.types) for each in searches) > 0)
-        longer, total = self._pieces.shared(words.where(has_room[words.owner]), len(self._names), 0, True)
+        least = ints(len(" ".join(set(text.split()))) for text in texts)
+
+        def is_long_enough(found: Scored, _: Array) -> Array:
+            return self._names["length"][found.holder] >= least[found.query]
+
+        longer, total = self._pieces.shared(
+            words.where(has_room[words.owner]), len(self._names), 0, True, is_long_enough
+        )
         longer = longer.where(longer.score > total[longer.query] - 1e-6)
         share = np.minimum(ints(map(len, texts))[longer.query] / self._names["length"][longer.holder], 1)
         score = np.append(0.5 + self._prior(name) / 2, share * (1 + self._prior(longer.holder)) / 4.1)
@@ -111,7 +123,7 @@ class Finder:
         return list(map(list, hits))
 
     def counts(self, values: Array) -> Array:
-        return self._values.spans(values)[1]
+        return self._values.counts(values)
 
     def holders(self, values: Array, most: int) -> list[list[int]]:
         rare = np.flatnonzero(self.counts(values) <= most)
@@ -161,7 +173,8 @@ class Finder:
         values = values.joined(Ragged(np.ones(len(names), np.int64), wholes)).distinct()
 
         def find(own: Array) -> Scored:
-            found, _ = self._values.shared(values.select(own), population, _RECORD_BUDGET, True)
+            sieve = _may_be_close if only_close else None
+            found, _ = self._values.shared(values.select(own), population, _RECORD_BUDGET, True, sieve)
             least = np.maximum(max_by(found.query, found.score, len(own)) / 2, np.log(population / _MOST_BY_CHANCE))
             found = found.where(found.score >= least[found.query])
             likeness = self._likeness(found, pick(names, own), wholes[own])
@@ -192,4 +205,4 @@ class Finder:
 
     def rarity(self, kind: Tokens, keys: Array) -> Array:
         names = len(self._names) + _SMALL_GRAPH
-        return np.log(names / (self._pieces.spans(Token(kind.value).keys(keys))[1] + 0.5)) / np.log(names / 0.5)
+        return np.log(names / (self._pieces.counts(Token(kind.value).keys(keys)) + 0.5)) / np.log(names / 0.5)

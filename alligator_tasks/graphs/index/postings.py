@@ -5,7 +5,7 @@ share a hash, so what is found is a candidate, to be checked.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _BUCKETS = 1 << _BUCKET_BITS
 _WEIGHT_BITS, _SCORE_BITS = 12, 16
 _STEPS = 64  # Of a weight, in each unit.
 _FEW = 4
+_REMEMBERED_COUNTS = 1 << 18
 MOST_QUERIES = 256  # In one call of `shared` or `best`.
 MOST_HOLDERS = 20_000  # Of one token, that are looked at.
 
@@ -103,6 +104,9 @@ class Scored(NamedTuple):
         return Scored(*(each[places] for each in self))
 
 
+Sieve = Callable[[Scored, Array], Array]
+
+
 def mapped(path: Path, dtype: np.dtype | type) -> Array:
     return np.asarray(np.memmap(path, dtype, "r"))
 
@@ -112,6 +116,17 @@ class Postings:
         self._entries = mapped(path, np.uint64)
         if self._entries[-1] != ~np.uint64(0):
             raise ValueError(f"{path.name} is cut short")
+        # Recent counts, each below its token's hash, in a slot that the hash chooses. One write sets both, for threads.
+        self._counted = np.zeros(_REMEMBERED_COUNTS, np.uint64)
+
+    def counts(self, tokens: Array) -> Array:
+        """How many holders each has."""
+        first = entries(tokens, 0)
+        slot = (first >> np.uint64(32)).astype(np.int64) & (_REMEMBERED_COUNTS - 1)
+        known = self._counted[slot]
+        new = np.flatnonzero(((known & ~_LOW) != first) | (known == 0))
+        known[new] = self._counted[slot[new]] = first[new] | self.spans(tokens[new])[1].astype(np.uint64)
+        return (known & _LOW).astype(np.int64)
 
     def spans(self, tokens: Array) -> tuple[Array, Array]:
         """Where each token's entries begin, and how many they are."""
@@ -140,14 +155,19 @@ class Postings:
         held[order] = self._entries[np.searchsorted(self._entries, sought[order])] == sought[order]
         return held
 
-    def shared(self, queries: Ragged, population: int, budget: int, all_tokens: bool) -> tuple[Scored, Array]:
+    def shared(
+        self, queries: Ragged, population: int, budget: int, all_tokens: bool, may_fit: Sieve | None = None
+    ) -> tuple[Scored, Array]:
         """Who has each query's tokens, with the sum of their weights, log(population / holders); and each query's
-        own sum. Holders come from its rarest tokens. The other tokens count only with `all_tokens`."""
+        own sum. Holders come from its rarest tokens. The other tokens count only with `all_tokens`, and are looked
+        up only for those that `may_fit`, which is given the most that they can add for each query."""
         (starts, counts), query, size = self.spans(queries.values), queries.owner, len(queries.counts)
         weight = np.round(np.log((population + 1) / np.clip(counts, 1, population)) * _STEPS + 1).astype(np.int64)
         rare, common = _within_budget(queries, counts, budget)
         token, holder = self.within(starts[rare], counts[rare])
         found = _summed(query[rare][token], holder, weight[rare][token])
+        if may_fit:
+            found = found.where(may_fit(found, sum_by(query[common], weight[common], size) / _STEPS))
         if all_tokens:
             at, token = Ragged.group(query[common], common, size).take(found.query)
             held = weight[token] * self.holds(queries.values[token], found.holder[at])

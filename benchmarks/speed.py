@@ -9,6 +9,7 @@ Short runs are medians of three.
 """
 
 import argparse
+import compileall
 import csv
 import json
 import os
@@ -29,7 +30,7 @@ from alligator_tasks.tables import semtab
 from benchmarks import kinds, places, release
 from benchmarks.standin import requests_so_far, standin
 from benchmarks.tables import MADE, MADE_HEADER, Tables, write
-from benchmarks.timing import ALLIGATOR, RUNS, Timing, median_of, timed
+from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, median_of, timed
 
 PARTS = ("index", "splink", "peer", "small", "many", "shapes", "scale", "release", "kinds", "long-list")
 FILMS = {
@@ -179,6 +180,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(f"there is no part {unknown.pop()}")
     tools = Path(os.environ.get("TOOLS") or arguments.data / "../tools")
     parts = [part for part in PARTS if part == "index" or part in (arguments.parts or PARTS)]
+    compileall.compile_dir(ROOT / "alligator_tasks", quiet=1)  # As an install does, but the code may be newer.
     if {"peer", "small"} & set(parts):
         subprocess.run([tools / "peer.sh"], check=True)  # Installs it, outside any timing.
     with tempfile.TemporaryDirectory() as scratch:

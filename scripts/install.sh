@@ -46,6 +46,7 @@ fi
 # Without compiled bytecode, importing TensorFlow takes three times as long.
 scripts/uv.sh pip install --quiet --python "$python" --compile-bytecode \
   --requirement requirements.lock --editable .
+"$python" -m compileall -q alligator_tasks # An editable install leaves that to a run, which may not be allowed to write.
 
 has_model || model_from_spacy &>/dev/null || model_from_conda_forge &>/dev/null || true
 has_model || echo "Carrying on without the spaCy model. To add it: $python -m spacy download $model" >&2

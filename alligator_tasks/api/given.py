@@ -17,6 +17,7 @@ from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.review.recognition import NAMELESS
 from alligator_tasks.settings import Settings
 from alligator_tasks.tables.cells import cell_text
+from alligator_tasks.tables.given import frame_rows
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_rows
 from alligator_tasks.tables.write import write_csv
@@ -80,8 +81,7 @@ def _header(frame: pd.DataFrame, what: str) -> list[str]:
 
 
 def as_table(frame: pd.DataFrame, settings: Settings) -> Source:
-    rows = frame.itertuples(index=False, name=None)
-    return from_rows(NAMELESS, _header(frame, "The DataFrame"), rows, ReadOptions.of(settings))
+    return from_rows(NAMELESS, _header(frame, "The DataFrame"), frame_rows(frame), ReadOptions.of(settings))
 
 
 def _listed(value: Any) -> str:
@@ -96,7 +96,7 @@ def _list_rows(frame: pd.DataFrame) -> Iterator[list[str]]:
     """An index with a name is data, and most often the ids."""
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
-    rows = (list(map(_listed, row)) for row in frame.itertuples(index=False, name=None))
+    rows = (list(map(_listed, row)) for row in frame_rows(frame))
     return chain([_header(frame, "The graph's DataFrame")], rows)
 
 

@@ -1,35 +1,24 @@
 """What `link` returns."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
 import pandas as pd
+import pyarrow as pa
 
+from alligator_tasks.api.candidates import KeptCandidates
 from alligator_tasks.api.notebook import as_html
-from alligator_tasks.linking.decision import Choice, Link, Links
-from alligator_tasks.linking.grid import column_texts
+from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.reading.wording import as_target_columns
-from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.linking.table import Rows
+from alligator_tasks.results.arrow import record_batches, schema_of
 from alligator_tasks.results.report import counts, reading_lines
 from alligator_tasks.results.table import LinkedTable
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
-from alligator_tasks.tables.linked import added_columns, is_missing, places_of
-
-_CANDIDATES = {
-    "row": int,
-    "column": str,
-    "mention": str,
-    "rank": int,
-    "id": str,
-    "name": str,
-    "description": str,
-    "types": str,
-    "score": float,
-    "match": bool,
-    "evidence": str,
-}
+from alligator_tasks.tables.linked import added_columns
 
 
 class _Frames(NamedTuple):
@@ -52,10 +41,14 @@ class Linked(_Frames):
         summary: The counts and the reading, in words.
     """
 
-    candidates: pd.DataFrame
     reading: dict[str, Any]
     summary: str
     _groups: dict[int, list[str]]  # The added headers of each linked column.
+    _candidates: Callable[[], pd.DataFrame]
+
+    @functools.cached_property
+    def candidates(self) -> pd.DataFrame:
+        return self._candidates()
 
     def __repr__(self) -> str:
         return f"{self.summary}\n\n{self.table!r}" if vars(self) else super().__repr__()
@@ -65,53 +58,17 @@ class Linked(_Frames):
         return as_html(self.summary, self.table, self._groups) if vars(self) else None
 
 
-def _evidence(table: Table, choice: Choice, links: Links) -> str | None:
-    """Such as "Year: publication date; Director: director"."""
-    agreements = (
-        f"{table.header[each.column] or each.column}: {links.labels[each.property] or links.ids[each.property]}"
-        + " (inverse)" * each.inverse
-        for each in choice.evidence
-    )
-    return "; ".join(dict.fromkeys(agreements)) or None
-
-
-def _choices(table: Table, link: Link, mention: str, links: Links) -> Iterator[tuple[Any, ...]]:
-    """In the order of _CANDIDATES."""
-    for rank, choice in enumerate(link.choices, 1):
-        entity = links.entities[choice.entity]
-        types = "|".join(links.labels[key] or links.ids[key] for key in entity.types)
-        card = entity.id, entity.label or entity.name, entity.description or None, types or None
-        outcome = choice.score, link.match and rank == 1, _evidence(table, choice, links)
-        yield link.row, table.header[link.column], mention, rank, *card, *outcome
-
-
-def _candidates(table: Table, rows: Rows, links: Links) -> pd.DataFrame:
-    texts = {column: column_texts(table, column, rows.cells) for column in table.entity_columns}
-    found = [
-        choice
-        for link in links.cells
-        if link.column in texts
-        for choice in _choices(table, link, link.text or texts[link.column][link.row - rows.first], links)
-    ]
-    return pd.DataFrame(found, columns=list(_CANDIDATES)).astype(_CANDIDATES)
-
-
 def _table(linked: LinkedTable) -> pd.DataFrame:
-    table, width = linked.stored.table, len(linked.stored.table.columns)
-    rows = [[*row[:width], *(None if is_missing(text) else text for text in row[width:])] for row in linked.rows(False)]
-    frame = pd.DataFrame(rows, columns=linked.header, dtype=str)
-    for score, match in zip(*(frame.columns[list(places_of(table, name))] for name in ("score", "match")), strict=True):
-        frame[score], frame[match] = pd.to_numeric(frame[score]).astype(float), frame[match] == "true"
-    return frame
+    return pa.Table.from_batches(record_batches(linked), schema_of(linked)).to_pandas().set_axis(linked.header, axis=1)
 
 
 def result_of(linked: LinkedTable, original: pd.DataFrame | None, numbers: Sequence[int] | None = None) -> Linked:
     """`numbers` are those of the input's rows, if only some were linked. This uses up the table's slices."""
-    table, candidates = linked.stored.table, []
+    table, candidates = linked.stored.table, KeptCandidates(linked.stored.table)
 
     def slices() -> Iterator[tuple[Rows, Links]]:
         for rows, links in linked.slices:
-            candidates.append(_candidates(table, rows, links))
+            candidates.add(rows, links)
             yield rows, links
 
     frame = _table(replace(linked, slices=slices()))
@@ -125,8 +82,7 @@ def result_of(linked: LinkedTable, original: pd.DataFrame | None, numbers: Seque
     cta = pd.DataFrame(msgspec.to_builtins(linked.outcome.cta), columns=TypeAnnotation.__struct_fields__)
     cpa = pd.DataFrame(msgspec.to_builtins(linked.relations), columns=RelationAnnotation.__struct_fields__)
     result = Linked(frame, cta, cpa)
-    result.candidates = pd.concat(candidates, ignore_index=True)
-    result.candidates["row"] = frame.index.to_flat_index().take(result.candidates["row"])
+    result._candidates = functools.partial(candidates.frame, frame.index)
     result.reading, result._groups = as_target_columns(table), added_columns(table)
     result.summary = "\n".join([counts(table.total_rows, [linked.outcome]), *reading_lines(table, linked.outcome)])
     return result

@@ -4,31 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, HashTable, exact, factorize, index_in, max_by, mix, sum_by
+from alligator_tasks.linking.arrays import Array, exact, factorize, index_in, max_by, mix, sum_by
 from alligator_tasks.linking.grid import COLUMN_BITS
 from alligator_tasks.linking.traits import FAMILIES, Family, family_of
-from alligator_tasks.linking.votes import Tally, Votes
+from alligator_tasks.linking.votes import Lookup, Tally, Votes
 from alligator_tasks.linking.weights import Relations
 
 TABLE_WIDE = (Family.DESCRIPTION, Family.WORDING, Family.PLACE)
-
-
-class Lookup:
-    """Values under distinct keys. A key that it lacks has zeros."""
-
-    def __init__(self, keys: Array, values: Array) -> None:
-        self.keys, self._values, self._table = (
-            keys,
-            np.concatenate([values, np.zeros((1, *values.shape[1:]))]),
-            HashTable(keys),
-        )
-
-    @classmethod
-    def of(cls, tally: Tally) -> "Lookup":
-        return cls(mix(*tally.keys), tally.sums.T)
-
-    def __call__(self, *parts: Array) -> Array:
-        return self._values.take(self._table.places(mix(*parts)), axis=0)
 
 
 class Voters(NamedTuple):

@@ -8,7 +8,10 @@ import gettext
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.table import COUNTRY_CODES
@@ -64,11 +67,12 @@ def _gazetteer() -> _Gazetteer:
         country_codes |= {code: code, country.alpha_3: code}
         for name in (*names[code][:-2], *(each.gettext(official[0]) for each in translations)):
             named[compact(fold(name))][code] = None
-    for region in pycountry.subdivisions:
-        country, _, code = region.code.partition("-")
-        name = re.split(r" \[|, ", region.name)[0]
-        names[region.code] = [name, region.code, *[code] * code.isalpha()]
-        named[compact(fold(name))][region.code] = None
+    # From its file, since pycountry takes a tenth of a second to make an object of each region.
+    for region in msgspec.json.decode(Path(pycountry.subdivisions.filename).read_bytes())["3166-2"]:
+        place, name = region["code"], region["name"].partition(" [")[0].partition(", ")[0]
+        country, _, code = place.partition("-")
+        names[place] = [name, place, *[code] * code.isalpha()]
+        named[compact(fold(name))][place] = None
         region_codes[code].append(country)
     return _Gazetteer({name: tuple(each) for name, each in named.items()}, names, country_codes, dict(region_codes))
 

@@ -31,6 +31,7 @@ class Fit(IntEnum):
 
 
 EXACT, CLOSE, LONGER, LOOSE = map(int, Fit)  # Plain integers are quicker in the loop over hits.
+_TRIMMED = int(Manner.TRIMMED)
 
 
 class Hit(msgspec.Struct, gc=False):
@@ -138,14 +139,13 @@ def known_words(text: str, hits: Iterable[Hit]) -> float:
 
 def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
     """Each entity that stands a chance, under the name that fits best, the likeliest first."""
-    likely = frozenset(expected.types)
+    likely, words = frozenset(expected.types), expected.words
 
     def order(hit: Hit) -> tuple[object, ...]:
-        entity = hit.entity
-        surprising = hit.fit < LOOSE and likely.isdisjoint(entity.types) and not expected.words_fit(hit)
-        part, closeness = max(hit.spelling.manner, Manner.TRIMMED), hit.similarity + entity.popularity
-        first = hit.fit > EXACT, hit.fit == LOOSE, surprising, part, -closeness
-        return *first, entity.key, hit.spelling.manner, entity.name != entity.label
+        entity, fit, manner = hit.entity, hit.fit, hit.spelling.manner
+        surprising = fit < LOOSE and likely.isdisjoint(entity.types) and not (words and expected.words_fit(hit))
+        part, closeness = manner > _TRIMMED and manner, hit.similarity + entity.popularity
+        return fit > EXACT, fit == LOOSE, surprising, part, -closeness, entity.key, manner, entity.name != entity.label
 
     exact = {hit.searched for hit in hits if hit.fit == EXACT}
     favoured = {hit.entity.key for hit in hits if hit.favoured}

@@ -10,7 +10,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, exact, factorize, max_by, mix, ratio, sum_by, take
+from alligator_tasks.linking.arrays import Array, HashTable, exact, factorize, max_by, mix, ratio, sum_by, take
 from alligator_tasks.linking.candidates import Candidates, Channel
 from alligator_tasks.linking.evidence import NO_PARTNER
 from alligator_tasks.linking.records import Implied
@@ -48,6 +48,24 @@ class Tally(msgspec.Struct):
         fields = zip(*map(msgspec.structs.astuple, tallies), strict=True)
         keys, sums, peak = (np.concatenate(field, axis=-1) for field in fields)
         return cls.of(list(keys), list(sums), peak)
+
+
+class Lookup:
+    """Values under distinct keys. A key that it lacks has zeros."""
+
+    def __init__(self, keys: Array, values: Array) -> None:
+        self.keys, self._values, self._table = (
+            keys,
+            np.concatenate([values, np.zeros((1, *values.shape[1:]))]),
+            HashTable(keys),
+        )
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Lookup":
+        return cls(mix(*tally.keys), tally.sums.T)
+
+    def __call__(self, *parts: Array) -> Array:
+        return self._values.take(self._table.places(mix(*parts)), axis=0)
 
 
 class Votes(msgspec.Struct):

@@ -30,7 +30,17 @@ from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.evidence import NO_PARTNER, WORDS
 from alligator_tasks.linking.records import Implied, is_stated
 from alligator_tasks.linking.traits import Family, family_of, trait
-from alligator_tasks.linking.votes import ANY_PROPERTY, LEVELS, Tally, Votes, level_of, offers, relation_keys, trust
+from alligator_tasks.linking.votes import (
+    ANY_PROPERTY,
+    LEVELS,
+    Lookup,
+    Tally,
+    Votes,
+    level_of,
+    offers,
+    relation_keys,
+    trust,
+)
 
 # What is believed before the table is seen, and for how many rows that belief counts. It carries a short table.
 _PRIOR_ROWS = 1.0
@@ -66,40 +76,39 @@ class Relations:
         summed = Tally.of(keys, list(votes.agreements.sums))
         self.column, self.other, self.prop, self.inverse, self.channel = summed.keys
         self.key, self.agreeing = mix(*summed.keys), summed.sums.T
-        self._own_key, self._own_agreeing = mix(mix(*keys), row), votes.agreements.sums.T
-        self._offer_key, self._offers = mix(*votes.offers.keys), np.minimum(votes.offers.sums.T, 1)
-        self._having_key, self._having = mix(*votes.properties.keys), votes.properties.sums[0]
+        self._own_agreeing = Lookup(mix(mix(*keys), row), votes.agreements.sums.T)
+        self._offers = Lookup(mix(*votes.offers.keys), np.minimum(votes.offers.sums.T, 1))
+        self._having = Lookup(mix(*votes.properties.keys), having := votes.properties.sums[0])
         self.needed = _needed_trait(self.prop, self.inverse)
         relation, at = join(mix(self.column, self.needed), mix(*votes.properties.keys[:2]))
         self.comparable = sum_by(relation, self._comparable(relation, votes.properties.keys[2][at]), len(self.key))
-        self._value_key, self._value_counts = mix(*votes.values.keys), votes.values.sums[0]
-        self._columns = Tally.of([votes.values.keys[0]], [self._value_counts])
+        self._values = Lookup(mix(*votes.values.keys), votes.values.sums[0])
+        self._columns = Lookup.of(Tally.of([votes.values.keys[0]], [votes.values.sums[0]]))
         everyone = votes.properties.keys[1] == ANY_PROPERTY
-        self._found = Tally.of([votes.properties.keys[0][everyone]], [self._having[everyone]])
+        self._found = Lookup.of(Tally.of([votes.properties.keys[0][everyone]], [having[everyone]]))
 
     def _comparable(self, relation: Array, row: Array) -> Array:
-        having = take(self._having, index_in(mix(self.column[relation], self.needed[relation], row), self._having_key))
-        offered = take(self._offers, index_in(mix(self.other[relation], row), self._offer_key))
+        having, offered = (
+            self._having(self.column[relation], self.needed[relation], row),
+            self._offers(self.other[relation], row),
+        )
         return exact(having * offered[np.arange(len(row)), self.channel[relation]])
 
     def counts(self, relation: Array, row: Array) -> tuple[Array, Array]:
         """Without that row: the agreements at each level, and how many there could have been."""
         code, first = factorize(mix(relation, row))
         relation, row = relation[first], row[first]
-        agreeing = self.agreeing[relation] - take(
-            self._own_agreeing, index_in(mix(self.key[relation], row), self._own_key)
-        )
+        agreeing = self.agreeing[relation] - self._own_agreeing(self.key[relation], row)
         comparable = np.maximum(self.comparable[relation] - self._comparable(relation, row), agreeing.sum(axis=1))
         return agreeing[code], comparable[code]
 
     def found(self, column: Array) -> Array:
         """How many entities the column's sampled rows are taken to have."""
-        return take(self._found.sums[0], index_in(column, self._found.keys[0]))
+        return self._found(column)[:, 0]
 
     def commonness(self, column: Array, text: Array, sampled: Array) -> Array:
         """The share of a column's other cells that have the text."""
-        same = take(self._value_counts, index_in(mix(column, text), self._value_key)) - sampled
-        return np.maximum(same, 0) / (take(self._columns.sums[0], index_in(column, self._columns.keys[0])) + 1)
+        return np.maximum(self._values(column, text) - sampled, 0) / (self._columns(column)[:, 0] + 1)
 
     @cached_property
     def usual(self) -> Array:

@@ -52,7 +52,7 @@ def retry_after(headers: Mapping[str, str]) -> float:
     return 0.0
 
 
-_PASSING = retry_if_exception_type((PassingFaultError, msgspec.DecodeError))
+_FAULTS = (PassingFaultError, msgspec.DecodeError)
 
 
 def _proxy(origin: URL) -> str | None:
@@ -142,14 +142,27 @@ class HttpClient:
         )
 
     async def _persist(self, request: R, attempt: Callable[[R], Awaitable[T]]) -> T:
-        retrying = AsyncRetrying(retry=_PASSING, stop=self._gives_up, wait=self._backoff, reraise=True)
+        """Setting up retries takes a third as long as a request, so that waits for the first fault."""
         try:
-            result: T = await retrying(attempt, request)
-        except (PassingFaultError, msgspec.DecodeError) as fault:
+            return await attempt(request)
+        except _FAULTS as fault:
+            faults = [fault]
+
+        async def again() -> T:
+            if faults:
+                raise faults.pop()
+            return await attempt(request)
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_FAULTS), stop=self._gives_up, wait=self._backoff, reraise=True
+        )
+        try:
+            result: T = await retrying(again)
+        except _FAULTS as fault:
             cause = fault if isinstance(fault, PassingFaultError) else "a reply that is not the expected JSON"
             attempts = retrying.statistics["attempt_number"]
             raise GraphUnavailableError(f"{self._service} failed {attempts} times in a row: {cause}") from None
-        self._recoveries += retrying.statistics["attempt_number"] > 1
+        self._recoveries += 1
         return result
 
     async def _close(self) -> None:

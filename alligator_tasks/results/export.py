@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.tables.linked import as_inert_text, is_missing, places_of
-from alligator_tasks.tables.options import in_chunks
+from alligator_tasks.tables.linked import as_inert_text
+from alligator_tasks.tables.options import filled_up
 from alligator_tasks.tables.write import SPREADSHEET_ENCODING, replacing, write_csv
 
 if TYPE_CHECKING:
@@ -20,39 +20,18 @@ MEDIA_TYPES = {
     "nt": "application/n-triples",
     "ttl": "text/turtle",
 }
-_GROUP_CELLS, _GROUP_CHARACTERS = 500_000, 16_000_000
-
-
-def _distinct(header: list[str]) -> list[str]:
-    """Parquet's readers find columns by name, so repeated and empty names are numbered."""
-    taken, names = set(header), {}
-    for index, name in enumerate(header):
-        if not name or name in names:
-            name = f"{name or 'column'}_{index}"
-            while name in taken:
-                name += "_"
-            taken.add(name)
-        names[name] = index
-    return list(names)
+_GROUP_BYTES = 16_000_000
 
 
 def _write_parquet(table: "LinkedTable", path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    kinds = dict.fromkeys(places_of(table.stored.table, "score"), pa.float64())
-    kinds |= dict.fromkeys(places_of(table.stored.table, "match"), pa.bool_())
-    schema = pa.schema([(name, kinds.get(index, pa.string())) for index, name in enumerate(_distinct(table.header))])
-    rows, width = table.rows(guard_formulas=False), len(table.stored.table.columns)
-    with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
-        for group in in_chunks(rows, _GROUP_CELLS // len(schema), _GROUP_CHARACTERS):
-            columns = [
-                pa.array(
-                    cells if index < width else [None if is_missing(text) else text for text in cells], pa.string()
-                )
-                for index, cells in enumerate(zip(*group, strict=True))
-            ]
-            writer.write_table(pa.table(columns, schema.names).cast(schema))
+    from alligator_tasks.results.arrow import record_batches, schema_of
+
+    with replacing(path) as partial, pq.ParquetWriter(partial, schema_of(table), compression="zstd") as writer:
+        for group in filled_up(record_batches(table), lambda batch: batch.nbytes, _GROUP_BYTES):
+            writer.write_table(pa.Table.from_batches(group))
 
 
 def write_for_spreadsheet(table: "LinkedTable", path: Path) -> None:

@@ -1,6 +1,7 @@
 """The store's operations on a MongoDB server. Only a run that has a URI imports this, and so the driver."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pymongo
@@ -61,15 +62,21 @@ class MongoCollection(Collection):
 
     @_explained()
     def _insert(self, documents: Sequence[Document], replace: bool) -> int:
-        if replace:
-            self._own.bulk_write([ReplaceOne({"_id": each["_id"]}, each, upsert=True) for each in documents])
-            return len(documents)
+        # The server inserts several times as fast as it replaces, and most of many documents are new.
+        taken = documents if replace and len(documents) == 1 else self._insert_new(documents)
+        if replace and taken:
+            self._own.bulk_write([ReplaceOne({"_id": each["_id"]}, each, upsert=True) for each in taken])
+        return len(documents) - (0 if replace else len(taken))
+
+    def _insert_new(self, documents: Sequence[Document]) -> list[Document]:
+        """Returns those whose key was taken."""
         try:
-            return len(self._own.insert_many(documents, ordered=False).inserted_ids)
+            self._own.insert_many(documents, ordered=False)
         except errors.BulkWriteError as error:
             if _codes(error) != {_DUPLICATE_KEY}:
                 raise
-            return int(error.details["nInserted"])
+            return [documents[each["index"]] for each in error.details["writeErrors"]]
+        return []
 
     @_explained()
     def _update(self, changes: Sequence[tuple[Where, Document]]) -> int:
@@ -96,10 +103,13 @@ class MongoDatabase(Database):
 
     @_explained()
     def prepare(self) -> None:
-        for name, layout in LAYOUTS.items():
-            for field in layout.indexed:
+        def index(name: str) -> None:
+            for field in LAYOUTS[name].indexed:
                 options: Document = {"expireAfterSeconds": 0} if field == EXPIRES else {}
                 self._own[name].create_index(field, **options)
+
+        with ThreadPoolExecutor(len(LAYOUTS)) as pool:  # Each waits for the disk.
+            list(pool.map(index, LAYOUTS))
         self._own.uploads.files.delete_many({})  # Format 1 listed each upload there too.
 
     def erase(self) -> None:

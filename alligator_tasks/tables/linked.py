@@ -10,6 +10,7 @@ from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.table import Rows, Table
 
 SUFFIXES = ("id", "name", "desc", "score", "match", "types", "predicates")
+MISSING = "|"  # All that an added cell has for a list of which no member was found.
 _NOT_LINKED = ("", "", "", "", "false", "", "")
 _FLAGS = ("false", "true")
 _NOBODY = Entity("", 0, "", "")
@@ -30,8 +31,8 @@ def as_inert_text(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    """Of an added cell. In a list of which no member was found, it has only the separators."""
-    return not text.strip("|")
+    """Of an added cell."""
+    return not text.strip(MISSING)
 
 
 def base_name(table: Table, index: int) -> str:

@@ -32,7 +32,7 @@ class _Hit(msgspec.Struct, gc=False):
     id: str
     name: str | None = None
     description: str | None = None
-    types: list[_Type] | None = None
+    types: msgspec.Raw = msgspec.field(default_factory=lambda: msgspec.Raw(b"null"))
     popularity: float | None = None
     explicit_types: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)  # Only enRichMyData's fork has this field.
 
@@ -51,6 +51,7 @@ class _Literals(msgspec.Struct, gc=False):
 
 
 _HITS = msgspec.json.Decoder(list[_Hit])
+_TYPES = msgspec.json.Decoder(list[_Type] | None)
 _BY_ID: dict[str, msgspec.json.Decoder[Any]] = {
     "labels": msgspec.json.Decoder(dict[str, _Labels]),
     "objects": msgspec.json.Decoder(dict[str, _Objects]),
@@ -58,8 +59,14 @@ _BY_ID: dict[str, msgspec.json.Decoder[Any]] = {
 }
 
 
+@functools.lru_cache(maxsize=1 << 14)
+def _types(listed: bytes) -> tuple[int, ...]:
+    """Most hits have the same types as many others."""
+    return tuple([_key(each.id) for each in _TYPES.decode(listed) or ()])
+
+
 def _entity(hit: _Hit) -> Entity:
-    types = tuple([_key(each.id) for each in hit.types or ()])
+    types = _types(bytes(hit.types))
     return Entity(hit.id, _key(hit.id), hit.name or "", "", hit.description or "", types, min(hit.popularity or 0, 1.0))
 
 

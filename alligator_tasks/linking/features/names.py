@@ -27,8 +27,13 @@ _DIGIT, _NUMBER = re.compile(r"\d"), re.compile(r"\d+")
 
 def codes_in(text: str) -> list[str]:
     """Model numbers and the like, in compact form. A year is none."""
-    found = (compact(fold(each)) for each in _CODE.findall(text)) if _DIGIT.search(text) else ()
+    found = (compact(fold(each)) for each in _CODE.findall(text))
     return [code for code in found if len(code) >= _SHORTEST_CODE + code.isdecimal()]
+
+
+def _codes_of(texts: Sequence[str]) -> list[list[str]]:
+    found = {text: codes_in(text) for text in filter(_DIGIT.search, set(texts))}
+    return [found.get(text, []) for text in texts]
 
 
 def _added_words(hit: Hit) -> str:
@@ -119,12 +124,11 @@ class Names:
     @cached_property
     def codes(self) -> list[list[str]]:
         """Those in the name."""
-        return [codes_in(hit.entity.name) for hit in self.hits]
+        return _codes_of([hit.entity.name for hit in self.hits])
 
     @cached_property
     def mention_codes(self) -> list[list[str]]:
-        found = {text: codes_in(text) for text in {each.mention.text for each in self.shortlists}}
-        return [found[each.mention.text] for each in self.shortlists]
+        return _codes_of([each.mention.text for each in self.shortlists])
 
     @cached_property
     def shared_code(self) -> Array:

@@ -3,7 +3,7 @@
     python benchmarks/scheduler.py TABLE GRAPH [--repeats N]
 
 Both use the default settings and the SQLite database, and link afresh each time. The local time is the whole
-command's. Airflow is already running, and its time lasts from the trigger until the run is seen to have succeeded.
+command's. Airflow is already running, and its time lasts from the trigger to the run's end, by its own record.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from tests.airflow.environment import clean_environment
 from tests.support.files import ALLIGATOR
 
 TARGET_SECONDS = 20
+_POLL_SECONDS = 5.0  # Each request takes time from the run.
 
 
 def print_tasks(run: DagRun) -> None:
@@ -48,9 +49,11 @@ def measure(table: Path, graph: str, repeats: int, folder: Path) -> float:
         local.append(time.monotonic() - start)
     with alligator_airflow(environment, folder) as (airflow, _):
         for _ in range(repeats):
-            start = time.monotonic()
-            run = airflow.trigger("link_tables", input=table, output=folder / "scheduled", force=True).succeeds()
-            scheduled.append(time.monotonic() - start)
+            run = airflow.trigger("link_tables", input=table, output=folder / "scheduled", force=True)
+            run.wait(_POLL_SECONDS)
+            ended = airflow.get(run.succeeds().path)
+            start, end = (datetime.fromisoformat(ended[name]) for name in ("queued_at", "end_date"))
+            scheduled.append((end - start).total_seconds())
         print_tasks(run)
     for path in (folder / "local").iterdir():
         if path.read_bytes() != (folder / "scheduled" / path.name).read_bytes():

@@ -36,6 +36,14 @@ class Likeness(IntEnum):
     UNLIKE = 3
 
 
+class Form(IntEnum):
+    """Of a cell's text."""
+
+    PLAIN = 0
+    SEVERAL_SPELLINGS = 1  # A search would try typos of each, and a glance does not.
+    NO_NAME = 2  # A blank, an id or an address, of which a glance can say nothing.
+
+
 class Leads(NamedTuple):
     """The entities that were found, by cell."""
 
@@ -57,7 +65,7 @@ class Glance(NamedTuple):
     identified: Array
     is_label: Array
     crowded: Array  # and for each cell: whether its name has more bearers,
-    for_search: Array  # whether it is one of which a glance can say nothing,
+    form: Array  # its Form,
     letters: Array  # and its size.
     words: Array
 
@@ -124,7 +132,7 @@ def glance_at(
     retrieved: Retrieved,
     implied: Collection[int],
     crowded: Array,
-    for_search: Array,
+    form: Array,
 ) -> Glance:
     cells, own = grid.cells, [cards[key] for key in leads.key.tolist()]
     names, similarity, likeness = _closest_names(leads, pick(grid.texts, leads.cell), own)
@@ -152,6 +160,4 @@ def glance_at(
         pair_features={},
         evidence=Evidence.together(evidence),
     )
-    return Glance(
-        candidates, likeness, leads.manner, leads.identifier >= 0, is_label, crowded, for_search, letters, words
-    )
+    return Glance(candidates, likeness, leads.manner, leads.identifier >= 0, is_label, crowded, form, letters, words)

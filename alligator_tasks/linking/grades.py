@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, best_other, index_in, ints, join, max_by, mix, rank_by, ratio, take
-from alligator_tasks.linking.glances import Glance, Likeness
+from alligator_tasks.linking.glances import Form, Glance, Likeness
 from alligator_tasks.linking.records import Implied
 from alligator_tasks.linking.traits import Family, family_of, trait
 from alligator_tasks.linking.votes import LEVELS, level_of, relation_keys
@@ -71,7 +71,7 @@ class Grading:
     def __init__(self, glance: Glance, scales: Scales) -> None:
         self._glance, self._scales, self._candidates = glance, scales, glance.candidates
         self._cells, self._cell = glance.candidates.cells, glance.candidates.pair_cell
-        self._asked = np.flatnonzero(self._cells.looked_up & ~glance.for_search)
+        self._asked = np.flatnonzero(glance.form != Form.NO_NAME)
 
     def _contradicted(self) -> tuple[Array, Array]:
         """Each pair and relation of which both the row and the entity have a value."""
@@ -160,7 +160,7 @@ class Grading:
 
     def for_none(self) -> Grades:
         """How little each cell's candidates of each Likeness have going for them."""
-        glance, cell, size = self._glance, self._asked, len(self._cells)
+        glance, cell, size = self._glance, np.flatnonzero(self._glance.form == Form.PLAIN), len(self._cells)
         own = [max_by(self._cell, self._merit * (glance.likeness == each), size)[cell] for each in Likeness]
         values = -np.column_stack([*(np.maximum(each - _ABOVE_ZERO, -_TOP) for each in own), glance.crowded[cell]])
         sort = mix(self._cells.key[cell], own[Likeness.SAME] > 0)

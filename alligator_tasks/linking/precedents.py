@@ -22,6 +22,7 @@ _LEAST_PRECEDENTS = 8
 # suggestion. Beside them counts one more that is not known, and falls short by half of their mean doubt.
 _MATCH_SHORTFALL, _NONE_SHORTFALL = 0.003, 0.01
 _LEAST_MATCH = 0.5  # Below this, a rival that the glance has missed may be the better one.
+_CLEARLY_NONE, _CLEARLY_RIGHT = 0.2, 0.92
 _LEAST_OF_TYPE = 3  # Matches in the pilot, for a type to be usual in its column.
 _COMPARED_AT_ONCE = 1 << 20
 
@@ -91,6 +92,13 @@ class Precedents(msgspec.Struct):
 def _mentions(glance: Glance, grades: Grades) -> Array:
     candidates = glance.candidates
     return mix(candidates.cells.key[grades.cell], candidates.cell_text[grades.cell], grades.sort, *grades.values.T)
+
+
+def share_of_clear_rows(candidates: Candidates, scores: Array, is_linked: Array) -> float:
+    """Those of which the networks are sure in every cell, one way or the other. Few others can ever be settled."""
+    cells, best = candidates.cells, max_by(candidates.pair_cell, scores, len(candidates.cells))
+    unclear = is_linked[cells.column] & (best > _CLEARLY_NONE) & (best < _CLEARLY_RIGHT)
+    return 1 - len(np.unique(cells.row[unclear])) / max(len(cells.row_number), 1)
 
 
 def _for_match(rule: Rule) -> float:

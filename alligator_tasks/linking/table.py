@@ -112,9 +112,12 @@ class PickedRows(Rows, frozen=True):
         """From slices, each with the numbers of its rows that are wanted."""
         found = cls(0, [])
         for rows, numbers in parts:
-            wanted = [number for number in numbers if number not in rows.skipped]
+            wanted, cells = (
+                [each for each in numbers if each not in rows.skipped],
+                dict(zip(rows.numbers, rows.cells, strict=True)),
+            )
             found.picked.extend(wanted)
-            found.cells.extend(rows.cells[number - rows.first] for number in wanted)
+            found.cells.extend(map(cells.__getitem__, wanted))
             found.decided.update(_in_rows(rows.decided, set(wanted)))
             found.decided_members.update(_in_rows(rows.decided_members, set(wanted)))
         return found
@@ -122,12 +125,7 @@ class PickedRows(Rows, frozen=True):
     def split(self, count: int) -> list["PickedRows"]:
         """Into so many parts of about one size."""
         ends = [len(self.cells) * part // count for part in range(count + 1)]
-        return [self._part(start, end) for start, end in pairwise(ends)]
-
-    def _part(self, start: int, end: int) -> "PickedRows":
-        numbers = self.picked[start:end]
-        decided, members = _in_rows(self.decided, set(numbers)), _in_rows(self.decided_members, set(numbers))
-        return PickedRows(0, self.cells[start:end], decided, decided_members=members, picked=numbers)
+        return [self.of([(self, self.picked[start:end])]) for start, end in pairwise(ends)]
 
 
 def _in_rows(by_cell: dict[tuple[int, int], T], rows: set[int]) -> dict[tuple[int, int], T]:

@@ -12,7 +12,7 @@ from alligator_tasks.graphs.protocol import ValueIndex
 from alligator_tasks.linking.arrays import Array, Ragged, distinct_texts, factorize, ints, mix, pick
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.glances import Glance, Leads, glance_at
+from alligator_tasks.linking.glances import Form, Glance, Leads, glance_at
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.mentions import LONGEST_NAME, Manner, is_bare, read_mention
 from alligator_tasks.linking.said import Said
@@ -50,8 +50,7 @@ class _Joins:
         self._coded = asked & self._in_columns([bool(each.property) and each.of is None for each in columns])
         self._named = asked & ~self._coded
         self._thorough = self._named & self._in_columns([each.kind == "NE" for each in columns])
-        self.bearers = np.zeros(len(cells), np.int64)  # How many each cell's name has,
-        self.crowded = np.zeros(len(cells), bool)  # and whether some of them are left out.
+        self.bearers = np.zeros(len(cells), np.int64)  # How many each cell's name has.
 
     def _in_columns(self, flags: Sequence[bool]) -> Array:
         return np.array(flags, bool)[self._cells.column]
@@ -108,12 +107,12 @@ class _Joins:
         return _Found.of(cells, ints(each.entity.key for each in found), pick(self._said.folded, cells), 0, codes)
 
     def _by_name_and_record(self) -> list[_Found]:
-        """Where the row singles out one entity of a list, others that only have the name are not looked at."""
+        """Where the row singles out one entity of a list from a crowd, the crowd is not looked at. A few namesakes
+        always are, since one may be a near duplicate."""
         named, respelt = self._by_name(), self._by_other_spellings()
         recorded = self._by_record(named)
         singled = self._is_list & (np.bincount(recorded.cell, minlength=len(self._cells)) == 1)
-        self.crowded = self.bearers > np.where(singled, 1, _BEARERS)
-        at = np.flatnonzero(~(singled & self.crowded)[named.cell])
+        at = np.flatnonzero(~(singled & (self.bearers > _BEARERS))[named.cell])
         named = _Found.of(named.cell[at], named.key[at], pick(named.sought, at))
         return [named, respelt, recorded, self._by_near_name(~singled)]
 
@@ -130,12 +129,21 @@ class _Joins:
         return Leads(cell[first], key[first], sought, manner[first], identifier[first])
 
 
-def _is_for_search(text: str, codes: str) -> bool:
-    """A blank, an id and an address are no names, so it says nothing that no entity bears them."""
+def _form(text: str, codes: str) -> Form:
+    if codes == GRAPH_IDS:
+        return Form.NO_NAME
     if is_bare(text):
-        return codes == GRAPH_IDS
-    mention = read_mention(text, codes)
-    return codes == GRAPH_IDS or "://" in text or bool(mention.entity_id) or not mention.text
+        return Form.PLAIN
+    if "://" in text or (mention := read_mention(text, codes)).entity_id or not mention.text:
+        return Form.NO_NAME
+    return Form.PLAIN if len(mention.spellings) == 1 else Form.SEVERAL_SPELLINGS
+
+
+def _forms(grid: Grid) -> Array:
+    asked, forms = np.flatnonzero(grid.cells.looked_up & ~grid.cells.decided), np.full(len(grid.cells), Form.NO_NAME)
+    codes = pick([each.codes for each in grid.columns], grid.cells.column[asked])
+    forms[asked] = ints(map(_form, pick(grid.texts, asked), codes))
+    return forms
 
 
 def _admitted(retriever: Retriever, grid: Grid, leads: Leads, entities: Sequence[Entity]) -> Array:
@@ -158,7 +166,4 @@ def glance(retriever: Retriever, batch: Batch, implied: Collection[int]) -> Glan
     cards = index.named(np.unique(leads.key).tolist())
     leads = leads.where(_admitted(retriever, grid, leads, [cards[key][0] for key in leads.key.tolist()]))
     retrieved = retriever.retrieve([entity for entity, _ in cards.values()], ())
-    asked, for_search = np.flatnonzero(grid.cells.looked_up), grid.cells.decided.copy()
-    codes = pick([each.codes for each in grid.columns], grid.cells.column[asked])
-    for_search[asked] |= np.array(list(map(_is_for_search, pick(grid.texts, asked), codes)), bool)
-    return glance_at(grid, said, leads, cards, retrieved, implied, joins.crowded, for_search)
+    return glance_at(grid, said, leads, cards, retrieved, implied, joins.bearers > _BEARERS, _forms(grid))

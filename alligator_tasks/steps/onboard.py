@@ -16,6 +16,7 @@ from alligator_tasks.review.run_corrections import Corrected, RunCorrections
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
+from alligator_tasks.steps.pilot import is_large
 from alligator_tasks.steps.readings import Reader
 from alligator_tasks.steps.working_data import pilot_of
 from alligator_tasks.store.catalog import Catalog
@@ -147,7 +148,11 @@ def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
 
 def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[list[list[str]]]:
     """A large table's slices are a batch each. Small tables share a batch, unless each is to keep its votes `apart`."""
-    large = {table.version for table in tables if apart or len(table.slice_starts) > 1 or table.table.properties}
+    large = {
+        table.version
+        for table in tables
+        if apart or len(table.slice_starts) > 1 or table.table.properties or is_large(table)
+    }
     alone = (table.slices_to_link for table in tables if table.version in large)
     groups = [[[each] for each in slices] for slices in alone if slices]
     rows, cells = most_rows, 0
@@ -165,7 +170,7 @@ def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[
 def _after_pilot(run: Run, group: list[list[str]]) -> list[list[str]]:
     """Where most rows are settled at a glance, a batch has as many slices as leave it one slice's rows in doubt."""
     stored = run.pending[version_of(group[0][0])]
-    if not (pilot := pilot_of(run, stored)).precedents or "worker_batch_size" in run.settings.given():
+    if not ((pilot := pilot_of(run, group[0])) and pilot.precedents) or "worker_batch_size" in run.settings.given():
         return group
     cells = stored.table.total_rows * stored.table.looked_up_columns / len(group)
     most = min(_MOST_GLANCED_CELLS / cells, _MOST_GLANCED_CHARACTERS / max(stored.slice_bytes, 1))

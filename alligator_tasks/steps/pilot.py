@@ -1,6 +1,7 @@
 """Links a sample of a large table in full, to learn which rows a glance can settle. Part of the onboard stage."""
 
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -9,12 +10,13 @@ import numpy as np
 from alligator_tasks.linking import precedents
 from alligator_tasks.linking.arrays import Array, ints
 from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.decision import Links, decide
+from alligator_tasks.linking.decision import Links, Rule, decide
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.grades import Scales
 from alligator_tasks.linking.lessons import Lessons, taught
+from alligator_tasks.linking.moving import joined, moved
 from alligator_tasks.linking.precedents import Precedents, Scored
-from alligator_tasks.linking.table import Batch, PickedRows
+from alligator_tasks.linking.table import Batch, PickedRows, Rows, Table
 from alligator_tasks.linking.votes import Votes, count_votes
 from alligator_tasks.ranking import scoring
 from alligator_tasks.ranking.direct import rule_of
@@ -22,17 +24,19 @@ from alligator_tasks.retrieval.glancing import glance
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.teaching import lessons_of
+from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 
-_LEAST_SAMPLES = 6  # A table of fewer times its sample's rows gains too little.
+_LEAST_SAMPLES = 5  # A table of fewer times its sample's rows gains too little.
 _SHARE, _MOST_SAMPLES = 0.015, 6  # The size of the pilot: of the table's rows, and in times its sample's.
 _PART_CELLS = 1000
-_LEAST_SETTLED = 0.25  # Below this share of rows, glancing costs more than it saves.
+_LEAST_SETTLED = 0.4  # Below this share of rows, glancing costs more than it saves.
 
 
 class Pilot(msgspec.Struct):
     precedents: Precedents | None  # None if they would settle too little.
     share: float  # Of its own rows, that they settle.
+    links: dict[int, bytes]  # Of its own rows, packed, by their slice's first row.
 
 
 class _Ranked(NamedTuple):
@@ -43,27 +47,34 @@ class _Ranked(NamedTuple):
 
 
 class Split(NamedTuple):
-    links: list[Links]  # Of each slice's settled rows,
+    links: list[Links]  # Of each slice's rows that were in the pilot or are settled,
     in_doubt: Batch  # and its other rows.
 
 
+def is_large(stored: StoredTable) -> bool:
+    return stored.table.total_rows >= _LEAST_SAMPLES * stored.table.sample_size
+
+
 def has_pilot(run: Run, stored: StoredTable) -> bool:
-    settings, table = run.settings, stored.table
+    settings = run.settings
     wanted = settings.settle_by_precedent and settings.enrichment and settings.max_candidates_in_result > 0
-    is_whole = not stored.increment and settings.target_rows is None
-    is_large = table.total_rows >= _LEAST_SAMPLES * table.sample_size and bool(table.entity_columns)
-    return wanted and is_whole and is_large and bool(run.retriever.graph.values)
+    is_whole = not stored.increment and settings.target_rows is None and bool(stored.table.entity_columns)
+    return wanted and is_whole and is_large(stored) and bool(run.retriever.graph.values)
+
+
+def _in_pilot(table: Table, rows: Rows) -> Array:
+    """For each of those rows. It includes all that vote."""
+    size = int(np.clip(table.total_rows * _SHARE, table.sample_size, table.sample_size * _MOST_SAMPLES))
+    return table.sampled(ints(rows.numbers), rows.with_decisions, size)
+
+
+def _picked(rows: Rows, wanted: Array) -> tuple[Rows, list[int]]:
+    return rows, ints(rows.numbers)[wanted].tolist()
 
 
 def _parts(run: Run, stored: StoredTable) -> list[Batch]:
-    """The pilot's rows, which include all that vote."""
-    table = stored.table
-    size = int(np.clip(table.total_rows * _SHARE, table.sample_size, table.sample_size * _MOST_SAMPLES))
-    picked = PickedRows.of(
-        (rows, numbers[table.sampled(numbers, rows.with_decisions, size)].tolist())
-        for rows in run.store.tables.rows(stored.slice_ids, slices_per_query([stored]))
-        for numbers in [ints(rows.numbers)]
-    )
+    table, slices = stored.table, run.store.tables.rows(stored.slice_ids, slices_per_query([stored]))
+    picked = PickedRows.of(_picked(rows, _in_pilot(table, rows)) for rows in slices)
     count = -(-len(picked.cells) * table.looked_up_columns // _PART_CELLS)
     return [[(table, part)] for part in picked.split(count + count % 2)]  # Cores come in even numbers.
 
@@ -80,10 +91,29 @@ def _rank(run: Run, part: Batch) -> _Ranked:
     return _Ranked(part, candidates, ranked, count_votes(candidates, ranked))
 
 
-def _score(frequencies: Frequencies, lessons: Lessons | None, scales: Scales, run: Run, ranked: _Ranked) -> Scored:
-    scores = scoring.rerank(run.models["reranker"], ranked.candidates, ranked.scores, frequencies)
-    scores = taught(ranked.candidates, scores, lessons, rule_of(run.settings)) if lessons else scores
-    return Scored.of(ranked.candidates, scores, glance(run.retriever, ranked.part, scales.properties))
+def _score(
+    frequencies: Frequencies, lessons: Lessons | None, scales: Scales, run: Run, ranked: _Ranked
+) -> tuple[Scored | None, Links]:
+    candidates, rule = ranked.candidates, rule_of(run.settings)
+    scores = scoring.rerank(run.models["reranker"], candidates, ranked.scores, frequencies)
+    scores = taught(candidates, scores, lessons, rule) if lessons else scores
+    run.retriever.add_names(links := decide(candidates, scores, rule, 1))
+    if precedents.share_of_clear_rows(candidates, scores, _is_linked(ranked.part)) < _LEAST_SETTLED:
+        return None, links[0]
+    return Scored.of(candidates, scores, glance(run.retriever, ranked.part, scales.properties)), links[0]
+
+
+def _learn(
+    parts: Sequence[Scored | None], scales: Scales, rule: Rule, is_linked: Array
+) -> tuple[Precedents | None, float]:
+    """With the share of the pilot's rows that they settle."""
+    if len(scored := [each for each in parts if each]) < len(parts):
+        return None, 0.0
+    learnt = precedents.learn(scored, scales, rule)
+    share = float(
+        np.concatenate([precedents.settle(each.glance, learnt, rule, is_linked).rows for each in scored]).mean()
+    )
+    return learnt if share >= _LEAST_SETTLED else None, share
 
 
 def fly(run: Run, stored: StoredTable) -> tuple[Pilot, Votes]:
@@ -93,18 +123,26 @@ def fly(run: Run, stored: StoredTable) -> tuple[Pilot, Votes]:
     frequencies = Frequencies(votes := Votes.merge([each.votes for each in ranked]))
     lessons, cells = lessons_of(run, [stored], frequencies, rule), ranked[0].candidates.cells
     scales = Scales.of(frequencies.relations, cells.column_key[cells.column_is_echo])
-    scored = on_cores(run, functools.partial(_score, frequencies, lessons, scales), ranked)
-    learnt = precedents.learn(scored, scales, rule)
-    settled = [precedents.settle(each.glance, learnt, rule, _is_linked(parts[0])).rows for each in scored]
-    share = float(np.concatenate(settled).mean())
-    return Pilot(learnt if share >= _LEAST_SETTLED else None, share), votes
+    scored, links = zip(*on_cores(run, functools.partial(_score, frequencies, lessons, scales), ranked), strict=True)
+    by_slice = moved(joined(links), lambda rows: rows, np.array(stored.slice_starts))
+    packed = {stored.slice_starts[number]: pack(each) for number, each in by_slice.items()}
+    return Pilot(*_learn(scored, scales, rule, _is_linked(parts[0])), packed), votes
 
 
-def split(run: Run, batch: Batch, learnt: Precedents) -> Split:
+def _settle(run: Run, batch: Batch, learnt: Precedents) -> Split:
     rule, seen = rule_of(run.settings), glance(run.retriever, batch, learnt.scales.properties)
-    settled, cells = precedents.settle(seen, learnt, rule, _is_linked(batch)), seen.candidates.cells
+    settled, row_slice = precedents.settle(seen, learnt, rule, _is_linked(batch)), seen.candidates.cells.row_slice
     in_doubt: Batch = [
-        (table, PickedRows.of([(rows, cells.row_number[~settled.rows & (cells.row_slice == place)].tolist())]))
+        (table, PickedRows.of([_picked(rows, ~settled.rows[row_slice == place])]))
         for place, (table, rows) in enumerate(batch)
     ]
     return Split(decide(settled.candidates, settled.scores, rule, len(batch)), in_doubt)
+
+
+def split(run: Run, batch: Batch, pilot: Pilot) -> Split:
+    others: Batch = [(table, PickedRows.of([_picked(rows, ~_in_pilot(table, rows))])) for table, rows in batch]
+    settled, in_doubt = (
+        _settle(run, others, pilot.precedents) if pilot.precedents else ([Links() for _ in batch], others)
+    )
+    flown = [unpack(own, Links) if (own := pilot.links.get(rows.first)) else Links() for _, rows in batch]
+    return Split(list(map(joined, zip(settled, flown, strict=True))), in_doubt)

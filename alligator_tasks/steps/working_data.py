@@ -12,6 +12,7 @@ import numpy as np
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.votes import Votes, count_votes
+from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.ranking import scoring
 from alligator_tasks.running.run import Run
 from alligator_tasks.steps.pilot import Pilot, Split, fly, has_pilot, split
@@ -42,26 +43,32 @@ def _fly(run: Run, stored: StoredTable) -> tuple[Pilot, Votes]:
     return pilot, votes
 
 
-def pilot_of(run: Run, stored: StoredTable) -> Pilot:
-    if not has_pilot(run, stored):
-        return Pilot(None, 0.0)
-    return run.store.work.get(key("pilot", stored.slice_ids), Pilot) or _fly(run, stored)[0]
+def _pilots(run: Run) -> Memo[str, Pilot]:
+    def load(stored: StoredTable) -> Pilot:
+        return run.store.work.get(key("pilot", stored.slice_ids), Pilot) or _fly(run, stored)[0]
+
+    return Memo(lambda versions: [load(run.pending[each]) for each in versions], 2)
+
+
+def pilot_of(run: Run, batch: SliceIds) -> Pilot | None:
+    """Only a table that has batches to itself has one."""
+    version = version_of(batch[0])
+    return run.kept(_pilots)([version])[version] if has_pilot(run, run.pending[version]) else None
 
 
 def _settle(run: Run, batch: SliceIds) -> Split:
-    """Only a table that has batches to itself has precedents."""
-    tables = [run.pending[version_of(each)] for each in batch]
-    rows = list(zip((each.table for each in tables), run.store.tables.rows(batch), strict=True))
-    if not (precedents := pilot_of(run, tables[0]).precedents):
+    tables = [run.pending[version_of(each)].table for each in batch]
+    rows = list(zip(tables, run.store.tables.rows(batch), strict=True))
+    if not (pilot := pilot_of(run, batch)):
         return Split([], rows)
-    found = split(run, rows, precedents)
+    found = split(run, rows, pilot)
     run.store.work.put(key("settled", batch), found.links)
     return found
 
 
 def settled_of(run: Run, batch: SliceIds) -> list[Links]:
-    """The links of each slice's rows that were settled by precedent; no slices if the table has none."""
-    if not pilot_of(run, run.pending[version_of(batch[0])]).precedents:
+    """The links of each slice's rows that have no candidates stored; no slices if the table has no pilot."""
+    if not has_pilot(run, run.pending[version_of(batch[0])]):
         return []
     return run.store.work.get(key("settled", batch), list[Links]) or _settle(run, batch).links
 

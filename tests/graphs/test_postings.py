@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alligator_tasks.graphs.index import postings
-from alligator_tasks.graphs.index.postings import Postings, PostingsWriter, Scored, best, entries
+from alligator_tasks.graphs.index.postings import Budget, Postings, PostingsWriter, Scored, best, entries
 from alligator_tasks.linking.arrays import Ragged, ints
 
 DOCUMENTS = st.lists(st.sets(st.integers(0, 9)), min_size=1, max_size=12)
@@ -50,10 +50,10 @@ def test_shared_tokens_weigh_by_their_rarity_whatever_the_budget(index_of, docum
         return sum(math.log((len(documents) + 1) / sum(token in own for own in documents)) for token in tokens)
 
     index = index_of(documents)
-    every = by_pair(index.shared(ragged(queries), len(documents), 1000, all_tokens=False)[0])
+    every = by_pair(index.shared(ragged(queries), len(documents), Budget(1000), all_tokens=False)[0])
     shared = {(q, d): query & own for q, query in enumerate(queries) for d, own in enumerate(documents)}
     assert every == pytest.approx({pair: weight(tokens) for pair, tokens in shared.items() if tokens}, abs=0.25)
-    some = by_pair(index.shared(ragged(queries), len(documents), budget, all_tokens=True)[0])
+    some = by_pair(index.shared(ragged(queries), len(documents), Budget(budget), all_tokens=True)[0])
     assert some.items() <= every.items()
     assert {query for query, _ in some} == {query for query, _ in every}
 

@@ -1,4 +1,4 @@
-"""The plain rows of a large table are settled as its pilot's came out. Here a table is large from 1,200 rows."""
+"""The plain rows of a large table are settled as its pilot's came out. Here a table is large from 1,000 rows."""
 
 import numpy as np
 import pytest
@@ -148,3 +148,13 @@ def test_what_is_dropped_is_made_again(link, gazetteer, tmp_path, stages):
         run_stages(run, STAGES[stages:])
         assert not run.store.db.candidates.ids()
     assert read_records(tmp_path / "again" / "t.csv") == expected
+
+
+def test_a_near_duplicate_is_seen_although_the_row_equals_its_twin(link_files, tmp_path, searched):
+    graph = [["id", "label", "street"], *([each[0], each[1], f"{each[6]} High Street"] for each in LONE)]
+    rows = [each[1:] for each in graph[1:]]
+    graph.append(["twin", rows[-1][0], rows[-1][1].replace("Street", "Stret")])
+    table = write_rows(tmp_path / "t.csv", [["name", "street"], *rows])
+    link_files(table, graph=index_of(tmp_path, graph))
+    assert len(rows) - 1 in searched
+    assert len(searched) < 0.3 * len(rows)

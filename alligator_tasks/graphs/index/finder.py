@@ -8,7 +8,7 @@ import numpy as np
 
 from alligator_tasks.graphs.index import finder_layout
 from alligator_tasks.graphs.index.finder_layout import ENTITY, NAME, Token
-from alligator_tasks.graphs.index.postings import MOST_QUERIES, Postings, Scored, best, mapped
+from alligator_tasks.graphs.index.postings import MOST_QUERIES, Budget, Postings, Scored, best, mapped
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking import tokens
 from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, ints, max_by, mix, pick, ratio, sum_by
@@ -17,9 +17,8 @@ from alligator_tasks.linking.mentions import LONGEST_NAME
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.records import Tokens
 
-# How many entries one search may read.
-_FUZZY_BUDGET = 1500
-_RECORD_BUDGET = 60
+_PLAIN_BUDGET, _FUZZY_BUDGET, _RECORD_BUDGET = Budget(0), Budget(1500), Budget(60)
+_CLOSE_RECORD_BUDGET = Budget(60, 1000)
 _SMALL_GRAPH = 50  # Names. Below this, that a word is in only one of them does not make it rare.
 _MOST_BY_CHANCE = 30  # How many entities may be expected to share as much with a row as one that is found by it.
 _NEAR_THE_BEST = 0.35
@@ -83,7 +82,7 @@ class Finder:
             return self._names["length"][found.holder] >= least[found.query]
 
         longer, total = self._pieces.shared(
-            words.where(has_room[words.owner]), len(self._names), 0, True, is_long_enough
+            words.where(has_room[words.owner]), len(self._names), _PLAIN_BUDGET, True, is_long_enough
         )
         longer = longer.where(longer.score > total[longer.query] - 1e-6)
         share = np.minimum(ints(map(len, texts))[longer.query] / self._names["length"][longer.holder], 1)
@@ -133,9 +132,9 @@ class Finder:
             found[value].append(key)
         return found
 
-    def _in_parts(self, size: int, find: Callable[[Array], Scored]) -> Ragged:
+    def _in_parts(self, size: int, find: Callable[[Array], Scored], most: int = MOST_QUERIES) -> Ragged:
         """The keys of each query's entities. `find` is given the places of some queries."""
-        parts = np.split(np.arange(size), range(MOST_QUERIES, size, MOST_QUERIES))
+        parts = np.split(np.arange(size), range(most, size, most))
         found = ((len(own), find(own)) for own in parts)
         return Ragged.chained([Ragged.group(each.query, self.keys[each.holder], count) for count, each in found])
 
@@ -172,9 +171,10 @@ class Finder:
         population, wholes = len(self._entities), Token.WHOLE.keys(tokens.wholes(names))
         values = values.joined(Ragged(np.ones(len(names), np.int64), wholes)).distinct()
 
+        budget, sieve = (_CLOSE_RECORD_BUDGET, _may_be_close) if only_close else (_RECORD_BUDGET, None)
+
         def find(own: Array) -> Scored:
-            sieve = _may_be_close if only_close else None
-            found, _ = self._values.shared(values.select(own), population, _RECORD_BUDGET, True, sieve)
+            found, _ = self._values.shared(values.select(own), population, budget, True, sieve)
             least = np.maximum(max_by(found.query, found.score, len(own)) / 2, np.log(population / _MOST_BY_CHANCE))
             found = found.where(found.score >= least[found.query])
             likeness = self._likeness(found, pick(names, own), wholes[own])
@@ -182,7 +182,7 @@ class Finder:
             found = found.where(_are_close(found, len(own))) if only_close else found
             return best(found._replace(score=found.score / _MOST_SCORE), np.full(len(own), limit))
 
-        return self._in_parts(len(names), find)
+        return self._in_parts(len(names), find, budget.queries)
 
     def bearers(self, names: Sequence[str], most: int) -> tuple[Ragged, Array]:
         starts, counts = self._wholes.spans(Token.WHOLE.keys(tokens.wholes(names)))

@@ -21,7 +21,8 @@ _WEIGHT_BITS, _SCORE_BITS = 12, 16
 _STEPS = 64  # Of a weight, in each unit.
 _FEW = 4
 _REMEMBERED_COUNTS = 1 << 18
-MOST_QUERIES = 256  # In one call of `shared` or `best`.
+MOST_QUERIES = 256  # In one call of `shared` or `best`, if each may have so many holders.
+_MOST_PARTS = 32  # Times as many as that fit the bits that `best` has for them.
 MOST_HOLDERS = 20_000  # Of one token, that are looked at.
 
 
@@ -104,6 +105,18 @@ class Scored(NamedTuple):
         return Scored(*(each[places] for each in self))
 
 
+class Budget(NamedTuple):
+    """How many entries a query may read."""
+
+    entries: int
+    of_rarest: float = np.inf  # Its rarest token is read even beyond that, unless it has more holders than this.
+
+    @property
+    def queries(self) -> int:
+        """How many fit into memory together."""
+        return MOST_QUERIES * int(min(MOST_HOLDERS / min(self.of_rarest, MOST_HOLDERS), _MOST_PARTS))
+
+
 Sieve = Callable[[Scored, Array], Array]
 
 
@@ -156,7 +169,7 @@ class Postings:
         return held
 
     def shared(
-        self, queries: Ragged, population: int, budget: int, all_tokens: bool, may_fit: Sieve | None = None
+        self, queries: Ragged, population: int, budget: Budget, all_tokens: bool, may_fit: Sieve | None = None
     ) -> tuple[Scored, Array]:
         """Who has each query's tokens, with the sum of their weights, log(population / holders); and each query's
         own sum. Holders come from its rarest tokens. The other tokens count only with `all_tokens`, and are looked
@@ -175,13 +188,14 @@ class Postings:
         return found, sum_by(query, weight, size) / _STEPS
 
 
-def _within_budget(queries: Ragged, counts: Array, budget: int) -> tuple[Array, Array]:
-    """The places of each query's rarest tokens, as far as the budget of entries goes and one at least; and the rest."""
+def _within_budget(queries: Ragged, counts: Array, budget: Budget) -> tuple[Array, Array]:
+    """The places of each query's rarest tokens, as far as the budget goes; and the rest."""
     order = np.lexsort((queries.values, counts, queries.owner))
     order = order[counts[order] > 0]
     query, spent = queries.owner[order], np.cumsum(counts[order])
     first = np.searchsorted(query, query)
-    rare = (spent - (spent - counts[order])[first] <= budget) | (first == np.arange(len(order)))
+    rare = (spent - (spent - counts[order])[first] <= budget.entries) | (first == np.arange(len(order)))
+    rare &= counts[order] <= budget.of_rarest
     return order[rare], order[~rare]
 
 

@@ -12,6 +12,7 @@ from alligator_tasks.linking.arrays import Array
 T = TypeVar("T")
 _SAMPLE_ROWS = 1200
 _SAMPLE_CELLS = 6000
+_SAMPLES_IN_LARGE = 5
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -66,6 +67,11 @@ class Table(msgspec.Struct, frozen=True):
     @property
     def sample_size(self) -> int:
         return max(min(_SAMPLE_ROWS, _SAMPLE_CELLS // self.looked_up_columns), 50)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it has enough rows to gain from settling some by precedent."""
+        return self.total_rows >= _SAMPLES_IN_LARGE * self.sample_size
 
     def sampled(self, rows: Array, decided: Collection[int] = (), size: int = 0) -> Array:
         """Which of these rows count towards column-wide frequencies: all of a small table's, and an

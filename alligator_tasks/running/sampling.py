@@ -131,7 +131,8 @@ class Sampler:
         if rows == sum(table.total_rows for _, table in tables):
             return "The sample is all of the input."
         if not graph.remote:
-            return f"All {rows:,} rows would take {in_words(self._local_seconds(run, tables))}."
+            less = ", or less if most are plain" * any(Table("", t.columns, len(e.to_link)).is_large for e, t in tables)
+            return f"All {rows:,} rows would take {in_words(self._local_seconds(run, tables))}{less}."
         names = len(set().union(*(each.names(table, each.to_link) for each, table in tables)))
         if forecast := graph.forecast(names):
             return f"For all {rows:,} rows: {forecast}."

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 from alligator_tasks.plumbing.processes import Pool, may_fork, process_count
@@ -49,7 +50,8 @@ def start_processes(run: Run, cells: int) -> None:
     if not run.pool and cells >= least and process_count() > 1 and not run.retriever.graph.paced:
         if may_fork():
             import_steps()  # Once for them all.
-        run.pool = Pool(import_steps)
+        with suppress(OSError, NotImplementedError):  # Some sandboxes have no semaphores. Threads will do there.
+            run.pool = Pool(import_steps)
 
 
 def start_processes_for(run: Run, batches: int) -> None:

@@ -94,7 +94,7 @@ class Declared:
     )
     enrichment: bool = MATCHING(True, LINKS, OPTION, "Fetch the candidates' statements, to compare with their row.")
     settle_by_precedent: bool = MATCHING(
-        True, LINKS, OPTION, "In a large table, [settle plain rows](accuracy.md#large-tables) as its sample came out."
+        True, LINKS, OPTION, "In a large table, [settle plain rows](linking.md#large-tables) as its sample came out."
     )
     ranker_model_path: str | None = MATCHING(None, SOURCES, OPTION, "An `.h5` file of your own, as the ranker.")
     reranker_model_path: str | None = MATCHING(None, SOURCES, OPTION, "An `.h5` file of your own, as the reranker.")
@@ -158,7 +158,7 @@ class Declared:
 
     shards: Annotated[int, Meta(ge=1, le=1024)] = WORK(4, NOTHING, FORM, "The parts into which look-ups are split.")
     worker_batch_size: Count = WORK(
-        512, NOTHING, OPTION, "The most rows in a batch. Unset, live Wikidata has its own size."
+        512, NOTHING, OPTION, "The most rows in a batch. Unset, live Wikidata and large tables have their own sizes."
     )
     http_session_limit: Count = WORK(32, NOTHING, OPTION, "The most requests in flight to LamAPI.")
     http_session_ssl_verify: bool = WORK(True, NOTHING, OPTION, "Check the certificate of the graph's server.")

@@ -16,7 +16,6 @@ from alligator_tasks.review.run_corrections import Corrected, RunCorrections
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
-from alligator_tasks.steps.pilot import is_large
 from alligator_tasks.steps.readings import Reader
 from alligator_tasks.steps.working_data import pilot_of
 from alligator_tasks.store.catalog import Catalog
@@ -151,7 +150,7 @@ def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[
     large = {
         table.version
         for table in tables
-        if apart or len(table.slice_starts) > 1 or table.table.properties or is_large(table)
+        if apart or len(table.slice_starts) > 1 or table.table.properties or table.table.is_large
     }
     alone = (table.slices_to_link for table in tables if table.version in large)
     groups = [[[each] for each in slices] for slices in alone if slices]

@@ -11,6 +11,7 @@ from alligator_tasks.linking import precedents
 from alligator_tasks.linking.arrays import Array, ints
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Links, Rule, decide
+from alligator_tasks.linking.forms import LONGEST_CELL
 from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.grades import Scales
 from alligator_tasks.linking.lessons import Lessons, taught
@@ -27,7 +28,6 @@ from alligator_tasks.steps.teaching import lessons_of
 from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 
-_LEAST_SAMPLES = 5  # A table of fewer times its sample's rows gains too little.
 _SHARE, _MOST_SAMPLES = 0.015, 6  # The size of the pilot: of the table's rows, and in times its sample's.
 _PART_CELLS = 1000
 _LEAST_SETTLED = 0.4  # Below this share of rows, glancing costs more than it saves.
@@ -51,15 +51,11 @@ class Split(NamedTuple):
     in_doubt: Batch  # and its other rows.
 
 
-def is_large(stored: StoredTable) -> bool:
-    return stored.table.total_rows >= _LEAST_SAMPLES * stored.table.sample_size
-
-
 def has_pilot(run: Run, stored: StoredTable) -> bool:
     settings = run.settings
     wanted = settings.settle_by_precedent and settings.enrichment and settings.max_candidates_in_result > 0
     is_whole = not stored.increment and settings.target_rows is None and bool(stored.table.entity_columns)
-    return wanted and is_whole and is_large(stored) and bool(run.retriever.graph.values)
+    return wanted and is_whole and stored.table.is_large and bool(run.retriever.graph.values)
 
 
 def _in_pilot(table: Table, rows: Rows) -> Array:
@@ -72,9 +68,16 @@ def _picked(rows: Rows, wanted: Array) -> tuple[Rows, list[int]]:
     return rows, ints(rows.numbers)[wanted].tolist()
 
 
+def _clipped(rows: PickedRows) -> tuple[Rows, list[int]]:
+    """Linking reads no further, and the pilot's rows are all held at once."""
+    return msgspec.structs.replace(
+        rows, cells=[[cell[:LONGEST_CELL] for cell in row] for row in rows.cells]
+    ), rows.picked
+
+
 def _parts(run: Run, stored: StoredTable) -> list[Batch]:
     table, slices = stored.table, run.store.tables.rows(stored.slice_ids, slices_per_query([stored]))
-    picked = PickedRows.of(_picked(rows, _in_pilot(table, rows)) for rows in slices)
+    picked = PickedRows.of(_clipped(PickedRows.of([_picked(rows, _in_pilot(table, rows))])) for rows in slices)
     count = -(-len(picked.cells) * table.looked_up_columns // _PART_CELLS)
     return [[(table, part)] for part in picked.split(count + count % 2)]  # Cores come in even numbers.
 
@@ -110,9 +113,8 @@ def _learn(
     if len(scored := [each for each in parts if each]) < len(parts):
         return None, 0.0
     learnt = precedents.learn(scored, scales, rule)
-    share = float(
-        np.concatenate([precedents.settle(each.glance, learnt, rule, is_linked).rows for each in scored]).mean()
-    )
+    settled = [precedents.settle(each.glance, learnt, rule, is_linked).rows for each in scored]
+    share = float(np.concatenate(settled).mean())
     return learnt if share >= _LEAST_SETTLED else None, share
 
 

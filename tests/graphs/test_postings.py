@@ -1,6 +1,7 @@
 """The inverted index, against brute force."""
 
 import math
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -78,3 +79,10 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-8])
     with pytest.raises(ValueError, match="cut short"):
         Postings(path)
+
+
+@given(DOCUMENTS, st.lists(st.integers(0, 11)))
+def test_remembered_counts_are_the_true_ones(index_of, documents, tokens):
+    with patch.object(postings, "_REMEMBERED_COUNTS", 4):  # So that tokens push each other out.
+        index, expected = index_of(documents), [sum(token in own for own in documents) for token in tokens]
+        assert [index.counts(ints(tokens)).tolist() for _ in range(2)] == [expected] * 2

@@ -158,3 +158,38 @@ def test_a_near_duplicate_is_seen_although_the_row_equals_its_twin(link_files, t
     link_files(table, graph=index_of(tmp_path, graph))
     assert len(rows) - 1 in searched
     assert len(searched) < 0.3 * len(rows)
+
+
+ODD = ["", " ", "NA", "Q42", "g7", "https://example.org/g7", "...", "\0", "7", "Ünï, Côdé (x)", "東京", "long " * 2000]
+AWKWARD = {
+    "no name is known": lambda row, number: [f"Zq{number}x", *row[1:]],
+    "all rows are equal": lambda row, number: ROWS[0],
+    "most rows are blank": lambda row, number: row if number < 100 else [""] * 4,
+    "most names are blank": lambda row, number: row if number < 100 else ["", *row[1:]],
+    "names have no context": lambda row, number: [row[0], "", "", ""],
+    "some cells are odd": lambda row, number: [
+        ODD[number % len(ODD)] if number % 41 == at else cell for at, cell in enumerate(row)
+    ],
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
+def test_an_awkward_table_is_matched_as_in_full(link, change):
+    rows, hint = [change(row, number) for number, row in enumerate(ROWS[:1100])], {"NE": {"name": "LOCATION"}}
+    settled, in_full = (link(rows, target_columns=hint, settle_by_precedent=each) for each in (True, False))
+    assert len(settled) == len(rows)
+    assert all(found in ("", row["name_id"]) for found, row in zip(matches(settled), in_full, strict=True))
+    assert sum(a != b for a, b in zip(matches(settled), matches(in_full), strict=True)) < 0.01 * len(rows)
+
+
+def test_a_type_filter_holds_for_settled_rows(link_files, tmp_path, searched):
+    graph = [
+        ["id", "label", "type"],
+        *([each[0], each[1], "town|place"] for each in LONE),
+        ["ship", "Zqx", "ship|place"],
+    ]
+    table = write_rows(tmp_path / "t.csv", [["name"], *(each[1:2] for each in graph[1:])])
+    linked = read_records(link_files(table, graph=index_of(tmp_path, graph), column_types={"name": "town"}) / "t.csv")
+    assert linked[-1]["name_id"] == ""
+    assert len(searched) < 0.5 * len(linked)

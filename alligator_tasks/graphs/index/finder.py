@@ -23,6 +23,7 @@ _SMALL_GRAPH = 50  # Names. Below this, that a word is in only one of them does 
 _MOST_BY_CHANCE = 30  # How many entities may be expected to share as much with a row as one that is found by it.
 _NEAR_THE_BEST = 0.35
 _NEAR_NAME_WEIGHT = 0.5  # Of a name that only one entity bears.
+_MOST_TYPOS = 200  # Names that are one and the same typo away. More would take too much memory.
 _CLEAR_LEAD = 5.0  # In the weight of shared values: what 1 entity in 150 has.
 _MOST_SCORE = 200.0
 
@@ -145,7 +146,8 @@ class Finder:
         texts, place = pick(names, asked), index_in(found.query, asked)
         at, likeness = np.flatnonzero(place >= 0), np.zeros(len(place))
         typos = Token.TYPO.lists(tokens.typos(texts))
-        token, name = self._wholes.holders(typos.values)
+        starts, counts = self._wholes.spans(typos.values)
+        token, name = self._wholes.within(starts, counts * (counts <= _MOST_TYPOS))
         near = mix(typos.owner[token], self._names["entity"][name])
         likeness[at] = index_in(mix(place[at], found.holder[at]), near) >= 0
         # The typos of long names are not listed. Some of their runs of letters, which no one typo shares, will do.
@@ -170,7 +172,6 @@ class Finder:
     def records(self, names: Sequence[str], values: Ragged, limit: int, only_close: bool = False) -> Ragged:
         population, wholes = len(self._entities), Token.WHOLE.keys(tokens.wholes(names))
         values = values.joined(Ragged(np.ones(len(names), np.int64), wholes)).distinct()
-
         budget, sieve = (_CLOSE_RECORD_BUDGET, _may_be_close) if only_close else (_RECORD_BUDGET, None)
 
         def find(own: Array) -> Scored:

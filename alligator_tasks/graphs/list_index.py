@@ -80,7 +80,7 @@ def _build(path: Path, folder: Path, options: ListOptions) -> None:
     # For its owner alone, like the database: the list may be private.
     with failing_as(GraphError, "keep an index in", folder.parent):
         folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-    build_index([path], folder, validate=check_unchanged, list_options=options)
+    build_index([path], folder, validate=check_unchanged, list_options=options._replace(is_announced=True))
     _remove_unused(folder)
 
 

@@ -118,10 +118,8 @@ class PickedRows(Rows, frozen=True):
         """From slices, each with the numbers of its rows that are wanted."""
         found = cls(0, [])
         for rows, numbers in parts:
-            wanted, cells = (
-                [each for each in numbers if each not in rows.skipped],
-                dict(zip(rows.numbers, rows.cells, strict=True)),
-            )
+            wanted = [each for each in numbers if each not in rows.skipped]
+            cells = dict(zip(rows.numbers, rows.cells, strict=True))
             found.picked.extend(wanted)
             found.cells.extend(map(cells.__getitem__, wanted))
             found.decided.update(_in_rows(rows.decided, set(wanted)))

@@ -54,11 +54,8 @@ class Lookup:
     """Values under distinct keys. A key that it lacks has zeros."""
 
     def __init__(self, keys: Array, values: Array) -> None:
-        self.keys, self._values, self._table = (
-            keys,
-            np.concatenate([values, np.zeros((1, *values.shape[1:]))]),
-            HashTable(keys),
-        )
+        self.keys, self._table = keys, HashTable(keys)
+        self._values = np.concatenate([values, np.zeros((1, *values.shape[1:]))])
 
     @classmethod
     def of(cls, tally: Tally) -> "Lookup":

@@ -88,10 +88,8 @@ class Relations:
         self._found = Lookup.of(Tally.of([votes.properties.keys[0][everyone]], [having[everyone]]))
 
     def _comparable(self, relation: Array, row: Array) -> Array:
-        having, offered = (
-            self._having(self.column[relation], self.needed[relation], row),
-            self._offers(self.other[relation], row),
-        )
+        having = self._having(self.column[relation], self.needed[relation], row)
+        offered = self._offers(self.other[relation], row)
         return exact(having * offered[np.arange(len(row)), self.channel[relation]])
 
     def counts(self, relation: Array, row: Array) -> tuple[Array, Array]:

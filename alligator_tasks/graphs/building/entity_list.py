@@ -44,6 +44,7 @@ class ListOptions(NamedTuple):
     id_column: str | None = None
     label_column: str | None = None
     reading: ReadOptions = ReadOptions()
+    is_announced: bool = False  # Whether to say which columns are taken, as for an index that nobody asked for.
 
     @property
     def read_options(self) -> ReadOptions:
@@ -70,8 +71,9 @@ def is_list(path: Path) -> bool:
 def _columns_of(file: str, table: Reading, options: ListOptions) -> ListColumns:
     head = list(islice(table.rows(), SAMPLED_ROWS))
     columns = find_columns(file, table.header, head, options.id_column, options.label_column)
-    ids, labels = table.header[columns.id], " and ".join(f'"{table.header[at]}"' for at in columns.label)
-    log.info("%s", printable(f'Indexing {file}: its ids are in "{ids}", its labels in {labels}'))
+    if options.is_announced:
+        ids, labels = table.header[columns.id], " and ".join(f'"{table.header[at]}"' for at in columns.label)
+        log.info("%s", printable(f'Indexing {file}: its ids are in "{ids}", its labels in {labels}'))
     return columns
 
 

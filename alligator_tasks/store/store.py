@@ -42,6 +42,6 @@ def open_store(settings: Settings) -> Iterator[Store]:
 def hasten_exit(settings: Settings) -> None:
     """At exit the driver waits for its threads, which sleep half a second at a time. Only for a command's process."""
     if settings.mongo_uri:
-        import pymongo
+        import pymongo.network_layer
 
-        pymongo.common.MIN_HEARTBEAT_INTERVAL = 0.02
+        pymongo.common.MIN_HEARTBEAT_INTERVAL = pymongo.network_layer._POLL_TIMEOUT = 0.02

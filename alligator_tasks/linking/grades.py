@@ -71,7 +71,6 @@ class Grading:
     def __init__(self, glance: Glance, scales: Scales) -> None:
         self._glance, self._scales, self._candidates = glance, scales, glance.candidates
         self._cells, self._cell = glance.candidates.cells, glance.candidates.pair_cell
-        self._asked = np.flatnonzero(glance.form != Form.NO_NAME)
 
     def _contradicted(self) -> tuple[Array, Array]:
         """Each pair and relation of which both the row and the entity have a value."""
@@ -143,13 +142,14 @@ class Grading:
             glance.words[self._cell] > 1,
             glance.is_label,
         )
-        return [np.where(np.maximum(self._points, 0).sum(axis=1) >= _WELL_SUPPORTED, _TOP, each) for each in own]
+        is_supported = np.maximum(self._points, 0).sum(axis=1) >= _WELL_SUPPORTED
+        return [np.where(is_supported, _TOP, each) for each in own]
 
     def for_match(self) -> Grades:
         """How sure each cell's best candidate is, if it has one with its name, or nearly, or with its identifier."""
         glance, size = self._glance, len(self._cells)
         best = self._best((glance.likeness <= Likeness.TYPO) | glance.identified)
-        cell = self._asked[best[self._asked] >= 0]
+        cell = np.flatnonzero((glance.form != Form.NO_NAME) & (best >= 0))
         pair, has_namesake = best[cell], max_by(self._cell, glance.likeness == Likeness.SAME, size)[cell]
         lead, candidates = self._lead(), self._candidates
         # What decides between rivals that are about level is not seen here, so only the same mention is a precedent.

@@ -13,7 +13,7 @@ from alligator_tasks.running.run import Host, Run
 
 T = TypeVar("T")
 R = TypeVar("R")
-# From how many cells to link processes pay. A new interpreter takes half a second to start.
+# From how many cells to link processes pay. A new interpreter has to import everything first.
 _LEAST_CELLS_TO_FORK, _LEAST_CELLS = 2500, 8000
 _LEAST_BATCHES_OF_TASK = 50  # A scheduler's task has only one stage to use them for.
 _MOST_THREADS = 4  # Beyond this they only queue for the interpreter.

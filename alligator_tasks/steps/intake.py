@@ -167,6 +167,8 @@ class Intake:
         corrector = Corrector(header, arrival.corrected.in_force, entity_columns)
         wanted = None if settings.target_rows is None else set(settings.target_rows)
         starts: list[int] = []
+        # New interpreters can start while the table is read.
+        warms_up = run.host is Host.PROGRAM and wanted is None and not (base or may_fork())
         total = largest = decided_rows = 0
         try:
             for cells, characters in _chunks(rows, size):
@@ -180,10 +182,8 @@ class Intake:
                 decided_rows += len(own.with_decisions)
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
-                if run.host is Host.PROGRAM and not (
-                    base or may_fork()
-                ):  # They take as long to start as a large table to read.
-                    start_processes(run, total * len(entity_columns) if wanted is None else 0)
+                if warms_up:
+                    start_processes(run, total * len(entity_columns))
             if beyond := [row for row in chain((row for row, _ in given), wanted or ()) if row >= total]:
                 raise InputError(f"{source.name} has no row {beyond[0]}: its {total} data rows count from 0")
             if source.digest() != arrival.content:

@@ -39,13 +39,13 @@ def _fly(run: Run, stored: StoredTable) -> tuple[Pilot, Votes]:
     pilot, votes = fly(run, stored)
     votes = _with_kept_votes(run, stored, votes)
     run.store.work.put(group_key([stored.slice_ids]), votes)
-    run.store.work.put(key("pilot", stored.slice_ids), pilot)
+    run.store.work.put(group_key([stored.slice_ids], "pilot"), pilot)
     return pilot, votes
 
 
 def _pilots(run: Run) -> Memo[str, Pilot]:
     def load(stored: StoredTable) -> Pilot:
-        return run.store.work.get(key("pilot", stored.slice_ids), Pilot) or _fly(run, stored)[0]
+        return run.store.work.get(group_key([stored.slice_ids], "pilot"), Pilot) or _fly(run, stored)[0]
 
     return Memo(lambda versions: [load(run.pending[each]) for each in versions], 2)
 

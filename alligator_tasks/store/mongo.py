@@ -62,7 +62,7 @@ class MongoCollection(Collection):
 
     @_explained()
     def _insert(self, documents: Sequence[Document], replace: bool) -> int:
-        # The server inserts several times as fast as it replaces, and most of many documents are new.
+        # The server inserts faster than it replaces, and most of many documents are new.
         taken = documents if replace and len(documents) == 1 else self._insert_new(documents)
         if replace and taken:
             self._own.bulk_write([ReplaceOne({"_id": each["_id"]}, each, upsert=True) for each in taken])

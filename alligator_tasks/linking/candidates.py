@@ -31,7 +31,7 @@ from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Cells, Grid
 from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.natures import with_places
-from alligator_tasks.linking.records import Implied, Records, Retrieved
+from alligator_tasks.linking.records import Implied, Records, Retrieved, placed
 from alligator_tasks.linking.said import Said
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.tokens import content_words, stems, words
@@ -149,9 +149,10 @@ def _listing(found: Found, keys: Array) -> _Listing:
 
 
 def _records(hits: Sequence[Hit], retrieved: Retrieved) -> tuple[Records, Array]:
-    """With each hit's place among them. A remote graph tells more of an entity with a hit than by its id."""
+    """With each hit's place among them. A remote graph tells more of an entity with a hit than by its id, and
+    the name that was found may tell where it lies."""
     places: dict[tuple[object, ...], int] = {}
-    told = ((e.key, e.description, e.types, e.name if ", " in e.name else "") for e in (hit.entity for hit in hits))
+    told = ((e.key, e.description, e.types, placed(e.name)) for e in (hit.entity for hit in hits))
     record = ints(places.setdefault(each, len(places)) for each in told)
     return Records([hits[at].entity for at in factorize(record)[1].tolist()], retrieved), record
 

@@ -93,16 +93,16 @@ def place_keys(places: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _placed(text: str) -> tuple[tuple[int, int, int, float], ...]:
+def placed(text: str) -> tuple[tuple[int, int, int, float], ...]:
     places = places_in(text) if " " in text else ()
     return tuple((prop, Kind.TEXT.value, key, 0.0) for prop, key in place_keys(places)) if places else ()
 
 
 def _own_places(entity: Entity) -> Sequence[tuple[int, int, int, float]]:
     if not entity.longer_names and " " not in entity.name:
-        return _placed(entity.description)
+        return placed(entity.description)
     texts = (entity.description, entity.name, *entity.longer_names)
-    return [place for text in texts if " " in text for place in _placed(text)]
+    return [place for text in texts if " " in text for place in placed(text)]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -184,7 +184,7 @@ class Records:
         own = _implied(list(map(_own_places, self.entities)))
         code, first = factorize(self.types.values)
         labels = (self.found.labels.get(key, "") for key in self.types.values[first].tolist())
-        place, typed = _implied(list(map(_placed, labels))).take(code)
+        place, typed = _implied(list(map(placed, labels))).take(code)
         return own.joined(Ragged.group(self.types.owner[place], typed, len(self.keys)))
 
     def _linked_places(self) -> Ragged:

@@ -5,13 +5,18 @@ import io
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import key_of
+from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.results.table import tables_of
+from alligator_tasks.retrieval.retriever import Retriever
 from tests.support.files import EXAMPLES, read_records, write_rows
+from tests.support.linker import index_of
 
 
 @pytest.fixture
@@ -192,3 +197,16 @@ def test_column_classifiers_warning_filter_does_not_leak():
         "warnings.warn('still heard')"
     )
     assert "still heard" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+
+
+def test_a_place_in_one_of_an_entitys_names_does_not_reach_its_other_hits(tmp_path):
+    graph = [["id", "label", "aliases"], ["k", "Sabaudia", "Kingdom of Italy"]]
+    with closing(LocalIndex(index_of(tmp_path, graph))) as index:
+        table = Table("t", (Column("state", "NE", "OTHER", looked_up=True),), 2)
+
+        def traits(*names):
+            found = Retriever(index, 20).candidates([(table, Rows(0, [[name] for name in names]))])
+            return found.traits.select(found.pair_hit[-1:]).values.tolist()
+
+        assert traits("Kingdom of Italy", "Sabaudia") == traits("Sabaudia")
+        assert traits("Sabaudia", "Kingdom of Italy") == traits("Kingdom of Italy")

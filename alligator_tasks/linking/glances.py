@@ -18,11 +18,12 @@ from alligator_tasks.linking.evidence import WORDS, Evidence, Pairs
 from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.natures import with_places
-from alligator_tasks.linking.records import Implied, Records, Retrieved
+from alligator_tasks.linking.records import Implied, Records, Retrieved, Tokens
 from alligator_tasks.linking.said import Said
 from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
-from alligator_tasks.linking.tokens import content_words, stems, wholes
+from alligator_tasks.linking.tokens import all_words, content_words, stems, wholes
 from alligator_tasks.linking.traits import Family, gather
+from alligator_tasks.linking.words import rarity_of
 
 Card = tuple[Entity, list[str]]  # Under its label, and all its names.
 _MOST_NAMES = 30  # Of an entity, that are compared.
@@ -66,8 +67,9 @@ class Glance(NamedTuple):
     is_label: Array
     crowded: Array  # and for each cell: whether its name has more bearers,
     form: Array  # its Form,
-    letters: Array  # and its size.
+    letters: Array  # its size,
     words: Array
+    rarity: Array  # and the sum of its words' rarities.
 
 
 def _closest_names(leads: Leads, written: Sequence[str], cards: Sequence[Card]) -> tuple[list[str], Array, Array]:
@@ -124,6 +126,15 @@ def _identified(leads: Leads) -> Evidence:
     return Evidence.of_values(pair, leads.identifier[pair], Implied.IDENTIFIED, WORDS, 1 / holders)
 
 
+def _mentions(said: Said, asked: Array, retrieved: Retrieved) -> tuple[Array, Array, Array, Array]:
+    """For each cell, if it is among those: a key of its text, its letters, its words, and their rarity."""
+    texts, (keys, letters) = pick(said.folded, asked), np.zeros((2, len(said.folded)), np.int64)
+    keys[asked], letters[asked] = wholes(texts), ints(map(len, texts))
+    words = all_words(texts)
+    cell, rarity = asked[words.owner], rarity_of(Tokens.WORDS, words.values, retrieved.rarity)
+    return keys, letters, sum_by(cell, None, len(keys)), sum_by(cell, rarity, len(keys))
+
+
 def glance_at(
     grid: Grid,
     said: Said,
@@ -142,10 +153,7 @@ def glance_at(
     records, pairs = Records(entities, retrieved), Pairs(cells, leads.cell, hit)
     evidence = [stated_evidence(pairs, records, said, similarity**2), _identified(leads)]
     evidence += _implied_evidence(pairs, records, said, likeness == Likeness.SAME, implied)
-    asked = np.flatnonzero(cells.looked_up)
-    mentions, (keys, letters, words) = pick(said.folded, asked), np.zeros((3, len(cells)), np.int64)
-    keys[asked], letters[asked] = wholes(mentions), ints(map(len, mentions))
-    words[asked] = ints(each.count(" ") + 1 for each in mentions)
+    keys, *sizes = _mentions(said, np.flatnonzero(cells.looked_up), retrieved)
     candidates = Candidates(
         cells=cells,
         cell_text=keys,
@@ -160,4 +168,4 @@ def glance_at(
         pair_features={},
         evidence=Evidence.together(evidence),
     )
-    return Glance(candidates, likeness, leads.manner, leads.identifier >= 0, is_label, crowded, form, letters, words)
+    return Glance(candidates, likeness, leads.manner, leads.identifier >= 0, is_label, crowded, form, *sizes)

@@ -6,7 +6,22 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, best_other, index_in, ints, join, max_by, mix, rank_by, ratio, take
+from alligator_tasks.linking.arrays import (
+    Array,
+    best_other,
+    exact,
+    index_in,
+    ints,
+    join,
+    max_by,
+    mix,
+    pick,
+    rank_by,
+    ratio,
+    sum_by,
+    take,
+)
+from alligator_tasks.linking.forecasts import Forecast
 from alligator_tasks.linking.glances import Form, Glance, Likeness
 from alligator_tasks.linking.records import Implied
 from alligator_tasks.linking.traits import Family, family_of, trait
@@ -18,9 +33,10 @@ _LEAST_VOTES, _LEAST_AGREEING = 5, 0.15  # Of a relation: in all, and as a share
 _CONTRADICTS = -1  # Where nothing is known there is 0, and an agreement has from 1 point to len(LEVELS).
 _NAME_POINTS = np.array([4, 3, 2, 0])  # For each Likeness.
 _LEAST_LEAD, _CLEAR_LEAD = 2, 3
-_WELL_SUPPORTED = 5  # Points from the row, beyond which the name's size and the entity's fame add nothing.
-_FAME_STEPS = (0.005, 0.05, 0.25)
-_LETTER_STEPS = (5, 8)
+_WELL_SUPPORTED = 5  # Points from the row, beyond which it matters little whether the name is a label.
+_FORECAST_STEPS = np.arange(0.25, 4.25, 0.25)  # In log-odds.
+_RARITY_BENDS = (1, 1.5, 3)  # In words that no other name has.
+_MOST_SITELINKS = 400
 _TOP = 9
 _ABOVE_ZERO = 100  # So that any merit counts as one in `max_by`.
 _UNSTATED = (Implied.COMPATRIOT, Implied.DESCRIBED, Implied.KIND, Implied.IDENTIFIED)
@@ -31,7 +47,8 @@ class Scales(msgspec.Struct):
 
     keys: np.ndarray  # As `relation_keys`, a row for each part.
     slot: np.ndarray  # Each relation's place among its column's.
-    types: np.ndarray  # Of (column, trait).
+    types: np.ndarray  # Of (column, trait),
+    matched: np.ndarray  # and how many of the pilot's matches have each.
 
     @classmethod
     def of(cls, relations: Relations, echoes: Array) -> "Scales":
@@ -41,7 +58,7 @@ class Scales(msgspec.Struct):
         at = at[telling[at] & ~np.isin(relations.other[at], echoes)]
         slot = rank_by(relations.column[at], votes[at])
         keys = np.stack([relations.column, relations.other, relations.prop, relations.inverse, relations.channel])
-        return cls(keys[:, at[slot < _MOST_RELATIONS]], slot[slot < _MOST_RELATIONS], ints(()))
+        return cls(keys[:, at[slot < _MOST_RELATIONS]], slot[slot < _MOST_RELATIONS], ints(()), ints(()))
 
     @property
     def properties(self) -> set[int]:
@@ -55,6 +72,18 @@ class Grades(NamedTuple):
     pair: Array  # The candidate that the grades are about, or -1.
     sort: Array
     values: Array  # A row for each cell.
+
+
+class Signs(NamedTuple):
+    """What a score is forecast from."""
+
+    pair: Array
+    column: Array
+    values: Array  # A row for each of those pairs.
+
+
+def _renown(popularity: Array) -> Array:
+    return np.log1p(popularity * _MOST_SITELINKS) / 3
 
 
 def typed(glance: Glance, pairs: Array) -> tuple[Array, Array]:
@@ -107,9 +136,14 @@ class Grading:
         return self._points.sum(axis=1)
 
     @cached_property
-    def _is_usual(self) -> Array:
+    def _of_its_type(self) -> Array:
+        """How many of the pilot's matches in its column are."""
         pair, types = typed(self._glance, np.arange(len(self._cell)))
-        return max_by(pair, index_in(types, self._scales.types) >= 0, len(self._cell)) > 0
+        return max_by(pair, take(self._scales.matched, index_in(types, self._scales.types)), len(self._cell))
+
+    @cached_property
+    def _is_usual(self) -> Array:
+        return self._of_its_type > 0
 
     @cached_property
     def _fame(self) -> Array:
@@ -127,36 +161,64 @@ class Grading:
         best[self._cell[at[::-1]]] = at[::-1]
         return best
 
+    @cached_property
     def _lead(self) -> Array:
         """In merit, over the best rival. Unseen namesakes are rivals too."""
         unseen = self._glance.crowded[self._cell] * (_NAME_POINTS[Likeness.SAME] + self._is_usual + _ABOVE_ZERO)
         rival = np.maximum(best_other(self._cell, self._merit, len(self._cells)), unseen)
         return np.clip(self._merit - rival, -1, _CLEAR_LEAD)
 
-    def _plainness(self) -> list[Array]:
-        """What makes a name sure by itself."""
-        glance = self._glance
-        own = (
-            np.searchsorted(_FAME_STEPS, self._fame),
-            np.searchsorted(_LETTER_STEPS, glance.letters[self._cell], side="right"),
-            glance.words[self._cell] > 1,
-            glance.is_label,
-        )
-        is_supported = np.maximum(self._points, 0).sum(axis=1) >= _WELL_SUPPORTED
-        return [np.where(is_supported, _TOP, each) for each in own]
+    @cached_property
+    def _nominees(self) -> Array:
+        """The best candidate of each cell that has one with its name, or nearly, or with its identifier."""
+        best = self._best((self._glance.likeness <= Likeness.TYPO) | self._glance.identified)
+        return best[(self._glance.form != Form.NO_NAME) & (best >= 0)]
 
-    def for_match(self) -> Grades:
-        """How sure each cell's best candidate is, if it has one with its name, or nearly, or with its identifier."""
-        glance, size = self._glance, len(self._cells)
-        best = self._best((glance.likeness <= Likeness.TYPO) | glance.identified)
-        cell = np.flatnonzero((glance.form != Form.NO_NAME) & (best >= 0))
-        pair, has_namesake = best[cell], max_by(self._cell, glance.likeness == Likeness.SAME, size)[cell]
-        lead, candidates = self._lead(), self._candidates
+    def _own_signs(self, pair: Array, cell: Array) -> list[Array]:
+        """What makes a name sure by itself."""
+        glance, entities = self._glance, pick(self._candidates.entities, self._candidates.pair_hit[pair])
+        return [
+            *(np.minimum(glance.rarity[cell], bend) for bend in _RARITY_BENDS),
+            np.log1p(glance.letters[cell]) / 2,
+            glance.words[cell] > 1,
+            glance.is_label[pair],
+            _renown(self._fame[pair]),
+            np.log1p(self._of_its_type[pair]) / 4,
+            ints(bool(each.types) for each in entities),
+            ints(bool(each.description) for each in entities),
+        ]
+
+    def _rival_signs(self, pair: Array, cell: Array) -> list[Array]:
+        size = len(self._cells)
+        rivals, fame = sum_by(self._cell, None, size)[cell] - 1, best_other(self._cell, self._fame, size)[pair]
+        leads = (self._lead[pair] > each for each in range(_CLEAR_LEAD))
+        return [rivals > 0, np.log1p(rivals), _renown(fame), self._glance.crowded[cell], *leads]
+
+    @cached_property
+    def signs(self) -> Signs:
+        """Of the nominees, each on a scale of about 1. Where nothing agrees, the name's own signs count apart."""
+        glance, evidence, pair = self._glance, self._candidates.evidence, self._nominees
+        cell, agreeing = self._cell[pair], evidence.by_cell(exact(evidence.strength), len(self._cell))[pair]
+        row, support, own = self._cells.row, self._support[pair], self._own_signs(pair, cell)
+        of_row = [agreeing == 0, np.minimum(agreeing, 1), np.minimum(agreeing, 3), np.log(np.bincount(row)[row[cell]])]
+        of_row += [np.clip(support / _WELL_SUPPORTED, 0, 1), np.clip(support, -3, 0)]
+        of_spelling = [glance.likeness[pair] > 0, glance.manner[pair] > 0, glance.form[cell] > 0]
+        alone = [each * (agreeing == 0) for each in own]
+        values = [np.ones(len(pair)), *own, *alone, *of_row, *of_spelling, *self._rival_signs(pair, cell)]
+        return Signs(pair, self._cells.key[cell], np.column_stack(values))
+
+    def for_match(self, forecast: Forecast) -> Grades:
+        """How sure each nominee is."""
+        glance, candidates, (pair, column, signs) = self._glance, self._candidates, self.signs
+        cell, lead, points = self._cell[pair], self._lead[pair], self._points[pair]
+        has_namesake = max_by(self._cell, glance.likeness == Likeness.SAME, len(self._cells))[cell] > 0
         # What decides between rivals that are about level is not seen here, so only the same mention is a precedent.
-        own = mix(candidates.cell_text[cell], candidates.entity_keys[pair]) * (lead[pair] < _LEAST_LEAD)
-        sort = mix(self._cells.key[cell], glance.likeness[pair], glance.manner[pair], has_namesake > 0, own)
-        values = np.column_stack([self._points, self._is_usual, lead, *self._plainness()])
-        return Grades(cell, pair, sort, values[pair].astype(np.int8))
+        own = mix(candidates.cell_text[cell], candidates.entity_keys[pair]) * (lead < _LEAST_LEAD)
+        sort = mix(column, glance.likeness[pair], glance.manner[pair], has_namesake, own)
+        is_named = glance.is_label[pair] | (np.maximum(points, 0).sum(axis=1) >= _WELL_SUPPORTED)
+        foreseen = np.searchsorted(_FORECAST_STEPS, forecast.log_odds(column, signs))
+        values = np.column_stack([points, self._is_usual[pair], lead, is_named, foreseen])
+        return Grades(cell, pair, sort, values.astype(np.int8))
 
     def for_none(self) -> Grades:
         """How little each cell's candidates of each Likeness have going for them."""

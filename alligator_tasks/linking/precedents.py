@@ -14,13 +14,14 @@ import numpy as np
 from alligator_tasks.linking.arrays import Array, exact, factorize, index_in, max_by, mix, ratio, sum_by, take
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Rule
+from alligator_tasks.linking.forecasts import Forecast
 from alligator_tasks.linking.glances import Glance
 from alligator_tasks.linking.grades import Grades, Grading, Scales, typed
 
 _LEAST_PRECEDENTS = 8
 # By how much the precedents' scores may fall short of the outcome, on average. A wrong match is worse than a missed
 # suggestion. Beside them counts one more that is not known, and falls short by half of their mean doubt.
-_MATCH_SHORTFALL, _NONE_SHORTFALL = 0.003, 0.01
+_MATCH_SHORTFALL, _NONE_SHORTFALL = 0.005, 0.01
 _LEAST_MATCH = 0.5  # Below this, a rival that the glance has missed may be the better one.
 _CLEARLY_NONE, _CLEARLY_RIGHT = 0.2, 0.92
 _LEAST_OF_TYPE = 3  # Matches in the pilot, for a type to be usual in its column.
@@ -83,6 +84,7 @@ class Cases(msgspec.Struct):
 
 class Precedents(msgspec.Struct):
     scales: Scales
+    forecast: Forecast
     matches: Cases
     nones: Cases  # Here a score is what the best candidate's lacks to 1.
     unmatched: np.ndarray  # The mentions of the pilot whose best candidate at a glance was no match,
@@ -105,17 +107,20 @@ def _for_match(rule: Rule) -> float:
     return max(rule.match_threshold, rule.raw_min_confidence, _LEAST_MATCH)
 
 
-def _usual_types(pilot: Sequence[Scored], rule: Rule) -> Array:
+def _with_usual_types(scales: Scales, pilot: Sequence[Scored], rule: Rule) -> Scales:
     matched = [typed(each.glance, np.flatnonzero(each.scores >= _for_match(rule)))[1] for each in pilot]
     types, counts = np.unique(np.concatenate(matched), return_counts=True)
-    return types[counts >= _LEAST_OF_TYPE]
+    is_usual = counts >= _LEAST_OF_TYPE
+    return msgspec.structs.replace(scales, types=types[is_usual], matched=counts[is_usual])
 
 
 def learn(pilot: Sequence[Scored], scales: Scales, rule: Rule) -> Precedents:
-    scales = msgspec.structs.replace(scales, types=_usual_types(pilot, rule))
+    scales = _with_usual_types(scales, pilot, rule)
     gradings = [Grading(each.glance, scales) for each in pilot]
-    matches, nones = [each.for_match() for each in gradings], [each.for_none() for each in gradings]
-    match_scores = [each.scores[grades.pair] for each, grades in zip(pilot, matches, strict=True)]
+    match_scores = [each.scores[grading.signs.pair] for each, grading in zip(pilot, gradings, strict=True)]
+    _, column, signs = map(np.concatenate, zip(*(each.signs for each in gradings), strict=True))
+    forecast = Forecast.fitted(column, signs, np.concatenate(match_scores))
+    matches, nones = [each.for_match(forecast) for each in gradings], [each.for_none() for each in gradings]
     none_scores = [1 - each.best[grades.cell] for each, grades in zip(pilot, nones, strict=True)]
 
     def exceptions(grades: Sequence[Grades], scores: Sequence[Array], least: float) -> Array:
@@ -124,6 +129,7 @@ def learn(pilot: Sequence[Scored], scales: Scales, rule: Rule) -> Precedents:
 
     return Precedents(
         scales,
+        forecast,
         Cases.of(matches, match_scores, _for_match(rule)),
         Cases.of(nones, none_scores, 1 - rule.raw_min_confidence),
         exceptions(matches, match_scores, _for_match(rule)),
@@ -149,7 +155,7 @@ def settle(glance: Glance, precedents: Precedents, rule: Rule, is_linked: Array)
     is_none[grades.cell], shown = sure, sure & (grades.pair >= 0)
     scores[grades.pair[shown]] = 1 - mean[shown]
 
-    grades = grading.for_match()
+    grades = grading.for_match(precedents.forecast)
     mean, shortfall = precedents.matches.judge(grades)
     sure = (shortfall <= _MATCH_SHORTFALL) & (np.round(mean, 4) >= _for_match(rule))
     is_match[grades.cell] = sure & (index_in(_mentions(glance, grades), precedents.unmatched) < 0)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.linking import table as tables
+from alligator_tasks.linking.forecasts import Forecast
 from alligator_tasks.linking.grades import Grades
 from alligator_tasks.linking.precedents import Cases
 from alligator_tasks.running.local import local_run, run_stages
@@ -51,6 +52,14 @@ def test_the_order_of_the_pilot_changes_nothing(scored, rng):
     before = cases(*scored).judge(asked)
     rng.shuffle(scored)
     assert np.array_equal(before, cases(*scored).judge(asked))
+
+
+def test_each_column_has_its_own_forecast():
+    sign, column = np.tile(np.linspace(0, 3, 200), 2), np.repeat([7, 8], 200)
+    signs, log_odds = np.column_stack([np.ones(400), sign]), np.where(column == 7, sign, 3 - sign)
+    forecast = Forecast.fitted(column, signs, 1 / (1 + np.exp(-log_odds)))
+    assert forecast.log_odds(column, signs) == pytest.approx(log_odds, abs=0.05)
+    assert forecast.log_odds(np.array([9]), signs[:1]).tolist() == [0]
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.registry import source_of
@@ -15,9 +15,9 @@ from alligator_tasks.review.meaning import IdCheck
 from alligator_tasks.review.run_corrections import Corrected, RunCorrections
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
+from alligator_tasks.steps.batching import grouped, merged
 from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
 from alligator_tasks.steps.readings import Reader
-from alligator_tasks.steps.working_data import pilot_of
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.packing import digest
@@ -30,8 +30,6 @@ from alligator_tasks.tables.sql.address import is_sql
 
 log = logging.getLogger(__name__)
 _TABLES_AT_ONCE = 500
-_BATCH_CELLS = 2048
-_MOST_GLANCED_CELLS, _MOST_GLANCED_CHARACTERS = 6000, 4_000_000
 
 
 @contextmanager
@@ -145,40 +143,6 @@ def _announce_duration(run: Run, arrivals: Sequence[Arrival]) -> None:
         log.info("%s", forecast)
 
 
-def _groups(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[list[list[str]]]:
-    """A large table's slices are a batch each. Small tables share a batch, unless each is to keep its votes `apart`."""
-    large = {
-        table.version
-        for table in tables
-        if apart or len(table.slice_starts) > 1 or table.table.properties or table.table.is_large
-    }
-    alone = (table.slices_to_link for table in tables if table.version in large)
-    groups = [[[each] for each in slices] for slices in alone if slices]
-    rows, cells = most_rows, 0
-    for table in (table for table in tables if table.version not in large):
-        own_rows = max(table.table.total_rows, 1)
-        own_cells = own_rows * sum(column.looked_up for column in table.table.columns)
-        if rows + own_rows > most_rows or cells + own_cells > _BATCH_CELLS:
-            groups.append([[]])
-            rows = cells = 0
-        groups[-1][0] += table.slice_ids
-        rows, cells = rows + own_rows, cells + own_cells
-    return groups
-
-
-def _after_pilot(run: Run, group: list[list[str]]) -> list[list[str]]:
-    """Where most rows are settled at a glance, a batch has as many slices as leave it one slice's rows in doubt."""
-    stored = run.pending[version_of(group[0][0])]
-    if not ((pilot := pilot_of(run, group[0])) and pilot.precedents) or "worker_batch_size" in run.settings.given():
-        return group
-    cells = stored.table.total_rows * stored.table.looked_up_columns / len(group)
-    most = min(_MOST_GLANCED_CELLS / cells, _MOST_GLANCED_CHARACTERS / max(stored.slice_bytes, 1))
-    size = max(int(min(most, 1 / max(1 - pilot.share, 1e-3), len(group) / run.settings.shards)), 1)
-    count = -(-len(group) // (size * run.settings.shards)) * run.settings.shards  # So that the shards are equal.
-    ends = sorted({len(group) * place // count for place in range(count + 1)})
-    return [stored.slice_ids[start:end] for start, end in pairwise(ends)]
-
-
 def _label(batches: Sequence[list[str]], tables: dict[str, tuple[str, StoredTable]]) -> str:
     slices = [each for batch in batches for each in batch]
     if not slices:
@@ -220,12 +184,12 @@ def onboard(run: Run) -> Summary:
 
     pending = {table.version: (name, table) for name, table in tables.items() if table.status != "DONE"}
     plan.tables, plan.pending = {name: table.version for name, table in tables.items()}, list(pending)
-    plan.groups = _groups(
+    plan.groups = grouped(
         [table for _, table in pending.values()], batch_rows(run), apart=bool(run.settings.key_column)
     )
     run.store.tables.set_failure([version for version, (_, table) in pending.items() if table.error], None)
     run.adopt(plan)
-    plan.groups = [_after_pilot(run, group) for group in plan.groups]
+    plan.groups = [merged(run, group) for group in plan.groups]
     batches = plan.batches
     # Even with nothing to do there is one shard: Airflow skips whatever follows an empty mapping.
     count = max(min(run.settings.shards, len(batches)), 1)

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 T = TypeVar("T")
 Array = NDArray[Any]
+_GOLDEN = -0x61C8864680B583EB  # 2**64 over the golden ratio, which spreads any keys over the top bits.
+_SLOTS_PER_KEY = 3  # At least.
 
 
 def ints(values: Iterable[int]) -> Array:
@@ -22,7 +22,7 @@ def mix(first: Array, *others: Array | int) -> Array:
     """One 64-bit key for each tuple of integers."""
     key = first.astype(np.int64)
     for other in others:
-        key *= -0x61C8864680B583EB
+        key *= _GOLDEN
         key ^= key >> 29
         key *= 0x2545F4914F6CDD1D
         key += other
@@ -31,20 +31,54 @@ def mix(first: Array, *others: Array | int) -> Array:
     return key
 
 
-def _arrow(keys: Array) -> Any:
-    # By buffer, because pyarrow's own NumPy conversions import pandas.
-    buffer = pa.py_buffer(np.ascontiguousarray(keys, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(keys), [None, buffer])
+class HashTable:
+    """Finds the first position of a key among many. Each slot holds the first key that hashes to it. The few others
+    are kept in order, and searched only for a key whose slot is shared."""
 
+    def __init__(self, keys: Array) -> None:
+        self._keys, size = np.append(keys.astype(np.int64, copy=False), 0), len(keys)
+        self._bits = (_SLOTS_PER_KEY * size + 1).bit_length()
+        self._slots, slot = np.full(1 << self._bits, -1, np.int32), self._slot_of(self._keys[:-1])
+        self._slots[slot[::-1]] = np.arange(size - 1, -1, -1, np.int32)  # The last that is assigned stays.
+        self._holders = self._slots.take(slot).astype(np.int64)
+        displaced = np.flatnonzero(self._keys.take(self._holders) != self._keys[:-1])
+        self._is_shared = np.zeros(size + 1, bool)
+        self._is_shared[self._holders[displaced]] = True
+        self._displaced = displaced[np.argsort(self._keys[displaced], kind="stable")]
+        self._displaced_keys = self._keys[self._displaced]
 
-def _numpy(array: Any, dtype: type) -> Array:
-    return np.frombuffer(array.buffers()[1], dtype, len(array)) if len(array) else np.empty(0, dtype)
+    def _slot_of(self, keys: Array) -> Array:
+        slot = (keys * _GOLDEN).view(np.uint64)
+        slot >>= np.uint64(64 - self._bits)
+        return slot.view(np.int64)
+
+    def _among_displaced(self, keys: Array) -> Array:
+        place = np.searchsorted(self._displaced_keys[:-1], keys)
+        return np.where(self._displaced_keys[place] == keys, self._displaced[place], -1)
+
+    def places(self, keys: Array) -> Array:
+        """-1 for a key that it lacks."""
+        keys = keys.astype(np.int64, copy=False)
+        holder = self._slots.take(self._slot_of(keys)).astype(np.int64)
+        is_other = self._keys.take(holder) != keys
+        again, found = np.flatnonzero(is_other & self._is_shared.take(holder)), np.where(is_other, -1, holder)
+        if len(again):
+            found[again] = self._among_displaced(keys[again])
+        return found
+
+    def own_places(self) -> Array:
+        """As `places` of its own keys."""
+        found = self._holders.copy()
+        found[self._displaced] = self._displaced[np.searchsorted(self._displaced_keys, self._displaced_keys)]
+        return found
 
 
 def factorize(keys: Array) -> tuple[Array, Array]:
     """Each key's group, numbered by first appearance, and the position of each group's first key."""
-    codes = _numpy(pc.dictionary_encode(_arrow(keys)).indices, np.int32).astype(np.int64)
-    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    places, groups = HashTable(keys).own_places(), np.empty(len(keys), np.int64)
+    first = np.flatnonzero(places == np.arange(len(keys)))
+    groups[first] = np.arange(len(first))
+    return groups.take(places), first
 
 
 def distinct_texts(texts: Sequence[str]) -> tuple[Array, list[str]]:
@@ -61,39 +95,7 @@ def index_in(keys: Array, table: Array) -> Array:
     """Each key's first position in `table`, or -1."""
     if not (len(keys) and len(table)):
         return np.full(len(keys), -1)
-    found = pc.index_in(_arrow(keys), value_set=_arrow(table))
-    positions = _numpy(found, np.int32).astype(np.int64)
-    if found.null_count:
-        valid = np.unpackbits(np.frombuffer(found.buffers()[0], np.uint8), count=len(keys), bitorder="little")
-        positions[valid == 0] = -1
-    return positions
-
-
-class HashTable:
-    """As `index_in`, for keys that `mix` has made and that are asked for many times. Each lies in the bucket that its
-    top bits name, and few buckets have more than one."""
-
-    def __init__(self, keys: Array) -> None:
-        self._shift = np.uint64(64 - (2 * len(keys) + 1).bit_length())
-        bucket = self._buckets(keys)
-        self._order = np.append(np.argsort(bucket, kind="stable"), -1)
-        self._keys, counts = np.append(keys, 0)[self._order], np.bincount(bucket, minlength=1 << 64 - int(self._shift))
-        self._ends = np.cumsum(counts)
-        self._starts = self._ends - counts
-
-    def _buckets(self, keys: Array) -> Array:
-        return (keys.view(np.uint64) >> self._shift).view(np.int64)
-
-    def places(self, keys: Array) -> Array:
-        bucket, found = self._buckets(keys), np.full(len(keys), -1)
-        asked, at, end = np.arange(len(keys)), self._starts[bucket], self._ends[bucket]
-        is_open = at < end
-        while len(left := np.flatnonzero(is_open)):
-            asked, at, end = asked[left], at[left], end[left]
-            same = self._keys[at] == keys[asked]
-            found[asked[same]], at = self._order[at[same]], at + 1
-            is_open = ~same & (at < end)
-        return found
+    return HashTable(table).places(keys)
 
 
 def take(values: Array, positions: Array) -> Array:
@@ -116,9 +118,8 @@ def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
 
 def join(left: Array, right: Array) -> tuple[Array, Array]:
     """The positions of all pairs of equal keys, in the order of `left`, then of `right`."""
-    codes, first = factorize(right)
-    groups = Ragged.group(codes, np.arange(len(right)), len(first))
-    group = index_in(left, right[first])
+    table = HashTable(right)
+    groups, group = Ragged.group(table.own_places(), np.arange(len(right)), len(right)), table.places(left)
     found = np.flatnonzero(group >= 0)
     owner, positions = groups.take(group[found])
     return found[owner], positions

@@ -87,7 +87,7 @@ class Kind(IntEnum):
 
 STATEMENT = np.dtype([("property", "<i8"), ("kind", "i1"), ("key", "<i8"), ("value", "<f8")])
 TEXT_SEPARATOR = "\x1f"
-_pack = struct.Struct("<qbqd").pack
+pack_statement = struct.Struct("<qbqd").pack
 
 # Packed STATEMENT records, and the texts of the TEXT ones in the same order, each ended by TEXT_SEPARATOR.
 Statements = tuple[bytes, str]
@@ -95,7 +95,7 @@ NO_STATEMENTS: Statements = (b"", "")
 
 
 def pack_link(prop: int, target: int) -> bytes:
-    return _pack(prop, 0, target, 0.0)
+    return pack_statement(prop, 0, target, 0.0)
 
 
 class Literals:
@@ -108,10 +108,10 @@ class Literals:
         self.texts = ""
 
     def number(self, prop: int, amount: float, unit: int = 0) -> None:
-        self.records += _pack(prop, 1, unit, amount)
+        self.records += pack_statement(prop, 1, unit, amount)
 
     def date(self, prop: int, year: int, month: int = 0, day: int = 0) -> None:
-        self.records += _pack(prop, 2, 0, year * 10000 + month * 100 + day)
+        self.records += pack_statement(prop, 2, 0, year * 10000 + month * 100 + day)
 
     def time(self, prop: int, time: str, precision: int = 11) -> None:
         """A Wikibase time value. Decades and coarser ones are left out: they equal no cell."""
@@ -119,7 +119,7 @@ class Literals:
             self.date(prop, *map(int, parts.groups()[: precision - 8]))
 
     def coordinates(self, prop: int, latitude: float, longitude: float) -> None:
-        self.records += _pack(prop, 4, round(longitude * 1e6), latitude)
+        self.records += pack_statement(prop, 4, round(longitude * 1e6), latitude)
 
     def text(self, prop: int, text: str) -> None:
         if point := _COORDINATES.fullmatch(text):
@@ -129,7 +129,7 @@ class Literals:
 
     def written(self, prop: int, text: str, key: int = 0) -> None:
         """Without a key, a text that is only shown: the spelling of a number that is compared as a number."""
-        self.records += _pack(prop, 3, key, 0.0)
+        self.records += pack_statement(prop, 3, key, 0.0)
         self.texts += text.replace(TEXT_SEPARATOR, " ") + TEXT_SEPARATOR
 
     def packed(self) -> Statements:

@@ -3,9 +3,9 @@
 import re
 import string
 import unicodedata
-from functools import lru_cache
 
-_LONGEST_REMEMBERED = 100
+from alligator_tasks.linking.remembered import remembered
+
 _DROPPED = "'.`"
 _SPACED = "".join(mark for mark in string.punctuation + string.whitespace if mark not in _DROPPED)
 _CONTROL = bytes(range(32))
@@ -53,14 +53,11 @@ _SOUNDS, _DOUBLED = re.compile("|".join(_SAME_SOUNDS)), re.compile(r"(\D)\1+")
 FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the to with".split())  # noqa: SIM905
 
 
+@remembered
 def fold(text: str) -> str:
     """Lower-case words without accents or punctuation, separated by single spaces."""
     if text.isascii() and text.isalnum():
         return text.lower()
-    return _remembered(text) if len(text) < _LONGEST_REMEMBERED else _folded(text)
-
-
-def _folded(text: str) -> str:
     if "&" in text:
         text = _AMPERSAND.sub(" and ", text)
     if text.isascii():
@@ -70,9 +67,6 @@ def _folded(text: str) -> str:
     if len(words) > 1 and not _RESPELT.isdisjoint(words):
         words = [SPELLINGS.get(word, word) for word in words]
     return " ".join(words)
-
-
-_remembered = lru_cache(maxsize=1 << 16)(_folded)
 
 
 def compact(folded: str) -> str:

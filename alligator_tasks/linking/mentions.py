@@ -15,6 +15,7 @@ from alligator_tasks.linking.entities import ID_NUMBER
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.natures import Nature
 from alligator_tasks.linking.places import is_region, names_of, places_named
+from alligator_tasks.linking.remembered import remembered
 from alligator_tasks.linking.table import GRAPH_IDS
 from alligator_tasks.linking.values import without_footnotes
 
@@ -34,14 +35,14 @@ _ABOUT = r"(?:(?:b|d|ca?|fl|born|died|geb|né|née)\.? ?|[*†] ?)"
 _LIFE_YEAR = rf"{_ABOUT}?\d{{1,4}}\??(?: ?BCE?)?"
 _LIFE_DATES = re.compile(rf"(?:, ?| ?\()((?=\D*\d\d){_LIFE_YEAR} ?[-\u2013] ?(?:{_LIFE_YEAR})?|{_ABOUT}\d{{4}})\)?\.?$")
 _INITIALS_LAST = re.compile(r"([^,]{3,}?),? ((?:[^\W\d_a-z]\.? ?-?){1,3})")
-_MIDDLE_INITIALS = re.compile(r"(?<=\w\w )(?:[A-Z]\.? ?){1,2} (?=\w\w)")
+_MIDDLE_INITIALS = re.compile(r"[A-Z](?<=\w\w .)\.? ?(?:[A-Z]\.? ?)? (?=\w\w)")
 _NICKNAME = re.compile(r" [\"\u201c][^\"\u201d]+[\"\u201d](?= )")
 _WORD = re.compile(r"[^\s,]+")
 # Words of Latin letters and nothing else, of which none could be an initial.
 _LATIN = r"[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u1e00-\u1eff]"
 _BARE_WORD = rf"(?=[^ ]*[a-z]){_LATIN}++(?:-{_LATIN}++)*+"
 _BARE = re.compile(rf"{_BARE_WORD}(?: {_BARE_WORD})*+")
-_ELISION = re.compile(r"\b(d)['\u2019](?=\w)")
+_ELISION = re.compile(r"d(?<!\w.)['\u2019](?=\w)")
 
 
 class Manner(IntEnum):
@@ -88,8 +89,24 @@ def _cleaned(cell: str) -> str:
     return without_footnotes(text).strip() or text
 
 
+@cache
+def _affix_edges() -> tuple[set[str], set[str]]:
+    """The words with which something that stands before a name begins, and those with which one after it ends."""
+    before = (*vocabulary.TITLES, *vocabulary.LEADING_LEGAL_FORMS, *vocabulary.PLACE_AFFIXES)
+    after = (*vocabulary.POSTNOMINALS, *vocabulary.legal_forms(), *vocabulary.PLACE_AFFIXES)
+    return {"", *(each.partition(" ")[0] for each in before)}, {"", *(each.rpartition(" ")[2] for each in after)}
+
+
+@remembered
+def _may_have_affix(text: str) -> bool:
+    words, (first, last) = _WORD.findall(text), _affix_edges()
+    return len(words) > 1 and (fold(words[0]).partition(" ")[0] in first or fold(words[-1]).rpartition(" ")[2] in last)
+
+
 def _without(text: str, before: Container[str], after: Container[str]) -> tuple[str, str]:
     """The text without the longest phrase of `before` at its start or else of `after` at its end; and that phrase."""
+    if not _may_have_affix(text):
+        return text, ""
     words = list(_WORD.finditer(text))
     folded = [fold(word[0]) for word in words]
     for size in range(min(len(words) - 1, _LONGEST_AFFIX), 0, -1):
@@ -134,7 +151,7 @@ def _trimmed(name: str) -> Iterator[tuple[str, Nature]]:
 
 def _place(name: str) -> tuple[str, str]:
     """A place's name without its "City of", and the English word for that kind of place; empty if it has none."""
-    place, phrase = _without(_ELISION.sub(r"\1 ", name), vocabulary.PLACE_AFFIXES, vocabulary.PLACE_AFFIXES)
+    place, phrase = _without(_ELISION.sub("d ", name), vocabulary.PLACE_AFFIXES, vocabulary.PLACE_AFFIXES)
     return (place, vocabulary.PLACE_AFFIXES[phrase]) if phrase else ("", "")
 
 
@@ -147,22 +164,10 @@ def _whole_spellings(name: str) -> Iterator[Spelling]:
     yield from (Spelling(text, Manner.TRIMMED, nature) for text, nature in trimmed)
 
 
-@cache
-def _affix_edges() -> tuple[set[str], set[str]]:
-    """The words with which something that stands before a name begins, and those with which one after it ends."""
-    before = (*vocabulary.TITLES, *vocabulary.LEADING_LEGAL_FORMS, *vocabulary.PLACE_AFFIXES)
-    after = (*vocabulary.POSTNOMINALS, *vocabulary.legal_forms(), *vocabulary.PLACE_AFFIXES)
-    return {each.partition(" ")[0] for each in before}, {each.rpartition(" ")[2] for each in after}
-
-
+@remembered
 def is_bare(cell: str) -> bool:
     """Most names have nothing to be cleaned, turned or trimmed, and that is far quicker to see than to try."""
-    if len(cell) > LONGEST_NAME or not _BARE.fullmatch(cell):
-        return False
-    if len(words := cell.replace("-", " ").split()) == 1:
-        return True
-    first, last = _affix_edges()
-    return fold(words[0]) not in first and fold(words[-1]) not in last
+    return len(cell) <= LONGEST_NAME and bool(_BARE.fullmatch(cell)) and not _may_have_affix(cell)
 
 
 def qualifiers_in(cell: str, codes: str = "") -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.arrays import Array, Ragged, index_in, max_by
 from alligator_tasks.linking.tokens import stems
 
-_BEYOND_THE_KIND = re.compile(r" (?:of|in|from|by|on|at|with|and) |[,;]")
+_BEYOND_THE_KIND = re.compile(r" (?:of|in|from|by|on|at|with|and) |,|;")
 
 
 class Nature(IntEnum):

@@ -40,7 +40,8 @@ _CUSTOMARY = {
 }
 _ADDRESS_COUNTRIES = ("US", "CA", "AU")  # Where a region's code stands after a town's name.
 _CODE = re.compile(r"[A-Z]{2,3}|[a-z]{2,3}")
-_BETWEEN_PLACES = re.compile(r"\b(?:in|of|from)(?: the)? |[,;()]")
+# "in", "of", "from" or a mark. A pattern is searched for much faster if each of its branches begins with a letter.
+_BETWEEN_PLACES = re.compile(r"i(?<!\w.)n (?:the )?|o(?<!\w.)f (?:the )?|f(?<!\w.)rom (?:the )?|,|;|\(|\)")
 _LEAST_COVER = 0.8
 _LEAST_PLACES = 0.6
 
@@ -117,7 +118,8 @@ def places_in_qualifier(text: str) -> tuple[str, ...]:
 
 def places_in(text: str) -> tuple[str, ...]:
     """Those that a description or a type's label sets its entity in: "city in Arkansas, United States"."""
-    return tuple(place for piece in _BETWEEN_PLACES.split(text)[1:] if piece[1:] for place in places_named(piece))
+    pieces = _BETWEEN_PLACES.split(text)[1:]
+    return tuple([place for piece in pieces if piece[1:] for place in places_named(piece)]) if pieces else ()
 
 
 def are_places(values: Sequence[str]) -> bool:

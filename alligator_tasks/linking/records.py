@@ -1,9 +1,10 @@
 """What the graph states about a batch's candidates, and what their descriptions and types imply, as arrays."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
+from itertools import repeat
 
 import numpy as np
 
@@ -15,16 +16,19 @@ from alligator_tasks.linking.entities import (
     Entity,
     Kind,
     Statements,
+    pack_statement,
     text_key,
 )
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.places import country_of, is_region, places_in, places_named
 from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.remembered import remembered
 from alligator_tasks.linking.tokens import content_words, stems
 from alligator_tasks.linking.values import years_in
 
 MICRODEGREES = 1e6
+_SELECTED = ("_links", "_literals", "types", "links", "literals", "places")
 
 
 class Implied(IntEnum):
@@ -92,26 +96,29 @@ def place_keys(places: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
     return tuple((prop, text_key(f"place {place}")) for prop, place in found)
 
 
-@lru_cache(maxsize=1 << 16)
-def placed(text: str) -> tuple[tuple[int, int, int, float], ...]:
-    places = places_in(text) if " " in text else ()
-    return tuple((prop, Kind.TEXT.value, key, 0.0) for prop, key in place_keys(places)) if places else ()
+def _as_statements(places: tuple[str, ...]) -> bytes:
+    return b"".join([pack_statement(prop, Kind.TEXT, key, 0) for prop, key in place_keys(places)]) if places else b""
 
 
-def _own_places(entity: Entity) -> Sequence[tuple[int, int, int, float]]:
-    if not entity.longer_names and " " not in entity.name:
-        return placed(entity.description)
-    texts = (entity.description, entity.name, *entity.longer_names)
-    return [place for text in texts if " " in text for place in placed(text)]
+@remembered
+def placed(text: str) -> bytes:
+    """The statements that a description or a name implies by the places in it."""
+    return _as_statements(places_in(text)) if " " in text else b""
 
 
-@lru_cache(maxsize=1 << 14)
-def _years(description: str) -> tuple[tuple[int, int, int, float], ...]:
-    return tuple((Implied.YEAR.value, Kind.DATE.value, 0, each) for each in years_in(description))
+@remembered
+def _lying_in(label: str) -> bytes:
+    return _as_statements(places_named(label))
 
 
-def _implied(lists: Sequence[Sequence[tuple[int, int, int, float]]]) -> Ragged:
-    return Ragged(ints(map(len, lists)), np.array([each for listed in lists for each in listed], STATEMENT))
+@remembered
+def _years(description: str) -> bytes:
+    return b"".join([pack_statement(Implied.YEAR, Kind.DATE, 0, each) for each in years_in(description)])
+
+
+@remembered
+def _kind(text: str) -> str:
+    return fold(kind_of(text))
 
 
 class Records:
@@ -119,20 +126,39 @@ class Records:
 
     def __init__(self, entities: Sequence[Entity], found: Retrieved) -> None:
         self.entities, self.found, self.profile = entities, found, found.profile
-        self.keys = ints(entity.key for entity in entities)
-        keys = self.keys.tolist()
-        self._links = statements([found.objects.get(key, NO_STATEMENTS)[0] for key in keys])
-        self._packed = [found.literals.get(key, NO_STATEMENTS) for key in keys]
-        self._literals = statements([records for records, _ in self._packed])
-        self.types = Ragged.of([entity.types for entity in entities])
-        self.sizes = self._links.counts + self._literals.counts
+        self.keys = ints([entity.key for entity in entities])
 
     def select(self, places: Array) -> "Records":
         """Those at the given places, without working out again what is known of them."""
-        chosen = Records([self.entities[at] for at in places.tolist()], self.found)
-        known = {name: value for name, value in vars(self).items() if name in ("links", "literals", "places")}
-        vars(chosen).update({name: value.select(places) for name, value in known.items()})
+        chosen = Records(pick(self.entities, places), self.found)
+        vars(chosen).update({name: each.select(places) for name, each in vars(self).items() if name in _SELECTED})
         return chosen
+
+    def _packed(self, stated: Mapping[int, Statements]) -> Iterator[Statements]:
+        return map(stated.get, self.keys.tolist(), repeat(NO_STATEMENTS))
+
+    @cached_property
+    def _links(self) -> Ragged:
+        return statements([records for records, _ in self._packed(self.found.objects)])
+
+    @cached_property
+    def _literals(self) -> Ragged:
+        return statements([records for records, _ in self._packed(self.found.literals)])
+
+    @cached_property
+    def types(self) -> Ragged:
+        return Ragged.of([entity.types for entity in self.entities])
+
+    @property
+    def sizes(self) -> Array:
+        sizes: Array = self._links.counts + self._literals.counts
+        return sizes
+
+    def _by_label(self, keys: Ragged, read: Callable[[list[str]], Ragged]) -> Ragged:
+        """For each entity, what is `read` in the labels of its keys."""
+        code, first = factorize(keys.values)
+        place, found = read([self.found.labels.get(key, "") for key in keys.values[first].tolist()]).take(code)
+        return Ragged(np.bincount(keys.owner[place], minlength=len(self.keys)), found)
 
     @cached_property
     def links(self) -> Ragged:
@@ -174,25 +200,20 @@ class Records:
         """Those stated, and the places and years that are implied."""
         records = self._literals.values
         compared = self._literals.where((records["kind"] != Kind.TEXT) | (records["key"] != 0))
-        years = [_years(each.description) if each.description else () for each in self.entities]
-        return with_positions(compared, self.profile).joined(
-            _implied(years), self._implied_places(), self._linked_places()
-        )
+        years = statements([_years(each.description) for each in self.entities])
+        linked = self._by_label(self.places, lambda labels: statements(list(map(_lying_in, labels))))
+        return with_positions(compared, self.profile).joined(years, self._implied_places(), linked)
 
     def _implied_places(self) -> Ragged:
         """From its description and its longer names, and from its types' labels, such as "county of Texas"."""
-        own = _implied(list(map(_own_places, self.entities)))
-        code, first = factorize(self.types.values)
-        labels = (self.found.labels.get(key, "") for key in self.types.values[first].tolist())
-        place, typed = _implied(list(map(placed, labels))).take(code)
-        return own.joined(Ragged.group(self.types.owner[place], typed, len(self.keys)))
+        own = [placed(each.description) + placed(each.name) for each in self.entities]
+        for at, names in self._longer_names.items():
+            own[at] += b"".join(map(placed, names))
+        return statements(own).joined(self._by_label(self.types, lambda labels: statements(list(map(placed, labels)))))
 
-    def _linked_places(self) -> Ragged:
-        code, first = factorize(self.places.values)
-        labels = [self.found.labels.get(key, "") for key in self.places.values[first].tolist()]
-        implied = _implied([[(p, Kind.TEXT, key, 0) for p, key in place_keys(places_named(each))] for each in labels])
-        place, found = implied.take(code)
-        return Ragged.group(self.places.owner[place], found, len(self.keys))
+    @cached_property
+    def _longer_names(self) -> dict[int, tuple[str, ...]]:
+        return {at: each.longer_names for at, each in enumerate(self.entities) if each.longer_names}
 
     @cached_property
     def measures(self) -> Ragged:
@@ -212,7 +233,7 @@ class Records:
     def texts(self) -> tuple[Ragged, list[str]]:
         """The TEXT statements that are compared, and their texts."""
         stated = self._literals.where(self._literals.values["kind"] == Kind.TEXT)
-        texts = "".join([packed for _, packed in self._packed]).split(TEXT_SEPARATOR)
+        texts = "".join([packed for _, packed in self._packed(self.found.literals)]).split(TEXT_SEPARATOR)
         compared = stated.values["key"] != 0
         return stated.where(compared), pick(texts, np.flatnonzero(compared))
 
@@ -224,16 +245,16 @@ class Records:
     @cached_property
     def description_words(self) -> Ragged:
         """Also those of its longer names, which say the same kind of thing."""
-        longer = [fold(" ".join(entity.longer_names)) if entity.longer_names else "" for entity in self.entities]
-        return content_words([f"{a} {b}" for a, b in zip(self.descriptions, longer, strict=True)])
+        texts = self.descriptions.copy()
+        for at, names in self._longer_names.items():
+            texts[at] += " " + fold(" ".join(names))
+        return content_words(texts)
 
     @cached_property
     def kind_stems(self) -> Ragged:
         """Of the words for what it is."""
-        kinds = {key: fold(kind_of(self.found.labels.get(key, ""))) for key in set(self.types.values.tolist())}
-        return stems(
-            [" ".join([fold(kind_of(e.description)), *[kinds[key] for key in e.types]]) for e in self.entities]
-        )
+        typed = self._by_label(self.types, lambda labels: stems(list(map(_kind, labels))))
+        return stems([_kind(each.description) for each in self.entities]).joined(typed).distinct()
 
     @property
     def valued_properties(self) -> Ragged:

@@ -53,11 +53,14 @@ class Expected(NamedTuple):
     words: str = ""  # Folded: what its name may have beyond the cell, such as "county".
 
     def type_fit(self, hit: Hit) -> float:
-        return next((1 / place for place, key in enumerate(self.types, 1) if key in hit.entity.types), 0.0)
+        for place, key in enumerate(self.types, 1):
+            if key in hit.entity.types:
+                return 1 / place
+        return 0.0
 
     def words_fit(self, hit: Hit) -> bool:
-        words = f" {self.words} "  # Whole words: "electricity" is no city.
-        return bool(self.words) and words in f" {hit.name} " and words not in f" {hit.searched} "
+        # Whole words: "electricity" is no city.
+        return bool(self.words) and (words := f" {self.words} ") in f" {hit.name} " and words not in f" {hit.searched} "
 
 
 class Shortlist(NamedTuple):
@@ -87,7 +90,7 @@ def _fit(searched: str, words: set[str], name: str, similarity: float) -> tuple[
         return CLOSE, max(similarity, 0.85)
     if words <= name_words:
         return LONGER, similarity
-    if words - FUNCTION_WORDS == name_words - FUNCTION_WORDS:
+    if words ^ name_words <= FUNCTION_WORDS:
         return CLOSE, max(similarity, 0.9)
     if similarity >= _CLOSE_SIMILARITY or (searched[1:2] == " " and initialled(name) == initialled(searched)):
         return CLOSE, max(similarity, 0.7)
@@ -114,7 +117,7 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
             hits.append(Hit(entity, name, spelling, searched, EXACT, 1.0))
             continue
         fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)
-        short = head(entity.name)
+        short = head(entity.name) if "," in entity.name or "(" in entity.name else ""
         # A name may fit better without its qualifier, as "Mak, Bulgaria" does.
         if short and (own := _QUALIFIED * _similarity(letters, compact(fold(short)))) > similarity:
             fit, similarity = CLOSE if fit == LOOSE and own >= _CLOSE_SIMILARITY else fit, own
@@ -149,12 +152,16 @@ def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
 
     exact = {hit.searched for hit in hits if hit.fit == EXACT}
     favoured = {hit.entity.key for hit in hits if hit.favoured}
+    kept = [
+        hit
+        for hit in hits
+        if hit.fit in (EXACT, LONGER)
+        or hit.similarity >= (_BESIDE_EXACT if hit.searched in exact else LEAST_SIMILARITY)
+        or hit.entity.key in favoured
+    ]
     best: dict[int, Hit] = {}
-    for hit in sorted(hits, key=order):
-        least = _BESIDE_EXACT if hit.searched in exact else LEAST_SIMILARITY
-        hit.favoured = hit.entity.key in favoured
-        if hit.fit in (EXACT, LONGER) or hit.similarity >= least or hit.favoured:
-            best.setdefault(hit.entity.key, hit)
+    for hit in sorted(kept, key=order) if len(kept) > 1 else kept:
+        best.setdefault(hit.entity.key, hit).favoured = hit.entity.key in favoured
     return list(best.values())
 
 

@@ -22,7 +22,7 @@ def _letters(texts: Sequence[str]) -> tuple[Array, Array]:
 
 
 def _weighed(codes: Array, place: Array) -> Array:
-    return codes * _WEIGHTS[place % len(_WEIGHTS)]
+    return codes * _WEIGHTS.take(place, mode="wrap")
 
 
 def all_words(texts: Sequence[str]) -> Ragged:

@@ -41,7 +41,7 @@ _SUFFIXES = {"", "st", "nd", "rd", "th", "usd", "eur", "gbp", "c", "f", "kmh", "
 _ANGLE = r"(-?\d{1,3}(?:\.\d+)?)°? ?(?:(\d+(?:\.\d+)?)['\u2032] ?)?(?:(\d+(?:\.\d+)?)(?:[\"\u2033]|'') ?)?"
 _POINT = re.compile(rf"{_ANGLE}([ns])?(?:[,;] ?| ){_ANGLE}([ew])?")
 # A catalogue's name in brackets may begin a name, as in "[TSK2008] 134".
-_FOOTNOTE = re.compile(r"(?!^\[[A-Z]\w)\[[^\[\]]{0,24}\]|[†‡]|\*+$")
+_FOOTNOTE = re.compile(r"\[(?!(?<=^.)[A-Z]\w)[^\[\]]{0,24}\]|†|‡|\*\**$")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _MARKS = str.maketrans("\u2212\u2019\u201dºäéûç", "-'\"°aeuc") | _FULL_WIDTH
 _CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
@@ -56,8 +56,9 @@ _BEFORE_CHRIST = r"b\.? ?c\.?(?: ?e\.?)?|v\. ?chr\.?|av\. ?j\.?-?c\.?|a\. ?c\.?"
 _ERA_YEAR = re.compile(
     rf"(?<![\d.,])(\d{{1,4}}) ?(?:({_BEFORE_CHRIST})|a\.?d\.?|c\.?e\.?)(?!\w)|\ba\.?d\.? (\d{{1,4}})\b"
 )
+_ERA_MARK = re.compile(r"\d ?[abcv]|d\.? \d")
 _SIGNED_DATE = re.compile(r"(-\d{4})-(\d\d)-(\d\d)(?:t.*)?")
-_YEAR_IN_TEXT = re.compile(r"(?<![\w.,])(1\d{3}|20\d\d)(?![\w]|[.,]\d)")
+_YEAR_IN_TEXT = re.compile(r"([12](?<![\w.,].)(?:(?<=1)\d|0)\d\d)(?![\w]|[.,]\d)")
 _LONGEST_VALUE = 80
 _DATE_LETTERS = 9  # A date may have this many letters beside it, as "Monday" or "circa".
 
@@ -86,8 +87,8 @@ def read_values(cell: str, header: str = "") -> Values:
 
 @lru_cache(maxsize=1 << 15)
 def _values(cell: str, header: str) -> Values:
-    text = " ".join(without_footnotes(cell).lower().translate(_MARKS).split()).lstrip("'")
-    text = _CJK_DATE.sub(r"\1-\2-\3", text)
+    text = " ".join(without_footnotes(cell).lower().split())
+    text = (text if text.isascii() else _CJK_DATE.sub(r"\1-\2-\3", text.translate(_MARKS))).lstrip("'")
     if years := _YEARS.fullmatch(text):
         month = _ISO_MONTH.fullmatch(text)
         dates = [int(year) * 10000 + (int(month[2]) * 100 if month else 0) for year in years.groups() if year]
@@ -112,7 +113,7 @@ def _era_dates(text: str) -> tuple[list[int], str] | None:
     if signed := _SIGNED_DATE.fullmatch(text):
         return [int(signed[1]) * 10000 + int(signed[2]) * 100 + int(signed[3])], ""
     years = []
-    for year, before_christ, anno_domini in _ERA_YEAR.findall(text):
+    for year, before_christ, anno_domini in _ERA_YEAR.findall(text) if _ERA_MARK.search(text) else ():
         # Graphs differ on whether there was a year 0.
         years += [-int(year), 1 - int(year)] if before_christ else [int(year or anno_domini)]
     return ([year * 10000 for year in years], _ERA_YEAR.sub("", text)) if years else None

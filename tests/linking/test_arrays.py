@@ -1,9 +1,11 @@
 """The array helpers, each against the plain Python that it stands in for."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alligator_tasks.linking import remembered as remembering
 from alligator_tasks.linking.arrays import HashTable, Ragged, factorize, index_in, ints, join, mix, rank_by, top_by
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.tokens import trigrams, words
@@ -73,7 +75,20 @@ def test_token_keys_overlap_as_the_sets_do(texts):
         assert shared.tolist() == [len(plain(a) & plain(b)) for a, b in zip(texts, texts[::-1], strict=True)]
 
 
-@given(st.lists(st.integers(0, 300)), st.lists(st.integers(0, 300)))
-def test_a_hash_table_finds_each_keys_first_place(table, keys):
-    found = HashTable(mix(np.array(table, np.int64))).places(mix(np.array(keys, np.int64)))
-    assert found.tolist() == [table.index(key) if key in table else -1 for key in keys]
+@pytest.mark.parametrize("spread", [50, 5000, 2**62])
+def test_a_hash_table_finds_first_places_although_keys_share_slots(spread):
+    rng = np.random.default_rng(spread)
+    table = rng.choice(rng.integers(-spread, spread, 3000), 4000)
+    asked = np.concatenate([table, rng.integers(-spread, spread, 20_000), [0]])
+    first = {key: place for place, key in reversed(list(enumerate(table.tolist())))}
+    assert HashTable(table).places(asked).tolist() == [first.get(key, -1) for key in asked.tolist()]
+    assert HashTable(table).own_places().tolist() == [first[key] for key in table.tolist()]
+
+
+def test_what_is_remembered_is_bounded(monkeypatch):
+    monkeypatch.setattr(remembering, "_MOST_TEXTS", 2)
+    asked, long = [], "x" * 1000
+    upper = remembering.remembered(lambda text: asked.append(text) or text.upper())
+    texts = ["a", "a", long, long, "b", "a", "c", "a"]
+    assert list(map(upper, texts)) == [each.upper() for each in texts]
+    assert asked == ["a", long, long, "b", "c", "a"]

@@ -8,7 +8,7 @@ import logging
 from typing import Any
 
 from airflow.executors.executor_loader import ExecutorLoader
-from airflow.sdk import DAG, conf, task
+from airflow.sdk import DAG, conf, get_parsing_context, task
 from airflow.sdk.exceptions import AirflowFailException
 from airflow.serialization.serialized_objects import DagSerialization
 
@@ -18,10 +18,22 @@ log = logging.getLogger(__name__)
 _LONGEST_DESCRIPTION = 1000
 
 
+def is_needed(dag_id: str) -> bool:
+    """Each task parses its DAG's file again, and has no use for the other DAGs."""
+    context = get_parsing_context()
+    return not context.task_id or context.dag_id == dag_id
+
+
+def _is_known_to_serialize(dag: DAG) -> bool:
+    """Trying would take most of a short task's time, and Airflow starts a task only from a DAG that it has stored."""
+    return not is_needed(dag.dag_id) or get_parsing_context().task_id in dag.task_ids
+
+
 def accepted(dag: DAG) -> DAG:
     """Raises what Airflow would. Otherwise it registers the DAG, which was made with `auto_register=False`."""
     dag.validate()
-    DagSerialization.to_dict(dag)
+    if IN_ERROR in dag.tags or not _is_known_to_serialize(dag):  # One in error may have its pipeline's faulty schedule.
+        DagSerialization.to_dict(dag)
     if not conf.getboolean("core", "multi_team", fallback=False):  # A team may have executors of its own.
         for name in {each.executor for each in dag.tasks if each.executor}:
             ExecutorLoader.lookup_executor_name_by_str(name)

@@ -43,7 +43,7 @@ for dag in bag.dags.values():
 GROUP = "tables_dataset_pipeline_task_group"
 
 
-def parse(folder, pipelines):
+def parse(folder, pipelines, **variables):
     environment = clean_environment(
         AIRFLOW_HOME=folder,
         ALLIGATOR_HOME=folder / "alligator",
@@ -51,6 +51,7 @@ def parse(folder, pipelines):
         ALLIGATOR_HTTP_SESSION_LIMIT=3,
         ALLIGATOR_POOL="graph",
         AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT=300,
+        **variables,
     )
     subprocess.run([sys.executable, "-P", "-c", PARSE, ROOT / "dags", folder / "out"], env=environment, check=True)
     assert not (folder / "alligator").exists()
@@ -121,3 +122,13 @@ def test_a_mistake_puts_only_its_pipeline_in_error(tmp_path):
         assert cause in errors[name.replace(" ", ".")]
     schedules = [found["dags"][f"link_{name}"]["schedule"] for name in ("syntax", "cron", "misspelt")]
     assert schedules == ["* * * * *", "@daily", "None"]
+
+
+@pytest.mark.parametrize(
+    ("dag_id", "task_id"), [("link_tables", f"{GROUP}.rank.rank_tables"), ("link_timetable", "report_mistake")]
+)
+def test_a_task_gets_only_its_own_dag_and_the_one_that_the_scheduler_has(tmp_path, dag_id, task_id):
+    context = {"_AIRFLOW_PARSING_CONTEXT_DAG_ID": dag_id, "_AIRFLOW_PARSING_CONTEXT_TASK_ID": task_id}
+    found = parse(tmp_path, write_mistakes(tmp_path / "pipelines"), **context)
+    assert found["dags"].keys() == {"build_graph", dag_id}
+    assert task_id in found["dags"][dag_id]["edges"]

@@ -100,8 +100,12 @@ class Rows(msgspec.Struct, frozen=True):
         return {row for row, _ in (*self.decided, *self.decided_members)}
 
     @property
-    def numbers(self) -> Sequence[int]:
+    def span(self) -> range:
         return range(self.first, self.first + len(self.cells))
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        return self.span
 
 
 class PickedRows(Rows, frozen=True):

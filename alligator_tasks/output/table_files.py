@@ -4,12 +4,14 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tenacity import RetryError, Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from alligator_tasks.errors import InputError, OutputError
 from alligator_tasks.output.added_columns import AddedColumns
+from alligator_tasks.output.csv_parts import is_worth_sharing, write_csv_in_parts
 from alligator_tasks.output.folder import OutputFolder, Place
 from alligator_tasks.output.staging import InterferenceError, Staging, sha256_of
 from alligator_tasks.results.export import export
@@ -99,6 +101,12 @@ class TableFiles:
             if path not in place.files and self._folder.file(path).stamp
         }
 
+    def _export(self, table: LinkedTable, path: Path, format: str) -> None:
+        if format == "csv" and is_worth_sharing(self._run, table):
+            write_csv_in_parts(self._run, table, path)
+        else:
+            export(table, path, format, self._settings.rdf_base)
+
     def _stage(self, staging: Staging, tables: Sequence[LinkedTable], places: Mapping[str, Place]) -> list[Owned]:
         checksums = {table.name: self._other_formats(places[table.name]) for table in tables}
         named, staged = [(table.name, table.stored) for table in tables], []
@@ -107,7 +115,7 @@ class TableFiles:
                 if table.name not in self.failures:
                     path = self._folder.paths(table.name)[index]
                     with self._set_aside(table.name), staging.file(path) as file:
-                        export(replace(table, slices=rows.slices), file, format, self._settings.rdf_base)
+                        self._export(replace(table, slices=rows.slices), file, format)
                         checksums[table.name][path.name] = sha256_of(file)
         for table in self._sound(tables):
             place = places[table.name]

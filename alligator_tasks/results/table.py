@@ -1,9 +1,9 @@
 """A linked table, read back from the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -23,6 +23,7 @@ from alligator_tasks.tables.sql.values import NOTE
 if TYPE_CHECKING:
     from alligator_tasks.results.added import Additions
 
+T = TypeVar("T")
 _LEAST_RELATION = 0.1  # Below this share of a column's links, agreement is likely to be chance.
 
 
@@ -39,16 +40,19 @@ class LinkedTable:
         added = self.additions.columns if self.additions else []
         return linked_header(self.stored.table) + [each.name for each in added]
 
-    def whole_slices(self) -> Iterator[tuple[Rows, Links]]:
+    def whole(self, parts: Iterable[T], span_of: Callable[[T], range]) -> Iterator[T]:
         """Raises unless every input row comes exactly once."""
-        table, expected = self.stored.table, 0
-        for rows, links in self.slices:
-            if rows.first != expected:
+        expected = 0
+        for part in parts:
+            if (span := span_of(part)).start != expected:
                 break
-            yield rows, links
-            expected += len(rows.cells)
-        if expected != table.total_rows:
+            yield part
+            expected = span.stop
+        if expected != self.stored.table.total_rows:
             raise AlligatorError(f"Rows of {self.name} are missing from the database, from row {expected}; use force")
+
+    def whole_slices(self) -> Iterator[tuple[Rows, Links]]:
+        return self.whole(self.slices, lambda each: each[0].span)
 
     def rows(self, guard_formulas: bool = True) -> Iterator[list[str]]:
         """The original cells and the added ones."""
@@ -92,13 +96,14 @@ def linked_tables(store: Store, tables: Sequence[tuple[str, StoredTable]]) -> It
     """Named tables, one after the other, from few queries. Finish with one before taking the next."""
     ids = [each for _, table in tables for each in table.slice_ids]
     slices = store.tables.linked_rows(ids, slices_per_query(table for _, table in tables))
+    own: Iterator[tuple[Rows, Links]] = iter(())
     for name, table in tables:
+        for _ in own:  # What was left unread of the one before.
+            pass
         if table.outcome is None:
             raise AlligatorError(f"{name} is not linked yet; run the rerank stage first")
         own = islice(slices, len(table.slice_starts))
         yield LinkedTable(name, table, table.outcome, own)
-        for _ in own:
-            pass
 
 
 def rows_of(store: Store, stored: StoredTable) -> TableRows:

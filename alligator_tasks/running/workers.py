@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -60,6 +60,12 @@ def start_processes_for(run: Run, batches: int) -> None:
         start_processes(run, sum(each.rows_to_link * len(each.table.entity_columns) for each in run.pending.values()))
 
 
+def in_processes(run: Run, work: Callable[[Run, T], R], items: Iterable[T]) -> Iterator[R]:
+    """In order, for a run that has started them."""
+    assert run.pool
+    return run.pool.map(functools.partial(perform, Brief.of(run), work), items, run.progress.stopping)
+
+
 def on_cores(
     run: Run,
     work: Callable[[Run, T], R],
@@ -79,6 +85,5 @@ def on_cores(
     if not of_shard:
         start_processes_for(run, len(items))
     if run.pool:
-        job = functools.partial(perform, Brief.of(run), work)
-        return list(map(counted, run.pool.map(job, items, run.progress.stopping)))
+        return list(map(counted, in_processes(run, work, items)))
     return on_threads(run, lambda item: counted(work(run, item)), items, int(of_shard))

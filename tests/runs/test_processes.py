@@ -45,6 +45,19 @@ def test_a_script_gets_the_commands_result_from_processes_that_do_not_run_it_aga
     assert sum(row["name_id"] == own for row, own in zip(linked, ids, strict=True)) > 0.99 * len(ids)
 
 
+def test_workers_write_the_lines_that_one_process_writes(tmp_path, link_files):
+    gazetteer = places.gazetteer(300)
+    rows = [[*row, f'="a,\r{number}"'] for number, row in enumerate(places.table(gazetteer, 2600)[0])]
+    table = write_rows(tmp_path / "t.csv", [[*places.HEADER, "note"], *rows])
+    index, options = (
+        index_of(tmp_path, gazetteer),
+        ["--worker-batch-size", "100", "--add-columns", '{"name": ["country"]}'],
+    )
+    subprocess.run([ALLIGATOR, "link", table, "--graph", index, "--output", tmp_path / "b", *options], check=True)
+    alone = link_files(table, graph=index, add_columns={"name": ["country"]}, force=True)
+    assert (alone / "t.csv").read_bytes() == (tmp_path / "b" / "t.csv").read_bytes()
+
+
 def refuse(number):
     raise InputError(f"Not {number}")
 

@@ -62,8 +62,8 @@ class DataPipeline:
     def _check_names(cls) -> None:
         if not (isinstance(cls.pipeline_name, str) and _VALID_NAME.fullmatch(cls.pipeline_name)):
             raise SettingsError(f'pipeline_name "{cls.pipeline_name}" may hold only letters, digits, _ and -')
-        attributes = (each for base in cls.__mro__ if issubclass(base, DataPipeline) for each in vars(base).items())
-        for name, value in attributes:
+        own = (base for base in cls.__mro__ if issubclass(base, DataPipeline) and base is not DataPipeline)
+        for name, value in (each for base in own for each in vars(base).items() if not each[0].startswith("__")):
             if name not in NAMES and not callable(value) and (close := difflib.get_close_matches(name, NAMES, 1, 0.88)):
                 raise SettingsError(f"{cls.__name__}.{name} is not a setting; did you mean {close[0]}?")
 

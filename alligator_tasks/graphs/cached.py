@@ -13,6 +13,7 @@ from alligator_tasks.plumbing.memo import Memo
 
 K = TypeVar("K")
 V = TypeVar("V")
+_Record = tuple[Statements, Statements]  # Objects and literals.
 _FORMAT = 2
 _REMEMBERED = 30_000
 
@@ -54,6 +55,7 @@ class CachedGraph(Graph):
         self.prefers_exact_names = graph.prefers_exact_names
         self._objects = self._statements("object_cache", graph.objects)
         self._literals = self._statements("literal_cache", graph.literals)
+        self._records: Memo[int, _Record] = Memo(self._load_records, _REMEMBERED)
         self._entities: Memo[int, list[Entity]] = Memo(
             lambda keys: self._through("candidate_cache", keys, self._load_entities, list[Entity]), _REMEMBERED
         )
@@ -67,6 +69,15 @@ class CachedGraph(Graph):
             return [found.get(key, NO_STATEMENTS) for key in keys]
 
         return Memo(lambda keys: self._through(name, keys, load, Statements), _REMEMBERED)
+
+    def _load_records(self, keys: list[int]) -> list[_Record]:
+        """Each is one entry of the cache, since an entry costs more than its share of a request."""
+
+        def load(requests: list[tuple[int]]) -> list[_Record]:
+            objects, literals = self._graph.statements([key for (key,) in requests])
+            return [(objects.get(key, NO_STATEMENTS), literals.get(key, NO_STATEMENTS)) for (key,) in requests]
+
+        return self._through("object_cache", [(key,) for key in keys], load, _Record)
 
     def _load_entities(self, keys: list[int]) -> list[list[Entity]]:
         found = self._graph.entities(keys)
@@ -89,6 +100,10 @@ class CachedGraph(Graph):
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
         return self._literals(keys)
+
+    def statements(self, keys: Sequence[int]) -> tuple[dict[int, Statements], dict[int, Statements]]:
+        found = self._records(keys).items()
+        return {key: objects for key, (objects, _) in found}, {key: literals for key, (_, literals) in found}
 
     def may_link(self, prop: int) -> bool:
         return self._graph.may_link(prop)

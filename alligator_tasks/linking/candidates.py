@@ -13,6 +13,7 @@ from alligator_tasks.linking import evidence as agreements
 from alligator_tasks.linking.arrays import (
     Array,
     Ragged,
+    distinct_texts,
     expand,
     factorize,
     index_in,
@@ -228,7 +229,8 @@ def _kept_pairs(cells: Cells, said: Said, found: Found, records: Records, record
     hits = found.hits
     listing = _listing(found, records.keys[record])
     pairs = Pairs(cells, listing.cell, record[listing.hit])
-    fit = np.array([max(hit.similarity, _LONGER_FIT * (hit.fit == Fit.LONGER)) for hit in hits])[listing.hit] ** 2
+    is_longer = ints([hit.fit for hit in hits]) == Fit.LONGER
+    fit = np.maximum([hit.similarity for hit in hits], _LONGER_FIT * is_longer)[listing.hit] ** 2
     evidence = Evidence.together([stated_evidence(pairs, records, said, fit), _identified(found, pairs, records)])
     famous = np.array([hit.entity.popularity > _FAMOUS for hit in hits], bool)[listing.hit]
     kept = listing.regular | _spoken_for(evidence, fit, famous)
@@ -252,10 +254,10 @@ def build_candidates(
     pairs = Pairs(cells, listing.cell, names.record[pair_hit])
     evidence = Evidence.together([evidence, _word_evidence(pairs, pair_hit, names, said)])
     rows = RowView(grid, said, names, listing.cell, pair_hit, listing.by_record, evidence)
-    keys = {text: text_key(text) for text in set(said.folded)}
+    place, texts = distinct_texts(said.folded)
     return Candidates(
         cells=cells,
-        cell_text=ints(keys[text] for text in said.folded),
+        cell_text=ints(map(text_key, texts))[place],
         cell_offers=cell_offers(cells, said),
         member_texts=grid.member_texts,
         entities=[msgspec.structs.replace(hit.entity, longer_names=()) for hit in hits],

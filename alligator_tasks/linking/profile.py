@@ -1,6 +1,7 @@
 """What a graph's properties and classes mean. The linking logic knows no graph's ids but through this."""
 
 import functools
+from collections.abc import Iterable
 
 import msgspec
 
@@ -30,6 +31,7 @@ class Profile(msgspec.Struct, frozen=True):
     wikibase_ids: bool = True  # Whether Q42 means what it means in the Wikibase, or is an id like any other.
     iris: bool = False  # Whether its ids are IRIs.
 
-    def may_answer(self, entity: Entity) -> bool:
-        is_never = not _as_set(self.never_answers).isdisjoint(entity.types)
-        return not (is_never or entity.description.startswith(self.never_descriptions))
+    def answers(self, entities: Iterable[Entity]) -> list[Entity]:
+        """Those that may be a cell's answer."""
+        allowed, never = _as_set(self.never_answers).isdisjoint, self.never_descriptions
+        return [each for each in entities if allowed(each.types) and not each.description.startswith(never)]

@@ -76,7 +76,7 @@ class Shortlist(NamedTuple):
     @property
     def whole_names(self) -> list[Hit]:
         """The hits that bear exactly the whole name."""
-        return [hit for hit in self.hits if hit.fit == EXACT and hit.spelling.manner < Manner.FIRST_PART]
+        return [hit for hit in self.hits if hit.fit == EXACT and hit.spelling.manner <= _TRIMMED]
 
     @property
     def namesakes(self) -> list[Entity]:
@@ -167,7 +167,8 @@ def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
 
 def shortlist(mention: Mention, hits: Sequence[Hit], expected: Expected, limit: int, crowded: bool) -> Shortlist:
     kept = _best_of_each(hits, expected)
-    namesakes, fitting = sum(hit.fit == EXACT for hit in kept), sum(hit.fit < LOOSE for hit in kept)
+    fits = [hit.fit for hit in kept]
+    namesakes, fitting = fits.count(EXACT), len(fits) - fits.count(LOOSE)
     if namesakes:
         foreseen = sum(bool(expected.type_fit(hit) or expected.words_fit(hit)) for hit in kept[namesakes:][:3])
         regular, size = min(namesakes, limit) + max(foreseen, 1), namesakes + limit // 3 + 1
@@ -179,7 +180,8 @@ def shortlist(mention: Mention, hits: Sequence[Hit], expected: Expected, limit: 
     first = [hit for place, hit in enumerate(kept) if place < regular or hit.favoured]
     others = [hit for hit in kept[regular:size] if not hit.favoured]
     ambiguity = namesakes / max(len({hit.entity.key for hit in hits}), 1)
-    known = known_words(mention.text, hits)
+    is_known = kept and kept[0].name == fold(mention.text) != ""
+    known = 1.0 if is_known else known_words(mention.text, hits)
     return Shortlist(mention, first + others, len(first), ambiguity, known, False, expected, crowded)
 
 

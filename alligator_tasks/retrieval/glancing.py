@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alligator_tasks.graphs.protocol import ValueIndex
-from alligator_tasks.linking.arrays import Array, Ragged, distinct_texts, factorize, ints, mix, pick
+from alligator_tasks.linking.arrays import Array, Ragged, distinct_texts, factorize, index_in, ints, mix, pick
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.glances import Form, Glance, Leads, glance_at
@@ -148,10 +148,8 @@ def _forms(grid: Grid) -> Array:
 
 def _admitted(retriever: Retriever, grid: Grid, leads: Leads, entities: Sequence[Entity]) -> Array:
     """For each lead. `entities` are theirs."""
-    profile, admits = retriever.graph.profile, retriever.type_filter(grid, entities)
-    kept = np.ones(len(entities), bool)
-    if profile.never_answers or profile.never_descriptions:
-        kept &= np.array(list(map(profile.may_answer, entities)), bool)
+    answers = ints([each.key for each in retriever.graph.profile.answers(entities)])
+    kept, admits = index_in(leads.key, answers) >= 0, retriever.type_filter(grid, entities)
     if admits:
         kept &= np.array(list(map(admits, leads.cell.tolist(), entities)), bool)
     return kept

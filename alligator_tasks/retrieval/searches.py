@@ -7,7 +7,7 @@ from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.mentions import Manner, Mention, Spelling
 from alligator_tasks.linking.places import places_in_qualifier, places_named
-from alligator_tasks.linking.shortlist import Expected, Fit, Hit, compare, known_words
+from alligator_tasks.linking.shortlist import CLOSE, EXACT, LONGER, Expected, Hit, compare, known_words
 
 MOST_NAMESAKES = 400
 _FEW = 5
@@ -43,12 +43,13 @@ class Searches:
 
     def add(self, spelling: Spelling, search: Search, entities: list[Entity]) -> None:
         profile = self.graph.profile
-        answers = filter(profile.may_answer, entities)
-        hits = compare(spelling, answers, self.request.expected.words if self.request.states_kind else "")
+        hits = compare(
+            spelling, profile.answers(entities), self.request.expected.words if self.request.states_kind else ""
+        )
         if own := places_named(spelling.text):  # Australia is no typo for Austria.
-            hits = [hit for hit in hits if hit.fit != Fit.CLOSE or not _is_another_place(hit, own)]
+            hits = [hit for hit in hits if hit.fit != CLOSE or not _is_another_place(hit, own)]
         self.hits += hits
-        if any(hit.fit == Fit.EXACT for hit in hits):
+        if any(hit.fit == EXACT for hit in hits):
             self.exact[spelling] = None
         if search.fuzzy and self.graph.values:
             for hit in hits[: _FAVOURED_IN_LIST if profile.is_list else _FAVOURED]:
@@ -58,10 +59,10 @@ class Searches:
             hits
             and not search.is_guess
             and len(entities) * (2 if self.graph.remote else 1) >= search.limit
-            and hits[-1].fit in (Fit.EXACT, Fit.LONGER)
+            and hits[-1].fit in (EXACT, LONGER)
         ):
             self.crowded.setdefault(spelling, hits[-1].fit)
-            self.overflows |= hits[-1].fit == Fit.EXACT
+            self.overflows |= hits[-1].fit == EXACT
 
     def _plain(self, text: str, limit: int = 0, types: tuple[int, ...] = (), longer: bool = False) -> Search:
         """`longer` says that names with more words are the very point."""
@@ -102,16 +103,18 @@ class Searches:
     def wider(self) -> Plan:
         """More of a crowded name's bearers, and those of the expected kind."""
         expected, plan = self.request.expected, []
-        for spelling in self.main if self.request.thorough else ():
-            text, crowded = spelling.text, self.crowded.get(spelling)
-            if crowded == Fit.EXACT and not (self.graph.values and self.graph.profile.is_list):
+        for spelling in self.main if self.request.thorough and self.crowded else ():
+            if (crowded := self.crowded.get(spelling)) is None:
+                continue
+            text = spelling.text
+            if crowded == EXACT and not (self.graph.values and self.graph.profile.is_list):
                 plan.append((spelling, self._plain(text, MOST_NAMESAKES)))
             # The likeliest type is asked for only if no namesake has it.
-            foreseen = any(hit.fit == Fit.EXACT and expected.type_fit(hit) == 1 for hit in self.hits)
-            if crowded is not None and expected.types and not foreseen:
-                plan.append((spelling, self._plain(text, types=expected.types, longer=crowded == Fit.LONGER)))
+            foreseen = any(hit.fit == EXACT and expected.type_fit(hit) == 1 for hit in self.hits)
+            if expected.types and not foreseen:
+                plan.append((spelling, self._plain(text, types=expected.types, longer=crowded == LONGER)))
             missing = expected.words and not any(expected.words in hit.name for hit in self.hits)
-            if crowded is not None and missing and (self.request.states_kind or not foreseen):
+            if missing and (self.request.states_kind or not foreseen):
                 plan.append((spelling, self._plain(f"{text} {expected.words}", _FEW)))
         return plan + self._fuzzy()
 
@@ -129,7 +132,7 @@ class Searches:
         return any(each in self.exact and each.manner != Manner.TRIMMED for each in trusted)
 
     def _fuzzy(self) -> Plan:
-        if self._is_sure() or not self.request.thorough:
+        if not self.request.thorough or self._is_sure():
             return []
         if not self.graph.remote:
             trimmed = [each for each in self.mention.spellings if each.manner == Manner.TRIMMED and not self.exact]
@@ -141,9 +144,9 @@ class Searches:
 
     def corrected(self) -> Plan:
         """The rest of the namesakes, if a fuzzy search has led to a common name."""
+        if self.exact:
+            return []
         written = self.mention.spellings[0]
-        close = {
-            hit.entity.key: hit.entity.name for hit in self.hits if hit.fit == Fit.CLOSE and hit.spelling == written
-        }
+        close = {hit.entity.key: hit.entity.name for hit in self.hits if hit.fit == CLOSE and hit.spelling == written}
         name, count = max(Counter(close.values()).items(), key=lambda item: item[1], default=("", 0))
-        return [(written, self._plain(name, MOST_NAMESAKES))] if count * 2 >= self.limit and not self.exact else []
+        return [(written, self._plain(name, MOST_NAMESAKES))] if count * 2 >= self.limit else []

@@ -60,14 +60,13 @@ class Names:
     @cached_property
     def written(self) -> list[str]:
         """The mention in the spelling that found the hit or, if that is only a part, whole."""
-        pairs = zip(self.hits, self.shortlists, strict=True)
-        return [h.spelling.text if h.spelling.manner < Manner.FIRST_PART else own.mention.text for h, own in pairs]
+        pairs = zip(self.hits, self.shortlists, (self.manner < Manner.FIRST_PART).tolist(), strict=True)
+        return [hit.spelling.text if is_whole else own.mention.text for hit, own, is_whole in pairs]
 
     @cached_property
     def mentions(self) -> list[str]:
         """`written`, folded."""
-        folded = {text: fold(text) for text in set(self.written)}
-        return [folded[text] for text in self.written]
+        return list(map(fold, self.written))
 
     @cached_property
     def mention_words(self) -> Ragged:

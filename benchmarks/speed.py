@@ -30,7 +30,7 @@ from alligator_tasks.tables import semtab
 from benchmarks import kinds, places, release
 from benchmarks.standin import requests_so_far, standin
 from benchmarks.tables import MADE, MADE_HEADER, Tables, write
-from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, median_of, timed
+from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, link, median_of, new_folder, timed
 
 PARTS = ("index", "splink", "peer", "small", "many", "shapes", "scale", "release", "kinds", "long-list")
 FILMS = {
@@ -153,10 +153,18 @@ class Benchmark:
             print(f"{name}: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB")
 
     def scale(self) -> None:
-        tables = Tables(self.graph)
+        tables, path = Tables(self.graph), self.scratch / "large.csv"
+        options = ("--graph", self.graph, "--target-columns", json.dumps(MADE))
+        settled, in_full = (new_folder(self.scratch) / path.name for _ in range(2))
         for count in (10_000, 100_000):
-            timing = self.ours(write(self.scratch / "large.csv", MADE_HEADER, tables.distinct(count)), MADE, runs=1)
+            write(path, MADE_HEADER, tables.distinct(count))
+            timing = link(self.scratch, path, *options, "--overwrite", output=settled.parent)
             print(f"{count:,} distinct rows: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB")
+        timing = link(self.scratch, path, *options, "--no-settle-by-precedent", output=in_full.parent)
+        print(f"with no row settled by precedent: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB")
+        for name, result in (("settled", settled), ("in full", in_full)):
+            matches, wrong = tables.matches_and_wrong(result)
+            print(f"{name}: {matches:,} matches in the first column, {wrong} of them wrong")
 
     def splink(self) -> None:
         places.report(self.data, self.tools, self.scratch)

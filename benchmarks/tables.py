@@ -57,6 +57,13 @@ class Tables:
         for number, (name, *context) in enumerate(self._with_context(entities)):
             yield [_misspelt(name, self._rng) if self._rng.random() < 0.1 else name, *context, f"row{number}"]
 
+    def matches_and_wrong(self, linked: Path) -> tuple[int, int]:
+        """In the first column of a `distinct` table's result."""
+        with linked.open(encoding="utf-8", newline="") as file:
+            rows = zip(csv.DictReader(file), itertools.cycle(self._entities))
+            wrong = [row["name_id"] != entity.id for row, entity in rows if row["name_match"] == "true"]
+        return len(wrong), sum(wrong)
+
     def wide(self, count: int, columns: int) -> Iterator[Row]:
         """Half of the columns are names."""
         rows = self._with_context(self._entities[: count * columns // 2])

@@ -158,7 +158,7 @@ class Declared:
 
     shards: Annotated[int, Meta(ge=1, le=1024)] = WORK(4, NOTHING, FORM, "The parts into which look-ups are split.")
     worker_batch_size: Count = WORK(
-        512, NOTHING, OPTION, "The most rows in a batch. Unset, live Wikidata and large tables have their own sizes."
+        512, NOTHING, OPTION, "The most rows in a batch. Unset, live Wikidata and long tables have their own sizes."
     )
     http_session_limit: Count = WORK(32, NOTHING, OPTION, "The most requests in flight to LamAPI.")
     http_session_ssl_verify: bool = WORK(True, NOTHING, OPTION, "Check the certificate of the graph's server.")

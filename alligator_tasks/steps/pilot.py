@@ -29,7 +29,7 @@ from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 
 _SHARE, _MOST_SAMPLES = 0.015, 6  # The size of the pilot: of the table's rows, and in times its sample's.
-_PART_CELLS = 1000
+_PART_CELLS = 2500
 _LEAST_SETTLED = 0.4  # Below this share of rows, glancing costs more than it saves.
 
 

@@ -53,8 +53,9 @@ class CachedGraph(Graph):
         self.paced, self.profile, self.values = graph.paced, graph.profile, graph.values
         self.batch_rows, self.hides_rivals = graph.batch_rows, graph.hides_rivals
         self.prefers_exact_names = graph.prefers_exact_names
-        self._objects = self._statements("object_cache", graph.objects)
-        self._literals = self._statements("literal_cache", graph.literals)
+        self._objects: Memo[int, Statements] = Memo(
+            lambda keys: self._through("object_cache", keys, self._load_objects, Statements), _REMEMBERED
+        )
         self._records: Memo[int, _Record] = Memo(self._load_records, _REMEMBERED)
         self._entities: Memo[int, list[Entity]] = Memo(
             lambda keys: self._through("candidate_cache", keys, self._load_entities, list[Entity]), _REMEMBERED
@@ -63,21 +64,18 @@ class CachedGraph(Graph):
     def _through(self, name: str, requests: Sequence[K], load: Callable[[list[K]], list[V]], shape: Any) -> list[V]:
         return through(self._cache, name, self.identity, requests, load, shape)
 
-    def _statements(self, name: str, ask: Callable[[Sequence[int]], dict[int, Statements]]) -> Memo[int, Statements]:
-        def load(keys: list[int]) -> list[Statements]:
-            found = ask(keys)
-            return [found.get(key, NO_STATEMENTS) for key in keys]
-
-        return Memo(lambda keys: self._through(name, keys, load, Statements), _REMEMBERED)
+    def _load_objects(self, keys: list[int]) -> list[Statements]:
+        found = self._graph.objects(keys)
+        return [found.get(key, NO_STATEMENTS) for key in keys]
 
     def _load_records(self, keys: list[int]) -> list[_Record]:
-        """Each is one entry of the cache, since an entry costs more than its share of a request."""
+        """Literals are always wanted with the objects, and one entry of the cache costs half as much as two."""
 
         def load(requests: list[tuple[int]]) -> list[_Record]:
             objects, literals = self._graph.statements([key for (key,) in requests])
             return [(objects.get(key, NO_STATEMENTS), literals.get(key, NO_STATEMENTS)) for (key,) in requests]
 
-        return self._through("object_cache", [(key,) for key in keys], load, _Record)
+        return self._through("literal_cache", [(key,) for key in keys], load, _Record)
 
     def _load_entities(self, keys: list[int]) -> list[list[Entity]]:
         found = self._graph.entities(keys)
@@ -99,7 +97,7 @@ class CachedGraph(Graph):
         return self._objects(keys)
 
     def literals(self, keys: Sequence[int]) -> dict[int, Statements]:
-        return self._literals(keys)
+        return self.statements(keys)[1]
 
     def statements(self, keys: Sequence[int]) -> tuple[dict[int, Statements], dict[int, Statements]]:
         found = self._records(keys).items()

@@ -61,7 +61,7 @@ def _shown(values: list[_Value]) -> list[_Value]:
 
 def _stated(graph: Graph, keys: Collection[int], properties: Collection[int]) -> dict[tuple[int, int], list[_Value]]:
     narrowed = graph.about(properties)
-    objects, literals = narrowed.objects(list(keys)), narrowed.literals(list(keys))
+    objects, literals = narrowed.statements(list(keys))
     found: dict[tuple[int, int], list[_Value]] = {}
     for key in keys:
         own, stated = literals.get(key, NO_STATEMENTS), defaultdict(list)

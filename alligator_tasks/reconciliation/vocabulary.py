@@ -32,7 +32,7 @@ def properties_by_use(graph: Graph, keys: Sequence[int]) -> list[int]:
     """Of those entities, the commonest first."""
     counts = Counter(
         prop
-        for statements in (graph.objects(keys), graph.literals(keys))
+        for statements in graph.statements(keys)
         for packed, _ in statements.values()
         for prop in dict.fromkeys(np.frombuffer(packed, STATEMENT)["property"].tolist())
     )

@@ -78,7 +78,7 @@ def _against_cell(row: Row, column: int, term: tuple[str, str], values: Sequence
 
 def _telling(graph: Graph, keys: Sequence[int], shown: set[int]) -> list[int]:
     """The properties in which most of the entities differ."""
-    objects, literals = graph.objects(keys), graph.literals(keys)
+    objects, literals = graph.statements(keys)
     values: dict[int, dict[int, set[object]]] = {}
     kinds: dict[int, int] = {}
     for key in keys:

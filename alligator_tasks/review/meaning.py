@@ -77,7 +77,7 @@ class IdCheck:
     def _load_facts(self, ids: list[str]) -> list[set[int]]:
         entities = self.entities(ids)
         keys = [entity.key for entity in entities.values()]
-        statements = self._graph.objects(keys), self._graph.literals(keys)
+        statements = self._graph.statements(keys)
 
         def facts(entity: Entity) -> set[int]:
             records = np.frombuffer(

@@ -14,6 +14,7 @@ from alligator_tasks.api.notebook import as_html
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Rows
+from alligator_tasks.plumbing.processes import without_collections
 from alligator_tasks.results.arrow import record_batches, schema_of
 from alligator_tasks.results.report import counts, reading_lines
 from alligator_tasks.results.table import LinkedTable
@@ -58,6 +59,7 @@ class Linked(_Frames):
         return as_html(self.summary, self.table, self._groups) if vars(self) else None
 
 
+@without_collections()
 def _table(linked: LinkedTable) -> pd.DataFrame:
     return pa.Table.from_batches(record_batches(linked), schema_of(linked)).to_pandas().set_axis(linked.header, axis=1)
 

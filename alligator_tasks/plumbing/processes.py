@@ -13,7 +13,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -42,6 +42,18 @@ def tune_process() -> None:
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
+
+
+@contextmanager
+def without_collections() -> Iterator[None]:
+    """For short work that makes many objects and no cycles, in a process that is not ours to tune."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def claim_process() -> None:

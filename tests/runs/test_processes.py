@@ -1,16 +1,17 @@
 """A large table is linked in worker processes, whichever program asks, and to the same result."""
 
+import gc
 import os
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
 
 from alligator_tasks.errors import AlligatorError, InputError
-from alligator_tasks.plumbing.processes import Pool, process_count
+from alligator_tasks.plumbing.processes import Pool, process_count, without_collections
 from tests.support import places
 from tests.support.files import ALLIGATOR, read_records, write_rows
 from tests.support.linker import index_of
@@ -56,6 +57,16 @@ def test_workers_write_the_lines_that_one_process_writes(tmp_path, link_files):
     subprocess.run([ALLIGATOR, "link", table, "--graph", index, "--output", tmp_path / "b", *options], check=True)
     alone = link_files(table, graph=index, add_columns={"name": ["country"]}, force=True)
     assert (alone / "t.csv").read_bytes() == (tmp_path / "b" / "t.csv").read_bytes()
+
+
+@pytest.mark.parametrize("enabled", [False, True])
+def test_the_callers_garbage_collection_is_left_as_it_was(enabled, request):
+    request.addfinalizer(gc.enable)
+    (gc.enable if enabled else gc.disable)()
+    with suppress(InputError), without_collections():
+        during = gc.isenabled()
+        refuse(1)
+    assert (during, gc.isenabled()) == (False, enabled)
 
 
 def refuse(number):

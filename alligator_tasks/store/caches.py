@@ -28,7 +28,7 @@ class Caches:
 
     def put(self, name: str, values: dict[bytes, bytes]) -> None:
         compress, expires = zstandard.ZstdCompressor(1).compress, now() + self._ttl
-        packed = {key: compress(value) for key, value in values.items()}
+        packed = {key: compress(value) for key, value in sorted(values.items())}
         self._db[name].put({"_id": key, "value": value, EXPIRES: expires} for key, value in packed.items())
         with self._lock:
             self._unchecked += sum(map(len, packed.values())) + _OVERHEAD * len(packed)

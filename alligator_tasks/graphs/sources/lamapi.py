@@ -11,6 +11,7 @@ from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsEr
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE
 from alligator_tasks.linking.entities import Entity, Literals, Statements, key_of, pack_link, wikibase_id
+from alligator_tasks.linking.remembered import remembered
 from alligator_tasks.plumbing.http import HttpClient, PassingFaultError, retry_after
 from alligator_tasks.settings import Settings
 
@@ -21,7 +22,7 @@ _MOST_ROUNDS = 100
 _JSON = {"Content-Type": "application/json"}
 # One shared word is enough for a hit, so a working search engine finds something for this.
 _COMMON_WORDS = Search("the of de a", 1)
-_key = functools.lru_cache(maxsize=1 << 16)(key_of)
+_key = remembered(key_of)
 
 
 class _Type(msgspec.Struct, gc=False):
@@ -65,9 +66,13 @@ def _types(listed: bytes) -> tuple[int, ...]:
     return tuple([_key(each.id) for each in _TYPES.decode(listed) or ()])
 
 
-def _entity(hit: _Hit) -> Entity:
-    types = _types(bytes(hit.types))
-    return Entity(hit.id, _key(hit.id), hit.name or "", "", hit.description or "", types, min(hit.popularity or 0, 1.0))
+def _entities(reply: bytes) -> list[Entity]:
+    return [
+        Entity(
+            e.id, _key(e.id), e.name or "", "", e.description or "", _types(bytes(e.types)), min(e.popularity or 0, 1.0)
+        )
+        for e in _HITS.decode(reply)
+    ]
 
 
 def _labelled(entity_id: str, reply: _Labels) -> Entity:
@@ -137,7 +142,7 @@ class LamApi(Graph):
         raise GraphError(f"{self._service} answered HTTP {status} for /{path}; is that its base URL?")
 
     async def _search(self, search: Search) -> list[Entity]:
-        return [_entity(hit) for hit in _HITS.decode(await self._call("lookup/entity-retrieval", _parameters(search)))]
+        return _entities(await self._call("lookup/entity-retrieval", _parameters(search)))
 
     async def _check_engine(self, search: Search) -> None:
         if not await self._search(search):

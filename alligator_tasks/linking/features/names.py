@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -33,7 +34,7 @@ def codes_in(text: str) -> list[str]:
 
 def _codes_of(texts: Sequence[str]) -> list[list[str]]:
     found = {text: codes_in(text) for text in filter(_DIGIT.search, set(texts))}
-    return [found.get(text, []) for text in texts]
+    return list(map(found.get, texts, repeat([])))
 
 
 def _added_words(hit: Hit) -> str:

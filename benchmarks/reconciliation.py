@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import statistics
+import tempfile
 import time
 import uuid
 from collections.abc import Sequence
@@ -66,7 +67,7 @@ def main() -> None:
     print("| Type | Id F1 | Matches | with `link`'s id | Processor time | Median batch | 95th percentile | Slowest |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
     os.environ["ALLIGATOR_RECONCILE_KEY"] = key = uuid.uuid4().hex
-    with served(arguments.graph) as api:
+    with tempfile.TemporaryDirectory() as home, served(arguments.graph, home) as api:
         reconciled(api, f"/reconcile/{key}", queries[:BATCH])  # The first request loads the models.
         for name, more in (("None", {}), ("Film", {"type": FILM, "type_strict": "should"})):
             before = server_seconds()

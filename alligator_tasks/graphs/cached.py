@@ -14,7 +14,7 @@ from alligator_tasks.plumbing.memo import Memo
 K = TypeVar("K")
 V = TypeVar("V")
 _Record = tuple[Statements, Statements]  # Objects and literals.
-_FORMAT = 2
+_FORMAT = 3
 _REMEMBERED = 30_000
 
 
@@ -56,7 +56,10 @@ class CachedGraph(Graph):
         self._objects: Memo[int, Statements] = Memo(
             lambda keys: self._through("object_cache", keys, self._load_objects, Statements), _REMEMBERED
         )
-        self._records: Memo[int, _Record] = Memo(self._load_records, _REMEMBERED)
+        # Linking wants both, and one entry of the cache is cheaper than two.
+        self._records: Memo[int, _Record] = Memo(
+            lambda keys: self._through("literal_cache", keys, self._load_records, _Record), _REMEMBERED
+        )
         self._entities: Memo[int, list[Entity]] = Memo(
             lambda keys: self._through("candidate_cache", keys, self._load_entities, list[Entity]), _REMEMBERED
         )
@@ -69,13 +72,8 @@ class CachedGraph(Graph):
         return [found.get(key, NO_STATEMENTS) for key in keys]
 
     def _load_records(self, keys: list[int]) -> list[_Record]:
-        """Literals are always wanted with the objects, and one entry of the cache costs half as much as two."""
-
-        def load(requests: list[tuple[int]]) -> list[_Record]:
-            objects, literals = self._graph.statements([key for (key,) in requests])
-            return [(objects.get(key, NO_STATEMENTS), literals.get(key, NO_STATEMENTS)) for (key,) in requests]
-
-        return self._through("literal_cache", [(key,) for key in keys], load, _Record)
+        objects, literals = self._graph.statements(keys)
+        return [(objects.get(key, NO_STATEMENTS), literals.get(key, NO_STATEMENTS)) for key in keys]
 
     def _load_entities(self, keys: list[int]) -> list[list[Entity]]:
         found = self._graph.entities(keys)

@@ -17,6 +17,7 @@ _COORDINATES = re.compile(r"(-?\d{1,2}\.\d+), ?(-?\d{1,3}\.\d+)")
 _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 _HASHED = 1 << 62
 _MOST_ALIASES = 12
+MOST_SITELINKS = 400
 
 
 def text_key(text: str) -> int:
@@ -49,7 +50,7 @@ def wikibase_id(key: int) -> str:
 
 def popularity(sitelinks: int) -> float:
     """On LamAPI's scale, where the best-known items, with about 400 sitelinks, have 1."""
-    return min(sitelinks / 400, 1.0)
+    return min(sitelinks / MOST_SITELINKS, 1.0)
 
 
 class Entity(msgspec.Struct, array_like=True, gc=False):

@@ -21,6 +21,7 @@ from alligator_tasks.linking.arrays import (
     sum_by,
     take,
 )
+from alligator_tasks.linking.entities import MOST_SITELINKS
 from alligator_tasks.linking.forecasts import Forecast
 from alligator_tasks.linking.glances import Form, Glance, Likeness
 from alligator_tasks.linking.records import Implied
@@ -36,7 +37,6 @@ _LEAST_LEAD, _CLEAR_LEAD = 2, 3
 _WELL_SUPPORTED = 5  # Points from the row, beyond which it matters little whether the name is a label.
 _FORECAST_STEPS = np.arange(0.25, 4.25, 0.25)  # In log-odds.
 _RARITY_BENDS = (1, 1.5, 3)  # In words that no other name has.
-_MOST_SITELINKS = 400
 _TOP = 9
 _ABOVE_ZERO = 100  # So that any merit counts as one in `max_by`.
 _UNSTATED = (Implied.COMPATRIOT, Implied.DESCRIBED, Implied.KIND, Implied.IDENTIFIED)
@@ -83,7 +83,7 @@ class Signs(NamedTuple):
 
 
 def _renown(popularity: Array) -> Array:
-    return np.log1p(popularity * _MOST_SITELINKS) / 3
+    return np.log1p(popularity * MOST_SITELINKS) / 3
 
 
 def typed(glance: Glance, pairs: Array) -> tuple[Array, Array]:

@@ -91,7 +91,8 @@ def _cleaned(cell: str) -> str:
 
 @cache
 def _affix_edges() -> tuple[set[str], set[str]]:
-    """The words with which something that stands before a name begins, and those with which one after it ends."""
+    """The words with which something that stands before a name begins, and those with which one after it ends.
+    A mark folds to nothing, and may hide either."""
     before = (*vocabulary.TITLES, *vocabulary.LEADING_LEGAL_FORMS, *vocabulary.PLACE_AFFIXES)
     after = (*vocabulary.POSTNOMINALS, *vocabulary.legal_forms(), *vocabulary.PLACE_AFFIXES)
     return {"", *(each.partition(" ")[0] for each in before)}, {"", *(each.rpartition(" ")[2] for each in after)}
@@ -99,8 +100,10 @@ def _affix_edges() -> tuple[set[str], set[str]]:
 
 @remembered
 def _may_have_affix(text: str) -> bool:
-    words, (first, last) = _WORD.findall(text), _affix_edges()
-    return len(words) > 1 and (fold(words[0]).partition(" ")[0] in first or fold(words[-1]).rpartition(" ")[2] in last)
+    if len(words := _WORD.findall(text)) < 2:
+        return False
+    first, last = _affix_edges()
+    return fold(words[0]).partition(" ")[0] in first or fold(words[-1]).rpartition(" ")[2] in last
 
 
 def _without(text: str, before: Container[str], after: Container[str]) -> tuple[str, str]:

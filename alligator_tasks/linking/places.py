@@ -40,7 +40,7 @@ _CUSTOMARY = {
 }
 _ADDRESS_COUNTRIES = ("US", "CA", "AU")  # Where a region's code stands after a town's name.
 _CODE = re.compile(r"[A-Z]{2,3}|[a-z]{2,3}")
-# "in", "of", "from" or a mark. A pattern is searched for much faster if each of its branches begins with a letter.
+# "in", "of", "from" or a mark. A pattern is searched for faster if each of its branches begins with a literal.
 _BETWEEN_PLACES = re.compile(r"i(?<!\w.)n (?:the )?|o(?<!\w.)f (?:the )?|f(?<!\w.)rom (?:the )?|,|;|\(|\)")
 _LEAST_COVER = 0.8
 _LEAST_PLACES = 0.6

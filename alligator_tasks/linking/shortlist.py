@@ -117,7 +117,7 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
             hits.append(Hit(entity, name, spelling, searched, EXACT, 1.0))
             continue
         fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)
-        short = head(entity.name) if "," in entity.name or "(" in entity.name else ""
+        short = head(entity.name)
         # A name may fit better without its qualifier, as "Mak, Bulgaria" does.
         if short and (own := _QUALIFIED * _similarity(letters, compact(fold(short)))) > similarity:
             fit, similarity = CLOSE if fit == LOOSE and own >= _CLOSE_SIMILARITY else fit, own
@@ -160,7 +160,7 @@ def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
         or hit.entity.key in favoured
     ]
     best: dict[int, Hit] = {}
-    for hit in sorted(kept, key=order) if len(kept) > 1 else kept:
+    for hit in sorted(kept, key=order):
         best.setdefault(hit.entity.key, hit).favoured = hit.entity.key in favoured
     return list(best.values())
 
@@ -180,8 +180,7 @@ def shortlist(mention: Mention, hits: Sequence[Hit], expected: Expected, limit: 
     first = [hit for place, hit in enumerate(kept) if place < regular or hit.favoured]
     others = [hit for hit in kept[regular:size] if not hit.favoured]
     ambiguity = namesakes / max(len({hit.entity.key for hit in hits}), 1)
-    is_known = kept and kept[0].name == fold(mention.text) != ""
-    known = 1.0 if is_known else known_words(mention.text, hits)
+    known = known_words(mention.text, hits)
     return Shortlist(mention, first + others, len(first), ambiguity, known, False, expected, crowded)
 
 

@@ -56,8 +56,9 @@ _BEFORE_CHRIST = r"b\.? ?c\.?(?: ?e\.?)?|v\. ?chr\.?|av\. ?j\.?-?c\.?|a\. ?c\.?"
 _ERA_YEAR = re.compile(
     rf"(?<![\d.,])(\d{{1,4}}) ?(?:({_BEFORE_CHRIST})|a\.?d\.?|c\.?e\.?)(?!\w)|\ba\.?d\.? (\d{{1,4}})\b"
 )
-_ERA_MARK = re.compile(r"\d ?[abcv]|d\.? \d")
+_ERA_MARK = re.compile(r"\d ?[abcv]|d\.? \d")  # In any match of _ERA_YEAR, and quicker to look for.
 _SIGNED_DATE = re.compile(r"(-\d{4})-(\d\d)-(\d\d)(?:t.*)?")
+# From 1000 to 2099. It looks behind only after the first digit, which makes the search faster.
 _YEAR_IN_TEXT = re.compile(r"([12](?<![\w.,].)(?:(?<=1)\d|0)\d\d)(?![\w]|[.,]\d)")
 _LONGEST_VALUE = 80
 _DATE_LETTERS = 9  # A date may have this many letters beside it, as "Monday" or "circa".

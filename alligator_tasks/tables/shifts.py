@@ -34,7 +34,8 @@ class Shifts:
 
     def _has_pushed_figures(self, row: Row) -> bool:
         """Where rows leave out their last blanks, a shifted one need not be long: I| Robot|2004."""
-        return "\0 " in "\0".join(row) and any(
+        has_spaced_cell = "\0 " in "\0".join(row)  # Few rows have.
+        return has_spaced_cell and any(
             column + 1 < len(row)
             and _is_spaced(row[column])
             and column

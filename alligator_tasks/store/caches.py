@@ -1,15 +1,18 @@
 """The three caches of graph answers. They share one time to live and one size cap."""
 
+import random
 import threading
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 import zstandard
 
-from alligator_tasks.store.database import CACHES, EXPIRES, Database, among, now
+from alligator_tasks.store.database import CACHES, EXPIRES, Collection, Database, Document, Where, among, now
 
 _OVERHEAD = 80  # Bytes of a document beside its value.
 _CHECKS_PER_FILL = 100
+_WRITTEN_AT_ONCE = 500
 
 
 class Caches:
@@ -20,16 +23,28 @@ class Caches:
         self._unchecked, self._kept_until = max_bytes, now() + self._ttl * afresh
         self._lock = threading.Lock()
 
+    def _fresh(self, keys: Iterable[bytes]) -> Where:
+        return {"_id": among(keys), EXPIRES: {"$gt": max(now(), self._kept_until)}}  # Deletion lags behind expiry.
+
     def get(self, name: str, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         decompress = zstandard.ZstdDecompressor().decompress
-        unexpired = {"$gt": max(now(), self._kept_until)}  # Deletion lags behind expiry.
-        fresh = self._db[name].find({"_id": among(keys), EXPIRES: unexpired})
-        return {each["_id"]: decompress(each["value"]) for each in fresh}
+        return {each["_id"]: decompress(each["value"]) for each in self._db[name].find(self._fresh(keys))}
+
+    def _write(self, cache: Collection, documents: Sequence[Document]) -> None:
+        """Workers that start together bring many of the same answers, and MongoDB is slow to refuse a key. So each
+        begins at another key and, once it has met one that is taken, looks before it writes."""
+        starts, contested = deque(range(0, len(documents), _WRITTEN_AT_ONCE)), False
+        starts.rotate(random.SystemRandom().randint(0, len(starts)))
+        for part in (documents[start : start + _WRITTEN_AT_ONCE] for start in starts):
+            if contested := contested or cache.add(part) < len(part):
+                kept = set(cache.ids(self._fresh(each["_id"] for each in part)))
+                cache.put(each for each in part if each["_id"] not in kept)
 
     def put(self, name: str, values: dict[bytes, bytes]) -> None:
+        """A key's first value stays until it expires."""
         compress, expires = zstandard.ZstdCompressor(1).compress, now() + self._ttl
         packed = {key: compress(value) for key, value in sorted(values.items())}
-        self._db[name].put({"_id": key, "value": value, EXPIRES: expires} for key, value in packed.items())
+        self._write(self._db[name], [{"_id": key, "value": value, EXPIRES: expires} for key, value in packed.items()])
         with self._lock:
             self._unchecked += sum(map(len, packed.values())) + _OVERHEAD * len(packed)
             if self._unchecked > self._max_bytes / _CHECKS_PER_FILL:

@@ -57,6 +57,16 @@ def test_cache_entries_expire_and_can_be_written_again(store):
     assert store.caches.get("object_cache", [b"key"]) == {b"key": b"new"}
 
 
+def test_a_cache_takes_all_that_is_new_or_expired_among_many_keys_that_are_taken(store):
+    keys = [random.Random(number).randbytes(32) for number in range(1800)]
+    Caches(store.db, 0, 10**8).put("object_cache", dict.fromkeys(keys[:600], b"expired"))
+    store.caches.put("object_cache", dict.fromkeys(keys[600:1200], b"first"))
+    store.caches.put("object_cache", dict.fromkeys(keys, b"second"))
+    assert store.caches.get("object_cache", keys) == dict.fromkeys(keys, b"second") | dict.fromkeys(
+        keys[600:1200], b"first"
+    )
+
+
 def test_mongodb_expires_what_sqlite_does(store):
     if not (uri := load_settings().mongo_uri):
         pytest.skip("test_sqlite.py covers SQLite")

@@ -50,7 +50,7 @@ def wikibase_id(key: int) -> str:
 
 def popularity(sitelinks: int) -> float:
     """On LamAPI's scale, where the best-known items, with about 400 sitelinks, have 1."""
-    return min(sitelinks / MOST_SITELINKS, 1.0)
+    return sitelinks / MOST_SITELINKS if sitelinks < MOST_SITELINKS else 1.0
 
 
 class Entity(msgspec.Struct, array_like=True, gc=False):

@@ -86,7 +86,7 @@ def sound(letters: str) -> str:
 
 def head(name: str) -> str:
     """A name without a qualifier in brackets or after a comma; empty if it has none."""
-    found = _QUALIFIER.search(name)
+    found = ("," in name or "(" in name) and _QUALIFIER.search(name)
     return name[: found.start()] if found else ""
 
 

@@ -25,7 +25,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # Batches already run side by side, so its threads would only fight them.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # It would take the pages of a mapped index for a leak.
 }
-_COLLECTION_THRESHOLDS = 200_000, 20, 50  # Linking makes millions of objects, and next to no cycles.
+_COLLECTION_THRESHOLDS = 1_000_000, 20, 50  # Linking makes millions of objects, and next to no cycles.
 _MOST_PROCESSES = 8
 _POLL_SECONDS = 0.2
 _claimed = threading.Event()

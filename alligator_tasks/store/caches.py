@@ -13,6 +13,7 @@ from alligator_tasks.store.database import CACHES, EXPIRES, Collection, Database
 _OVERHEAD = 80  # Bytes of a document beside its value.
 _CHECKS_PER_FILL = 100
 _WRITTEN_AT_ONCE = 500
+_LEVEL = -1  # Without entropy coding, whose tables cost a short value more time than they save it bytes.
 
 
 class Caches:
@@ -42,7 +43,7 @@ class Caches:
 
     def put(self, name: str, values: dict[bytes, bytes]) -> None:
         """A key's first value stays until it expires."""
-        compress, expires = zstandard.ZstdCompressor(1).compress, now() + self._ttl
+        compress, expires = zstandard.ZstdCompressor(_LEVEL).compress, now() + self._ttl
         packed = {key: compress(value) for key, value in sorted(values.items())}
         self._write(self._db[name], [{"_id": key, "value": value, EXPIRES: expires} for key, value in packed.items()])
         with self._lock:

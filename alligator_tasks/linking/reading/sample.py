@@ -25,7 +25,7 @@ class Sample:
     column: Column
     values: list[str]  # Distinct.
     cells: list[str] = field(default_factory=list)  # Of the same few rows in every column.
-    separated: list[str] = field(default_factory=list)  # Values that may be lists.
+    worded: list[str] = field(default_factory=list)  # All its distinct values, if they are names or prose.
     form: str = "STRING"
     repeats: bool = False
     kind_is_open: bool = False  # Whether it is for the reading to say if it is linked,
@@ -43,9 +43,8 @@ class Sample:
         label = form if form in ("NUMBER", "DATETIME") else "STRING"
         column = Column(header, "LIT", label, codes=codes, of_places=of_places) if values else Column(header, "IGNORED")
         worded = distinct if form in (forms.NAMES, forms.PROSE) else []
-        separated = forms.spread([each for each in worded if len(lists.members(each)) > 1], _SEPARATED)
         own = ["" if forms.is_blank(each, codes) else each.strip() for each in forms.spread(cells, _ROWS)]
-        return cls(column, values, own, separated, form, forms.has_repeats(cells), bool(values), bool(values))
+        return cls(column, values, own, worded, form, forms.has_repeats(cells), bool(values), bool(values))
 
     def settle(self, **changes: Any) -> None:
         self.column = msgspec.structs.replace(self.column, **changes)
@@ -54,6 +53,10 @@ class Sample:
         """Gives it a role that is no name's. It is then evidence, unless the user has said otherwise."""
         self.settle(role=role, **changes)
         self.role_is_open = self.kind_is_open = False
+
+    def separated(self) -> list[str]:
+        """Some values that may be lists."""
+        return forms.spread([each for each in self.worded if len(lists.members(each)) > 1], _SEPARATED)
 
     @property
     def words(self) -> list[str]:

@@ -92,7 +92,7 @@ def _joined_share(given: Sample, family: Sample, probe: Probe) -> float:
 
 def _sample_whole_names(own: Sample, parts: Sequence[Sample]) -> None:
     own.cells = [" ".join(filter(None, cells)) for cells in zip(*(each.cells for each in (*parts, own)), strict=True)]
-    own.values, own.separated = list(dict.fromkeys(filter(None, own.cells))), []
+    own.values, own.worded = list(dict.fromkeys(filter(None, own.cells))), []
 
 
 def _sample_members(sample: Sample) -> None:
@@ -161,17 +161,15 @@ def _members_are_alike(cell: str, found: Sequence[Shortlist]) -> bool | None:
 
 def find_lists(samples: Sequence[Sample], probe: Probe) -> None:
     for sample in samples:
-        if not (sample.role_is_open and sample.may_be_linked and sample.separated):
+        if not (sample.role_is_open and sample.may_be_linked and (separated := sample.separated())):
             continue
-        whole = list(map(_is_one_name, probe.shortlists(sample.separated, thorough=False)))
+        whole = list(map(_is_one_name, probe.shortlists(separated, thorough=False)))
         split = {
-            cell: lists.members(cell)[:_MOST_MEMBERS]
-            for cell, known in zip(sample.separated, whole, strict=True)
-            if not known
+            cell: lists.members(cell)[:_MOST_MEMBERS] for cell, known in zip(separated, whole, strict=True) if not known
         }
         found = iter(probe.shortlists([each for members in split.values() for each in members], thorough=False))
         verdicts = [_members_are_alike(cell, [next(found) for _ in members]) for cell, members in split.items()]
         alike, unlike = verdicts.count(True), verdicts.count(False)
-        if alike > unlike and alike >= 0.25 * len(sample.separated):
+        if alike > unlike and alike >= 0.25 * len(separated):
             _sample_members(sample)
             sample.settle(role="list")

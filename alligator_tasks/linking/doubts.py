@@ -15,12 +15,18 @@ MOST_DOUBTFUL_SCORE = 0.8
 _SOME_EVIDENCE = 0.35  # Of `weight_for`: a weight of about 2.3.
 _ONE_TYPO = 0.4  # Of `name_edits`.
 _USUAL = 0.1  # Of `column_fit`.
+_USUAL_WORD = 0.05  # Of `column_wording_best`.
+_TELLING_WORD = 0.3  # A rarity above that of "the".
+_SAME_YEAR, _SAME_MONTH = 0.5, 0.75  # Of `row_date`.
+_SAME_SPOT = 0.8  # Of `row_position`.
 _HALF, _ALL = 0.5, 0.99
 _OF_ANOTHER_NAME = 0.35  # Such a candidate keeps this share of its score: it is shown, but not linked.
 FEATURES = (
     *("record_in_list", "name_exact", "name_longer", "name_edits", "name_covered", "name_mention_covered"),
     *("name_code_shared", "name_numbers_clash", "row_unlike_identified", "column_fit", "weight_for"),
-    *("row_support", "name_similarity", "rival_namesakes", "row_identified"),
+    *("row_support", "name_similarity", "rival_namesakes", "row_identified", "name_lacks_mark", "row_date"),
+    *("name_rarest_missing", "name_rest_described", "name_same_person", "row_qualified", "row_position"),
+    *("name_mistaken_for_person", "record_person", "column_wording_best"),
 )
 
 
@@ -44,12 +50,35 @@ def _is_another_name(feature: Feature) -> Array:
     )
 
 
+def _is_pinned(feature: Feature) -> Array:
+    """By what even a close relative would not share. A year tells a son from his father, but not a film from its
+    sequel, since a film has several."""
+    least_date = np.where(feature("record_person") > 0, _SAME_YEAR, _SAME_MONTH)
+    return (feature("row_identified") > 0) | (feature("name_code_shared") > 0) | (feature("row_date") >= least_date)
+
+
+def _adds_a_word(feature: Feature) -> Array:
+    """To the whole name, as a town's airport does, and neither the record nor the column's habits account for it."""
+    adds = (feature("name_covered") > _ALL) & (feature("name_rarest_missing") > _TELLING_WORD)
+    explained = feature("name_rest_described") + feature("row_qualified") + feature("name_same_person") > 0
+    usual = (feature("column_fit") >= _USUAL) | (feature("column_wording_best") >= _USUAL_WORD)
+    return adds & ~(explained | usual) & (feature("row_position") < _SAME_SPOT)
+
+
+def _may_be_a_relative(feature: Feature) -> Array:
+    """A graph often lacks a sequel, a reserve team or a university's press, whose row agrees with the original."""
+    longer = _adds_a_word(feature) | (feature("name_mistaken_for_person") > 0)
+    # People have more names than a label shows, and in a list a shorter name is one more that is only similar.
+    longer &= (feature("record_person") == 0) & (feature("record_in_list") == 0)
+    return (longer | (feature("name_lacks_mark") > 0)) & ~_is_pinned(feature)
+
+
 def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:
     """The scores, with those of doubtful candidates held down.
 
     The networks trust a near name that stands alone. Where a graph shows no rivals, that says nothing.
     """
     similar = _is_only_similar(feature, lack_rivals) & ((feature("record_in_list") > 0) | lack_rivals)
-    doubtful = similar | (feature("row_unlike_identified") > 0)
+    doubtful = similar | (feature("row_unlike_identified") > 0) | _may_be_a_relative(feature)
     held = np.where(doubtful, np.minimum(scores, MOST_DOUBTFUL_SCORE), scores)
     return np.where(_is_another_name(feature), np.round(held * _OF_ANOTHER_NAME, 4), held)

@@ -20,6 +20,7 @@ from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.natures import with_places
 from alligator_tasks.linking.records import Implied, Records, Retrieved, Tokens
 from alligator_tasks.linking.said import Said
+from alligator_tasks.linking.series import lacks_mark
 from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
 from alligator_tasks.linking.tokens import all_words, content_words, stems, wholes
 from alligator_tasks.linking.traits import Family, gather
@@ -94,6 +95,18 @@ def _closest_names(leads: Leads, written: Sequence[str], cards: Sequence[Card]) 
     return names, similarity, likeness
 
 
+def _relatives(leads: Leads, names: Sequence[str], said: Said, likeness: Array) -> Array:
+    """The leads whose name lacks a word that may tell two things apart, though it be only the "B" of a team."""
+
+    def may_be_relative(name: str, mention: str, sought: str, is_typo: bool) -> bool:
+        return lacks_mark(name, mention, sought) or (is_typo and sought.count(" ") > name.count(" "))
+
+    is_typo = likeness == Likeness.TYPO
+    at = np.flatnonzero(is_typo | ((likeness == Likeness.SAME) & (leads.manner > 0)))
+    texts = map(fold, pick(names, at)), pick(said.folded, leads.cell[at]), pick(leads.sought, at)
+    return at[ints(map(may_be_relative, *texts, is_typo[at].tolist())) > 0]
+
+
 def _hits(keys: Array, names: Sequence[str], cards: Sequence[Card]) -> tuple[Array, list[Entity], Array]:
     """Each lead's hit, the hits, and whether each lead's name is its label."""
     is_label = np.array([name == entity.label for name, (entity, _) in zip(names, cards, strict=True)], bool)
@@ -147,6 +160,7 @@ def glance_at(
 ) -> Glance:
     cells, own = grid.cells, [cards[key] for key in leads.key.tolist()]
     names, similarity, likeness = _closest_names(leads, pick(grid.texts, leads.cell), own)
+    likeness[_relatives(leads, names, said, likeness)] = Likeness.NEAR
     is_code = leads.identifier == leads.cell  # In a column of identifiers alone, the code is as good as a name.
     similarity[is_code], likeness[is_code] = 1, Likeness.SAME
     hit, entities, is_label = _hits(leads.key, names, own)

@@ -22,6 +22,13 @@ POSTNOMINALS = _phrases(
     "phd dphil md dds jd mba msc bsc ma ba esq mp mep qc kc obe mbe cbe kbe dbe frs cpa rn sir dame mdb"
 )
 GENERATIONS = _phrases("jr sr junior senior filho neto") | {"ii", "iii", "iv"}
+# What tells one of a series from the first, which has no mark. The words of a group mean the same.
+_SERIES_MARKS = (
+    *("2 two b reserves reserve", "3 three", "4 four", "5 five v", "10 x", "11 xi"),
+    *("jr junior filho", "sr senior", "women womens ladies frauen femenino feminino féminines femminile", "youth"),
+)
+SERIES_MARKS = {f"{under}{number}": str(number) for number in range(2, 100) for under in ("", "u")}
+SERIES_MARKS |= {word: group.split()[0] for group in _SERIES_MARKS for word in _phrases(group)}
 CONJUNCTIONS = ("and", "&", "und", "et", "y", "e", "en", "og", "och", "i", "и", "+")
 
 # What a place's name may begin or end with, under the English word for that kind of place.
@@ -58,7 +65,8 @@ def legal_forms() -> frozenset[str]:
     from cleanco.termdata import terms_by_country, terms_by_type
 
     terms = [term for listed in (*terms_by_type.values(), *terms_by_country.values()) for term in listed]
-    return frozenset(map(fold, terms)) | _phrases(_MORE_LEGAL_FORMS)
+    # "UK" is a legal form in Uzbekistan, but far more often a subsidiary's country.
+    return frozenset(map(fold, terms)) - {"uk"} | _phrases(_MORE_LEGAL_FORMS)
 
 
 @functools.cache

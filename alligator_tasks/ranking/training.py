@@ -35,7 +35,8 @@ _UNUSED = frozenset(
     {"ntoken_mention", "ntoken_entity", "length_mention", "length_entity", "jaccardNgram_score", "desc", "descNgram"}
     | {"popularity", "ambiguity_mention", "p_obj_ne", "p_subj_lit_all_datatype", "p_subj_lit_row"}
     | {"cta_t3", "cta_t4", "cta_t5", "cpa_t2", "cpa_t3", "cpa_t4", "cpa_t5"}
-    | {"row_unlike_identified"}  # Not Alligator's: it is applied by a rule.
+    # Not Alligator's: these are applied by rules.
+    | {"row_unlike_identified", "name_lacks_mark", "name_mistaken_for_person", "record_person"}
 )
 
 

@@ -102,6 +102,20 @@ CASES = {
         cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=1),
     ],
     "name_numbers_clash": [cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0)],
+    "name_lacks_mark": [
+        cell("King Henry VIII").gives(henry_7=1, henry_8=0),
+        cell("Jane Austen, Jr.").gives(austen=1),
+        cell("Dorsten U21 (team)").gives(dorsten=1),
+        cell("Dorsten 1").gives(dorsten=0),
+        TYPO.gives(austen=0),
+    ],
+    "name_mistaken_for_person": [
+        cell("Prof. Niels Bohr").gives(bohr=0, bohr_ship=1),
+        cell("Niels B. Bohr").gives(bohr=0, bohr_ship=1),
+        cell("Dr. Paris").gives(paris_bare=0),
+        cell("Renault S.A.").gives(renault_ship=0),
+    ],
+    "record_person": [cell("Niels Bohr").gives(bohr=1, bohr_ship=0), PARIS.gives(paris_bare=0)],
     "name_label_similarity": [cell("Mark Twain").gives(twain=1), cell("Mark Twainer").gives(twain=10 / 12)],
     "name_trimmed": [
         cell("Prof. Niels Bohr").gives(bohr=0, bohr_ship=1),

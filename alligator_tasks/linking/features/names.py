@@ -16,6 +16,7 @@ from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.natures import Nature, is_of, with_places
 from alligator_tasks.linking.records import Records, Tokens
+from alligator_tasks.linking.series import lacks_mark
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.tokens import grams, stems, trigrams, words
 from alligator_tasks.linking.words import INITIAL, Side, align, rarity_of
@@ -307,6 +308,12 @@ def name_numbers_clash(view: Names) -> Array:
 
 
 @feature
+def name_lacks_mark(view: Names) -> Array:
+    """The mention ends in a mark such as "II", "Jr." or "U21", and the name has nothing of the kind."""
+    return ints(map(lacks_mark, view.names, view.mentions, view.searched)) * ~view.whole_exact
+
+
+@feature
 def name_label_similarity(view: Names) -> Array:
     """The similarity of the spelling to the entity's label, which is lower if an alias was found."""
     labels = [h.name if h.entity.label in ("", h.entity.name) else fold(h.entity.label) for h in view.hits]
@@ -329,6 +336,13 @@ def name_trimmed_fits(view: Names) -> Array:
 def name_trimmed(view: Names) -> Array:
     """It was found without such words, or without middle initials, and is not known to be what they say."""
     return (view.manner == Manner.TRIMMED) & ~name_trimmed_fits(view)
+
+
+@feature
+def name_mistaken_for_person(view: Names) -> Array:
+    """It was found without what seemed a title or a middle initial, and the graph says that it is no person."""
+    said, people = ints(hit.spelling.nature for hit in view.hits), view.records.profile.people
+    return (said == Nature.PERSON) & record_typed(view) & ~record_person(view) & bool(people)
 
 
 @feature
@@ -454,6 +468,12 @@ def record_statements(view: Names) -> Array:
 def record_typed(view: Names) -> Array:
     """The entity has a type."""
     return view.records.types.counts[view.record] > 0
+
+
+@feature
+def record_person(view: Names) -> Array:
+    """The entity is a person."""
+    return view.records.is_person[view.record]
 
 
 @feature

@@ -1,0 +1,55 @@
+"""What the graph lacks is not matched to the entity that it is named after, however well the rest of its row agrees."""
+
+import pytest
+
+from tests.support.world import STATES, WORLD
+
+FILMS = [["Title", "Director"], *([each.name, each["P57"].name] for each in WORLD.films)]
+AUTHORS = [["Author", "Occupation"], *([each.name, "writer"] for each in WORLD.lone_people)]
+TOWNS = [["Town", "State"], *([each.name, STATES[each["code"]]] for each in WORLD.lone_towns)]
+
+
+def last_renamed(table, form):
+    return [*table[:-1], [form.format(table[-1][0]), *table[-1][1:]]]
+
+
+def with_column(table, header, values):
+    return [[*row, value] for row, value in zip(table, [header, *values], strict=True)]
+
+
+def matched(result, column):
+    return list(map(bool, result.matches(column)))
+
+
+@pytest.mark.parametrize("form", ["{} 2", "{} III", "{}: Part Two", "{} (soundtrack)", "{} Reloaded", "Captain {}"])
+def test_a_sequel_by_the_same_director_in_the_same_year_is_only_suggested(world, form):
+    result = world(last_renamed(with_column(FILMS, "Year", [each["P577"][1:5] for each in WORLD.films]), form))
+    assert result.ids("Title") == [each.id for each in WORLD.films]
+    assert matched(result, "Title") == [True] * (len(WORLD.films) - 1) + [False]
+
+
+@pytest.mark.parametrize("form", ["{} Jr.", "{}, Sr.", "{} III"])
+def test_a_son_or_a_father_is_matched_only_by_his_year(world, form):
+    assert matched(world(last_renamed(AUTHORS, form)), "Author")[-2:] == [True, False]
+    dated = with_column(AUTHORS, "Born", [each["P569"][1:5] for each in WORLD.lone_people])
+    assert world(last_renamed(dated, form)).matches("Author")[-1] == WORLD.lone_people[-1].id
+
+
+@pytest.mark.parametrize("form", ["Port {}", "{} (airport)"])
+def test_a_place_that_is_named_after_a_town_is_not_the_town(world, form):
+    assert matched(world(last_renamed(TOWNS, form)), "Town")[-2:] == [True, False]
+
+
+def test_a_subsidiary_is_not_its_parent(world):
+    firms = [["Company"], *([each.name] for each in WORLD.firms)]
+    assert matched(world(last_renamed(firms, "{} Ltd")), "Company")[-2:] == [True, True]
+    assert matched(world(last_renamed(firms, "{} UK Ltd")), "Company")[-2:] == [True, False]
+
+
+def test_a_word_that_the_record_accounts_for_does_no_harm(world):
+    assert world(last_renamed(FILMS, "{} (film)")).matches("Title") == [each.id for each in WORLD.films]
+
+
+def test_nor_does_one_that_the_whole_column_adds(world):
+    result = world([FILMS[0], *([f"{title} (DVD)", director] for title, director in FILMS[1:])])
+    assert result.matches("Title") == [each.id for each in WORLD.films]

@@ -12,21 +12,23 @@ from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
 
 Feature = Callable[[str], Array]
 MOST_DOUBTFUL_SCORE = 0.8
-_SOME_EVIDENCE = 0.35  # Of `weight_for`: a weight of about 2.3.
+_SOME_EVIDENCE, _STRONG_EVIDENCE = 0.35, 0.6  # Of `weight_for`: weights of about 2.3 and 7.
+_BUT_FOR_QUALIFIER = 0.96  # Of `name_similarity`.
 _ONE_TYPO = 0.4  # Of `name_edits`.
 _USUAL = 0.1  # Of `column_fit`.
 _USUAL_WORD = 0.05  # Of `column_wording_best`.
-_TELLING_WORD = 0.3  # A rarity above that of "the".
+_TELLING_WORD = 0.25  # A rarity above that of "the".
 _SAME_YEAR, _SAME_MONTH = 0.5, 0.75  # Of `row_date`.
 _SAME_SPOT = 0.8  # Of `row_position`.
 _HALF, _ALL = 0.5, 0.99
 _OF_ANOTHER_NAME = 0.35  # Such a candidate keeps this share of its score: it is shown, but not linked.
 FEATURES = (
-    *("record_in_list", "name_exact", "name_longer", "name_edits", "name_covered", "name_mention_covered"),
-    *("name_code_shared", "name_numbers_clash", "row_unlike_identified", "column_fit", "weight_for"),
-    *("row_support", "name_similarity", "rival_namesakes", "row_identified", "name_lacks_mark", "row_date"),
-    *("name_rarest_missing", "name_rest_described", "name_same_person", "row_qualified", "row_position"),
-    *("name_mistaken_for_person", "record_person", "column_wording_best"),
+    *("name_exact", "name_longer", "name_similarity", "name_edits", "name_covered", "name_mention_covered"),
+    *("name_code_shared", "name_numbers_clash", "name_rarest_missing", "name_rarest_extra", "name_rest_described"),
+    *("name_same_person", "name_first_part", "name_lacks_mark", "name_signs_differ", "name_mistaken_for_person"),
+    *("row_support", "row_identified", "row_unlike_identified", "row_date", "row_position", "row_qualified"),
+    *("record_in_list", "record_person", "hint_words", "rival_namesakes"),
+    *("column_fit", "column_wording_best", "weight_for"),
 )
 
 
@@ -57,20 +59,24 @@ def _is_pinned(feature: Feature) -> Array:
     return (feature("row_identified") > 0) | (feature("name_code_shared") > 0) | (feature("row_date") >= least_date)
 
 
-def _adds_a_word(feature: Feature) -> Array:
-    """To the whole name, as a town's airport does, and neither the record nor the column's habits account for it."""
-    adds = (feature("name_covered") > _ALL) & (feature("name_rarest_missing") > _TELLING_WORD)
+def _differs_by_a_word(feature: Feature) -> Array:
+    """As a town's airport does from the town, and neither the record nor the column's habits account for it."""
+    added = (feature("name_covered") > _ALL) & (feature("name_rarest_missing") > _TELLING_WORD)
+    dropped = (feature("name_mention_covered") > _ALL) & (feature("name_rarest_extra") > _TELLING_WORD)
+    dropped &= (feature("name_similarity") < _BUT_FOR_QUALIFIER) & (feature("hint_words") == 0)
+    # A list has few namesakes, and seldom a description to check a qualifier by, but full records.
+    in_list = ((added & (feature("name_first_part") == 0)) | dropped) & (feature("weight_for") < _STRONG_EVIDENCE)
+    # People have more names than a label shows.
+    differs = np.where(feature("record_in_list") > 0, in_list, added) & (feature("record_person") == 0)
     explained = feature("name_rest_described") + feature("row_qualified") + feature("name_same_person") > 0
     usual = (feature("column_fit") >= _USUAL) | (feature("column_wording_best") >= _USUAL_WORD)
-    return adds & ~(explained | usual) & (feature("row_position") < _SAME_SPOT)
+    return differs & ~(explained | usual) & (feature("row_position") < _SAME_SPOT)
 
 
 def _may_be_a_relative(feature: Feature) -> Array:
     """A graph often lacks a sequel, a reserve team or a university's press, whose row agrees with the original."""
-    longer = _adds_a_word(feature) | (feature("name_mistaken_for_person") > 0)
-    # People have more names than a label shows, and in a list a shorter name is one more that is only similar.
-    longer &= (feature("record_person") == 0) & (feature("record_in_list") == 0)
-    return (longer | (feature("name_lacks_mark") > 0)) & ~_is_pinned(feature)
+    marked = feature("name_lacks_mark") + feature("name_signs_differ") + feature("name_mistaken_for_person") > 0
+    return (marked | _differs_by_a_word(feature)) & ~_is_pinned(feature)
 
 
 def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:

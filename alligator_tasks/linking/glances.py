@@ -20,7 +20,7 @@ from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.natures import with_places
 from alligator_tasks.linking.records import Implied, Records, Retrieved, Tokens
 from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.series import lacks_mark
+from alligator_tasks.linking.series import lacks_mark, signs_differ
 from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
 from alligator_tasks.linking.tokens import all_words, content_words, stems, wholes
 from alligator_tasks.linking.traits import Family, gather
@@ -92,6 +92,8 @@ def _closest_names(leads: Leads, written: Sequence[str], cards: Sequence[Card]) 
     likeness[lead] = np.select([edits == 0, typo, alike[best] >= LEAST_SIMILARITY], grades, Likeness.UNLIKE)
     for at, (_, name) in zip(lead.tolist(), pick(tried, best), strict=True):
         names[at] = name
+    signed = ints(map(signs_differ, pick(written, lead), pick(names, lead))) > 0
+    likeness[lead[signed]] = np.maximum(likeness[lead[signed]], Likeness.NEAR)
     return names, similarity, likeness
 
 

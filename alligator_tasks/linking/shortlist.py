@@ -11,6 +11,7 @@ from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import FUNCTION_WORDS, compact, fold, head, initialled, sound
 from alligator_tasks.linking.mentions import Manner, Mention, Spelling
 from alligator_tasks.linking.natures import Nature
+from alligator_tasks.linking.series import signs_differ
 from alligator_tasks.linking.vocabulary import legal_forms
 
 _LOOSE_CANDIDATES = 5
@@ -24,7 +25,7 @@ _similarity = Indel.normalized_similarity
 class Fit(IntEnum):
     """How a name relates to the text that was searched for, best first."""
 
-    EXACT = 0  # The same letters.
+    EXACT = 0  # The same letters, and the same "+" or "#" after them.
     CLOSE = 1  # A typo or two away, the same words in another order, or the name with an initial.
     LONGER = 2  # Has all the words, and more.
     LOOSE = 3
@@ -114,7 +115,8 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
         name = fold(entity.name)
         similarity = _similarity(letters, sound(compact(name)) if by_sound else name.replace(" ", ""))
         if letters and (similarity == 1 or (may_be_longer and _is_same_name(spelling, searched, name, kind))):
-            hits.append(Hit(entity, name, spelling, searched, EXACT, 1.0))
+            fit, similarity = (CLOSE, _CLOSE_SIMILARITY) if signs_differ(spelling.text, entity.name) else (EXACT, 1.0)
+            hits.append(Hit(entity, name, spelling, searched, fit, similarity))
             continue
         fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)
         short = head(entity.name)

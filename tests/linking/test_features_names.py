@@ -115,6 +115,8 @@ CASES = {
         cell("Dr. Paris").gives(paris_bare=0),
         cell("Renault S.A.").gives(renault_ship=0),
     ],
+    "name_signs_differ": [cell(each).gives(renault=1) for each in ("Renault+", "Renault#", "Renault +")]
+    + [cell("RENAULT!").gives(renault=0)],
     "record_person": [cell("Niels Bohr").gives(bohr=1, bohr_ship=0), PARIS.gives(paris_bare=0)],
     "name_label_similarity": [cell("Mark Twain").gives(twain=1), cell("Mark Twainer").gives(twain=10 / 12)],
     "name_trimmed": [

@@ -120,12 +120,12 @@ def test_a_row_without_precedent_is_left_to_the_networks(link, searched):
     assert matches(linked)[:-1] == [*(each[0] for each in LONE), ""]
 
 
-def test_a_letter_that_stands_alone_is_not_settled_as_a_typo(link, searched):
+def test_a_mark_after_a_name_is_not_settled_as_a_typo(link, searched):
     _, name, _, *rest, _ = LONE[3]
-    odd = [[f"{name} B", *rest], [f"{name[:5]} x {name[5:]}", *rest], [f"{name}, Jr.", *rest]]
+    odd = [[f"{name} B", *rest], [f"{name[:5]} x {name[5:]}", *rest], [f"{name}, Jr.", *rest], [f"{name}+", *rest]]
     linked = link([*ROWS, *odd, [places.misspelt(name), *rest]])
     assert {len(ROWS) + at for at in range(len(odd) + 1)} - searched == {len(ROWS) + len(odd)}
-    assert [linked[-4]["name_match"], linked[-1]["name_match"]] == ["false", "true"]
+    assert [linked[len(ROWS)]["name_match"], linked[-1]["name_match"]] == ["false", "true"]
 
 
 def test_an_identifier_that_leads_elsewhere_is_noticed(link, searched):

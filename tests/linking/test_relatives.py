@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import STATES, WORLD
+from tests.support.world import STATES, WORLD, words
 
 FILMS = [["Title", "Director"], *([each.name, each["P57"].name] for each in WORLD.films)]
 AUTHORS = [["Author", "Occupation"], *([each.name, "writer"] for each in WORLD.lone_people)]
@@ -53,3 +53,18 @@ def test_a_word_that_the_record_accounts_for_does_no_harm(world):
 def test_nor_does_one_that_the_whole_column_adds(world):
     result = world([FILMS[0], *([f"{title} (DVD)", director] for title, director in FILMS[1:])])
     assert result.matches("Title") == [each.id for each in WORLD.films]
+
+
+def test_a_closing_sign_is_part_of_a_name(against):
+    names = ["C", "C++", "C#", "F", "F#", "Objective-C", "Objective-C++", "Visual J", "Fortran", "Pascal"]
+    languages = against([["id", "label"], *([f"l{at}", name] for at, name in enumerate(names))])
+    result = languages([["Language"], *([each] for each in [*names, "C♯", "Visual J++"])])
+    assert result.matches("Language") == [*(f"l{at}" for at in range(len(names))), "l2", ""]
+
+
+@pytest.mark.parametrize(("listed", "written"), [("{}", "New {}"), ("{}", "{} Heights"), ("{} Heights", "{}")])
+def test_in_a_list_a_word_more_or_less_is_another_town(against, listed, written):
+    towns = [["Town", "County"], *zip(words(60), words(30, 1) * 2, strict=True)]
+    rows = [[f"t{at}", *row] for at, row in enumerate(last_renamed(towns, listed)[1:])]
+    result = against([["id", "label", "county"], *rows])(last_renamed(towns, written))
+    assert result.matches("Town") == [*(row[0] for row in rows[:-1]), ""]

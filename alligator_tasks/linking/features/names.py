@@ -16,7 +16,7 @@ from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.natures import Nature, is_of, with_places
 from alligator_tasks.linking.records import Records, Tokens
-from alligator_tasks.linking.series import lacks_mark
+from alligator_tasks.linking.series import lacks_mark, signs_differ
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.tokens import grams, stems, trigrams, words
 from alligator_tasks.linking.words import INITIAL, Side, align, rarity_of
@@ -339,10 +339,17 @@ def name_trimmed(view: Names) -> Array:
 
 
 @feature
+def name_signs_differ(view: Names) -> Array:
+    """Spelling and name have the same letters, but not the same "+" or "#" after them."""
+    return view.each(lambda hit: hit.name == hit.searched and signs_differ(hit.spelling.text, hit.entity.name))
+
+
+@feature
 def name_mistaken_for_person(view: Names) -> Array:
     """It was found without what seemed a title or a middle initial, and the graph says that it is no person."""
-    said, people = ints(hit.spelling.nature for hit in view.hits), view.records.profile.people
-    return (said == Nature.PERSON) & record_typed(view) & ~record_person(view) & bool(people)
+    said, profile = ints(hit.spelling.nature for hit in view.hits), view.records.profile
+    tells = bool(profile.people) and not profile.is_list  # A list's people may be "customers".
+    return (said == Nature.PERSON) & record_typed(view) & ~record_person(view) & tells
 
 
 @feature

@@ -9,6 +9,7 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
+from alligator_tasks.linking.words import INITIAL
 
 Feature = Callable[[str], Array]
 MOST_DOUBTFUL_SCORE = 0.8
@@ -23,9 +24,10 @@ _SAME_SPOT = 0.8  # Of `row_position`.
 _HALF, _ALL = 0.5, 0.99
 _OF_ANOTHER_NAME = 0.35  # Such a candidate keeps this share of its score: it is shown, but not linked.
 FEATURES = (
+    *("name_lacks_mark", "name_signs_differ", "name_mistaken_for_person"),
     *("name_exact", "name_longer", "name_similarity", "name_edits", "name_covered", "name_mention_covered"),
     *("name_code_shared", "name_numbers_clash", "name_rarest_missing", "name_rarest_extra", "name_rest_described"),
-    *("name_same_person", "name_first_part", "name_lacks_mark", "name_signs_differ", "name_mistaken_for_person"),
+    *("name_same_person", "name_first_part", "name_words_clash"),
     *("row_support", "row_identified", "row_unlike_identified", "row_date", "row_position", "row_qualified"),
     *("record_in_list", "record_person", "hint_words", "rival_namesakes"),
     *("column_fit", "column_wording_best", "weight_for"),
@@ -56,7 +58,9 @@ def _is_pinned(feature: Feature) -> Array:
     """By what even a close relative would not share. A year tells a son from his father, but not a film from its
     sequel, since a film has several."""
     least_date = np.where(feature("record_person") > 0, _SAME_YEAR, _SAME_MONTH)
-    return (feature("row_identified") > 0) | (feature("name_code_shared") > 0) | (feature("row_date") >= least_date)
+    # In a list, such a code is a model number. Elsewhere it may be the catalogue or the season that relatives share.
+    coded = (feature("name_code_shared") > 0) & (feature("record_in_list") > 0)
+    return coded | (feature("row_identified") > 0) | (feature("row_date") >= least_date)
 
 
 def _differs_by_a_word(feature: Feature) -> Array:
@@ -73,10 +77,16 @@ def _differs_by_a_word(feature: Feature) -> Array:
     return differs & ~(explained | usual) & (feature("row_position") < _SAME_SPOT)
 
 
+def _clashes(feature: Feature) -> Array:
+    """By another number, unless typos are usual; or by another word of a kind, unless one is a given name's initial."""
+    by_number = (feature("name_numbers_clash") > 0) & (feature("column_fit") < _USUAL)
+    return by_number | ((feature("name_words_clash") > 0) & ~np.isclose(feature("name_same_person"), INITIAL))
+
+
 def _may_be_a_relative(feature: Feature) -> Array:
     """A graph often lacks a sequel, a reserve team or a university's press, whose row agrees with the original."""
     marked = feature("name_lacks_mark") + feature("name_signs_differ") + feature("name_mistaken_for_person") > 0
-    return (marked | _differs_by_a_word(feature)) & ~_is_pinned(feature)
+    return (marked | _clashes(feature) | _differs_by_a_word(feature)) & ~_is_pinned(feature)
 
 
 def doubted(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:

@@ -19,8 +19,8 @@ from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.natures import with_places
 from alligator_tasks.linking.records import Implied, Records, Retrieved, Tokens
+from alligator_tasks.linking.relatives import lacks_mark, signs_differ, words_clash
 from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.series import lacks_mark, signs_differ
 from alligator_tasks.linking.shortlist import LEAST_SIMILARITY
 from alligator_tasks.linking.tokens import all_words, content_words, stems, wholes
 from alligator_tasks.linking.traits import Family, gather
@@ -98,10 +98,11 @@ def _closest_names(leads: Leads, written: Sequence[str], cards: Sequence[Card]) 
 
 
 def _relatives(leads: Leads, names: Sequence[str], said: Said, likeness: Array) -> Array:
-    """The leads whose name lacks a word that may tell two things apart, though it be only the "B" of a team."""
+    """The leads whose name differs by a word that may tell two things apart, though it be only the "B" of a team."""
 
     def may_be_relative(name: str, mention: str, sought: str, is_typo: bool) -> bool:
-        return lacks_mark(name, mention, sought) or (is_typo and sought.count(" ") > name.count(" "))
+        has_another_word = is_typo and sought.count(" ") > name.count(" ")
+        return has_another_word or lacks_mark(name, mention, sought) or words_clash(name, mention)
 
     is_typo = likeness == Likeness.TYPO
     at = np.flatnonzero(is_typo | ((likeness == Likeness.SAME) & (leads.manner > 0)))

@@ -11,7 +11,7 @@ from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import FUNCTION_WORDS, compact, fold, head, initialled, sound
 from alligator_tasks.linking.mentions import Manner, Mention, Spelling
 from alligator_tasks.linking.natures import Nature
-from alligator_tasks.linking.series import signs_differ
+from alligator_tasks.linking.relatives import signs_differ
 from alligator_tasks.linking.vocabulary import legal_forms
 
 _LOOSE_CANDIDATES = 5

@@ -29,6 +29,23 @@ _SERIES_MARKS = (
 )
 SERIES_MARKS = {f"{under}{number}": str(number) for number in range(2, 100) for under in ("", "u")}
 SERIES_MARKS |= {word: group.split()[0] for group in _SERIES_MARKS for word in _phrases(group)}
+# Words of one group are alternatives, and no typos of each other. Those that a bar joins mean the same.
+_ALTERNATIVES = (
+    "north|northern south|southern east|eastern west|western central",
+    "nord|norte süd|sud|sur|sul ost|est|este ouest|oeste|ovest",
+    "upper lower",
+    "men|mens|male women|womens|female boys girls mixed",
+    "summer winter",
+    "major minor",
+    "first|1st second|2nd third|3rd fourth|4th fifth|5th sixth|6th seventh|7th eighth|8th ninth|9th tenth|10th",
+    " ".join([*"abcdefghjklmnopqrstuwyz", "1|i 5|v 10|x 11|xi", *map(str, range(2, 100))]),
+)
+ALTERNATIVES = {
+    fold(word): (group, meaning)
+    for group, text in enumerate(_ALTERNATIVES)
+    for meaning in reversed(text.split())
+    for word in meaning.split("|")
+}
 CONJUNCTIONS = ("and", "&", "und", "et", "y", "e", "en", "og", "och", "i", "и", "+")
 
 # What a place's name may begin or end with, under the English word for that kind of place.

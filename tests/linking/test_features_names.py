@@ -102,6 +102,12 @@ CASES = {
         cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=1),
     ],
     "name_numbers_clash": [cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0)],
+    "name_words_clash": [
+        cell("King Henry VIII").gives(henry_7=1, henry_8=0),
+        cell("Henry V").gives(henry_7=1),
+        cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0),
+        cell("North Dorsten").gives(dorsten=0),
+    ],
     "name_lacks_mark": [
         cell("King Henry VIII").gives(henry_7=1, henry_8=0),
         cell("Jane Austen, Jr.").gives(austen=1),

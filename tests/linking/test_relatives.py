@@ -1,7 +1,10 @@
 """What the graph lacks is not matched to the entity that it is named after, however well the rest of its row agrees."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from alligator_tasks.linking.relatives import words_clash
 from tests.support.world import STATES, WORLD, words
 
 FILMS = [["Title", "Director"], *([each.name, each["P57"].name] for each in WORLD.films)]
@@ -68,3 +71,27 @@ def test_in_a_list_a_word_more_or_less_is_another_town(against, listed, written)
     rows = [[f"t{at}", *row] for at, row in enumerate(last_renamed(towns, listed)[1:])]
     result = against([["id", "label", "county"], *rows])(last_renamed(towns, written))
     assert result.matches("Town") == [*(row[0] for row in rows[:-1]), ""]
+
+
+@pytest.mark.parametrize(
+    ("listed", "written", "same"),
+    [
+        ("Eastern {} Railway", "Western {} Railway", False),
+        ("{} Cup, Group A", "{} Cup, Group B", False),
+        ("Henry IV of {}", "Henry V of {}", False),
+        ("117th {} Rifles", "118th {} Rifles", False),
+        ("Eastern {} Railway", "Eastren {} Railway", True),
+        ("Eastern {} Railway", "East {} Railway", True),
+    ],
+)
+def test_an_alternative_to_a_word_is_no_typo(against, listed, written, same):
+    things = [["Name", "County"], *zip(words(60), words(60, 1), strict=True)]
+    rows = [[f"t{at}", *row] for at, row in enumerate(last_renamed(things, listed)[1:])]
+    result = against([["id", "label", "county"], *rows])(last_renamed(things, written))
+    assert (result.ids("Name")[-1], matched(result, "Name")[-1]) == (rows[-1][0], same)
+
+
+@given(*[st.lists(st.sampled_from(["east", "west", "b", "5", "v", "men", "cup", "of"]), max_size=4).map(" ".join)] * 2)
+def test_a_clash_needs_a_word_on_each_side(one, other):
+    assert words_clash(one, other) == words_clash(other, one)
+    assert not words_clash(one, f"{one} {other}")

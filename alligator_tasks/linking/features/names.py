@@ -9,14 +9,14 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
 
-from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, ratio, sum_by
+from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, pick, ratio, sum_by
 from alligator_tasks.linking.comparisons import pairwise
 from alligator_tasks.linking.features.registry import FeatureSet, damped
 from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.natures import Nature, is_of, with_places
 from alligator_tasks.linking.records import Records, Tokens
-from alligator_tasks.linking.series import lacks_mark, signs_differ
+from alligator_tasks.linking.relatives import lacks_mark, signs_differ, words_clash
 from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.tokens import grams, stems, trigrams, words
 from alligator_tasks.linking.words import INITIAL, Side, align, rarity_of
@@ -58,6 +58,12 @@ class Names:
 
     def each(self, value: Callable[[Hit], float]) -> Array:
         return np.fromiter(map(value, self.hits), float, len(self.hits))
+
+    def among(self, asked: Array, test: Callable[..., bool], *texts: Sequence[str]) -> Array:
+        """The test of each asked hit's texts. The others fail it."""
+        at, passed = np.flatnonzero(asked), np.zeros(len(self.hits), bool)
+        passed[at] = list(map(test, *(pick(each, at) for each in texts)))
+        return passed
 
     @cached_property
     def written(self) -> list[str]:
@@ -308,9 +314,16 @@ def name_numbers_clash(view: Names) -> Array:
 
 
 @feature
+def name_words_clash(view: Names) -> Array:
+    """Name and mention have alternatives of one word, such as a point of the compass, a letter or a numeral."""
+    cells = [fold(each.mention.text) for each in view.shortlists]
+    return view.among((view.fit != Fit.EXACT) | (view.manner >= Manner.TRIMMED), words_clash, view.names, cells)
+
+
+@feature
 def name_lacks_mark(view: Names) -> Array:
     """The mention ends in a mark such as "II", "Jr." or "U21", and the name has nothing of the kind."""
-    return ints(map(lacks_mark, view.names, view.mentions, view.searched)) * ~view.whole_exact
+    return view.among(~view.whole_exact, lacks_mark, view.names, view.mentions, view.searched)
 
 
 @feature

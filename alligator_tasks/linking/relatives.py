@@ -1,9 +1,10 @@
-"""Names that only their ending tells apart: a film and its sequel, a club and its reserves, a father and his son."""
+"""Names that only a word or a sign tells apart, as those of a film and its sequel, or of a club and its reserves."""
 
 import re
 
-from alligator_tasks.linking.vocabulary import SERIES_MARKS
+from alligator_tasks.linking.vocabulary import ALTERNATIVES, SERIES_MARKS
 
+_WORDS = frozenset(ALTERNATIVES)
 _SIGN = re.compile(r"(?<=\w)(?:\++|#)(?!\w)|(?<=\w )\+$")
 
 
@@ -18,6 +19,18 @@ def lacks_mark(name: str, mention: str, spelling: str) -> bool:
     does. All are folded."""
     mark = _mark_of(spelling) or _mark_of(mention)
     return bool(mark) and mark not in map(SERIES_MARKS.get, name.split())
+
+
+def _alternatives(folded: str) -> set[tuple[int, str]]:
+    return set(filter(None, map(ALTERNATIVES.get, folded.split())))
+
+
+def words_clash(one: str, other: str) -> bool:
+    """Whether each has an alternative to a word of the other: "West" for "East", "Group B" for "Group A". Folded."""
+    if _WORDS.isdisjoint(one.split()):
+        return False
+    ours, theirs = _alternatives(one), _alternatives(other)
+    return not {group for group, _ in ours - theirs}.isdisjoint(group for group, _ in theirs - ours)
 
 
 def signs_differ(one: str, other: str) -> bool:

@@ -79,11 +79,11 @@ class _Groups:
     """The added cells of a slice's links, as in SUFFIXES."""
 
     def __init__(self, links: Links, text: Callable[[str], str]) -> None:
-        self._links, self._text = links, text
-        self._terms: Callable[[tuple[int, ...]], str] = cache(self._joined_ids)
+        def terms(keys: tuple[int, ...]) -> str:
+            return text("|".join(dict.fromkeys([links.ids[key] for key in keys])))
 
-    def _joined_ids(self, keys: tuple[int, ...]) -> str:
-        return self._text("|".join(dict.fromkeys([self._links.ids[key] for key in keys])))
+        # A cached method would make a cycle, which keeps the links in memory until the next garbage collection.
+        self._links, self._text, self._terms = links, text, cache(terms)
 
     def _of_one(self, link: Link) -> tuple[str, ...]:
         if not link.linked:

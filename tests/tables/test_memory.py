@@ -10,7 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.table import Column, Rows, Table
+from alligator_tasks.plumbing.processes import without_collections
 from alligator_tasks.steps.intake import read_head
+from alligator_tasks.tables.linked import linked_rows
 from alligator_tasks.tables.sources import from_file, from_rows
 from tests.support.files import repeating_parquet
 
@@ -84,3 +88,11 @@ def test_long_cells_are_not_held_in_memory():
     first, peak = peak_of(take_in)
     assert first == "0 x"
     assert peak < 500 * 200_000 / 5
+
+
+def test_a_slices_links_are_let_go_once_written_with_no_garbage_collection():
+    table, links = Table("t", (Column("name", "NE"),), 1), Links()
+    with without_collections():
+        before = sys.getrefcount(links)
+        assert len(list(linked_rows(table, Rows(0, [["Paris"]]), links))) == 1
+        assert sys.getrefcount(links) == before

@@ -36,14 +36,8 @@ _UNUSED = frozenset(
     | {"popularity", "ambiguity_mention", "p_obj_ne", "p_subj_lit_all_datatype", "p_subj_lit_row"}
     | {"cta_t3", "cta_t4", "cta_t5", "cpa_t2", "cpa_t3", "cpa_t4", "cpa_t5"}
     # Not Alligator's: these are applied by rules.
-    | {
-        "row_unlike_identified",
-        "name_words_clash",
-        "name_lacks_mark",
-        "name_signs_differ",
-        "name_mistaken_for_person",
-        "record_person",
-    }
+    | {"row_unlike_identified", "name_words_clash", "name_lacks_mark", "name_signs_differ"}
+    | {"name_mistaken_for_person", "record_person"}
 )
 
 

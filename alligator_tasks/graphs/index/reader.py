@@ -76,10 +76,10 @@ class LocalIndex(Finder, Graph):
         return {key: (_entity(key, card, 0), card.names) for key, card in cards}
 
     def _select(self, columns: str, keys: Sequence[int]) -> list[Any]:
-        """In the order of the file, which a cross join keeps."""
+        """Each once, in the order of the file, which a cross join keeps."""
         query = f"select entities.key, {columns} from json_each(?) cross join entities on entities.key = value"
         with self._lock:
-            return self._db.execute(query, (msgspec.json.encode(sorted(keys)).decode(),)).fetchall()
+            return self._db.execute(query, (msgspec.json.encode(sorted(set(keys))).decode(),)).fetchall()
 
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         return {key: _entity(key, unpack_card(card), 0) for key, card in self._select("card", keys)}

@@ -1,41 +1,57 @@
-"""Makes 0.1.0.tar.xz: what release 0.1.0 stores when it is used on the files in inputs/.
+"""Makes <release>.tar.xz: what a release stores when it is used on the files in inputs/.
 
-    python -m tests.released.make
+    python -m tests.released.make 0.2.0
 
 It installs the release's commit in a scratch folder, and uses only its commands and its REST API.
 """
 
+import csv
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
+import sys
 import tarfile
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
 
-COMMIT = "228041d"
+from alligator_tasks.airflow.standalone import free_port
+from tests.support.databases import Postgres
+from tests.support.servers import postgres
+
+COMMITS = {"0.1.0": "228041d", "0.2.0": "5bf8391"}
 HERE = Path(__file__).parent
-ARCHIVE = HERE / "0.1.0.tar.xz"
-# The database records where each table came from, so the place is the same whoever makes the archive.
-MADE_IN = Path("/tmp/alligator-0.1.0")
 TOWN_COLUMNS = '{"NE": {"Town": "LOCATION", "Region": "LOCATION"}, "LIT": {"Population": "NUMBER"}}'
 SUPPLIER_COLUMNS = '{"NE": {"Supplier": "ORGANIZATION"}, "LIT": {"Since": "DATETIME"}}'
+SHOP = "sqlite:///shop.db"
+EARLY_ORDERS = f'{SHOP}?query=SELECT * FROM orders WHERE "Order" < \'012\' ORDER BY "Order"'
 _TOKEN = "only-for-the-fixtures"
 
 
+def archive_of(release):
+    return HERE / f"{release}.tar.xz"
+
+
+def made_in(release):
+    """The database records where each table came from, so the place is the same whoever makes the archive."""
+    return Path(f"/tmp/alligator-{release}")
+
+
 class Release:
-    def __init__(self, folder):
-        source = subprocess.run(["git", "archive", COMMIT], cwd=HERE.parents[1], check=True, stdout=subprocess.PIPE)
+    def __init__(self, name, folder):
+        self.place, command = made_in(name), ["git", "archive", COMMITS[name]]
+        source = subprocess.run(command, cwd=HERE.parents[1], check=True, stdout=subprocess.PIPE)
         subprocess.run(["tar", "-x"], cwd=folder, input=source.stdout, check=True)
         subprocess.run(["make", "install"], cwd=folder, check=True)
         self._bin = folder / ".venv" / "bin"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ALLIGATOR_")}
-        own = {"ALLIGATOR_HOME": str(MADE_IN / "home"), "ALLIGATOR_API_TOKEN": _TOKEN}
-        self._process = {"cwd": MADE_IN, "env": inherited | own, "text": True}
+        own = {"ALLIGATOR_HOME": str(self.place / "home"), "ALLIGATOR_API_TOKEN": _TOKEN}
+        self._process = {"cwd": self.place, "env": inherited | own, "text": True}
 
     def run(self, command, *more):
         subprocess.run([self._bin / "alligator", *command.split(), *more], check=True, **self._process)
@@ -91,6 +107,23 @@ def _use(release):
     release.run(suppliers, "--target-columns", SUPPLIER_COLUMNS, "--add-columns", '{"Supplier": "parent"}')
 
 
+def _use_sql(release, scratch):
+    """A table and a query of shop.db, linked into shop.db, into a folder, and into the database of postgresql.sql."""
+    with closing(sqlite3.connect(release.place / "shop.db")) as shop, (HERE / "inputs/suppliers.csv").open() as file:
+        shop.execute('CREATE TABLE orders ("Supplier" VARCHAR(40), "Since" TEXT, "Order" TEXT)')
+        shop.executemany("INSERT INTO orders VALUES (?, ?, ?)", list(csv.reader(file))[1:])
+        shop.commit()
+    link, orders = "link --graph list-index", f"{SHOP}?table=orders"
+    release.run(link, orders, "--output", f"{SHOP}?table=linked", "--key-column", "Order")
+    release.run(link, EARLY_ORDERS, "--output", f"{SHOP}?table=early")
+    release.run(link, EARLY_ORDERS, "--output", "output-query")
+    with postgres(port := free_port(), scratch / "postgres.log"):
+        database = Postgres(port)
+        release.run(link, orders, "--output", database.url("linked"), "--key-column", "Order")
+        dump = ["pg_dump", "--no-owner", "--inserts", "--file", release.place / "postgresql.sql", database.base]
+        subprocess.run(dump, check=True)
+
+
 def _anonymous(member):
     """Without its owner, and without the database's log and keys, which the next start makes anew."""
     if Path(member.name).name in ("password", "certificate.pem", "server.log"):
@@ -98,22 +131,25 @@ def _anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
-def main():
-    MADE_IN.mkdir()
+def main(name):
+    (place := made_in(name)).mkdir()
     try:
-        shutil.copytree(HERE / "inputs", MADE_IN / "inputs")
+        shutil.copytree(HERE / "inputs", place / "inputs")
         with tempfile.TemporaryDirectory() as folder:
-            release = Release(Path(folder))
+            release = Release(name, Path(folder))
             try:
                 _use(release)
+                if name != "0.1.0":
+                    _use_sql(release, Path(folder))
             finally:
-                release.stop_database()
-        with tarfile.open(ARCHIVE, "w:xz") as archive:
-            for path in sorted(MADE_IN.iterdir()):
+                if name == "0.1.0":
+                    release.stop_database()
+        with tarfile.open(archive_of(name), "w:xz") as archive:
+            for path in sorted(place.iterdir()):
                 archive.add(path, path.name, filter=_anonymous)
     finally:
-        shutil.rmtree(MADE_IN)
+        shutil.rmtree(place)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

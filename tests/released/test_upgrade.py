@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole, and still links. Scores may change; rows, decisions and facts may not."""
+"""What each release stored opens whole, and still links. Scores may change; rows, decisions and facts may not."""
 
 import pytest
 from fastapi.testclient import TestClient
@@ -8,9 +8,9 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.app import create_app
 from alligator_tasks.web.service import Service
-from tests.released.make import SUPPLIER_COLUMNS, TOWN_COLUMNS
+from tests.released.make import COMMITS, SUPPLIER_COLUMNS, TOWN_COLUMNS
 from tests.support.files import read_records
-from tests.support.released import unpack, upgraded
+from tests.support.released import in_its_place, unpack, upgraded
 from tests.web.client import TOKEN, Table, records
 
 # Rows 3 and 5 were decided in a file, and 6 and 7 in review.
@@ -20,9 +20,14 @@ LINK_TOWNS = ["link", "inputs/towns.csv", "--graph", "dump-index", "--target-col
 LINK_SUPPLIERS = ["link", "inputs/suppliers.csv", "--graph", "list-index", "--target-columns", SUPPLIER_COLUMNS]
 
 
+@pytest.fixture(params=COMMITS)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def old(each_server, tmp_path, monkeypatch):
-    with upgraded(tmp_path, monkeypatch) as folder:
+def old(release, each_server, tmp_path, monkeypatch):
+    with upgraded(tmp_path, monkeypatch) if release == "0.1.0" else in_its_place(release, monkeypatch) as folder:
         yield folder
 
 
@@ -70,6 +75,14 @@ def test_the_same_commands_keep_every_correction_and_the_output_folder(old, opti
     assert column(old / "output" / "suppliers.csv", "Order") == ["007", "008", "009", "010", "011", "012"]
 
 
+@pytest.mark.parametrize(("format", "rdf"), [("xlsx", "ttl"), ("parquet", "nt")])
+def test_results_in_the_other_formats_are_known_as_the_tables_own(old, format, rdf):
+    result = old / f"output-{format}" / "towns.annotations.json"
+    before = result.read_bytes()
+    assert main([*LINK_TOWNS, "--output", f"output-{format}", "--output-format", format, "--rdf", rdf]) == 0
+    assert result.read_bytes() != before
+
+
 def test_a_table_that_has_grown_since_keeps_its_corrections(old):
     with (old / "inputs" / "towns.csv").open("a") as file:
         file.write("Alder Moor,Westmarch,48200,\n")
@@ -77,8 +90,8 @@ def test_a_table_that_has_grown_since_keeps_its_corrections(old):
     assert column(old / "output" / "towns.csv", "Town_id") == [*TOWNS, "Q101"]
 
 
-def test_an_index_of_a_dump_keeps_its_names_and_facts(tmp_path, link_files):
-    old, facts = unpack(tmp_path / "old"), {"Town": ["P131", "P1082", "P571", "P281", "P625"]}
+def test_an_index_of_a_dump_keeps_its_names_and_facts(release, tmp_path, link_files):
+    old, facts = unpack(tmp_path / "old", release), {"Town": ["P131", "P1082", "P571", "P281", "P625"]}
     settings = {"graph": old / "dump-index", "target_columns": TOWN_COLUMNS, "add_columns": facts}
     rows = read_records(link_files(old / "inputs" / "towns.csv", **settings) / "towns.csv")
     assert [row["Town_id"] for row in rows[:5]] == TOWNS[:5]
@@ -86,8 +99,8 @@ def test_an_index_of_a_dump_keeps_its_names_and_facts(tmp_path, link_files):
     assert (rows[0]["Town_desc"], rows[1]["Town_inception"]) == ("town in Westmarch", "1611")
 
 
-def test_an_index_of_an_entity_list_keeps_its_ids_links_numbers_and_dates(tmp_path, link_files):
-    old, facts = unpack(tmp_path / "old"), {"Supplier": ["parent", "flagship", "founded", "staff", "phone"]}
+def test_an_index_of_an_entity_list_keeps_its_ids_links_numbers_and_dates(release, tmp_path, link_files):
+    old, facts = unpack(tmp_path / "old", release), {"Supplier": ["parent", "flagship", "founded", "staff", "phone"]}
     settings = {"graph": old / "list-index", "target_columns": SUPPLIER_COLUMNS, "add_columns": facts}
     rows = read_records(link_files(old / "inputs" / "suppliers.csv", **settings) / "suppliers.csv")
     assert [row["Supplier_id"] for row in rows[:4]] == SUPPLIERS[:4]

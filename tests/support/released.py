@@ -1,20 +1,25 @@
-"""What release 0.1.0 stored, unpacked for a test. `tests/released/make.py` says how it came about."""
+"""What the releases stored, unpacked for a test. `tests/released/make.py` says how it came about."""
 
 import os
+import shutil
+import sqlite3
 import tarfile
 from contextlib import closing, contextmanager
 
+import msgspec
 import pymongo
 from secantus.storage import Storage
 
-from tests.released.make import ARCHIVE, MADE_IN
+from alligator_tasks.plumbing.locks import locked
+from tests.released.make import archive_of, made_in
 
 DATABASE = "alligator_tasks"
 
 
-def unpack(folder):
-    """home/, inputs/, dump-index/, list-index/, output/, output-xlsx/ and output-parquet/."""
-    with tarfile.open(ARCHIVE) as archive:
+def unpack(folder, release="0.1.0"):
+    """home/, inputs/, dump-index/, list-index/, output/, output-xlsx/ and output-parquet/. From 0.2.0 on, also
+    shop.db, postgresql.sql and output-query/."""
+    with tarfile.open(archive_of(release)) as archive:
         archive.extractall(folder, filter="data")
     return folder
 
@@ -27,7 +32,7 @@ def old_storage(folder):
 def _relocate(folder):
     with old_storage(folder) as storage:
         for each in storage.find_matching(DATABASE, "tables", {}):
-            origin = each["origin"].replace(str(MADE_IN), os.path.realpath(folder))
+            origin = each["origin"].replace(str(made_in("0.1.0")), os.path.realpath(folder))
             storage.update_matching(DATABASE, "tables", {"_id": each["_id"]}, {"$set": {"origin": origin}})
 
 
@@ -56,3 +61,29 @@ def upgraded(folder, monkeypatch, moved=False):
     else:
         monkeypatch.delenv("ALLIGATOR_DB_NAME")
     yield folder
+
+
+def _copy_to_mongodb(file, uri, name):
+    with closing(sqlite3.connect(file)) as old, pymongo.MongoClient(uri) as client:
+        for (collection,) in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            for (body,) in old.execute(f"SELECT body FROM [{collection}]"):
+                client[name][collection].insert_one(msgspec.msgpack.decode(body))
+
+
+@contextmanager
+def in_its_place(release, monkeypatch):
+    """Like `upgraded`, for the later releases. Their results are sealed with the place that they were made in, so
+    tests take turns there."""
+    folder = made_in(release)
+    with locked(folder.with_name(f"{folder.name}.{os.getuid()}.lock"), create=True):
+        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            monkeypatch.setenv("ALLIGATOR_HOME", str(unpack(folder, release) / "home"))
+            monkeypatch.chdir(folder)
+            if uri := os.environ.get("ALLIGATOR_MONGO_URI"):
+                _copy_to_mongodb(folder / f"home/store/{DATABASE}.sqlite", uri, os.environ["ALLIGATOR_DB_NAME"])
+            else:
+                monkeypatch.delenv("ALLIGATOR_DB_NAME")
+            yield folder
+        finally:
+            shutil.rmtree(folder)

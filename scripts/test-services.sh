@@ -8,6 +8,7 @@ command -v soffice >/dev/null || missing+=(libreoffice-calc-nogui)
 command -v virtuoso-t >/dev/null || missing+=(virtuoso-opensource-7-bin)
 command -v openrefine >/dev/null || missing+=(openrefine)
 command -v redis-server >/dev/null || missing+=(redis-server)
+command -v sqlite3 >/dev/null || missing+=(sqlite3)
 command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
 ((${#missing[@]})) || exit 0
 

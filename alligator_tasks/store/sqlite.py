@@ -17,6 +17,7 @@ from typing import Any
 from msgspec import msgpack
 
 from alligator_tasks.errors import StoreError
+from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.store.database import (
     EXPIRES,
     LAYOUTS,
@@ -30,6 +31,7 @@ from alligator_tasks.store.database import (
 )
 
 PATIENCE_SECONDS = 120.0  # For another process's write.
+_POLL_SECONDS = 0.002
 _TIDY_SECONDS = 60.0
 _SPARE_PAGES = 2000  # Free pages that the file may keep.
 _PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000"
@@ -132,7 +134,7 @@ class SqliteDatabase(Database):
     """The file must exist. SQLite gives its permissions to the two that it keeps beside it."""
 
     def __init__(self, path: Path) -> None:
-        self.name, self._path = str(path), path
+        self.name, self._path, self._lock = str(path), path, Path(f"{path.resolve()}-lock")
         self._connection: sqlite3.Connection | None = None
         self._tidied = time.monotonic()
 
@@ -151,20 +153,42 @@ class SqliteDatabase(Database):
                 if time.monotonic() > self._tidied + _TIDY_SECONDS and not self._connection.in_transaction:
                     self.tidy()
                 yield self._connection
-            except sqlite3.Error as error:
+            except (sqlite3.Error, OSError) as error:
                 raise StoreError(f"The database failed: {error} ({self._path})") from error
 
     @contextmanager
+    def _sole_writer(self) -> Iterator[sqlite3.Connection]:
+        """For every write, with the checkpoint that SQLite may run after it, when it has let go of its own lock.
+
+        Before 3.51.3, a write at the start of another connection's checkpoint can corrupt the file: see
+        https://sqlite.org/wal.html#walresetbug. The checkpoint on closing is safe, as only the last connection runs it.
+        """
+        with self.connection() as connection:
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while True:
+                with locked(self._lock, wait=False, create=True) as is_ours:
+                    if is_ours:
+                        yield connection
+                        return
+                if time.monotonic() > deadline:
+                    raise sqlite3.OperationalError("database is locked")
+                time.sleep(_POLL_SECONDS)
+
+    def _rewrite(self, script: str) -> None:
+        """For statements that cannot be part of a transaction."""
+        with self._sole_writer() as connection:
+            connection.executescript(script)
+
+    @contextmanager
     def transaction(self, disposable: bool = False) -> Iterator[sqlite3.Connection]:
-        with self.connection() as connection, connection:
+        with self._sole_writer() as connection, connection:
             connection.execute(f"PRAGMA synchronous = {'NORMAL' if disposable else 'FULL'}")
-            # It waits for other writers here. A transaction that began by reading would fail instead.
+            # It waits for other programs here. A transaction that began by reading would fail instead.
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
     def prepare(self) -> None:
-        with self.connection() as connection:
-            connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+        self._rewrite("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
         with self.transaction() as connection:
             for name in LAYOUTS:
                 for statement in self[name].schema():
@@ -172,8 +196,7 @@ class SqliteDatabase(Database):
 
     def erase(self) -> None:
         """Deleting overwrites a row, but not the copies in the log, or those that moving it has left in a page."""
-        with self.connection() as connection:
-            connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        self._rewrite("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def tidy(self) -> None:
         """Deletes what has expired, and gives free space back. What fails is left for the next time."""
@@ -183,7 +206,7 @@ class SqliteDatabase(Database):
                 if EXPIRES in layout.indexed and self[name].ids(expired, limit=1):
                     self[name].delete(expired)
             if connection.execute("PRAGMA freelist_count").fetchone()[0] > _SPARE_PAGES:
-                connection.executescript("PRAGMA incremental_vacuum")
+                self._rewrite("PRAGMA incremental_vacuum")
 
     def disconnect(self) -> None:
         """The next operation connects again."""

@@ -4,11 +4,15 @@ import itertools
 import multiprocessing
 import os
 import random
+import re
+import shlex
 import signal
 import sqlite3
 import stat
+import subprocess
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -43,8 +47,8 @@ def test_only_its_user_can_read_it_whatever_the_umask(path):
             modes = {each.name: stat.S_IMODE(each.stat().st_mode) for each in path.parent.iterdir()}
     finally:
         os.umask(before)
-    assert modes == {path.name + suffix: 0o600 for suffix in ("", "-wal", "-shm")}
-    assert list(path.parent.iterdir()) == [path]
+    assert modes == {path.name + suffix: 0o600 for suffix in ("", "-wal", "-shm", "-lock")}
+    assert sorted(path.parent.iterdir()) == [path, path.with_name(f"{path.name}-lock")]
     path.parent.chmod(0o755)
     with opened():
         assert stat.S_IMODE(path.parent.stat().st_mode) == 0o700
@@ -121,6 +125,66 @@ def test_a_writer_that_never_lets_go_is_reported_and_readers_go_on(path, monkeyp
             store.db.datasets.add([{"_id": "d"}])
         other.rollback()
         assert store.db.datasets.add([{"_id": "d"}]) == 1
+
+
+def write_in_every_way(number):
+    """Commits that are large enough to checkpoint, a shrinking, and a rewriting."""
+    with opened() as store:
+        store.db.candidates.put([{"_id": number, "value": bytes(9_000_000), "expires": now() - timedelta(hours=1)}])
+        store.db.candidates.update({"_id": number}, {"seen": True})
+        store.db.tidy()
+        store.db.erase()
+
+
+def test_no_other_process_can_write_until_a_write_and_its_checkpoint_are_over(path, monkeypatch):
+    """SQLite's own lock ends before the checkpoint that follows a commit. Most of its releases can then lose pages."""
+    seen, connect = set(), sqlite3.connect
+
+    def try_rival(step):
+        ours.send(step)
+        seen.add((step, ours.recv()))
+
+    class Watched(sqlite3.Connection):
+        def __exit__(self, *failure):
+            super().__exit__(*failure)
+            try_rival("commit")
+
+        def executescript(self, script):
+            super().executescript(script)
+            for step in re.findall("incremental_vacuum|wal_checkpoint", script):
+                try_rival(step)
+
+    def rival():
+        with opened() as store:
+            while theirs.recv():
+                try:
+                    theirs.send(store.db.datasets.put([{"_id": "rival"}]) or "written")
+                except StoreError as error:
+                    theirs.send("waited" if "database is locked" in str(error) else str(error))
+
+    monkeypatch.setattr(sqlite, "PATIENCE_SECONDS", 0.05)
+    write_in_every_way(0)
+    ours, theirs = FORK.Pipe()
+    (other := FORK.Process(target=rival, daemon=True)).start()
+    monkeypatch.setattr(sqlite3, "connect", lambda *given, **named: connect(*given, Watched, **named))
+    write_in_every_way(1)
+    try_rival("afterwards")
+    ours.send(None)
+    other.join()
+    waits = {(step, "waited") for step in ("commit", "incremental_vacuum", "wal_checkpoint")}
+    assert seen == waits | {("afterwards", "written")}
+
+
+@pytest.mark.slow
+def test_the_documented_backup_is_whole_and_private(path, tmp_path):
+    (command,) = re.findall(r"`([^`]*\.backup[^`]*)`", (Path(__file__).parents[2] / "docs" / "storage.md").read_text())
+    with opened() as store:
+        store.db.datasets.add([{"_id": "d"}])
+        subprocess.run(command.replace("FILE", shlex.quote(str(path))), shell=True, check=True, cwd=tmp_path, umask=0)
+    copy = tmp_path / "copy.sqlite"
+    assert stat.S_IMODE(copy.stat().st_mode) == 0o600
+    with closing(sqlite3.connect(copy)) as connection:
+        assert connection.execute("SELECT _id FROM datasets").fetchall() == [("d",)]
 
 
 def test_what_has_expired_is_deleted_and_its_space_given_back(path):

@@ -1,12 +1,14 @@
 """How a table's stored corrections change. Each function gives the new list, oldest first, and stores nothing."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import filterfalse
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from alligator_tasks.linking.corrections import Correction, condition_columns, condition_names, plain
 from alligator_tasks.review.decisions import column_named
-from alligator_tasks.store.corrections import Filed, Kept, Meaning, cells_of
+from alligator_tasks.store.corrections import REVIEW, Filed, Kept, Meaning, cells_of
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest
 from alligator_tasks.tables.likeness import paired_columns
@@ -44,40 +46,79 @@ def _about(filed: Filed, decision: Kept) -> Filed:
     return replace(filed, lines=lines) if lines else Filed()
 
 
-def with_file(
-    kept: Sequence[Kept], file: str, lines: Sequence[tuple[str, Correction]], holds: Holds, meanings: Meanings
-) -> list[Kept]:
-    """The lines, each with the table that it names, take the place of those that files gave before.
+class FromFile(NamedTuple):
+    """A table's corrections once a file has been read, and what that has done to the earlier ones."""
 
-    A line that is unchanged keeps the meaning that it had, so that it cannot follow its id to another entity.
+    kept: list[Kept]
+    withdrawn: list[Kept]
+    replaced: list[Kept]
+    outlasting: list[Kept]  # Gone from the file, but also said elsewhere.
+
+
+def _also_in(each: Kept, file: str, table: str, own: Container[str]) -> Kept:
+    others = tuple(name for name in each.filed.files if name not in own) if each.is_line else (REVIEW,)
+    lines = [line for line in each.filed.lines if cells_of(line) != cells_of(each.correction)]
+    return replace(each, filed=Filed((*lines, each.correction), file, table, others))
+
+
+def _no_longer_in(each: Kept, own: Container[str]) -> Kept | None:
+    """None if nobody else has said it."""
+    if not (left := [name for name in each.filed.files if name not in own]):
+        return None
+    if left == [REVIEW]:
+        lines = tuple(line for line in each.filed.lines if line != each.correction)
+        return replace(each, filed=replace(each.filed, lines=lines, others=()))
+    return replace(each, filed=replace(each.filed, file=left[0], others=tuple(left[1:])))
+
+
+def with_file(
+    kept: Sequence[Kept],
+    paths: Sequence[str],
+    lines: Sequence[tuple[str, Correction]],
+    holds: Holds,
+    meanings: Meanings,
+) -> FromFile:
+    """The lines, each with the table that it names, take the place of those that the same file gave before.
+
+    `paths` are the file's own, and then its former ones.
     """
-    latest = {cells_of(line): (table, line) for table, line in lines}
-    wanted = {digest(line): Filed((line,), file, table) for table, line in latest.values()}
-    read = {
-        digest(line)
-        for each in kept
-        for line in each.filed.lines
-        # "None" cannot be mistaken for anything, so a file says it for every graph that it is given with.
-        if holds(each) or (each.is_line and line.id)
-    }
-    new = [line for _, line in latest.values() if digest(line) not in read]
-    changed = set(map(cells_of, new))
+    wanted = {digest(line): (table, line) for table, line in {cells_of(pair[1]): pair for pair in lines}.values()}
+    result = FromFile([], [], [], [])
+    for each in kept:
+        if found := wanted.get(digest(each.correction)):
+            result.kept.append(_also_in(each, paths[0], found[0], paths))
+        elif not each.is_line or set(paths).isdisjoint(each.filed.files):
+            result.kept.append(each)
+        elif rest := _no_longer_in(each, paths):
+            result.kept.append(rest)
+            result.outlasting.append(rest)
+        else:
+            result.withdrawn.append(each)
+    # A "none" is read anew for each graph.
+    read = {digest(line) for each in result.kept for line in each.filed.lines if line.id or holds(each)}
+    unread = [pair for key, pair in wanted.items() if key not in read]
+    new = [
+        Kept(line, meaning, Filed((line,), paths[0], table))
+        for (table, line), meaning in zip(unread, meanings([line for _, line in unread]), strict=True)
+    ]
+    return _overruled_by(new, result, list(wanted), holds)
+
+
+def _overruled_by(new: Sequence[Kept], before: FromFile, order: Sequence[str], holds: Holds) -> FromFile:
+    """Only a line that holds replaces anything, so that a mistyped id costs no decision."""
+    changed = {cells_of(each.correction) for each in new if holds(each)}
 
     def stays(each: Kept) -> bool:
-        if each.is_line and digest(each.correction) in wanted:
-            return True
-        withdrawn = each.is_line and (holds(each) or each.filed.file in (file, ""))
-        overruled = not changed.isdisjoint(map(cells_of, (each.correction, *each.filed.lines)))
-        return not (withdrawn or (overruled and holds(each)))
+        return changed.isdisjoint(map(cells_of, (each.correction, *each.filed.lines))) or not holds(each)
 
-    result = [_filed_in(each, wanted) for each in kept if stays(each)]
-    result += [Kept(line, meaning, wanted[digest(line)]) for line, meaning in zip(new, meanings(new), strict=True)]
-    return _in_order_of(result, list(wanted), set(map(digest, new)))
-
-
-def _filed_in(each: Kept, wanted: Mapping[str, Filed]) -> Kept:
-    filed = wanted.get(digest(each.correction)) if each.is_line else None
-    return replace(each, filed=replace(filed, lines=each.filed.lines)) if filed else each
+    kept = [*filter(stays, before.kept), *new]
+    holding = {digest(each.correction) for each in kept if holds(each)}
+    return FromFile(
+        _in_order_of(kept, [key for key in order if key in holding], {digest(each.correction) for each in new}),
+        before.withdrawn,
+        list(filterfalse(stays, before.kept)),
+        list(filter(stays, before.outlasting)),
+    )
 
 
 def _in_order_of(kept: Sequence[Kept], order: Sequence[str], new: Container[str]) -> list[Kept]:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.protocol import Graph, Search
@@ -51,6 +52,12 @@ def as_shown(graph: str, entity: Entity | None, others: Iterable[Entity]) -> Mea
     if entity and name_of(entity):
         return Meaning(graph, name_of(entity), entity.types, tuple(_described(entity)), wikibase=_is_wikibase(entity))
     return Meaning(graph, landmarks=landmarks(others))
+
+
+def without_text(meaning: Meaning) -> Meaning:
+    """It still tells its entity from others."""
+    name_digest = digest(fold(meaning.name)) if meaning.name else meaning.name_digest
+    return replace(meaning, name="", name_digest=name_digest, landmarks=(), mention="")
 
 
 class IdCheck:
@@ -120,7 +127,7 @@ class IdCheck:
             if not correction.id:
                 return self._of_none(correction.value, hits[correction.value])
             if not (entity := entities.get(correction.id)):
-                return Meaning(self.identity)
+                return Meaning(self.identity, wikibase=self._graph.profile.wikibase_ids)
             own, name = tuple(sorted(facts[correction.id])[:_MOST_FACTS]), name_of(entity)
             wikibase = _is_wikibase(entity, self._graph.remote)
             shared = self._best_namesake(entity, name, own) if name and not wikibase else -1
@@ -146,21 +153,28 @@ class IdCheck:
         return fold(name_of(entity)) == fold(name) or entity.id in self._named(name)
 
     def _is_meant(self, entity: Entity, then: Meaning) -> bool:
-        named, wikibase = self._is_called(entity, then.name), _is_wikibase(entity, self._graph.remote)
+        name, wikibase = then.name or name_of(entity), _is_wikibase(entity, self._graph.remote)
+        named = self._is_called(entity, name) if then.name else digest(fold(name)) == then.name_digest
         if named and (wikibase or then.wikibase):
             return True
         facts = self._facts([entity.id])[entity.id]
         kept = len(facts.intersection(then.facts))
         if not named:  # Renamed, or in another language. In a list, it is as likely to be the next row.
             most = kept >= _LEAST_FACTS and 2 * kept > min(len(facts), len(then.facts))
-            return wikibase and then.wikibase and most and kept > self._best_namesake(entity, then.name, then.facts)
+            return wikibase and then.wikibase and most and kept > self._best_namesake(entity, name, then.facts)
         if then.types and entity.types and set(then.types).isdisjoint(entity.types):
             return False
         if kept == len(then.facts):
             return True
         if not kept and min(len(facts), len(then.facts)) >= _LEAST_FACTS:
             return False
-        return kept > max(then.shared, self._best_namesake(entity, then.name, then.facts))
+        return kept > max(then.shared, self._best_namesake(entity, name, then.facts))
+
+    def _may_be(self, entity: Entity, correction: Correction, then: Meaning) -> bool:
+        """For an id whose entity was not at hand. If the graph lacked it, it may since have gone to something else."""
+        if then.landmarks:
+            return self.has(then.landmarks)
+        return (then.wikibase and _is_wikibase(entity, self._graph.remote)) or self._is_called(entity, correction.value)
 
     def _against_none(self, text: str, then: Meaning) -> Objection | None:
         if then.absent and self._named(text):
@@ -176,10 +190,11 @@ class IdCheck:
             return None
         if not entity:
             return self._against_none(then.mention or correction.value, then)
-        if self._is_meant(entity, then) if then.name else self.has(then.landmarks):
+        if self._is_meant(entity, then) if then.name or then.name_digest else self._may_be(entity, correction, then):
             return None
         here = f'"{name_of(entity)}"' + (f" ({entity.description})" if entity.description else "")
-        return Objection(f'that id was "{then.name}", and here is {here}' if then.name else f"here that id is {here}")
+        was = f'"{then.name}"' if then.name else "another entity" if then.name_digest else "unknown"
+        return Objection(f"that id was {was}, and here is {here}")
 
     def objections(self, decisions: Sequence[Kept]) -> list[Objection | None]:
         """None for each decision that holds here. The graph is asked about each only once, and about many at a time."""

@@ -130,7 +130,7 @@ class Recognition:
 
     def _at_stake(self, known: Known) -> bool:
         """The lines of this run's corrections file reach every input anyway."""
-        return not all(each.is_line and self._file and each.filed.file in (self._file, "") for each in known.kept)
+        return not all(each.is_line and self._file and {self._file, ""} & {*each.filed.files} for each in known.kept)
 
     def _is_nameless(self, source: Source) -> bool:
         return bool(self._run.scratch) and (source.name, source.origin) == (NAMELESS, "")

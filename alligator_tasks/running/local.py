@@ -49,7 +49,7 @@ def _clear(run: Run) -> None:
 
 @contextmanager
 def scratch_run(pipeline: DataPipeline, show: Show = log_progress) -> Iterator[Run]:
-    """A run that reads its dataset's corrections, and however it ends leaves the database as it found it."""
+    """A run that reads its dataset's corrections, and however it ends leaves no table in the database."""
     with open_run(scratch_name(), pipeline, Host.PROGRAM, show) as run:
         try:
             yield run

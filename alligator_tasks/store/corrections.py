@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -10,6 +10,9 @@ import msgspec
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.store.database import Database, Document, among, now
 from alligator_tasks.store.packing import digest
+
+REVIEW = "the review page"  # Among the files that a line is from.
+_NOTE = "line:"
 
 
 class Meaning(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -25,14 +28,20 @@ class Meaning(msgspec.Struct, frozen=True, omit_defaults=True):
     landmarks: tuple[tuple[str, str], ...] = ()
     absent: bool = False  # Whether no entity had the cell's text for a name,
     mention: str = ""  # and that text, which for a name in parts is more than the correction's.
+    name_digest: str = ""  # In place of the name, where no text may be kept.
 
 
-class Filed(msgspec.Struct, frozen=True):
+class Filed(msgspec.Struct, frozen=True, omit_defaults=True):
     """The lines of a corrections file that a stored correction came from, or that it has overruled."""
 
     lines: tuple[Correction, ...] = ()
-    file: str = ""
+    file: str = ""  # The last that had them. Release 0.1.0 did not say.
     table: str = ""  # As the file calls it.
+    others: tuple[str, ...] = ()  # Where else the same was said.
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.file, *self.others
 
 
 class Kept(msgspec.Struct, frozen=True):
@@ -74,7 +83,22 @@ def _kept(document: Document) -> Kept:
 
 class Corrections:
     def __init__(self, db: Database) -> None:
-        self._collection, self._tables = db.corrections, db.tables
+        self._collection, self._tables, self._meta = db.corrections, db.tables, db.meta
+
+    def everywhere(self) -> Iterator[Kept]:
+        return map(_kept, self._collection.find())
+
+    def notes(self, keys: Iterable[str]) -> dict[str, list[Meaning]]:
+        """What the ids in lines of corrections files have meant. These belong to no table."""
+        found = self._meta.find({"_id": among(_NOTE + key for key in keys)})
+        return {
+            each["_id"].removeprefix(_NOTE): msgspec.json.decode(each["meanings"], type=list[Meaning]) for each in found
+        }
+
+    def keep_notes(self, notes: Mapping[str, Sequence[Meaning]]) -> None:
+        self._meta.put(
+            {"_id": _NOTE + key, "meanings": msgspec.json.encode(each).decode()} for key, each in notes.items()
+        )
 
     def of_dataset(self, dataset: str) -> dict[str, list[Kept]]:
         """By table name, oldest first."""

@@ -1,20 +1,29 @@
 """The corrections file: a person's decisions, one on each line."""
 
+import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.mentions import entity_id_in
+from alligator_tasks.plumbing.terminal import printable
+from alligator_tasks.tables.likeness import header_key
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.write import csv_bytes
 
+log = logging.getLogger(__name__)
 ANY_TABLE = ""
 _REQUIRED = ("column", "value", "id")
-_OPTIONAL = ("table", "occurrence", "note")
+_OPTIONAL = ("table", "occurrence")
+_LAYOUT = f'it takes {", ".join(_REQUIRED + _OPTIONAL)} and, to pick rows by their content, "where:<header>"'
+_REMARK = re.compile(r"(?:note|remark|comment)s?")
+_PLACE = re.compile(r"(?:table|sheet|file|dataset|row|line|index)(?:s|name|number|no|id)?|where.*")
+_MISSPELT = 0.8  # The likeness from which a header is taken for one of ours.
 _WHERE = "where:"
 _BLANK = "(blank)"  # A condition that a cell is empty; an empty condition is none.
 _NONE = ("none", "nil")
@@ -30,20 +39,34 @@ def _unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and _GUARDED.match(text) else text
 
 
-def _fields(name: str, header: Sequence[str]) -> list[str]:
+def _seems_to_narrow(field: str, linked: Container[str]) -> bool:
+    """Passing over such a column would apply its lines to more cells than were meant."""
+    key, ours = header_key(field), [*_OPTIONAL, _WHERE]
+    if _REMARK.fullmatch(key):
+        return False
+    start = "".join(key.partition(":")[:2])
+    return key in linked or bool(_PLACE.fullmatch(key) or get_close_matches(start, ours, cutoff=_MISSPELT))
+
+
+def _fields(name: str, header: Sequence[str], linked: Container[str]) -> list[str]:
     """The headers in lower case, but for the column names in conditions."""
     fields = [
         _WHERE + each.lstrip()[len(_WHERE) :] if each.lstrip().lower().startswith(_WHERE) else each.strip().lower()
         for each in header
     ]
-    layout = f'it takes {", ".join(_REQUIRED + _OPTIONAL)} and, to pick rows by their content, "where:<header>"'
     if missing := [each for each in _REQUIRED if each not in fields]:
-        raise InputError(f'{name} has no column "{missing[0]}"; {layout}')
-    for each in filter(None, fields):
-        if each not in _REQUIRED + _OPTIONAL and not each.startswith(_WHERE):
-            raise InputError(f'{name} has a column "{each}"; {layout}')
-        if fields.count(each) > 1:
-            raise InputError(f'{name} has two columns "{each}"')
+        raise InputError(f'{name} has no column "{missing[0]}"; {_LAYOUT}')
+    read = [each for each in fields if each in _REQUIRED + _OPTIONAL or each.startswith(_WHERE)]
+    if repeated := [each for each in read if read.count(each) > 1]:
+        raise InputError(f'{name} has two columns "{repeated[0]}"')
+    others = [each for each in dict.fromkeys(fields) if each and each not in read]
+    if narrowing := [each for each in others if _seems_to_narrow(each, linked)]:
+        raise InputError(
+            f'{name} has a column "{narrowing[0]}", which seems to say where a line applies; {_LAYOUT}. '
+            'If it is only a remark, call it "note"'
+        )
+    if others:
+        log.info("%s", printable(f"{name}: not read: {', '.join(others)}"))
     return fields
 
 
@@ -62,10 +85,15 @@ def _correction(line: dict[str, str], place: str) -> Correction:
     return Correction(_unguard(line["column"]), _unguard(line["value"]), entity_id, where, int(occurrence) - 1)
 
 
-def read_corrections(path: Path, options: ReadOptions | None = None) -> dict[str, list[Correction]]:
-    """By table name, in the file's order. Lines that name no table are under ANY_TABLE."""
+def read_corrections(
+    path: Path, options: ReadOptions | None = None, linked: Iterable[str] = ()
+) -> dict[str, list[Correction]]:
+    """By table name, in the file's order. Lines that name no table are under ANY_TABLE.
+
+    `linked` are the headers of the tables that it is given with.
+    """
     header, rows = read_table(path, options or ReadOptions())
-    fields = _fields(path.name, header)
+    fields = _fields(path.name, header, set(map(header_key, linked)))
     found: dict[str, dict[object, Correction]] = defaultdict(dict)
     for number, cells in enumerate(rows, 1):
         if not "".join(cells).strip():

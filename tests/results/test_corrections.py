@@ -51,12 +51,6 @@ def test_an_unchanged_file_links_nothing_again_and_spares_other_corrections(run,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (
-            "column,value,id\nTitle,Dune,Q90\nTitle,Titanic,the old one",
-            '"the old one", which is not the id of an entity',
-        ),
-        ("column,value,id\nTitle,Dune,Q99999999999", '"Q99999999999", which is not the id of an entity in this graph'),
-        ("column,value,id\nTitle,Dune,P57", "not the id of an entity"),
         ("column,value,id\nTitle,Dune,", "data row 1 has no id"),
         ("column,value,id\nTitle,Dune,Q90\nTitel,Dune,Q90", 'no column "Titel"; its columns are Title, Year, Director'),
         ("column,value,id,where:Jahr\nTitle,Dune,Q90,1984", 'no column "Jahr"'),
@@ -70,6 +64,15 @@ def test_a_faulty_file_is_refused_whole(run, store, text, message):
     with pytest.raises(InputError, match=f"^fixes.csv.*{message}"):
         run(text)
     assert store.corrections.of_dataset("tables") == {}
+
+
+@pytest.mark.parametrize("given", ["the old one", "Q99999999999", "P57"])
+def test_a_line_whose_id_is_no_entity_is_pointed_out_and_costs_no_decision(run, store, caplog, given):
+    run()
+    store.corrections.change("tables", "films", [], [Kept(Correction("Title", "Dune", "Q90"))])
+    for text in (f"column,value,id\nTitle,Dune,{given}", "column,value,id"):
+        assert run(text)["Dune", "1984"]["Title_id"] == "Q90"
+    assert f'not applied: "Dune" as {given}: this graph has no such entity' in caplog.text
 
 
 def test_a_line_that_fits_no_cell_is_pointed_out(run, caplog):

@@ -186,7 +186,9 @@ def test_every_run_counts_them(corrected, films, fixes, tmp_path, caplog):
 
 
 def contents(store):
-    return {name: documents for name in LAYOUTS if (documents := store.db[name].find())}
+    """Without the notes of what ids have meant, which hold no text and belong to no table."""
+    found = {name: [each for each in store.db[name].find() if "meanings" not in each] for name in LAYOUTS}
+    return {name: documents for name, documents in found.items() if documents}
 
 
 def test_nameless_frames_in_threads_keep_to_themselves_and_leave_nothing(each_server, example_index, fixes, store):

@@ -15,23 +15,55 @@ from alligator_tasks.tables.sql.address import has_query, is_sql
 ONE_PER_LINE = " Give one on each line."
 _FIELDS = offered(Reach.FORM)
 _RANGE = ("minimum", "exclusiveMinimum", "maximum")
+_TYPED_SHARE = r"0*[.,]\d+|0+[.,]?|0*1(?:[.,]0*)?"
 _UNTRIMMED = ("delimiter", "sheet")  # A space may be meant.
+
+
+def _digits_up_to(most: int) -> str:
+    """A pattern for the shorter numbers, those that first differ by a lower digit, and the number itself."""
+    digits = str(most)
+    lower = (
+        rf"{digits[:at]}[0-{int(digit) - 1}]\d{{{len(digits) - at - 1}}}"
+        for at, digit in enumerate(digits)
+        if int(digit)
+    )
+    return "|".join([*(rf"\d{{{size}}}" for size in range(1, len(digits))), *lower, digits])
+
+
+def _typed_pattern(schema: Mapping[str, Any]) -> str:
+    """For a number in its range, as text. The forms have only shares, and whole numbers from 0 or 1."""
+    if schema["type"] == ["number"]:
+        return _TYPED_SHARE
+    digits = _digits_up_to(schema["maximum"]) if "maximum" in schema else r"\d+"
+    return r"(?!0+\s*$)" * schema["minimum"] + f"0*(?:{digits})"
+
+
+def field_schema(setting: Setting) -> dict[str, Any]:
+    """Numbers and JSON get a box for text. Airflow's own editors for them drop what they cannot parse, or move it into
+    range, and start the run all the same."""
+    own = setting.schema
+    if limits := {key: own[key] for key in _RANGE if key in own}:
+        refusal = f"{setting.label} must be {setting.wanted}"
+        check = limits | {"pattern": rf"^\s*(?:{_typed_pattern(own)})?\s*$", "description": refusal}
+        # Without `examples`, a field of two types is rewritten at each key, which makes 05 of 0.05.
+        return {"type": ["string", *own["type"]], "examples": [], "allOf": [check]}
+    schema = {"type": [*own["type"], *["string"] * setting.is_json]}
+    if "items" in own:
+        schema["items"] = own["items"]
+    if "enum" in own:
+        schema["enum"] = [None, *own["enum"]]
+    return schema
 
 
 def _param(setting: Setting, value: Any, remark: str) -> Param:
     field: dict[str, Any] = {"title": setting.label, "description_md": setting.explain(value, as_code=True) + remark}
     if setting.group is not MAIN:
         field["section"] = setting.group.title
-    schema = {key: setting.schema[key] for key in ("items",) if key in setting.schema}
-    if "enum" in setting.schema:
-        schema["enum"] = [None, *setting.schema["enum"]]
-    # The form would quietly move a value into a range that it can see. This one the server checks, and refuses.
-    if limits := {key: setting.schema[key] for key in _RANGE if key in setting.schema}:
-        schema["allOf"] = [limits | {"description": f"{setting.label} must be {setting.wanted}"}]
+    schema = field_schema(setting)
+    if "allOf" in schema:
         field["description_md"] = f"{setting.wanted.capitalize()}. {field['description_md']}"
-    # Admitting text gets a plain box. Airflow's JSON editor drops a value that does not parse, and triggers without it.
-    kinds = [*setting.schema["type"], *["string"] * setting.is_json, "null"]
-    return Param(value if isinstance(value, bool) else None, type=kinds, **field, **schema)
+    schema["type"].append("null")
+    return Param(value if isinstance(value, bool) else None, **field, **schema)
 
 
 def link_params(settings: Settings, with_examples: bool = False) -> dict[str, Param]:

@@ -7,12 +7,14 @@ from typing import Any
 from airflow.sdk import DAG, Asset, Param, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from alligator_tasks.airflow.form import ONE_PER_LINE, refuse_unknown
+from alligator_tasks.airflow.form import ONE_PER_LINE, field_schema, refuse_unknown
 from alligator_tasks.airflow.taskgroup import RETRIES, schedule_options
 from alligator_tasks.airflow.tasks import failing_clearly
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.plumbing.terminal import ProgressLine
-from alligator_tasks.settings import SETTINGS, load_settings
+from alligator_tasks.settings import SETTINGS, Changes, Reach, Setting, load_settings
+from alligator_tasks.settings.declared import MAIN
+from alligator_tasks.settings.kinds import Count, Index, Share
 
 log = logging.getLogger(__name__)
 _DOC = """\
@@ -43,12 +45,9 @@ Live Wikidata needs your e-mail address in the workers' variable `ALLIGATOR_WIKI
 """
 _TEXT = {"type": ["string", "null"]}
 _LINES = {"type": ["array", "null"], "items": {"type": "string"}}
-# Under allOf, the server refuses a number that the form would otherwise move into the range.
-_SHARE = {"type": "number", "allOf": [{"minimum": 0, "maximum": 1}]}
-_IDS = {"type": ["object", "null"], "additionalProperties": {"type": "string"}}
 _WIKIBASE = {"wikidata_type_property": "Type property", "wikidata_subclass_property": "Subclass property"}
-# By section and name: default, schema, title and help.
-_FIELDS: dict[str | None, dict[str, tuple[Any, dict[str, Any], str, str]]] = {
+# By section and name: default, schema or type, title and help.
+_FIELDS: dict[str | None, dict[str, tuple[Any, Any, str, str]]] = {
     None: {
         "sources": (None, _LINES, "Sources", "Paths of entity lists, RDF files or dumps; `sparql:URL`; or `wikidata`."),
         "output": (None, _TEXT, "Index folder", "Give it to link DAGs as their graph."),
@@ -56,12 +55,7 @@ _FIELDS: dict[str | None, dict[str, tuple[Any, dict[str, Any], str, str]]] = {
     },
     "What to keep": {
         "types": (None, _LINES, "Types", "Q-ids or IRIs. Only members of these and of their subclasses are kept."),
-        "min_sitelinks": (
-            None,
-            {"type": ["integer", "null"], "minimum": 0},
-            "Fewest sitelinks",
-            "Of Wikidata's items.",
-        ),
+        "min_sitelinks": (None, Index, "Fewest sitelinks", "Of Wikidata's items."),
     },
     "Entity lists": {
         "encoding": (None, _TEXT, "Encoding", "Such as `cp1252`, if it is in doubt."),
@@ -74,10 +68,17 @@ _FIELDS: dict[str | None, dict[str, tuple[Any, dict[str, Any], str, str]]] = {
         **{name: (None, _TEXT, title, SETTINGS[name].help) for name, title in _WIKIBASE.items()},
     },
     "Checks": {
-        "min_entities": (1, {"type": "integer", "minimum": 1}, "Fewest entities", "A smaller build is refused."),
-        "max_shrink": (0.2, _SHARE, "Most shrinkage", "The share of today's entities that may be lost; 1 allows any."),
-        "lookups": (None, _IDS, "Sample look-ups", 'Names that must find these ids: `{"Paris": "Q90"}`.'),
+        "min_entities": (1, Count, "Fewest entities", "A smaller build is refused."),
+        "max_shrink": (0.2, Share, "Most shrinkage", "The share of today's entities that may be lost; 1 allows any."),
+        "lookups": (None, dict[str, str], "Sample look-ups", 'Names that must find these ids: `{"Paris": "Q90"}`.'),
     },
+}
+# Those that have a type are read from text as a setting is.
+_TYPED = {
+    name: Setting(name, kind, MAIN, default, Changes.NOTHING, Reach.FORM, text, title)
+    for fields in _FIELDS.values()
+    for name, (default, kind, title, text) in fields.items()
+    if not isinstance(kind, dict)
 }
 _RECENT_EVENTS = 100
 
@@ -86,6 +87,9 @@ def _params(defaults: dict[str, Any]) -> dict[str, Any]:
     params = {}
     for section, fields in _FIELDS.items():
         for name, (default, schema, title, text) in fields.items():
+            if name in _TYPED:
+                schema = field_schema(_TYPED[name])
+                schema["type"] += ["null"] * (default is None)
             field: dict[str, Any] = {"title": title, "description_md": text + ONE_PER_LINE * ("items" in schema)}
             if section:
                 field["section"] = section
@@ -108,6 +112,9 @@ def _build(params: dict[str, Any]) -> dict[str, Any]:
     from alligator_tasks.graphs.building.validation import Expectations, validate_build
 
     params = {name: _trimmed(value) for name, value in params.items()}
+    params |= {
+        name: each.default if params[name] is None else each.convert(params[name]) for name, each in _TYPED.items()
+    }
     if not (params["sources"] and params["output"]):
         raise SettingsError("Give both sources and output: what to index, and the index folder")
     if "://" in params["output"]:

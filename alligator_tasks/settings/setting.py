@@ -16,6 +16,8 @@ from alligator_tasks.settings.passwords import without_passwords
 
 _MARKDOWN_LINK = re.compile(r"\[([^]]+)]\([^)]+\)")
 _JSON_EXAMPLE = re.compile(r"`([{\[][^`]*)`")
+# Not 1,000, which may be one or a thousand.
+_DECIMAL = re.compile(r"(?![1-9]\d{0,2},\d{3}\Z)(?:\d*[.,]\d+|\d+[.,])")
 _KINDS = {"integer": "a whole number", "number": "a number", "boolean": "true or false"}
 LIMITS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to"}
 
@@ -107,6 +109,8 @@ class Setting:
             return json.loads(f"[{value}]" if is_bare_list else value)
         if self.is_json:  # Through JSON, so that column indices may be given as integers.
             return json.loads(json.dumps(msgspec.to_builtins(value)))
+        if isinstance(value, str) and self.schema["type"] in (["number"], ["integer"]):
+            return _number(value.strip())
         if isinstance(value, os.PathLike):
             return str(value)
         return list(map(str, value)) if self.name == "input" and isinstance(value, list | tuple) else value
@@ -117,7 +121,7 @@ class Setting:
             return msgspec.convert(self._decoded(value), self.kind, strict=False)
         except json.JSONDecodeError:
             why = ", which is not valid JSON"
-        except (msgspec.ValidationError, TypeError) as error:
+        except (ValueError, TypeError) as error:
             why = _where(str(error)) if self.is_json else ""
         shown = without_passwords(value)
         text = (
@@ -128,6 +132,13 @@ class Setting:
         raise SettingsError(
             f"{self.name} cannot be {'that' if self.reach is Reach.SECRET else text[:200]}{why}; give {self.wanted}"
         )
+
+
+def _number(text: str) -> float | str:
+    """As people type it: .9, 0,9 or 03. Any other text is left as it is."""
+    if text.isdecimal():
+        return int(text)
+    return float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else text
 
 
 def _where(error: str) -> str:

@@ -39,7 +39,10 @@ def submit_form(page, **fields):
             if button.get_attribute("aria-expanded") != "true":
                 button.click()
         field = form.locator(f"[name=element_{name}]")
-        field.fill(str(value))
+        if SETTINGS[name].schema["type"][0] in ("number", "integer"):
+            field.press_sequentially(str(value))  # A field may rewrite its text after each key.
+        else:
+            field.fill(str(value))
         field.blur()
     form.get_by_role("button", name="Trigger", exact=True).click()
     return form

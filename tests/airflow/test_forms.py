@@ -1,9 +1,14 @@
 """What the DAGs make of the values in their forms."""
 
+from contextlib import suppress
 from functools import partial
 
+import pytest
+
 from alligator_tasks import cli
+from alligator_tasks.errors import GraphError, SettingsError
 from alligator_tasks.graphs.index.layout import read_manifest
+from tests.support.files import write_rows
 
 
 def build(**values):
@@ -45,3 +50,39 @@ def test_the_graph_dag_reads_a_list_as_the_index_command_does(elsewhere, tmp_pat
     assert identity("dag", link_columns=["boss", ""], lookups={"Пётр Иванов": "1"}) == wanted
     assert identity("without_links") != wanted
     assert identity("misread", link_columns=["boss"], encoding="cp1251") != wanted
+
+
+def outcomes(name, texts):
+    """The setting's value for each text, or None where Airflow refuses to start the run."""
+    from airflow.sdk.exceptions import ParamValidationError
+
+    def outcome(text):
+        with suppress(ParamValidationError):
+            return getattr(accepted(**{name: text}), name)
+
+    return list(map(outcome, texts))
+
+
+def test_a_typed_number_is_read_or_refused_before_the_run(elsewhere):
+    shares = {".9": 0.9, "0,9": 0.9, " 0.05 ": 0.05, ",875": 0.875, "1.0": 1, "0": 0, 0.7: 0.7}
+    shares |= dict.fromkeys(["95", "1.5", "90%", "-0.1", "high", "0.9.1", ".", 95])
+    assert elsewhere(outcomes, "match_threshold", list(shares)) == list(shares.values())
+    numbers = [*range(0, 1300, 37), 1, 999, 1000, 1001, 1019, 1024, 1025, 10240]
+    for name, allowed in (("shards", range(1, 1025)), ("header_row", range(1001))):
+        wanted = [each if each in allowed else None for each in numbers]
+        assert elsewhere(outcomes, name, [*map(str, numbers), "2,5", "1,000", "03"]) == [*wanted, None, None, 3]
+
+
+def test_the_graph_dag_checks_a_build_against_what_was_typed(elsewhere, tmp_path):
+    firms = write_rows(tmp_path / "firms.csv", [["id", "label"], ["1", "Norvex"], ["2", "Calder"]])
+    given = {"sources": [str(firms)], "output": str(tmp_path / "index")}
+    for typed, error, message in (
+        ({"min_entities": "3"}, GraphError, "min_entities is 3"),
+        ({"lookups": '{"Norvex": "2"}'}, GraphError, "does not find 2"),
+        ({"lookups": "{Norvex: 2}"}, SettingsError, "lookups cannot be"),
+    ):
+        with pytest.raises(error, match=message):
+            elsewhere(partial(build, **given, **typed))
+    elsewhere(partial(build, **given))
+    write_rows(firms, [["id", "label"], ["1", "Norvex"]])
+    assert elsewhere(partial(build, **given, max_shrink=",6"))["entities"] == 1

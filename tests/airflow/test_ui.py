@@ -1,5 +1,6 @@
 """A newcomer's Airflow, in which no graph is set: its forms and pages in a browser, and SQL through its Connections."""
 
+import json
 import re
 from types import SimpleNamespace
 
@@ -61,9 +62,10 @@ def test_each_dag_has_a_page(site):
         site.page.get_by_role("dialog").get_by_text(words).first.wait_for()
 
 
-def test_a_threshold_out_of_range_is_refused_in_the_form(site):
+@pytest.mark.parametrize("typed", ["95", "90%"])
+def test_a_threshold_out_of_range_is_refused_in_the_form(site, typed):
     site.page.goto(f"{site.airflow.url}/dags/link_films")
-    form = submit_form(site.page, match_threshold=95)
+    form = submit_form(site.page, match_threshold=typed)
     form.get_by_text("Match threshold must be a number from 0 to 1").wait_for()
     assert site.airflow.runs("link_films") == []
 
@@ -95,6 +97,13 @@ def test_values_may_be_typed_as_people_do(site):
     link = site.page.get_by_role("link", name="Review", exact=True)
     expect(link).to_have_attribute("href", f"{REVIEW}/#/tables/films/review")
     assert sum(bool(row["Title_id"]) for row in read_records(site.folder / "typed" / "films.csv")) == 3
+
+
+def test_a_number_counts_however_it_is_typed(site):
+    typed = {"match_threshold": ".9", "raw_min_confidence": "0,3", "match_margin_delta": "0.05"}
+    trigger(site, input=FILMS, graph=GRAPH, output="numbers", **typed).succeeds()
+    used = json.loads((site.folder / "numbers" / "films.annotations.json").read_text())["produced_by"]["settings"]
+    assert [used[name] for name in typed] == [0.9, 0.3, 0.05]
 
 
 def test_the_manuals_scheduled_pipeline_runs_as_printed(site):

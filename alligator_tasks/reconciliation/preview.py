@@ -17,7 +17,9 @@ _STYLE = (
     "p{margin:2px 0 6px}small,th{color:#666;font-weight:400}th{text-align:left;vertical-align:top;padding-right:8px}"
 )
 # OpenRefine does not encode the # of an id such as an IRI, and a browser keeps what follows from the server.
-_SCRIPT = 'if(location.hash)location.replace(location.href.replaceAll("#","%23"))'
+# So each page asks again with the whole id, and a preview's URL has an END, whose loss shows that it will.
+_SCRIPT = 'if(location.href.includes("#"))location.replace(location.href.replaceAll("#","%23"))'
+END = "&end"
 
 
 def _source(text: str) -> str:

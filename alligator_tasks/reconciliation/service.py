@@ -60,6 +60,7 @@ class Reconciler:
             graph, types = retriever.graph, vocabulary.common_types(retriever.graph, _DEFAULT_TYPES)
         entities, properties = spaces_of(self._settings, graph.profile.wikibase_ids)
         own_page = f"{url}/entity?id={{{{id}}}}"
+        preview_page = f"{url}/preview?id={{{{id}}}}{preview.END}"
         has_site = graph.profile.wikibase_ids and not (graph.profile.is_list or self._settings.rdf_base)
         return {
             "versions": ["0.2"],
@@ -70,7 +71,7 @@ class Reconciler:
             "defaultTypes": replies.types_of(types),
             "batchSize": _BATCH if graph.paced else MOST_QUERIES,
             "view": {"url": f"{entities}{{{{id}}}}" if has_site else own_page},
-            "preview": {"url": own_page, "width": preview.WIDTH, "height": preview.HEIGHT},
+            "preview": {"url": preview_page, "width": preview.WIDTH, "height": preview.HEIGHT},
             "suggest": {
                 kind: {"service_url": url, "service_path": f"/suggest/{kind}"}
                 for kind in ("entity", "type", "property")

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.faults.mongod import require
 from tests.reconciliation.client import KEY
+from tests.support.files import write_rows
 from tests.web.browser import QUIET
 from tests.web.client import FILMS, PATIENCE, records, served, wait_for
 
@@ -77,11 +78,27 @@ def suggested(page, field, typed, shown):
     page.locator(".fbs-item:visible", has_text=shown).first.click()
 
 
-def reconcile_titles(page, service):
-    choose(page, "Title", "Reconcile", "Start reconciling")
+@contextmanager
+def project_page(folder, table):
+    with openrefine(folder) as refine, sync_playwright() as driver:
+        form = {"project-name": "table", "format": "text/line-based/*sv"}
+        address = refine.command("create-project-from-upload", files={"project-file": ("t.csv", table)}, data=form)
+        browser = driver.chromium.launch(executable_path=require("chromium"), args=[*QUIET, LOOPBACK_ONLY])
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(PATIENCE * 200)
+        page.goto(f"{refine.base_url}/project?project={address.headers['Location'].partition('project=')[2]}")
+        yield page
+
+
+def add_service(page, column, service):
+    choose(page, column, "Reconcile", "Start reconciling")
     page.get_by_role("button", name="Add standard service").click()
     page.locator(".dialog-frame").last.locator("input").fill(service)
     page.get_by_role("button", name="Add service").click()
+
+
+def reconcile_titles(page, service):
+    add_service(page, "Title", service)
     expect(page.locator("input[name=type-choice]:checked")).to_have_value("Q11424")
     for column, typed, shown in (("Year", "public", "publication date"), ("Director", "dir", "director")):
         page.locator(f"input[name=include][columnname={column}]").check()
@@ -117,3 +134,22 @@ def test_openrefine_reconciles_a_column_and_adds_one(example_index, tmp_path, mo
         assert (table[0]["Title"], table[0]["country of origin"]) == ("Titanic", "United States")
         assert "The Godfather" in [row["Title"] for row in table]  # The table has a typo there.
         assert hosts == {str(each.base_url).split("/")[2] for each in (api, refine)}
+
+
+def test_openrefine_previews_an_id_with_a_hash(tmp_path, monkeypatch):
+    monkeypatch.setenv("ALLIGATOR_RECONCILE_KEY", KEY)
+    names = {"https://example.org/crops#maize": "Maize", "C#": "Sharp", "C": "Plain", "a#b#c%20&d+é": "Oddity"}
+    graph = write_rows(tmp_path / "list.csv", [["id", "label"], *names.items()])
+    with served("--graph", graph) as (_, _, api), project_page(tmp_path, "\n".join(["Name", *names.values()])) as page:
+        statuses = []
+        page.on("response", lambda reply: reply.request.resource_type == "document" and statuses.append(reply.status))
+        add_service(page, "Name", f"{api.base_url}/reconcile/{KEY}")
+        expect(page.locator("input[name=type-choice]").first).to_be_visible()
+        page.get_by_role("button", name="Start reconciling").click()
+        for entity_id, name in names.items():
+            page.locator(".data-table a", has_text=name).first.hover()
+            preview = page.frame_locator("iframe")
+            expect(preview.locator("h1")).to_have_text(name)
+            expect(preview.locator("small")).to_have_text(entity_id)
+            page.mouse.move(0, 0)
+        assert set(statuses) == {200}

@@ -18,6 +18,7 @@ from alligator_tasks.settings import Settings
 from alligator_tasks.web.errors import add_handlers
 
 log = logging.getLogger(__name__)
+_PAGE_HEADERS = {"Content-Security-Policy": preview.POLICY}
 
 
 def _batch(text: str) -> dict[str, messages.Query]:
@@ -39,6 +40,18 @@ def _answer(reconciler: Reconciler, request: Request, queries: str | None, exten
         log.warning("Reconciliation: %s", printable(str(error)))  # OpenRefine does not show its user why.
         raise
     return reconciler.manifest(str(request.url.replace(query="")).rstrip("/"))
+
+
+def _id_text(request: Request) -> str:
+    """All that follows `id=`, since OpenRefine encodes neither an id's & nor its +."""
+    return unquote(request.scope["query_string"].removeprefix(b"id="))
+
+
+def _entity_page(reconciler: Reconciler, entity_id: str) -> HTMLResponse:
+    try:
+        return HTMLResponse(reconciler.entity_page(entity_id), headers=_PAGE_HEADERS)
+    except NotFoundError as error:
+        return HTMLResponse(preview.page(str(error)), 404, _PAGE_HEADERS)
 
 
 def reconciliation_app(reconciler: Reconciler, settings: Settings) -> FastAPI:
@@ -71,13 +84,13 @@ def reconciliation_app(reconciler: Reconciler, settings: Settings) -> FastAPI:
 
     @app.get("/{key}/entity")
     def entity(request: Request) -> HTMLResponse:
-        # All that follows is the id, since OpenRefine encodes neither its & nor its +.
-        entity_id = unquote(request.scope["query_string"].removeprefix(b"id="))
-        headers = {"Content-Security-Policy": preview.POLICY}
-        try:
-            return HTMLResponse(reconciler.entity_page(entity_id), headers=headers)
-        except NotFoundError as error:
-            return HTMLResponse(preview.page(str(error)), 404, headers)
+        return _entity_page(reconciler, _id_text(request))
+
+    @app.get("/{key}/preview")
+    def entity_preview(request: Request) -> HTMLResponse:
+        if (text := _id_text(request)).endswith(preview.END):
+            return _entity_page(reconciler, text.removesuffix(preview.END))
+        return HTMLResponse(preview.page(""), headers=_PAGE_HEADERS)
 
     add_handlers(app, settings)
     app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["GET", "POST"], allow_headers=["*"])

@@ -67,17 +67,19 @@ def _texts(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
     yield from ((f"item {number}", bytes(item).decode()) for number, item in enumerate(items, 1))
 
 
+def cells_of(place: str, text: str) -> dict[str, str]:
+    """A JSON object's values by key, each as it is written."""
+    try:
+        found = _decode(text)
+        if not isinstance(found, dict):
+            raise ValueError("it is another kind of value")
+        return {key: _cell(value) for key, value in found.items()}
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place} is not a whole JSON object: {getattr(error, 'msg', error)}") from None
+
+
 def _objects(path: Path, encoding: str) -> Iterator[dict[str, str]]:
-    for place, text in _texts(path, encoding):
-        try:
-            found = _decode(text)
-            if not isinstance(found, dict):
-                raise ValueError("it is another kind of value")
-            cells = {key: _cell(value) for key, value in found.items()}
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", error)
-            raise InputError(f"{path.name}: {place} is not a whole JSON object: {cause}") from None
-        yield cells
+    return (cells_of(f"{path.name}: {place}", text) for place, text in _texts(path, encoding))
 
 
 def open_json_lines(path: Path, options: ReadOptions) -> Reading:

@@ -8,10 +8,16 @@ from typing import BinaryIO
 
 import msgspec
 
+from alligator_tasks.errors import InputError
 from alligator_tasks.settings import Settings
+from alligator_tasks.tables.json_lines import cells_of
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, from_rows
 from alligator_tasks.web.scratch import scratch_folder
+
+
+class _JsonRows(msgspec.Struct):
+    data: list[msgspec.Raw]
 
 
 def safe_file_name(given: str | None) -> str:
@@ -19,7 +25,14 @@ def safe_file_name(given: str | None) -> str:
     return re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", given or "")[-1])[-50:].lstrip(".") or "upload.csv"
 
 
-def packed_rows(header: list[str], rows: list[list[str]]) -> bytes:
+def packed_rows(header: list[str], body: bytes) -> bytes:
+    """Of a JSON upload. Its cells are taken from its text, since a parsed 1.10 is 1.1."""
+    rows, known = [], set(header)
+    for number, text in enumerate(msgspec.json.decode(body, type=_JsonRows).data):
+        cells = cells_of(f"Row {number}", bytes(text).decode())
+        if stray := cells.keys() - known:
+            raise InputError(f'Row {number} has a cell "{min(stray)}", which is not in the header')
+        rows.append([cells.get(name, "") for name in header])
     return msgspec.msgpack.encode((header, rows))
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 import pydantic
-from fastapi import Form, Query, Response, UploadFile
+from fastapi import Depends, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from alligator_tasks.errors import InputError
@@ -46,8 +46,8 @@ def _hints(settings: dict[str, Any], classes: ColumnClasses | None) -> dict[str,
     return settings | ({"target_columns": given} if classes and (given := classes.given()) else {})
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+async def _body(request: Request) -> bytes:
+    return await request.body()
 
 
 def _field(name: str, text: str | None, shape: Any) -> Any:
@@ -62,13 +62,11 @@ def _field(name: str, text: str | None, shape: Any) -> Any:
 
 
 @router.post("/dataset/{dataset}/table/json", status_code=201, response_model=schemas.Accepted)
-def upload_rows(service: TheService, dataset: NewPathName, table: schemas.JsonTable) -> View:
+def upload_rows(
+    service: TheService, dataset: NewPathName, table: schemas.JsonTable, body: Annotated[bytes, Depends(_body)]
+) -> View:
     """Stores the table, and links it in the background."""
-    known = set(table.header)
-    for number, row in enumerate(table.data):
-        if stray := row.keys() - known:
-            raise InputError(f'Row {number} has a cell "{min(stray)}", which is not in the header')
-    content = packed_rows(table.header, [[_text(row.get(name)) for name in table.header] for row in table.data])
+    content = packed_rows(table.header, body)
     hints = _hints(table.settings, table.classified_columns)
     return _accepted(dataset, service.upload(dataset, table.table_name, io.BytesIO(content), None, hints))
 

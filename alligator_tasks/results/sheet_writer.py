@@ -3,9 +3,7 @@
 import functools
 import re
 import tempfile
-from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +12,10 @@ from xlsxwriter import Workbook  # type: ignore[import-untyped]
 from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.linking.decision import Links
-from alligator_tasks.linking.table import Rows
-from alligator_tasks.tables.cells import CellTypes, TypedRow
+from alligator_tasks.tables.cells import CellTypes, TypedRow, with_types
 from alligator_tasks.tables.linked import places_of
+from alligator_tasks.tables.number_formats import stored_number
+from alligator_tasks.tables.spool import spooled
 from alligator_tasks.tables.write import replacing
 
 if TYPE_CHECKING:
@@ -26,16 +24,31 @@ if TYPE_CHECKING:
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 _DEFAULT_WIDTH, _MARGIN = 8, 3  # In characters.
 _PLAIN = "General"
-# Only what a spreadsheet gives back digit for digit, which leaves 007, 1.50 and 1e5 as text.
-_SAFE_NUMBER = re.compile(r"0|(?=.{1,15}\Z)-?(?:[1-9][0-9]*(?:\.[0-9]*[1-9])?|0\.(?!0000)[0-9]*[1-9])")
+_DIGIT = re.compile(r"\d")
 
 
 def _too_large(name: str, what: str) -> InputError:
     return InputError(f"{name} has {what} than a workbook can hold; set output_format to csv or parquet")
 
 
-def _numbers(cells: list[str], start: int) -> CellTypes:
-    return {at: (float(cells[at]), _PLAIN) for at in range(start, len(cells)) if _SAFE_NUMBER.fullmatch(cells[at])}
+def _stored_rows(table: "LinkedTable") -> Iterator[list[str]]:
+    """Those that came from a workbook have the types that they had there."""
+    for rows, links in table.whole_slices():
+        yield from with_types(list(table.rows_in(rows, links, guard_formulas=False)), rows.types)
+
+
+def _with_number_columns(table: "LinkedTable") -> tuple[Iterator[list[str]], set[int]]:
+    """The rows, and the columns of text whose numbers can all be stored as such. With only some of them stored so, a
+    column's sum would be wrong, and look right."""
+    columns, own = set(range(len(table.header))), range(len(table.stored.table.columns))
+
+    def surveyed() -> Iterator[list[str]]:
+        for row in _stored_rows(table):
+            columns.difference_update(own if isinstance(row, TypedRow) else ())
+            columns.difference_update([at for at in columns if _DIGIT.search(row[at]) and not stored_number(row[at])])
+            yield row
+
+    return spooled(surveyed())(), columns
 
 
 def _typed_rows(table: "LinkedTable") -> Iterator[TypedRow]:
@@ -43,15 +56,10 @@ def _typed_rows(table: "LinkedTable") -> Iterator[TypedRow]:
     scores, matches = (places_of(stored.table, suffix) for suffix in ("score", "match"))
     header_types = stored.produced_by.get("read_as", {}).get("header_types", ())
     yield TypedRow(table.header, {column: (value, style) for column, value, style in header_types})
-    waiting: deque[CellTypes] = deque()
-
-    def slices() -> Iterator[tuple[Rows, Links]]:
-        for rows, links in table.slices:
-            waiting.extend(rows.types)
-            yield rows, links
-
-    for cells in replace(table, slices=slices()).rows(guard_formulas=False):
-        types = waiting.popleft() | _numbers(cells, len(stored.table.columns)) if waiting else _numbers(cells, 0)
+    rows, numbers = _with_number_columns(table)
+    for cells in rows:
+        types: CellTypes = {at: number for at in numbers if (number := stored_number(cells[at]))}
+        types |= cells.types if isinstance(cells, TypedRow) else {}
         types |= {at: (float(cells[at]), _PLAIN) for at in scores if cells[at]}
         yield TypedRow(cells, types | {at: (cells[at] == "true", _PLAIN) for at in matches})
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import call
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -15,7 +16,7 @@ from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
 from alligator_tasks.store.work import Plan
 from alligator_tasks.tables.cells import with_types
-from alligator_tasks.tables.linked import added_columns, as_text, linked_header, linked_rows
+from alligator_tasks.tables.linked import added_columns, as_id, as_text, linked_header, linked_rows
 from alligator_tasks.tables.read import TableRows
 from alligator_tasks.tables.sources import Source, unchanging
 from alligator_tasks.tables.sql.values import NOTE
@@ -64,8 +65,10 @@ class LinkedTable:
         if not self.additions:
             return linked
         facts, blank = self.additions.cells(links), [""] * len(self.additions.columns)
-        text = as_text if guard_formulas else str
-        return ([*row, *map(text, facts.get(number, blank))] for number, row in enumerate(linked, rows.first))
+        if guard_formulas:
+            guards = [as_id if each.holds == "ids" else as_text for each in self.additions.columns]
+            facts = {number: list(map(call, guards, cells)) for number, cells in facts.items()}
+        return ([*row, *facts.get(number, blank)] for number, row in enumerate(linked, rows.first))
 
     @property
     def relations(self) -> list[RelationAnnotation]:

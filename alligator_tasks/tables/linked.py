@@ -1,7 +1,7 @@
 """The columns that linking adds to a table."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, count
 
@@ -17,12 +17,18 @@ _NOBODY = Entity("", 0, "", "")
 _AGREES = 0.5
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HIDDEN_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*(?:=|[+\-@][^\s;]{0,200}[(|!]))""")
+_CALLS = re.compile(r"[(!]")  # A formula needs one of these to call a function, or another program.
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 
 def as_text(text: str) -> str:
     """A spreadsheet takes a cell that begins with an apostrophe for text, never for a formula."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def as_id(text: str) -> str:
+    """An id is there to be joined on, so `@calder` and `+4420` stay as they are. One that could be run does not."""
+    return as_text(text) if text.startswith("=") or _CALLS.search(text) else text
 
 
 def as_inert_text(text: str) -> str:
@@ -78,19 +84,21 @@ def earlier_results(header: Sequence[str]) -> set[int]:
 class _Groups:
     """The added cells of a slice's links, as in SUFFIXES."""
 
-    def __init__(self, links: Links, text: Callable[[str], str]) -> None:
+    def __init__(self, links: Links, guard_formulas: bool) -> None:
+        text, ids = (as_text, as_id) if guard_formulas else (str, str)
+
         def terms(keys: tuple[int, ...]) -> str:
-            return text("|".join(dict.fromkeys([links.ids[key] for key in keys])))
+            return ids("|".join(dict.fromkeys([links.ids[key] for key in keys])))
 
         # A cached method would make a cycle, which keeps the links in memory until the next garbage collection.
-        self._links, self._text, self._terms = links, text, cache(terms)
+        self._links, self._text, self._ids, self._terms = links, text, ids, cache(terms)
 
     def _of_one(self, link: Link) -> tuple[str, ...]:
         if not link.linked:
             return _NOT_LINKED
         best, text = link.choices[0], self._text
         entity = self._links.entities[best.entity]
-        card = text(entity.id), text(entity.label or entity.name), text(entity.description)
+        card = self._ids(entity.id), text(entity.label or entity.name), text(entity.description)
         return *card, f"{best.score:.4f}", _FLAGS[link.match], self._terms(entity.types), self._terms(_predicates(best))
 
     def of(self, members: Sequence[Link]) -> tuple[str, ...]:
@@ -100,7 +108,8 @@ class _Groups:
         best = [link.choices[0] for link in members if link.linked]
         entities = [self._links.best(link) if link.linked else _NOBODY for link in members]
         cards = [(each.id, each.label or each.name, each.description) for each in entities]
-        card = [self._text("|".join(v.replace("|", "/") for v in own)) for own in zip(*cards, strict=True)]
+        ids, *texts = ("|".join(v.replace("|", "/") for v in own) for own in zip(*cards, strict=True))
+        card = self._ids(ids), *map(self._text, texts)
         score = f"{min(each.score for each in best):.4f}" if best else ""
         terms = (chain(*(each.types for each in entities)), chain(*map(_predicates, best)))
         return *card, score, _FLAGS[all(link.match for link in members)], *map(self._terms, map(tuple, terms))
@@ -111,7 +120,7 @@ def _predicates(choice: Choice) -> tuple[int, ...]:
 
 
 def linked_rows(table: Table, rows: Rows, links: Links, guard_formulas: bool = True) -> Iterator[list[str]]:
-    group, columns, found = _Groups(links, as_text if guard_formulas else str).of, table.entity_columns, links.by_cell()
+    group, columns, found = _Groups(links, guard_formulas).of, table.entity_columns, links.by_cell()
     for number, cells in enumerate(rows.cells, rows.first):
         row = cells.copy()
         for column in columns:

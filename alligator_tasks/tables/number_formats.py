@@ -13,6 +13,10 @@ from alligator_tasks.tables.cells import cell_text
 _GROUPED = re.compile(r"(?<=[0-9]),(?=[0-9]{3})")
 _NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
 _OTHER_NOTATION = re.compile(r"[0-9][Ee][-+]?[0-9]|[0-9] [0-9]+/[0-9]")
+# A spreadsheet has no negative zero.
+_PLAIN_NUMBER = re.compile(r"(?:-(?=.*[1-9]))?(?P<whole>0|[1-9][0-9]*)(?:\.(?=[0-9])|\Z)(?P<places>[0-9]*)")
+_MOST_DIGITS = 15
+_MOST_GENERAL = 11  # Characters. Without a format, a longer number is shown rounded.
 _DURATION = "[h]:mm:ss.000"
 
 
@@ -29,7 +33,7 @@ def _is_share(style: str) -> bool:
 
 def _digits(value: float) -> str:
     # A spreadsheet shows 15 digits, and so 0.1 + 0.2 as 0.3.
-    return cell_text(float(f"{value:.15g}") if isinstance(value, float) else value)
+    return cell_text(float(f"{value:.{_MOST_DIGITS}g}") if isinstance(value, float) else value)
 
 
 def _in_full(value: float, style: str) -> str:
@@ -44,6 +48,15 @@ def _in_full(value: float, style: str) -> str:
         return shown
     rounded = len(numbers) == 1 and abs(float(numbers[0]) - abs(meant)) < 1
     return shown.replace(numbers[0], digits) if rounded else plain
+
+
+def stored_number(text: str) -> tuple[float, str] | None:
+    """The value and format that a spreadsheet shows as this text. None if there are none, as for 007 or 1e5."""
+    if not (found := _PLAIN_NUMBER.fullmatch(text)) or len(found["whole"].lstrip("0") + found["places"]) > _MOST_DIGITS:
+        return None
+    if len(text) <= _MOST_GENERAL and _digits(float(text)) == text:
+        return float(text), "General"
+    return float(text), f"0.{'0' * len(found['places'])}".rstrip(".")
 
 
 def number_text(value: float, style: str) -> str:

@@ -10,7 +10,7 @@ from alligator_tasks.results.receipts import Annotations
 from alligator_tasks.results.table import linked_tables
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.tables.linked import SUFFIXES
+from alligator_tasks.tables.linked import SUFFIXES, as_text
 
 # Whatever saves a workbook again adds parts, or puts them in another order.
 _WORKBOOK_PARTS = [
@@ -34,7 +34,11 @@ def _lines(path: Path) -> Iterator[list[str]]:
 def _has_stored_rows(store: Store, path: Path, stored: StoredTable, width: int) -> bool:
     table = next(linked_tables(store, [("", stored)]))
     pairs = zip_longest(_lines(path), chain([table.header], table.rows()), fillvalue=list[str]())
-    return all(row and len(line) == width and line[: len(row)] == row for line, row in pairs)
+    # That release put an apostrophe before more ids than this one does.
+    return all(
+        row and len(line) == width and list(map(as_text, line[: len(row)])) == list(map(as_text, row))
+        for line, row in pairs
+    )
 
 
 def _fits(path: Path, annotations: Annotations) -> bool:

@@ -24,12 +24,14 @@ from alligator_tasks.graphs.building.finder import build_finder
 from alligator_tasks.graphs.building.journal import Journal
 from alligator_tasks.graphs.building.list_profile import infer_profile
 from alligator_tasks.graphs.building.merging import store
+from alligator_tasks.graphs.building.rdf.files import base_iris
 from alligator_tasks.graphs.building.rdf.records import convert
 from alligator_tasks.graphs.building.rdf.vocabulary import id_of
 from alligator_tasks.graphs.building.reading import Progress, Reading
 from alligator_tasks.graphs.building.selection import Selection, select
 from alligator_tasks.graphs.building.source_file import stamp_of
 from alligator_tasks.graphs.building.sources import Source, read_source, source_name, source_of
+from alligator_tasks.graphs.building.twins import merge_twins
 from alligator_tasks.graphs.index import layout
 from alligator_tasks.graphs.index.finder_layout import FINDER
 from alligator_tasks.graphs.index.layout import MANIFEST, Manifest, Record
@@ -103,6 +105,9 @@ def _store_all(sources: _Sources, journals: dict[int, Journal], recipe: str, new
             store(db, records, sources.lists)
             digest.update(msgspec.msgpack.encode(records))
             progress("entities stored", count := count + len(records))
+        if twins := merge_twins(db):
+            log.info("Entities that owl:sameAs makes one with another: %s", f"{twins:,}")
+            digest.update(f"{twins} twins".encode())
         db.commit()
         if known != WIKIDATA_PROFILE:
             digest.update(msgspec.msgpack.encode(known))
@@ -130,8 +135,11 @@ def _stored(sources: _Sources, journals: dict[int, Journal], partial: Path, prog
 
 
 def _build(sources: _Sources, partial: Path, progress: Progress) -> Manifest:
+    bases = base_iris([each for each in sources.given if isinstance(each, Path) and not is_list(each)])
     journals = {
-        number: read_source(source, number, partial, sources.reading, sources.settings, progress)
+        number: read_source(
+            source, number, partial, sources.reading, sources.settings, progress, bases.get(Path(source), "")
+        )
         for number, source in enumerate(sources.given)
         if not _is_list(source)
     }

@@ -22,7 +22,7 @@ def _merge_statements(old: bytes, new: bytes, new_texts: str = "") -> tuple[byte
     return old + added, added_texts
 
 
-def _merge(old: Record, new: Record) -> Record:
+def merge(old: Record, new: Record) -> Record:
     """The earlier source keeps its label and description; everything else is pooled."""
     first, second = unpack_card(old[1]), unpack_card(new[1])
     cards = [card for card in (first, second) if card.names != [card.id] or card.searchable] or [first]
@@ -48,4 +48,4 @@ def store(db: sqlite3.Connection, records: list[Record], lists: EntityLists) -> 
             stored = db.execute("select * from entities where key = ?", record[:1]).fetchone()
             if stored != record:
                 lists.check_merged(unpack_card(stored[1]), unpack_card(record[1]))
-                db.execute("replace into entities values (?,?,?,?,?)", _merge(stored, record))
+                db.execute("replace into entities values (?,?,?,?,?)", merge(stored, record))

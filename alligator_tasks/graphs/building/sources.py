@@ -10,7 +10,8 @@ from alligator_tasks import __version__
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.building.dump import read_dump
 from alligator_tasks.graphs.building.journal import Journal, Note, Piece
-from alligator_tasks.graphs.building.rdf.files import format_of, read_rdf
+from alligator_tasks.graphs.building.rdf.files import read_rdf
+from alligator_tasks.graphs.building.rdf.formats import format_of
 from alligator_tasks.graphs.building.reading import Progress, Reading
 from alligator_tasks.graphs.building.source_file import STANDARD_INPUT, name_of, open_source, stamp_of
 from alligator_tasks.settings import Settings
@@ -43,12 +44,12 @@ def source_name(source: Source) -> str:
     return source.name if isinstance(source, Path) else source
 
 
-def _file_pieces(path: Path, journal: Journal, number: int, reading: Reading) -> Iterator[Piece]:
+def _file_pieces(path: Path, journal: Journal, number: int, reading: Reading, base: str) -> Iterator[Piece]:
     if journal.is_whole and journal.notes[-1].stamp == stamp_of(path) != "":
         return
     with open_source(path) as file:
         kind = format_of(file)
-        yield from read_rdf(file, kind, journal, number) if kind else read_dump(file, journal, reading)
+        yield from read_rdf(file, kind, journal, number, base) if kind else read_dump(file, journal, reading)
         yield Note(stamp=file.stamp, is_triples=bool(kind), is_last=True), b""
 
 
@@ -68,10 +69,10 @@ def _service_pieces(
     yield Note(is_triples=source != _WIKIDATA, is_last=True), b""
 
 
-def _journal(source: Source, number: int, scratch: Path, reading: Reading, settings: Settings) -> Journal:
+def _journal(source: Source, number: int, scratch: Path, reading: Reading, settings: Settings, base: str) -> Journal:
     """A file's is checked against the file as it is read. A service's cannot be, and so is good only for a day."""
     site = (reading, settings.wikidata_url, settings.wikidata_sparql_url)
-    depends_on = reading if isinstance(source, Path) else site if source == _WIKIDATA else source
+    depends_on = (reading, base) if isinstance(source, Path) else site if source == _WIKIDATA else source
     path = scratch / f"{hashlib.sha256(repr((__version__, number, depends_on)).encode()).hexdigest()[:16]}.journal"
     if isinstance(source, str) and path.exists() and path.stat().st_mtime < time.time() - _SERVICE_KEPT_SECONDS:
         path.unlink()
@@ -83,12 +84,13 @@ def _counted(journal: Journal) -> str:
 
 
 def read_source(
-    source: Source, number: int, scratch: Path, reading: Reading, settings: Settings, progress: Progress
+    source: Source, number: int, scratch: Path, reading: Reading, settings: Settings, progress: Progress, base: str = ""
 ) -> Journal:
-    """`number` is its place among the sources. Goes on from what an interrupted build has left in `scratch`."""
-    journal = _journal(source, number, scratch, reading, settings)
+    """`number` is its place among the sources, and `base` an RDF file's own IRI. Goes on from what an interrupted build
+    has left in `scratch`."""
+    journal = _journal(source, number, scratch, reading, settings, base)
     if isinstance(source, Path):
-        name, pieces = name_of(source), _file_pieces(source, journal, number, reading)
+        name, pieces = name_of(source), _file_pieces(source, journal, number, reading, base)
     else:
         name, pieces = source, _service_pieces(source, journal, number, reading, settings)
     if journal.count:

@@ -1,12 +1,11 @@
 """Credentials from Airflow Connections."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from airflow.sdk import Connection
-from airflow.sdk.exceptions import AirflowNotFoundException
+from airflow.sdk.exceptions import AirflowNotFoundException, AirflowOptionalProviderFeatureException
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings import Settings
@@ -14,11 +13,6 @@ from alligator_tasks.tables.locations import NO_OUTPUT, stored_table
 from alligator_tasks.tables.sql.address import CONNECTION, POSTGRESQL, SQLITE, Database, address_of, is_sql, sqlite_file
 
 _WEB = ("http", "https")
-# Those of a Connection's extras that are meant for PostgreSQL's driver, and not for Airflow's hook.
-_DRIVER_OPTION = re.compile(
-    r"(?:ssl|keepalives|gss|krb)\w*|host(?:addr)?|port|options|service|passfile|connect_timeout|application_name"
-    r"|channel_binding|require_auth|target_session_attrs"
-)
 
 
 def _connection(settings: Settings, name: str) -> Connection | None:
@@ -84,6 +78,32 @@ def storage_options(settings: Settings) -> dict[str, Any]:
     return s3_options(connection) if connection.conn_type in ("aws", "s3") else dict(connection.extra_dejson)
 
 
+def _iam_account(connection: Connection) -> tuple[str, str, int]:
+    """The user, a short-lived password and the port, from the cloud provider that the Connection names."""
+    try:
+        from airflow.providers.postgres.hooks.postgres import PostgresHook
+
+        return PostgresHook(connection.conn_id).get_iam_token(connection)
+    except (ImportError, AirflowOptionalProviderFeatureException) as error:
+        raise SettingsError(
+            f'The Airflow Connection "{connection.conn_id}" signs in through IAM, which takes '
+            f"apache-airflow-providers-postgres and that of the cloud: {error}"
+        ) from None
+
+
+def _postgresql(connection: Connection) -> Database:
+    """Extras that the driver knows win over the fields. The others are for Airflow's hook."""
+    from alligator_tasks.tables.sql.session import driver_options  # SQLAlchemy takes a while to load.
+
+    extras = connection.extra_dejson
+    account = connection.login or "", connection.password or "", connection.port
+    user, password, port = _iam_account(connection) if extras.get("iam") else account
+    options = {key: str(extras[key]) for key in driver_options() if key in extras}
+    name = options.pop("dbname", connection.schema or "")
+    user, password = options.pop("user", user), options.pop("password", password)
+    return Database(POSTGRESQL, name, connection.host or "", port, user, password, options)
+
+
 def sql_database(conn_id: str) -> Database:
     """Reads the fields as Airflow's providers for these databases do."""
     try:
@@ -97,8 +117,7 @@ def sql_database(conn_id: str) -> Database:
     if not kind.startswith("postgres"):
         wanted = "the type postgres, or the type sqlite with a file's path as its host"
         raise SettingsError(f'The Airflow Connection "{conn_id}" must have {wanted}')
-    options = {key: str(value) for key, value in connection.extra_dejson.items() if _DRIVER_OPTION.fullmatch(key)}
-    return Database(POSTGRESQL, name, host, connection.port, connection.login or "", connection.password or "", options)
+    return _postgresql(connection)
 
 
 def _allowed(configured: Settings) -> list[str]:

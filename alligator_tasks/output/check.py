@@ -11,20 +11,18 @@ from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import InputError, OutputError, SettingsError
 from alligator_tasks.output.dataset_files import DatasetFiles
-from alligator_tasks.output.folder import EDITED, OF_ANOTHER, OutputFolder, Place, refusal
+from alligator_tasks.output.folder import OutputFolder, Place, refusal
+from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, EarlierResult
 from alligator_tasks.output.results_0_1 import is_unedited
-from alligator_tasks.output.staging import stamp_of
 from alligator_tasks.results.receipts import Annotations
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.outputs import Outputs, Owned
 from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
-from alligator_tasks.tables.likeness import Content, Likeness, Read, likeness, paired_columns
 from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.options import ReadOptions, TableRows
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import Source
-from alligator_tasks.tables.sql.address import is_sql
 
 if TYPE_CHECKING:
     from alligator_tasks.output.sql_table import SqlTable
@@ -37,54 +35,15 @@ def _original_rows(path: Path, header: list[str]) -> TableRows:
     return header, (row[: len(header)] for row in read_table(path, _AS_WRITTEN)[1])
 
 
-def _keeps_every_row(old: Read, new: Read) -> bool:
-    (old_header, old_rows), (new_header, new_rows) = old(), new()
-    columns = paired_columns(old_header, new_header).values()
-    if len(columns) < len(old_header):
-        return False
-    missing = {hash(tuple(row)) for row in old_rows if any(row)}
-    missing.difference_update(hash(tuple(row[index] for index in columns)) for row in new_rows)
-    return not missing
-
-
 class _Check:
     def __init__(self, run: Run, folder: OutputFolder) -> None:
         self._run, self._folder = run, folder
 
-    @functools.cached_property
-    def _origins(self) -> dict[str, str]:
-        """The files that this dataset's tables came from, by source."""
-        origins = self._run.store.tables.origins(self._run.dataset).values()
-        return {self._folder.source("", each): each for each in origins if "/" in each}
-
-    def _still_there(self, origin: str) -> bool:
-        if is_sql(origin):
-            return True
-        paths = [self._run.pipeline.get_path(each) for each in {origin, origin.rpartition("#")[0] or origin}]
-        try:
-            with failing_as(OutputError, "read", paths[0]):
-                return any(map(stamp_of, paths))
-        except OutputError:
-            return True
-
-    def _same_table(self, source: Source, place: Place, found: Annotations, stored: StoredTable | None) -> bool:
-        """The less is known of where the earlier table came from, the more its rows have to agree."""
-        receipt = found.receipt
-        earlier = receipt.source if receipt else stored and self._folder.source(source.name, stored.origin)
-        table_path = self._folder.path / Path(found.files[0]).name
-        rows = functools.partial(_original_rows, table_path, found.header)
-        alike = functools.partial(likeness, Content(rows, found.header), Content(source.read))
-        if earlier == place.source:
-            # Read with other options, the same file may give quite another table.
-            read_alike = not receipt or receipt.reading == self._folder.reading
-            comparable = read_alike and self._folder.file(table_path).sha256
-            return not comparable or found.header == source.read()[0] or alike(same_place=True) != Likeness.OTHER
-        origin = self._origins.get(earlier or "")
-        if not self._folder.file(table_path).sha256 or (origin and self._still_there(origin)):
-            return False
-        if (origin or not earlier) and alike(same_place=False) == Likeness.SAME:
-            return True
-        return _keeps_every_row(rows, source.read)
+    def _same_table(self, source: Source, found: Annotations, stored: StoredTable | None) -> bool:
+        receipt, ownership, path = found.receipt, self._folder.ownership, self._folder.path / Path(found.files[0]).name
+        owner = receipt.source if receipt else ownership.owner(source.name, stored.origin) if stored else None
+        rows = functools.partial(_original_rows, path, found.header) if self._folder.file(path).sha256 else None
+        return ownership.is_own(source, EarlierResult(owner, receipt.reading if receipt else "", found.header, rows))
 
     def _written_by_0_1(self, place: Place, found: Annotations, stored: StoredTable | None) -> set[Path]:
         """The unedited ones, in whichever format."""
@@ -106,7 +65,7 @@ class _Check:
             if path not in unedited:
                 listed = found and not found.receipt and path.name in found.files
                 raise refusal(path, f"{EDITED}, or may have been") if listed else place.refusal(path)
-        if found and not self._same_table(source, place, found, stored):
+        if found and not self._same_table(source, found, stored):
             raise refusal(next(path for path, file in place.files.items() if file.stamp), OF_ANOTHER)
         checksums = [self._folder.file(path).sha256 for path in unedited - place.own]
         if checksums and found and found.receipt:
@@ -121,7 +80,8 @@ def _refusals(run: Run, folder: OutputFolder, sources: Mapping[str, Source]) -> 
             folder.check_name(name)
         except InputError as error:
             refused[name] = error
-    wanted = {name: folder.source(name, each.origin) for name, each in sources.items() if name not in refused}
+    owner = folder.ownership.owner
+    wanted = {name: owner(name, each.origin, each.query) for name, each in sources.items() if name not in refused}
     places = {} if run.settings.overwrite else folder.places(wanted)
     check, adopted = _Check(run, folder), []
     for name, place in places.items():

@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from alligator_tasks.errors import OutputError
-from alligator_tasks.output.folder import EDITED, OutputFolder, Place, refusal
+from alligator_tasks.output.folder import OutputFolder, Place, refusal
+from alligator_tasks.output.ownership import EDITED
 from alligator_tasks.running.run import Run
 from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.write import write_bytes

@@ -6,19 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, Ownership
 from alligator_tasks.output.staging import sha256_of, stamp_of
 from alligator_tasks.results.receipts import Annotations, parse_annotations
-from alligator_tasks.review.recognition import NAMELESS
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.outputs import Outputs
-from alligator_tasks.store.packing import digest
 from alligator_tasks.tables.locations import failing_as, identity
-from alligator_tasks.tables.options import ReadOptions
 
 ANNOTATIONS = "annotations.json"
-EDITED = "has been changed since it was written"
 FOREIGN = "is not an earlier result of this table"
-OF_ANOTHER = "is the result of another table"
 _LONGEST_NAME_BYTES = 255 - len(f".{ANNOTATIONS}")
 
 
@@ -73,19 +69,11 @@ class Place:
 class OutputFolder:
     def __init__(self, run: Run, path: Path, inputs: Iterable[str], names: Collection[str]) -> None:
         """`names` are those of all the run's tables."""
-        self.path, self.record = path, Outputs(run.store.db)
+        self.path, self.record, self.ownership = path, Outputs(run.store.db), Ownership(run)
         self.formats = [run.settings.output_format, *filter(None, [run.settings.rdf])]
-        self.reading = digest(ReadOptions.of(run.settings))
         self._run, self._names = run, names
         self._inputs = {identity(run.pipeline.get_path(each)) for each in inputs}
         self._seen: dict[Path, File] = {}
-
-    def source(self, name: str, origin: str) -> str:
-        """What a table is known by from run to run: its file or, with none, its name."""
-        if "/" in origin:
-            return digest(origin)
-        nameless = name == NAMELESS and not self._run.settings.table_name
-        return digest(self._run.id if nameless else self._run.dataset, name)
 
     def paths(self, name: str) -> list[Path]:
         """The table, its RDF if wanted, and its annotations."""

@@ -1,14 +1,16 @@
 """A linked table's columns and rows, as a database takes them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
+from typing import Any
 
 from alligator_tasks.linking.decision import Links
-from alligator_tasks.linking.table import Rows
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.results.added import Additions
 from alligator_tasks.results.table import LinkedTable
-from alligator_tasks.tables.linked import is_missing, places_of
+from alligator_tasks.tables.linked import is_missing, linked_header, places_of
 from alligator_tasks.tables.sql.address import POSTGRESQL, SQLITE
-from alligator_tasks.tables.sql.session import Session
+from alligator_tasks.tables.sql.session import Columns, Session
 from alligator_tasks.tables.sql.values import BOOLEAN, NOTE, NULL, REAL, TEXT, ColumnType, Row
 
 _TYPES = {REAL: {SQLITE: "REAL", POSTGRESQL: "double precision"}, BOOLEAN: {SQLITE: "BOOLEAN", POSTGRESQL: "boolean"}}
@@ -35,24 +37,23 @@ def column_names(header: Sequence[str], longest: int, reserved: Sequence[str]) -
     return names
 
 
-def _added_classes(table: LinkedTable) -> list[str]:
-    read = table.stored.table
-    classes = dict.fromkeys(places_of(read, "score"), REAL) | dict.fromkeys(places_of(read, "match"), BOOLEAN)
-    return [classes.get(at, TEXT) for at in range(len(read.columns), len(table.header))]
+def _added_classes(table: Table, width: int) -> list[str]:
+    classes = dict.fromkeys(places_of(table, "score"), REAL) | dict.fromkeys(places_of(table, "match"), BOOLEAN)
+    return [classes.get(at, TEXT) for at in range(len(table.columns), width)]
 
 
-def columns_of(table: LinkedTable, opened: Session) -> list[tuple[str, str]]:
-    """The name and type of each. Those of an input that is no SQL table are text."""
-    as_text: list[ColumnType] = [{}] * len(table.stored.table.columns)
-    own = table.stored.produced_by.get("read_as", {}).get(NOTE, as_text)
-    types = chain(own, (_TYPES.get(each, {}) for each in _added_classes(table)))
-    names = column_names(table.header, opened.longest_name, opened.reserved_columns)
+def columns_of(table: Table, additions: Additions | None, notes: Mapping[str, Any], opened: Session) -> Columns:
+    """`notes` say how the input was read. The columns of one that is no SQL table are text."""
+    header = [*linked_header(table), *(each.name for each in (additions.columns if additions else ()))]
+    as_text: list[ColumnType] = [{}] * len(table.columns)
+    types = chain(notes.get(NOTE, as_text), (_TYPES.get(each, {}) for each in _added_classes(table, len(header))))
+    names = column_names(header, opened.longest_name, opened.reserved_columns)
     return list(zip(names, map(opened.type_name, types), strict=True))
 
 
 def rows_of(table: LinkedTable, slices: Iterable[tuple[Rows, Links]]) -> Iterator[tuple[int, Row]]:
     """With their numbers. A file cannot tell a blank from a null, so its blanks become nulls, as added ones do."""
-    width, added = len(table.stored.table.columns), _added_classes(table)
+    width, added = len(table.stored.table.columns), _added_classes(table.stored.table, len(table.header))
     for rows, links in slices:
         for offset, cells in enumerate(table.rows_in(rows, links, guard_formulas=False)):
             own = rows.classes[offset] if rows.classes else "".join([TEXT if each else NULL for each in cells[:width]])

@@ -13,28 +13,23 @@ from alligator_tasks.retrieval.hints import find_column
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.tables import StoredTable, slice_id, slices_per_query
-from alligator_tasks.tables.sql.session import Name, Session, quoted
+from alligator_tasks.tables.sql.session import Name, Session
 
 
 class Patch:
     """Brings the table from the earlier version to this one, by writing again all the rows of each key that differs.
 
     A key differs if one of its rows is fresh, or if the table has it too often or too seldom. So keys may be repeated
-    or null, and a row that somebody has deleted from the table comes back.
+    or null.
     """
 
     def __init__(self, run: Run, opened: Session, name: Name, table: LinkedTable, columns: Sequence[str]) -> None:
-        self._store, self._opened, self._name, self._table, self._width = run.store, opened, name, table, len(columns)
+        self._store, self._opened, self._name, self._table, self._columns = run.store, opened, name, table, columns
         self._key = find_column(table.name, table.stored.table.header, run.settings.key_column or "")
-        self._key_name = columns[self._key]
 
     def _keys(self, stored: StoredTable) -> list[str]:
         slices = self._store.tables.rows(stored.slice_ids, slices_per_query([stored]))
         return [cells[self._key] for rows in slices for cells in rows.cells]
-
-    def _selected(self, *columns: str) -> Iterator[list[str]]:
-        with self._opened.select(f"SELECT {', '.join(columns)} FROM {self._name.quoted}") as selection:
-            yield from (cells for cells, _ in selection.rows)
 
     def _slices_with(self, wanted: set[int]) -> Iterator[tuple[Rows, Links]]:
         """With only those rows' links, so that the graph is asked for no other row's added columns."""
@@ -46,13 +41,13 @@ class Patch:
             yield rows, links
 
     def apply(self) -> None:
-        stored, key = self._table.stored, quoted(self._key_name)
-        keys, there = self._keys(stored), Counter(each for (each,) in self._selected(key))
+        stored, key = self._table.stored, self._columns[self._key]
+        keys, there = self._keys(stored), Counter(each for (each,) in self._opened.texts(self._name, [key]))
         differing = {each for each, _ in Counter(keys).items() ^ there.items()}
         differing.update(keys[row] for row in Increments(self._store.db).fresh_rows(stored.version).tolist())
         if not differing.isdisjoint(there):
-            located = self._selected(self._opened.reserved_columns[0], key)
+            located = self._opened.texts(self._name, [self._opened.reserved_columns[0], key])
             self._opened.delete(self._name, [row_id for row_id, each in located if each in differing])
         wanted = {row for row, each in enumerate(keys) if each in differing}
         rows = rows_of(self._table, self._slices_with(wanted))
-        self._opened.insert(self._name, (row for number, row in rows if number in wanted), self._width)
+        self._opened.insert(self._name, self._columns, (row for number, row in rows if number in wanted))

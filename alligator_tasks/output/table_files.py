@@ -73,12 +73,14 @@ class TableFiles:
         return table.annotations() | written | base
 
     def _sealed(self, table: LinkedTable, place: Place, checksums: dict[str, str]) -> bytes:
-        return sealed(self._annotations(table), Receipt(place.source, self._folder.reading, checksums))
+        return sealed(self._annotations(table), Receipt(place.source, self._folder.ownership.options, checksums))
 
     def _places(self, tables: Sequence[LinkedTable]) -> dict[str, Place]:
         """Sets aside the tables that have something in their way, which may have come since they were onboarded."""
-        sources = {table.name: self._folder.source(table.name, table.stored.origin) for table in tables}
-        places = self._folder.places(sources)
+        owner = self._folder.ownership.owner
+        places = self._folder.places(
+            {each.name: owner(each.name, each.stored.origin, each.stored.query) for each in tables}
+        )
         for name, place in places.items():
             if place.in_the_way and not self._settings.overwrite:
                 self.failures[name] = str(place.refusal(place.in_the_way[0]))

@@ -127,7 +127,7 @@ def from_store(store: Store, dataset: str, name: str) -> Source:
         )
 
     notes = stored.produced_by.get("read_as", {})
-    source = unchanging(name, stored.origin, lambda: rows_of(store, stored), notes)
+    source = replace(unchanging(name, stored.origin, lambda: rows_of(store, stored), notes), query=stored.query)
     return replace(source, classes=classes) if NOTE in notes else source
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.corrections import Corrector
+from alligator_tasks.linking.reading.coverage import filled_cells, filling_rows
 from alligator_tasks.linking.reading.sample import Sample
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.pipeline import DataPipeline, TableHead
@@ -49,6 +50,7 @@ class Arrival:
     header: list[str]
     head_rows: int
     samples: list[Sample]
+    filled: list[int]  # How many cells each column is read from.
     hints: str  # A digest of what is said about its columns, or empty.
     is_classified: bool  # Whether that names the columns to link,
     told: bool  # and whether the user has said it for this run.
@@ -69,10 +71,21 @@ def batch_rows(run: Run) -> int:
     return min(wanted, run.settings.given().get("worker_batch_size", wanted))
 
 
+def _some(rows: Iterator[list[str]], width: int) -> list[list[str]]:
+    return next(in_chunks(rows, min(HEAD_ROWS, _HEAD_CELLS // max(width, 1) + 1), _HEAD_CHARACTERS), [])
+
+
 def read_head(source: Source) -> TableHead:
     header, rows = (source.whole or source).read()
-    most_rows = min(HEAD_ROWS, _HEAD_CELLS // max(len(header), 1) + 1)
-    return TableHead(source.name, header, next(in_chunks(rows, most_rows, _HEAD_CHARACTERS), []))
+    return TableHead(source.name, header, _some(rows, len(header)))
+
+
+def rows_to_read(source: Source) -> tuple[TableHead, list[list[str]]]:
+    """The head, and the rows that the columns are read from: also later ones, for columns that it hardly fills."""
+    header, rows = (source.whole or source).read()
+    head = _some(rows, len(header))
+    later = _some(filling_rows(rows, filled_cells(head, len(header))), len(header))
+    return TableHead(source.name, header, head), head + later
 
 
 def _users_targets(pipeline: DataPipeline) -> TargetColumns | None:
@@ -83,10 +96,10 @@ def _users_targets(pipeline: DataPipeline) -> TargetColumns | None:
 
 def arrive(run: Run, corrected: Corrected, id_check: IdCheck, recipe: str) -> Arrival:
     source, table_name = corrected.placement.source, corrected.placement.name
-    content, head = source.digest(), read_head(source)
+    content, (head, rows) = source.digest(), rows_to_read(source)
     told = _users_targets(run.pipeline)
     targets: TargetColumns | None = told or convert("target_columns", run.pipeline.classification(head))
-    samples = sample_columns(source.name, head.header, head.rows, targets, run.settings.column_types)
+    samples = sample_columns(source.name, head.header, rows, targets, run.settings.column_types)
     for reference in chain(run.settings.add_columns, filter(None, [run.settings.key_column])):
         find_column(source.name, head.header, reference)
     given = given_cells(source.name, head.header, run.settings.correct_qids)
@@ -99,8 +112,9 @@ def arrive(run: Run, corrected: Corrected, id_check: IdCheck, recipe: str) -> Ar
                 samples[index] = Sample(Column(head.header[index], "IGNORED"), [])
     fingerprint = digest(run.dataset, table_name, content, head.header, targets, corrected.digests, recipe)
     hints = digest(targets, run.settings.column_types) if targets or run.settings.column_types else ""
+    seen = head.header, len(head.rows), samples, filled_cells(rows, len(head.header))
     said = hints, bool(targets and targets.NE), bool(told)
-    return Arrival(source, table_name, content, fingerprint, corrected, head.header, len(head.rows), samples, *said)
+    return Arrival(source, table_name, content, fingerprint, corrected, *seen, *said)
 
 
 def _chunks(rows: Iterator[list[str]], size: int) -> Iterator[tuple[list[list[str]], int]]:
@@ -209,6 +223,8 @@ class Intake:
             applied=len(corrector.used),
             withheld=arrival.corrected.withheld,
             hints=arrival.hints,
+            filled=arrival.filled,
+            query=source.query,
         )
         if base:
             self.flush()

@@ -8,7 +8,8 @@ from itertools import chain
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.registry import source_of
-from alligator_tasks.output.check import admitted
+from alligator_tasks.linking.table import Table
+from alligator_tasks.output.check import admitted, sql_output
 from alligator_tasks.results.added import properties_of
 from alligator_tasks.results.table import from_store
 from alligator_tasks.review.meaning import IdCheck
@@ -109,10 +110,12 @@ def _known(run: Run, arrivals: Sequence[Arrival]) -> dict[str, StoredTable]:
 def _take_in(
     run: Run, plan: Plan, arrivals: Sequence[Arrival], reader: Reader, intake: Intake, corrections: RunCorrections
 ) -> dict[str, StoredTable]:
-    known, tables = _known(run, arrivals), {}
+    known, tables, output = _known(run, arrivals), {}, sql_output(run)
     reader.read(arrivals, known)
     for each in arrivals:
         with _set_aside(run, plan, each.source.name):
+            if output:
+                output.check_columns(each.source, Table("", tuple(each.columns), 0))
             stored = known.get(each.fingerprint)
             if not (stored and list(stored.table.columns) == each.columns):
                 stored = intake.add(each)
@@ -120,7 +123,9 @@ def _take_in(
             facts: dict[str, object] = {
                 "table_name": each.table_name,
                 "origin": each.source.origin,
+                "query": each.source.query,
                 "content": each.content,
+                "filled": each.filled,
             }
             facts |= {"applied": stored.applied or 0, "withheld": each.corrected.withheld}
             tables[each.source.name] = run.store.tables.update(stored, **facts)

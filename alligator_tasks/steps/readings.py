@@ -1,7 +1,8 @@
 """Settles how each table is read, so that an output's columns do not depend on the batch. Part of the onboard stage.
 
 A reading is kept by a SQL output, and by a pipeline for each header. It fixes each column's class and role. What the
-column's entities are likely to be is still learnt from each batch.
+column's entities are likely to be is still learnt from each batch, and a column that was read from few cells is read
+again when it has more.
 """
 
 import logging
@@ -12,6 +13,8 @@ from typing import Any, NamedTuple
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.linking.corrections import condition_names
+from alligator_tasks.linking.reading.coverage import ENOUGH, outgrown
+from alligator_tasks.linking.reading.sample import Sample
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Table
 from alligator_tasks.output.check import sql_output
@@ -20,7 +23,7 @@ from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.retrieval.terms import property_of
 from alligator_tasks.running.run import Run
 from alligator_tasks.settings import convert
-from alligator_tasks.steps.intake import Arrival, read_head
+from alligator_tasks.steps.intake import Arrival, rows_to_read
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.readings import KeptReading, Readings
 from alligator_tasks.store.tables import StoredTable
@@ -53,8 +56,23 @@ def _for_header(made: _Made, header: Sequence[str]) -> dict[str, Any] | None:
     return classes | {"IGNORED": sorted(ignored), "roles": roles}
 
 
-def _reading_of(table: Table, hints: str) -> _Made:
-    return _Made(KeptReading(as_target_columns(table), hints), table.header)
+def _filled_then(made: _Made, arrival: Arrival) -> list[int]:
+    """How many cells each of the arrival's columns was read from. A new column is read now."""
+    reading = made.reading
+    counts = reading.filled or [
+        0 if str(at) in reading.targets["IGNORED"] else ENOUGH for at in range(len(made.header))
+    ]
+    by_name = dict(zip(condition_names(made.header), counts, strict=True))
+    return list(map(by_name.get, condition_names(arrival.header), arrival.filled))
+
+
+def _groups(targets: Mapping[str, Any], width: int) -> list[int]:
+    """For each column, the one that it belongs to, or itself."""
+    return [targets["roles"].get(str(at), {}).get("of", at) for at in range(width)]
+
+
+def _reading_of(table: Table, hints: str, filled: list[int]) -> _Made:
+    return _Made(KeptReading(as_target_columns(table), hints, filled), table.header)
 
 
 class Reader:
@@ -87,40 +105,57 @@ class Reader:
         if key in self._kept:
             return _Made(self._kept[key], arrival.header)
         is_own = earlier and earlier.produced_by["pipeline"] == self._run.pipeline.pipeline_name
-        return _reading_of(earlier.table, earlier.hints) if earlier and is_own else None
+        return _reading_of(earlier.table, earlier.hints, earlier.filled) if earlier and is_own else None
 
     def _has(self, prop: str) -> bool:
         with suppress(SettingsError):
             return bool(property_of(self._run.retriever.graph, prop))
         return False
 
-    def _follow(self, arrival: Arrival, targets: dict[str, Any]) -> None:
+    def _following(self, arrival: Arrival, targets: dict[str, Any]) -> list[Sample]:
         """A role is read afresh if it no longer fits: this may be another graph, or a longitude may be gone."""
-        head, types = read_head(arrival.source), self._run.settings.column_types
+        (head, rows), types = rows_to_read(arrival.source), self._run.settings.column_types
         roles = {
             at: each for at, each in targets["roles"].items() if "property" not in each or self._has(each["property"])
         }
         for each in (roles, {}):
             with suppress(InputError):
                 given = convert("target_columns", targets | {"roles": each})
-                arrival.samples = sample_columns(head.name, head.header, head.rows, given, types)
-                return
+                return sample_columns(head.name, head.header, rows, given, types)
+        return arrival.samples
+
+    def _stored(self, arrival: Arrival, known: StoredTable | None) -> list[StoredTable]:
+        """The versions whose columns it may take over."""
+        return [] if self._run.settings.reread else [each for each in (known, arrival.base) if each]
+
+    def _follow(self, arrival: Arrival, known: StoredTable | None, made: _Made, targets: dict[str, Any]) -> bool:
+        """Returns whether the reading stays as it was kept."""
+        then = _filled_then(made, arrival)
+        grown = outgrown(then, arrival.filled, _groups(targets, len(then)))
+        # What the user once chose stays. Only what its entities are likely to be is learnt again.
+        reopened = grown if arrival.hints == made.reading.hints else set()
+        arrival.hints = made.reading.hints
+        arrival.filled = [arrival.filled[at] if at in grown else count for at, count in enumerate(then)]
+        for stored in () if grown else self._stored(arrival, known):
+            if set(map(str, stored.table.entity_columns)) == targets["NE"].keys():
+                arrival.columns = list(stored.table.columns)
+                return True
+        kept = self._following(arrival, targets)
+        arrival.samples = [arrival.samples[at] if at in reopened else each for at, each in enumerate(kept)]
+        if not (self._settled or reopened):
+            log.info("%s: the columns are read as before; --reread reads them afresh", arrival.source.name)
+        return not grown
 
     def _prepare(self, arrival: Arrival, known: StoredTable | None) -> bool:
-        """Returns whether a kept reading applies. The arrival has its columns then if no probing is needed."""
+        """Returns whether a kept reading applies as it is. The arrival has its columns if no probing is needed."""
         made = self._made(arrival)
-        targets = made and arrival.hints in ("", made.reading.hints) and _for_header(made, arrival.header)
-        if made and targets:
-            arrival.hints = made.reading.hints
-        for stored in () if self._run.settings.reread else filter(None, [known, arrival.base]):
-            if not targets or set(map(str, stored.table.entity_columns)) == targets["NE"].keys():
-                arrival.columns = list(stored.table.columns)
-                return bool(targets)
-        if targets:
-            self._follow(arrival, targets)
-            if not self._settled:
-                log.info("%s: the columns are read as before; --reread reads them afresh", arrival.source.name)
-        return bool(targets)
+        if made and arrival.hints in ("", made.reading.hints) and (targets := _for_header(made, arrival.header)):
+            return self._follow(arrival, known, made, targets)
+        for stored in self._stored(arrival, known):
+            if not outgrown(stored.filled, arrival.filled, range(len(arrival.header))):
+                arrival.columns, arrival.filled = list(stored.table.columns), stored.filled
+                break
+        return False
 
     def _read(self, arrivals: Sequence[Arrival], known: Mapping[str, StoredTable]) -> None:
         follows = [self._prepare(each, known.get(each.fingerprint)) for each in arrivals]
@@ -132,7 +167,7 @@ class Reader:
             if self._is_shared(each) and (table := Table("", tuple(each.columns), 0)).entity_columns:
                 self._settled.add(key := self._key(each))
                 if not (followed and key in self._kept):
-                    first[key] = _reading_of(table, each.hints).reading
+                    first[key] = _reading_of(table, each.hints, each.filled).reading
         self._kept |= first
         if not self._run.scratch:
             self._store.keep(first)

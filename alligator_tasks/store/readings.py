@@ -13,6 +13,7 @@ _PREFIX = "reading:"
 class KeptReading(msgspec.Struct, frozen=True):
     targets: dict[str, Any]  # As `target_columns` takes it.
     hints: str  # A digest of the hints that it was made with, or empty.
+    filled: list[int] = []  # How many cells each column was read from. Release 0.2.0 did not count them.
 
 
 class Readings:

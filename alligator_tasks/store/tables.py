@@ -81,6 +81,8 @@ class StoredTable(msgspec.Struct, kw_only=True):
     applied: int | None = None  # and how many of them fit a cell, which release 0.1.0 did not count.
     withheld: list[Withheld] = []  # By its last run.
     hints: str = ""  # A digest of those that its columns were read with.
+    filled: list[int] = []  # How many cells each column was read from, counted until they are enough.
+    query: str = ""  # A digest of the query that gave its rows, if one did.
     increment: Increment | None = None
     revision: str = ""  # Of its table's corrections. Empty until they change.
 

@@ -33,7 +33,10 @@ def to_path(text: str, storage_options: Mapping[str, Any]) -> Path:
     if url[1] == "file":
         return Path(unquote(urlsplit(text).path))
     if url[1] not in _OBJECT_STORES:
-        raise SettingsError(f"{url[0]} is not object storage; give a path, or a URL of s3://, gs:// or az://")
+        raise SettingsError(
+            f"{url[0]} is no place that Alligator reads or writes; give a path, a URL of object storage "
+            "(s3://, gs:// or az://), or a table's in a database (sqlite:// or postgresql://)"
+        )
     from upath import UPath
 
     try:

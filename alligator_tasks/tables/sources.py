@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ class Source:
     notes: Callable[[], dict[str, Any]] = dict  # How it was read, for the annotations.
     known_as: tuple[str, ...] = ()  # The keys of `read_as` that reach it.
     classes: Callable[[], Iterable[str]] = tuple  # Of a SQL table, for each row: what kind of value each cell is.
+    query: str = ""  # A digest of the query that gives its rows, if one does.
+    reads: Callable[[], Collection[str]] = tuple  # The SQL tables that its rows come from.
     whole: "Source | None" = None  # The table that this is a sample of. Its columns are read as that one's.
 
 

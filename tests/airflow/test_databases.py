@@ -96,6 +96,11 @@ def test_a_pipelines_own_database_needs_no_leave_and_its_password_is_not_shown(e
             "postgresql://db:6/shop",
             {"sslmode": "require"},
         ),
+        (
+            "postgres://me:p@db:6/other?dbname=shop&tcp_user_timeout=5&iam=&sqlalchemy_scheme=postgresql",
+            "postgresql://db:6/shop",
+            {"tcp_user_timeout": "5"},
+        ),
     ],
 )
 def test_a_connection_in_any_shape_gives_its_database(elsewhere, connection, place, options):
@@ -103,3 +108,26 @@ def test_a_connection_in_any_shape_gives_its_database(elsewhere, connection, pla
     found = elsewhere(databases, {"input": typed}, AIRFLOW_CONN_WAREHOUSE=connection, **ALLOWED)
     assert [what for _, what in found] == ["SELECT 1 -- one\n\n  + 1", "t"]
     assert (str(found[0][0]), found[0][0].options) == (place, options)
+
+
+def account(token=None):
+    from airflow.providers.postgres.hooks.postgres import PostgresHook
+
+    from alligator_tasks.airflow.connections import sql_database
+
+    if token:  # In place of Amazon's provider, which the hook asks.
+        PostgresHook.get_aws_iam_token = lambda _, connection: (connection.login, token, 5432)
+    database = sql_database("warehouse")
+    return database.user, database.password, database.port, database.options
+
+
+def test_an_account_comes_from_the_extras_or_from_iam(elsewhere):
+    def connection(**extra):
+        return json.dumps({"conn_type": "postgres", "host": "127.0.0.1", "login": "me", "extra": extra})
+
+    given = elsewhere(account, AIRFLOW_CONN_WAREHOUSE=connection(user="ann", password="w0rd"))
+    assert given == ("ann", "w0rd", None, {})
+    iam = connection(iam=True, aws_conn_id="aws")
+    with pytest.raises(SettingsError, match=r'"warehouse" signs in through IAM.*providers-amazon not installed'):
+        elsewhere(account, AIRFLOW_CONN_WAREHOUSE=iam)
+    assert elsewhere(account, "t0ken", AIRFLOW_CONN_WAREHOUSE=iam) == ("me", "t0ken", 5432, {})

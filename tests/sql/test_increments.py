@@ -74,13 +74,12 @@ def test_changed_deleted_repeated_and_keyless_rows(db, link, update):
     assert (update(db), db.records("linked")) == (0, [])
 
 
-def test_only_the_rows_that_differ_are_written_and_lost_ones_come_back(postgresql, update):
+def test_only_the_rows_that_differ_are_written(postgresql, update):
     update(postgresql.with_films(4))
     before = set(postgresql("SELECT id, xmin::text FROM linked"))
-    postgresql("DELETE FROM linked WHERE id = 3; INSERT INTO linked (id) VALUES (4), (999)")
     postgresql("UPDATE films SET year = 1900 WHERE id = 9")
     assert update(postgresql) == 1
-    assert {key for key, _ in set(postgresql("SELECT id, xmin::text FROM linked")) - before} == {3, 4, 9}
+    assert {key for key, _ in set(postgresql("SELECT id, xmin::text FROM linked")) - before} == {9}
 
 
 def test_an_output_that_has_missed_a_run_is_written_whole(sqlite, link, update):

@@ -34,7 +34,7 @@ def test_a_stored_table_is_linked_again_under_its_name_and_origin(link_files, st
     [
         ("stored:a/b", InputError, 'no table "b" in the dataset "a"'),
         ("stored:a", SettingsError, "must have the form"),
-        ("ftp://127.0.0.1/a.csv", SettingsError, "not object storage"),
+        ("ftp://127.0.0.1/a.csv", SettingsError, "is no place that Alligator reads"),
         ("memory://nothing/a.csv", InputError, "does not exist"),
     ],
 )

@@ -1,5 +1,6 @@
 """The URL of a SQL table or query, taken apart. No message of this module quotes it, as it may hold a password."""
 
+import hashlib
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,11 @@ from alligator_tasks.settings.passwords import ACCOUNT
 SQLITE, POSTGRESQL, CONNECTION = "sqlite", "postgresql", "conn"
 _ALIASES = {"postgres": POSTGRESQL}
 # Also databases that we do not read, and misspelt forms: taken for a path, their password would be printed.
-_SCHEME = re.compile(r"\s*(?:jdbc:)?(conn|sqlite|postgres(?:ql)?|mysql|mariadb|mssql|oracle)(?:\+\w+)?:", re.IGNORECASE)
+_SCHEME = re.compile(
+    r"\s*(?:jdbc:)?(conn|sqlite|postgres(?:ql)?|mysql|mariadb|mssql|oracle|(?<=jdbc:)\w+"
+    r"|(?!https?:|file:)\w+(?=[+\w]*://.*[?&](?:table|query)=))(?:\+\w+)?:",
+    re.IGNORECASE | re.DOTALL,
+)
 _QUERY = re.compile(r"[?&]query=")
 _FORMS = {
     SQLITE: "sqlite:///relative/file.db?table=NAME, or with four slashes before an absolute path",
@@ -46,13 +51,25 @@ class Address:
     query: str = field(default="", repr=False)
 
     def __str__(self) -> str:
-        """What the table is known by. A query that is edited stays the same table, as an edited file does."""
+        """Its origin. A query's leaves out the text, so that one that is edited keeps its corrections."""
         names = {name: value for name in ("schema", "table") if (value := getattr(self, name))}
         return f"{self.database}?{urlencode(names, quote_via=quote) or 'query'}"
+
+    @property
+    def query_digest(self) -> str:
+        """Tells the queries of one database apart, however they are laid out. Empty for a table."""
+        return self.query and hashlib.sha256(" ".join(self.query.rstrip("; \t\r\n").split()).encode()).hexdigest()
 
 
 def is_sql(text: str) -> bool:
     return bool(_SCHEME.match(text))
+
+
+def is_gone(origin: str) -> bool:
+    """Whether no table stands at an origin, as far as can be told without connecting. None does at a query's."""
+    database, _, names = origin.rpartition("?")
+    file = database.removeprefix(f"{SQLITE}:///")
+    return names == "query" or (file != database and not Path(file).exists())
 
 
 def has_query(text: str) -> bool:
@@ -68,7 +85,7 @@ def _server(place: str, account: re.Match[str] | None, options: dict[str, str]) 
     user, password = account.groups() if account else (parts.username or "", "")
     host, name = unquote(parts.hostname or ""), unquote(parts.path.removeprefix("/"))
     password = options.pop("password", unquote(password))
-    return Database(POSTGRESQL, name, host, parts.port, unquote(user), password, options)
+    return Database(POSTGRESQL, options.pop("dbname", name), host, parts.port, unquote(user), password, options)
 
 
 def _database(kind: str, place: str, account: re.Match[str] | None, options: dict[str, str]) -> Database:

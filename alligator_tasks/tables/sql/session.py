@@ -10,10 +10,12 @@ from sqlalchemy.types import UserDefinedType
 
 from alligator_tasks.errors import AlligatorError, InputError, OutputError, StorageUnavailableError
 from alligator_tasks.settings.passwords import HIDDEN
-from alligator_tasks.tables.sql.address import SQLITE, Address, Database
+from alligator_tasks.tables.sql.address import POSTGRESQL, SQLITE, Address, Database
 from alligator_tasks.tables.sql.values import ColumnType, Row
 
 FETCH_ROWS = 1000
+NO_ROWS = "0 0"  # The checksum of an empty table.
+Columns = list[tuple[str, str]]  # The name and type of each.
 
 
 class Name(NamedTuple):
@@ -28,11 +30,23 @@ class Name(NamedTuple):
 class Selection(NamedTuple):
     header: list[str]
     rows: Iterator[Row]
-    types: list[ColumnType]  # Complete once the rows have been read.
+    types: list[ColumnType]  # Complete once the rows have been read,
+    tables: set[str]  # as is this: the `identity` of each table that they came from, also through a view.
 
 
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(map(quoted, names))
+
+
+def in_use(name: Name, column: str, cause: object) -> InputError:
+    return InputError(
+        f'The column "{column}" of the output table "{name.table}" has to be dropped or get another type, but '
+        f"something depends on it ({cause}). The table is kept; remove that first, or choose another output table"
+    )
 
 
 class _Declared(UserDefinedType[Any]):
@@ -80,19 +94,34 @@ class Session(ABC):
         """A text that has the names of its constraints in it. None if nothing has that name."""
 
     @abstractmethod
+    def identity(self, name: Name) -> str:
+        """The same for a table by whichever URL and name it is reached."""
+
+    @abstractmethod
+    def columns_of(self, name: Name) -> Columns: ...
+
+    @abstractmethod
+    def checksum(self, name: Name, columns: Sequence[str]) -> str:
+        """The number of its rows and the sum of their hashes, so that their order does not count."""
+
+    @abstractmethod
+    def alter(self, name: Name, dropped: Sequence[str], retyped: Columns, added: Columns) -> None:
+        """Of an empty table. Raises if an index, a view or anything else would be lost with a column."""
+
+    @abstractmethod
     def lock(self, name: Name) -> None:
         """Keeps our other runs out until the transaction ends, also if the table is not there yet."""
 
     @abstractmethod
     def hold(self, name: Name) -> None:
-        """Keeps every other writer from a table of ours. Raises if deleting its rows would change another table."""
+        """Keeps every other writer from a table of ours. Raises unless we can delete its rows, and no others."""
 
     @abstractmethod
     def type_name(self, column: ColumnType) -> str:
         """One that this database has, and that is safe to put in a statement."""
 
     @abstractmethod
-    def insert(self, name: Name, rows: Iterable[Row], width: int) -> None: ...
+    def insert(self, name: Name, columns: Sequence[str], rows: Iterable[Row]) -> None: ...
 
     @abstractmethod
     def delete(self, name: Name, row_ids: Sequence[str]) -> None: ...
@@ -111,25 +140,27 @@ class Session(ABC):
         inspector = sa.inspect(self.connection)
         return sorted([*inspector.get_table_names(schema or None), *inspector.get_view_names(schema or None)])
 
-    def columns_of(self, name: Name) -> list[str]:
-        return list(self.run(f"SELECT * FROM {name.quoted} LIMIT 0").keys())
+    def only(self, name: Name) -> str:
+        """For a statement about the table's own rows, and not those of tables that inherit from it."""
+        return name.quoted
 
-    def count(self, name: Name) -> int:
-        return int(self.run(f"SELECT count(*) FROM {name.quoted}").scalar_one())
+    def texts(self, name: Name, columns: Sequence[str]) -> Iterator[list[str]]:
+        with self.select(f"SELECT {listed(columns)} FROM {self.only(name)}") as selection:
+            yield from (cells for cells, _ in selection.rows)
 
-    def create(self, name: Name, columns: Iterable[tuple[str, str]], constraint: str) -> None:
-        """Each column is its name and its `type_name`. The constraint, which always holds, only marks the table."""
+    def create(self, name: Name, columns: Columns, constraint: str) -> None:
+        """The constraint, which always holds, only marks the table."""
         declared = [sa.Column[Any](column, _Declared(kind), quote=True) for column, kind in columns]
         mark, schema = sa.CheckConstraint("1 = 1", name=constraint), name.schema or None
         table = sa.Table(name.table, sa.MetaData(), *declared, mark, schema=schema, quote=True, quote_schema=True)
         table.create(self.connection)
 
     def empty(self, name: Name) -> None:
-        self.run(f"DELETE FROM {name.quoted}")
+        self.run(f"DELETE FROM {self.only(name)}")
 
 
-def _session_class(database: Database) -> type[Session]:
-    if database.kind == SQLITE:
+def _session_class(kind: str) -> type[Session]:
+    if kind == SQLITE:
         from alligator_tasks.tables.sql.sqlite import SqliteSession
 
         return SqliteSession
@@ -138,6 +169,14 @@ def _session_class(database: Database) -> type[Session]:
     except ImportError:
         raise AlligatorError('PostgreSQL needs its driver: pip install "alligator-tasks[postgres]"') from None
     return PostgresSession
+
+
+def driver_options() -> list[str]:
+    """The names of all that PostgreSQL's driver takes to connect."""
+    _session_class(POSTGRESQL)
+    from psycopg.pq import Conninfo
+
+    return [each.keyword.decode() for each in Conninfo.get_defaults()]
 
 
 def _cause(error: BaseException, database: Database) -> str:
@@ -151,7 +190,7 @@ def _cause(error: BaseException, database: Database) -> str:
 @contextmanager
 def session(database: Database, place: str, writing: bool = False) -> Iterator[Session]:
     """Commits only if `writing`, and if nothing is raised. `place` names the table in messages."""
-    kind = _session_class(database)
+    kind = _session_class(database.kind)
     try:
         with kind.engine(database, writing).connect() as connection:
             (opened := kind(connection)).begin(writing)

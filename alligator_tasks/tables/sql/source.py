@@ -37,6 +37,7 @@ class _Snapshot(NamedTuple):
     types: list[ColumnType]
     digest: str
     chunks: Spool
+    tables: set[str]
 
     def unpacked(self) -> Iterator[bytes]:
         return (zstandard.decompress(self.chunks[at]) for at in range(len(self.chunks)))
@@ -65,7 +66,7 @@ def _snapshot(name: str, selection: Selection, options: ReadOptions) -> _Snapsho
 
     spool = Spool(chunks())
     content.update(msgspec.msgpack.encode((selection.header, selection.types)))
-    return _Snapshot(selection.header, selection.types, content.hexdigest(), spool)
+    return _Snapshot(selection.header, selection.types, content.hexdigest(), spool, selection.tables)
 
 
 def _query(opened: Session, address: Address, key_column: str | None) -> str:
@@ -92,4 +93,6 @@ def from_sql(name: str, address: Address, database: Database, options: ReadOptio
         read=lambda: (snapshot().header, snapshot().rows()),
         notes=lambda: {NOTE: snapshot().types},
         classes=lambda: snapshot().classes(),
+        query=address.query_digest,
+        reads=lambda: snapshot().tables,
     )

@@ -2,17 +2,20 @@
 
 import re
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.cells import cell_text
+from alligator_tasks.tables.locations import identity
 from alligator_tasks.tables.sql.address import POSTGRESQL, SQLITE, Database
-from alligator_tasks.tables.sql.session import Name, Selection, Session, quoted
+from alligator_tasks.tables.sql.session import Columns, Name, Selection, Session, in_use, listed, quoted
 from alligator_tasks.tables.sql.values import BINARY, INTEGER, NULL, REAL, RESTORED, TEXT, ColumnType, Row, binary_text
 
 _PATIENCE_SECONDS = 30
@@ -26,10 +29,20 @@ _TEXTS: dict[type, Callable[[Any], str]] = {
     bytes: binary_text,
 }
 _VIEW = "alligator_query"
+_PLACEHOLDER, _DROPPED = "alligator_placeholder", "alligator_dropped"
+_USERS = """
+    SELECT group_concat(type || ' ' || name, ', ') FROM sqlite_master WHERE instr(sql, ?) AND name != ? COLLATE NOCASE
+"""
 _PLAIN_TYPE = re.compile(r"[A-Za-z_][\w ]*(?:\( *\d+ *(?:, *\d+ *)?\))?", re.ASCII)
 _AFFINITIES = {"INT": INTEGER, "CHAR|CLOB|TEXT": TEXT, "BLOB": BINARY, "REAL|FLOA|DOUB|NUM|DEC": REAL}
 # The first that has room for all of a column's classes. Otherwise it is text.
 _IN_POSTGRESQL = {INTEGER: "bigint", REAL: "double precision", INTEGER + REAL: "numeric", BINARY: "bytea"}
+
+
+def _affinity(declared: str) -> str:
+    """What SQLite makes of a column's values, by the rule of its manual. Nothing else of a declared type counts."""
+    rules = ("INT", "CHAR|CLOB|TEXT", "BLOB|^$", "REAL|FLOA|DOUB", "")
+    return next(each for each in rules if re.search(each, declared.upper()))
 
 
 def _column_type(declared: str, classes: set[str]) -> ColumnType:
@@ -68,6 +81,7 @@ class SqliteSession(Session):
 
     def begin(self, writing: bool) -> None:
         self.run("BEGIN IMMEDIATE" if writing else "BEGIN")
+        self._file = identity(Path(self.driver.execute("PRAGMA database_list").fetchone()[2]))
 
     @contextmanager
     def select(self, query: str) -> Iterator[Selection]:
@@ -78,16 +92,23 @@ class SqliteSession(Session):
             raise sqlite3.ProgrammingError(f"{error} (the query must be one SELECT)") from None
         columns = self.driver.execute(f"PRAGMA temp.table_info({_VIEW})").fetchall()
         types: list[ColumnType] = []
+        tables: set[str] = set()
+
+        def note(action: int, table: str | None, *_: str | None) -> int:
+            tables.update([f"{self._file} {table.casefold()}"] if action == sqlite3.SQLITE_READ and table else [])
+            return sqlite3.SQLITE_OK
 
         def rows() -> Iterator[Row]:
             shapes: dict[tuple[type, ...], str] = {}
+            self.driver.set_authorizer(note)
             for row in self.driver.execute(f"SELECT * FROM temp.{_VIEW}"):
                 if (shape := tuple(map(type, row))) not in shapes:
                     shapes[shape] = "".join(_CLASSES[each] for each in shape)
                 yield [_TEXTS[type(value)](value) for value in row], shapes[shape]
             types.extend(_column_type(each[2], {own[at] for own in shapes.values()}) for at, each in enumerate(columns))
 
-        yield Selection([each[1] for each in columns], rows(), types)
+        yield Selection([each[1] for each in columns], rows(), types, tables)
+        self.driver.set_authorizer(None)
         self.driver.execute(f"DROP VIEW temp.{_VIEW}")
 
     def whole_table(self, name: Name, key_column: str | None) -> str:
@@ -97,6 +118,33 @@ class SqliteSession(Session):
         asked = f"SELECT coalesce(sql, '') FROM {quoted(name.schema or 'main')}.sqlite_master"
         found = self.driver.execute(f"{asked} WHERE name = ? COLLATE NOCASE AND type != 'trigger'", [name.table])
         return next((definition for (definition,) in found.fetchall()), None)
+
+    def identity(self, name: Name) -> str:
+        return f"{self._file} {name.table.casefold()}"
+
+    def columns_of(self, name: Name) -> Columns:
+        found: Columns = self.driver.execute("SELECT name, type FROM pragma_table_xinfo(?)", [name.table]).fetchall()
+        return found
+
+    def checksum(self, name: Name, columns: Sequence[str]) -> str:
+        rows = self.driver.execute(f"SELECT {listed(columns)} FROM {name.quoted}")
+        total = sum(map(zlib.crc32, map(msgspec.msgpack.Encoder().encode, rows)))
+        return f"{self.run(f'SELECT count(*) FROM {name.quoted}').scalar_one()} {total}"
+
+    def alter(self, name: Name, dropped: Sequence[str], retyped: Columns, added: Columns) -> None:
+        """SQLite cannot change a column's type, nor drop a table's last column."""
+        statement, there = f"ALTER TABLE {name.quoted}", dict(self.columns_of(name))
+        remade = [(column, kind) for column, kind in retyped if _affinity(kind) != _affinity(there[column])]
+        self.run(f"{statement} ADD COLUMN {_PLACEHOLDER}")
+        for column in (*dropped, *dict(remade)):
+            # Renaming it marks all that uses it. Dropping it would turn its quoted name in a view into a text.
+            self.run(f"{statement} RENAME COLUMN {quoted(column)} TO {_DROPPED}")
+            if users := self.driver.execute(_USERS, [_DROPPED, name.table]).fetchone()[0]:
+                raise in_use(name, column, users)
+            self.run(f"{statement} DROP COLUMN {_DROPPED}")
+        for column, kind in (*remade, *added):
+            self.run(f"{statement} ADD COLUMN {quoted(column)} {kind}")
+        self.run(f"{statement} DROP COLUMN {_PLACEHOLDER}")
 
     def lock(self, name: Name) -> None:
         """The transaction has the whole file."""
@@ -108,9 +156,10 @@ class SqliteSession(Session):
         declared = column.get(SQLITE, "TEXT")
         return declared if _PLAIN_TYPE.fullmatch(declared) else ""
 
-    def insert(self, name: Name, rows: Iterable[Row], width: int) -> None:
+    def insert(self, name: Name, columns: Sequence[str], rows: Iterable[Row]) -> None:
         values = ([RESTORED[each](text) for text, each in zip(*row, strict=True)] for row in rows)
-        self.driver.executemany(f"INSERT INTO {name.quoted} VALUES ({', '.join('?' * width)})", values)
+        marks = ", ".join("?" * len(columns))
+        self.driver.executemany(f"INSERT INTO {name.quoted} ({listed(columns)}) VALUES ({marks})", values)
 
     def delete(self, name: Name, row_ids: Sequence[str]) -> None:
         self.driver.executemany(f"DELETE FROM {name.quoted} WHERE _rowid_ = ?", zip(map(int, row_ids)))

@@ -1,6 +1,6 @@
 """Credentials from Airflow Connections."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -136,6 +136,15 @@ def refuse_copies(settings: Settings, configured: Settings, origins: Callable[[s
             )
 
 
+def _refuse_redirection(own_inputs: Iterable[str], allowed: Collection[str]) -> None:
+    for database in (address_of(text, "input").database for text in own_inputs if is_sql(text)):
+        if database.kind != CONNECTION or database.name not in allowed:
+            raise SettingsError(
+                f"A trigger may not send the rows of {database} to another output; leave the output as it is, "
+                "or have the pipeline read them through a Connection that ALLIGATOR_SQL_CONN_IDS allows"
+            )
+
+
 def refuse_other_databases(triggered: Mapping[str, Any], configured: Settings) -> None:
     """A trigger reaches only what the pipeline itself names, and the Connections that the operator has listed."""
     given, allowed = Settings().replace(**triggered), _allowed(configured)
@@ -149,6 +158,8 @@ def refuse_other_databases(triggered: Mapping[str, Any], configured: Settings) -
                 )
             if database.name not in allowed:
                 raise SettingsError(f'A trigger may not use the Connection "{database.name}"; {advice}')
+    if given.output not in (None, NO_OUTPUT, configured.output):
+        _refuse_redirection(set(given.inputs or configured.inputs) & set(configured.inputs), allowed)
 
 
 def with_credentials(settings: Settings, configured_graph: str | None) -> Settings:

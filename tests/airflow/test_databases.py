@@ -79,6 +79,16 @@ def test_a_trigger_may_relink_them_in_place_and_write_out_others(elsewhere):
         assert elsewhere(copied, origin, output, **ALLOWED) is None
 
 
+def test_a_trigger_cannot_send_a_pipelines_own_rows_elsewhere_unless_it_may_read_them(elsewhere):
+    for own, params in ((OWN, {}), (OWN, {"input": OWN}), ("conn://payroll?table=staff", {})):
+        with pytest.raises(SettingsError, match="may not send the rows of") as refusal:
+            elsewhere(databases, params | {"output": "/tmp/out"}, ALLIGATOR_INPUT=own, **ALLOWED)
+        assert "w0rd" not in str(refusal.value)
+    assert elsewhere(databases, {"output": "none"}, ALLIGATOR_INPUT=OWN)
+    allowed = {"ALLIGATOR_INPUT": "conn://warehouse?table=t", "AIRFLOW_CONN_WAREHOUSE": "sqlite:////srv/shop.db"}
+    assert elsewhere(databases, {"output": "/tmp/out"}, **allowed, **ALLOWED)
+
+
 def test_a_pipelines_own_database_needs_no_leave_and_its_password_is_not_shown(elsewhere):
     ((database, _),) = elsewhere(databases, {}, ALLIGATOR_INPUT=OWN)
     assert (database.name, database.password) == ("shop", "w0rd")

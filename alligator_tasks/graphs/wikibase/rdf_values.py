@@ -16,12 +16,16 @@ _DATE = re.compile(r"(-?\d+)-(\d\d)-(\d\d)")
 _COMMONS = re.compile(r"https?://commons\.wikimedia\.org/(?:wiki/Special:FilePath|data/main)/(.*)")
 _NO_UNIT, _JULIAN = "/Q199", "/Q1985786"
 _DAY = 11  # As a precision.
+_CONVERTED_YEARS = range(-4713, 1_465_103)  # Wikibase leaves a Julian date beyond them as it is.
+_CYCLE_YEARS, _CYCLE_DAYS = 400, 146_097  # After which the Gregorian calendar repeats.
 
 
 def _julian(year: int, month: int, day: int) -> tuple[int, int, int]:
     """The RDF has every day in the Gregorian calendar, but a table has it as its sources wrote it."""
+    turns, since = divmod(year - 1, _CYCLE_YEARS)  # Python's dates begin with the year 1.
+    ordinal = datetime.date(since + 1, month, day).toordinal() + turns * _CYCLE_DAYS
     # Julian years repeat every four. These days count from 1 March of the Julian year 0.
-    cycles, days = divmod(datetime.date(year, month, day).toordinal() + 307, 1461)
+    cycles, days = divmod(ordinal + 307, 1461)
     like = datetime.date(2000, 3, 1) + datetime.timedelta(days)
     return 4 * cycles + like.year - 2000, like.month, like.day
 
@@ -30,7 +34,7 @@ def json_time(text: str, precision: int, calendar: str) -> dict[str, Any] | None
     if not (parts := _DATE.match(text)):
         return None
     year, month, day = map(int, parts.groups())
-    if precision >= _DAY and 0 < year <= datetime.MAXYEAR and calendar.endswith(_JULIAN):
+    if precision >= _DAY and year in _CONVERTED_YEARS and calendar.endswith(_JULIAN):
         year, month, day = _julian(year, month, day)
     return {"time": f"{year - (year <= 0):+}-{month:02}-{day:02}", "precision": precision}  # JSON has no year 0.
 

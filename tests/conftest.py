@@ -27,12 +27,14 @@ def home(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, home):
-    """Each test, and each command that it starts, has a database of its own."""
+    """Each test, and each command that it starts, has a database of its own, and no way to the real Wikidata:
+    the default query services go with the default API, which is replaced here by what is no URL."""
     for name in [name for name in os.environ if name.startswith("ALLIGATOR_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("ALLIGATOR_HOME", str(home))
     monkeypatch.setenv("ALLIGATOR_DB_NAME", f"test_{uuid.uuid4().hex}")
     monkeypatch.setenv("ALLIGATOR_HTTP_BACKOFF", "0.002")
+    monkeypatch.setenv("ALLIGATOR_WIKIDATA_URL", "a-test-gives-its-own-server")
 
 
 @pytest.fixture(params=STORES)

@@ -15,7 +15,8 @@ HEADERS = {"Accept": "application/sparql-results+json", "Content-Type": "applica
 # Virtuoso answers 200 with part of the rows when it meets its limit of rows or of time, and says so only here.
 _PARTIAL = ("X-SPARQL-MaxRows", "X-SQL-State", "X-SPARQL-Anytime")
 _TOO_MUCH = (206, 413, 414, 504)
-_GAVE_UP = re.compile(rb"time.?out|timed out|exceeds the limit|too many|too long", re.IGNORECASE)
+_GAVE_UP = re.compile(rb"time.?out|timed out|exceeds the limit|too many|too long|tried to allocate", re.IGNORECASE)
+_QLEVER_TIMED_OUT = re.compile(rb'"exception":\s*"[^"]*timed out')  # It says so with a 429, like a throttle.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 
 
@@ -65,10 +66,18 @@ def body_of(query: str) -> bytes:
     return urlencode({"query": query}).encode()
 
 
+def gave_up(reply: Reply) -> bool:
+    """Whether the query was too much for the service."""
+    status, headers, body = reply
+    if status == 429:
+        return "Retry-After" not in headers and bool(_QLEVER_TIMED_OUT.search(body))
+    is_partial = any(each in headers for each in _PARTIAL)
+    return is_partial or status in _TOO_MUCH or (status in (400, 500) and bool(_GAVE_UP.search(body)))
+
+
 def rows_of(reply: Reply, service: str) -> list[Row]:
     status, headers, body = reply
-    gave_up = status in _TOO_MUCH or (status in (400, 500) and _GAVE_UP.search(body))
-    if gave_up or any(each in headers for each in _PARTIAL):
+    if gave_up(reply):
         raise TooMuchError(f"{service} gave up on a query, or cut its answer short")
     if status in (408, 429) or status >= 500:
         raise PassingFaultError(f"HTTP {status}", retry_after(headers))

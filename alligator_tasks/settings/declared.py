@@ -141,7 +141,14 @@ class Declared:
     wikidata_contact: str | None = LIVE(None, NOTHING, OPTION, "Your e-mail address or URL, which Wikidata requires.")
     wikidata_url: str = LIVE(WIKIDATA_URL, GRAPH_LINKS, OPTION, "The API of Wikidata, or of another Wikibase.")
     wikidata_sparql_url: str | None = LIVE(
-        None, GRAPH_LINKS, OPTION, "Its query service, or `none`. Unset: Wikidata's while `wikidata_url` is, else none."
+        None,
+        GRAPH_LINKS,
+        OPTION,
+        "Its query services, with commas, in the order in which to try them; or `none`. "
+        "Unset: Wikidata's new and old one while `wikidata_url` is Wikidata's, else none.",
+    )
+    wikidata_scholarly_url: str | None = LIVE(
+        None, GRAPH_LINKS, OPTION, "Likewise, the query services that hold its scholarly articles."
     )
     wikidata_languages: kinds.Languages = LIVE(
         "en", GRAPH_LINKS, OPTION, "Codes, as in `de,en`. The first is searched."

@@ -52,3 +52,11 @@ class Budget:
             freed = {lease.lane: 0.0} if state[lease.lane] == lease.until else {}
             if self._swap(state, freed | {"next": max(state["next"], time.time() + pause if pause else 0.0)}):
                 return
+
+    def count_refusal(self, seconds: float) -> int:
+        """Returns how many there have been in the last `seconds`, with this one."""
+        while True:
+            state, now = self._state(), time.time()
+            recent = [*(each for each in state.get("refusals", ()) if each > now - seconds), now]
+            if self._swap(state, {"refusals": recent}):
+                return len(recent)

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.graphs.sources.wikidata import service
+from alligator_tasks.graphs.sources.wikidata import failover
 from tests.support.files import write_rows
 from tests.support.wikidata_server import CONTACT, WikidataServer
 
@@ -11,7 +11,7 @@ from tests.support.wikidata_server import CONTACT, WikidataServer
 @pytest.fixture
 def serve_as_wikidata(monkeypatch):
     """From an index. The test fails if the client has broken any of the server's rules."""
-    monkeypatch.setattr(service, "_MOST_ERRORS", 30_000)
+    monkeypatch.setattr(failover, "_MOST_ERRORS", 30_000)
     servers = []
     with ExitStack() as exits:
 

@@ -13,6 +13,7 @@ from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.selection import Selection
 from alligator_tasks.settings import load_settings
 from tests.graphs.test_dump import dump, entity, stated
+from tests.support.engine_habits import TIME_OUTS, not_yet_open, throttled
 from tests.support.files import ALLIGATOR, read_records, write_rows
 from tests.support.rdf_graphs import contents, ids_found
 from tests.support.sparql_server import behind, virtuoso
@@ -92,13 +93,13 @@ def test_a_class_too_large_for_one_answer_is_listed_in_parts(server, build, tmp_
 
 def test_a_cut_resumes_at_every_point_without_asking_again(server, build, monkeypatch):
     monkeypatch.setattr(cut, "_MEMBERS_AT_ONCE", 25)
-    unbroken, fetches = build(name="unbroken"), [query for query in server.queries if "?item" in query]
+    unbroken, fetches = build(name="unbroken"), [query for query in server.queries if "VALUES ?item" in query]
     answered = []
 
     def one_fetch_a_run(query):
-        if "?item" in query and len(answered) == runs:
+        if "VALUES ?item" in query and len(answered) == runs:
             return web.Response(status=404)
-        answered.extend([query] * ("?item" in query))
+        answered.extend([query] * ("VALUES ?item" in query))
 
     server.query_fault, server.queries = one_fetch_a_run, []
     for runs in range(len(fetches)):  # noqa: B007 - the fault reads it.
@@ -108,6 +109,31 @@ def test_a_cut_resumes_at_every_point_without_asking_again(server, build, monkey
     assert build() == unbroken
     assert answered == fetches
     assert sum("wdt:P31" in query for query in server.queries) == 1
+
+
+@pytest.mark.parametrize("answered", [0, 2, 7])
+def test_a_cut_moves_on_from_a_service_that_is_closed_or_goes(server, build, tmp_path, monkeypatch, answered):
+    monkeypatch.setenv("ALLIGATOR_WIKIDATA_SPARQL_URL", f"{server.next_url},{server.sparql_url}")
+    gone = web.Response(status=410) if answered else not_yet_open()
+    server.service_faults["next"] = lambda _: gone if len(server.queries) > answered else None
+    build()
+    assert_as_from_the_dump(tmp_path)
+    assert server.asked.count("next") == answered + 1 and not server.requests
+
+
+def test_a_throttled_cut_stops_and_asks_nobody_else(server, build, monkeypatch):
+    monkeypatch.setenv("ALLIGATOR_WIKIDATA_SPARQL_URL", f"{server.next_url},{server.sparql_url}")
+    server.query_fault = lambda query: throttled(3600) if "VALUES ?item" in query else None
+    with pytest.raises(GraphUnavailableError, match="puts us off"):
+        build()
+    assert set(server.asked) == {"next"} and not server.requests
+
+
+def test_members_whose_query_times_out_come_from_the_api(server, build, tmp_path):
+    server.query_fault = lambda query: TIME_OUTS["QLever"](b"") if "wd:Q107" in query else None
+    build()
+    assert_as_from_the_dump(tmp_path)
+    assert ["Q107" in each["ids"] for each in server.requests] == [True]
 
 
 def test_a_killed_cut_resumes(server, build, tmp_path, monkeypatch):

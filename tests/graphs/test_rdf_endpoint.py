@@ -12,6 +12,7 @@ from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsEr
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.rdf import paging
 from alligator_tasks.settings import load_settings
+from tests.support.engine_habits import slow_plan
 from tests.support.rdf_graphs import EX, FIRM, THESAURUS, facts_in, ids_found, turtle
 from tests.support.sparql_server import JSON, SparqlServer, loaded, oxigraph, virtuoso
 
@@ -51,7 +52,7 @@ def changed(server, change):
 
 def test_an_endpoint_gives_the_index_that_its_file_does(graph, server, build):
     assert build(server.url).identity == graph[1]
-    assert len(server.queries) < 10
+    assert len(server.queries) < 10 and not any(map(slow_plan, server.queries))
 
 
 @pytest.mark.parametrize("cap", [20, 64])

@@ -7,8 +7,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from alligator_tasks.errors import GraphUnavailableError
+from alligator_tasks.graphs.batch_size import BatchSize
 from alligator_tasks.graphs.sparql import Endpoint, TooMuchError, literal
 from alligator_tasks.settings import load_settings
+from tests.support.engine_habits import TIME_OUTS
 from tests.support.sparql_server import SparqlServer, loaded, oxigraph, virtuoso
 
 ALL = "SELECT ?o WHERE { ?s <urn:p> ?o }"
@@ -22,6 +24,34 @@ def test_any_text_stays_one_literal(text):
     assert row["x"] == pyoxigraph.Literal(text, language="en")
 
 
+@given(st.integers(1, 1999))
+def test_a_batch_size_stays_near_what_the_service_bears_and_seldom_tries_more(borne):
+    size, failures, done = BatchSize(2000, 2000), 0, 0
+    for _ in range(500):
+        if size.now > borne:
+            failures += 1
+            size.failed(size.now)
+        else:
+            done += size.now
+            size.answered(size.now)
+    assert failures <= 10 and done > 500 * borne / 5
+
+
+def test_a_small_batch_that_fails_once_after_a_large_one_changes_nothing():
+    (size := BatchSize(2000, 2000)).answered(1500)
+    size.failed(40)
+    assert size.now == 2000
+    size.failed(40)
+    assert size.now == 10
+
+
+def test_a_batch_size_recovers_once_the_service_does():
+    (size := BatchSize(2000, 2000)).failed(2)
+    for _ in range(30):
+        size.answered(size.now)
+    assert size.now == 2000
+
+
 @pytest.fixture
 def triples(tmp_path):
     (path := tmp_path / "t.nt").write_text("".join(f'<urn:s{n}> <urn:p> "{n}" .\n' for n in range(30)))
@@ -32,8 +62,7 @@ def triples(tmp_path):
     ("reply", "error"),
     [
         (lambda whole: web.Response(body=whole[:-3]), TooMuchError),
-        (lambda whole: web.Response(body=whole[:200] + b"\njava.util.concurrent.TimeoutException"), TooMuchError),
-        (lambda whole: web.Response(status=500, text="java.util.concurrent.TimeoutException"), TooMuchError),
+        *((each, TooMuchError) for each in TIME_OUTS.values()),
         (lambda whole: web.Response(status=429, text="Too many requests"), GraphUnavailableError),
         (lambda whole: web.Response(text="<html>"), GraphUnavailableError),
     ],

@@ -1,7 +1,6 @@
 """The live source with its query service, which is a real engine behind Wikidata's limits."""
 
 import bz2
-import datetime
 import json
 import logging
 import os
@@ -15,12 +14,14 @@ import msgspec
 import numpy as np
 import pytest
 from aiohttp import web
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from alligator_tasks.graphs.cached import through
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.graphs.registry import open_graph
-from alligator_tasks.graphs.sources.wikidata import service
+from alligator_tasks.graphs.sources.wikidata import failover, service
+from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
 from alligator_tasks.graphs.sources.wikidata.site import Site
 from alligator_tasks.graphs.wikibase import rdf_values
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_entity
@@ -30,6 +31,7 @@ from alligator_tasks.retrieval.retriever import open_retriever
 from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.settings import load_settings
 from tests.support import wikibase_rdf
+from tests.support.engine_habits import TIME_OUTS, blazegraph
 from tests.support.files import EXAMPLES, read_records, write_rows
 from tests.support.sparql_server import behind, loaded, oxigraph, virtuoso
 
@@ -147,21 +149,14 @@ def test_names_that_neither_an_exact_nor_a_fuzzy_search_finds(wikibase_of, cell,
         assert "Q1" in [hit.entity.id for hit in retriever.lookup.shortlists([Request(cell)])[0].hits]
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [
-        lambda whole: web.Response(status=500, text="java.util.concurrent.TimeoutException"),
-        lambda whole: web.Response(status=504),
-        lambda whole: web.Response(body=whole[: len(whole) // 2] + b"\njava.util.concurrent.TimeoutException"),
-    ],
-)
-def test_a_query_that_times_out_is_split(wikidata, fault):
+@pytest.mark.parametrize("manner", TIME_OUTS)
+def test_a_query_that_times_out_is_split(wikidata, manner):
     with connect() as graph:
         expected = exactly(graph)
     assert all(expected[:-1])
     wikidata.reset()
     wikidata.query_fault = lambda query: (
-        fault(wikidata.engine(query).body) if query.count('"@en') > 12 or query.count(" wd:") > 15 else None
+        TIME_OUTS[manner](wikidata.engine(query).body) if query.count('"@en') > 12 else None
     )
     with connect(force=True) as graph:
         assert exactly(graph) == expected
@@ -169,7 +164,7 @@ def test_a_query_that_times_out_is_split(wikidata, fault):
 
 
 def test_a_name_with_more_bearers_than_a_reply_holds_gives_the_best_known(wikibase_of, monkeypatch):
-    monkeypatch.setattr(service, "_MOST_ROWS", 30)
+    monkeypatch.setattr(failover, "_MOST_ROWS", 30)
     monkeypatch.setattr(service, "MOST_NAMESAKES", 20)
     rows = [[f"Q{n}", "Untitled", "Q7" if n == 11 else "Q8", n] for n in range(10, 70)]
     wikibase_of([["id", "label", "type", "sitelinks"], *rows, ["Q1", "Guernica", "Q8", 1]])
@@ -198,7 +193,7 @@ def test_while_the_service_is_down_the_api_answers(wikidata, link_files, fault, 
 
 
 def test_errors_are_spaced_to_stay_under_thirty_a_minute(wikidata, monkeypatch):
-    monkeypatch.setattr(service, "_MOST_ERRORS", 30)
+    monkeypatch.setattr(failover, "_MOST_ERRORS", 30)
     times = []
     wikidata.query_fault = lambda _: times.append(time.monotonic()) or (None if times[1:] else web.Response(status=502))
     with connect() as graph:
@@ -262,16 +257,50 @@ def test_another_wikibase_has_its_own_iris_and_properties(wikibase_of):
         assert not graph.profile.people and not server.requests
 
 
-def test_only_wikidata_itself_has_a_query_service_by_default():
-    assert Site(load_settings()).sparql_url == "https://query.wikidata.org/sparql"
-    assert Site(load_settings({"wikidata_url": "http://127.0.0.1/w/api.php"})).sparql_url is None
+@pytest.mark.parametrize("mark", ["\u200e", "\u00ad"])
+@pytest.mark.parametrize("merges", [True, False])
+def test_an_invisible_character_loses_no_bearer(wikibase_of, mark, merges):
+    marked = f"Spring{mark}field"
+    server = wikibase_of([["id", "label", "P345"], ["Q1", marked, f"nm{mark}12"], ["Q2", "Springfield", "nm12"]])
+    if merges:
+        server.engine = blazegraph("".join(wikibase_rdf.lines(server.entities())))
+    with connect() as graph:
+        assert exactly(graph, ["Springfield", marked]) == [["Q1", "Q2"][not merges :], ["Q1", "Q2"]]
+        assert graph.entities([2])[2].label == "Springfield"
+        for prop in (None, key_of("P345")):
+            assert [key for key, _ in graph.identified(["nm12"], prop)[0]] == [1, 2][not merges :]
 
 
-@given(st.dates(datetime.date(2, 1, 1), datetime.date(9000, 1, 1)))
-def test_a_julian_date_comes_back_as_it_was_written(day):
-    written = day.year, day.month, day.day
-    assert rdf_values._julian(*wikibase_rdf._gregorian(*written)) == written
-    assert rdf_values._julian(1582, 10, 15) == (1582, 10, 5)
+def test_what_an_earlier_release_cached_of_the_service_is_asked_again(wikibase_of, store):
+    wikibase_of(people(1))
+    kept = f"{Site(load_settings()).identity} answers"
+    through(store.caches, "candidate_cache", f"{kept} name", [(person(0), (), "cased")], lambda _: [Hits([])], Hits)
+    through(store.caches, "candidate_cache", f"{kept} holders None", ["nm1000"], lambda _: [([],)], tuple)
+    through(store.caches, "object_cache", f"{kept} stated None", [1000], lambda _: [Item()], Item)
+    with connect() as graph:
+        assert exactly(graph, [person(0)]) == [["Q1000", "Q5000"]]
+        assert graph.identified(["nm1000"], None) == [[(1000, key_of("P345"))]]
+        assert graph.literals([1000])[1000][0]
+
+
+@given(st.integers(-4712, 9000), st.integers(1, 12), st.integers(1, 28))
+@example(-43, 3, 15)
+@example(0, 2, 29)
+@example(1, 1, 1)
+@example(1500, 2, 29)
+def test_a_julian_date_comes_back_as_it_was_written(year, month, day):
+    """The years are XSD's, which has a year 0."""
+    stored = "{}-{:02}-{:02}".format(*wikibase_rdf._gregorian(year, month, day))
+    written = rdf_values.json_time(stored, 11, "http://www.wikidata.org/entity/Q1985786")["time"]
+    assert written == f"{year - (year <= 0):+}-{month:02}-{day:02}"
+
+
+@pytest.mark.parametrize(
+    ("stored", "written"),
+    [("1582-10-15", "+1582-10-05"), ("-0043-03-13", "-44-03-15"), ("-9000-03-13", "-9001-03-13")],
+)
+def test_julian_dates_that_are_known_or_too_early_for_wikibase_to_convert(stored, written):
+    assert rdf_values.json_time(stored, 11, "http://www.wikidata.org/entity/Q1985786")["time"] == written
 
 
 def _claim(value, rank="normal", datatype=""):
@@ -291,6 +320,7 @@ def _entities():
         ],
         "P569": [
             _claim({"time": "+1564-04-23T00:00:00Z", "precision": 11} | julian),
+            _claim({"time": "-0044-03-15T00:00:00Z", "precision": 11} | julian),
             _claim({"time": "+1952-00-00T00:00:00Z", "precision": 9}),
             _claim({"time": "-0044-00-00T00:00:00Z", "precision": 9}),
         ],
@@ -298,7 +328,7 @@ def _entities():
         "P625": [_claim({"latitude": 48.85, "longitude": -2.35})],
         "P18": [_claim("A café.jpg", datatype="commonsMedia")],
         "P856": [_claim("https://lab.invalid/a?b=c", datatype="url")],
-        "P1448": [_claim({"text": "Ville", "language": "fr"}), _claim("007")],
+        "P1448": [_claim({"text": "Ville", "language": "fr"}), _claim("00712a")],
     }
     yield {"id": "Q77", "labels": {"mul": {"language": "mul", "value": "All kinds"}}, "claims": claims}
     if data := os.environ.get("TEST_DATA"):
@@ -319,10 +349,11 @@ def test_an_entity_is_the_same_from_the_service_as_from_its_json(wikidata, engin
     (triples := tmp_path / "graph.nt").write_text("".join(wikibase_rdf.lines(entities)))
     with virtuoso(tmp_path / "v", [triples]) if engine == "virtuoso" else nullcontext() as url:
         wikidata.engine = behind(url) if url else oxigraph(loaded(triples))
-        with closing(service.QueryService(Site(load_settings()), load_settings(), store)) as asked:
+        site = Site(load_settings())
+        with closing(service.QueryService(site, failover.Failover(site, load_settings(), store))) as asked:
             items = asked.items([key_of(each["id"]) for each in entities])
             assert asked.named([["All kinds"]], [6])[0].found == [(77, "All kinds")]
-            assert asked.holders(["007"], None) == asked.holders(["007"], key_of("P1448")) == [[(77, -1448)]]
+            assert asked.holders(["00712a"], None) == asked.holders(["00712a"], key_of("P1448")) == [[(77, -1448)]]
     for entity, item in zip(entities, items, strict=True):
         expected = read_entity(msgspec.json.decode(json.dumps(entity), type=WikibaseEntity), ["en", "mul"])
         assert _in_any_order(item.card, item.objects, item.literals) == _in_any_order(*expected), entity["id"]

@@ -1,5 +1,5 @@
-"""Wikidata on loopback, over a local index: its API, which searches as narrowly as the site, and its query service,
-which is a real engine. Both have the site's published rules."""
+"""Wikidata on loopback, over a local index: its API, which searches as narrowly as the site, and its query services,
+which are a real engine. All have the site's published rules."""
 
 import asyncio
 import bisect
@@ -22,16 +22,18 @@ from rapidfuzz.distance import OSA
 from alligator_tasks.graphs.index.layout import ENTITIES, unpack_card
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, key_of, value_key, wikibase_id
+from tests.support.engine_habits import LITERAL, banned, slow_plan
 from tests.support.loopback import LoopbackServer
 from tests.support.sparql_server import oxigraph
-from tests.support.wikibase_rdf import BASE, lines
+from tests.support.wikibase_rdf import BASE, lines, triples
 
 CONTACT = "operator@loopback.wikibase"
 REPLY_BYTES = 12_582_912
+ARTICLE = "Q13442814"  # Entities of this type are in the scholarly service, and in no other.
+THROTTLED_FOR_A_BAN = 200
 _AGENT = re.compile(r"\S+/\S+ \(.*(?:@|https?://|User:).*\) \S+/\S+")
 _VALUE = re.compile(r'haswbstatement:"(P\d+)=([^"|\\]+)"')
 _ONLY_BLAZEGRAPH = re.compile(r"\bSERVICE\b|\b(?:hint|bd|mwapi):")
-_LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"')
 _TIMED_OUT = {"search": {"*": "The search timed out, only partial results are available."}}
 _SYNTAX = re.compile(r'["*?\\:]|(?:^| )[-!~]|~\S|\b(?:AND|OR|NOT)\b')
 _FILTER = re.compile(r" haswbstatement:((?:P\d+=Q\d+\|?)+)$")
@@ -63,13 +65,23 @@ def _value(kind, key, value, texts):
     return next(texts) if kind == Kind.TEXT else {"latitude": value, "longitude": key / 1e6}
 
 
+def _store(stated):
+    (store := pyoxigraph.Store()).load(
+        "".join(f"{s} {p} {o} .\n" for s, p, o in stated), pyoxigraph.RdfFormat.N_TRIPLES
+    )
+    return store
+
+
 def timed_out_search():
     return web.json_response({"batchcomplete": "", "warnings": _TIMED_OUT, "query": {"search": []}})
 
 
 class WikidataServer(LoopbackServer):
     """`breaches` lists each rule that a client broke. If `fault(request)` returns a response, that is the API's answer,
-    and if `query_fault(query)` does, the query service's. `latency` gives seconds.
+    and if `query_fault(query)` does, any query service's. `latency` gives seconds.
+
+    The services are "present", "next" and "scholarly". `asked` has the one that got each of the `queries`, and
+    `service_faults` has a fault for one service alone. A wait that one of them asks for holds for all.
 
     With `robot_policy`, it takes one request at a time, and wants a rest of that many seconds after a slow one.
     """
@@ -80,18 +92,24 @@ class WikidataServer(LoopbackServer):
         self._load()
         self.reset()
         self.engine = oxigraph(self.as_store()) if engine is None else engine
-        root = self.serve([web.get("/w/api.php", self._gate), web.post("/sparql", self._query)])
-        self.url, self.sparql_url = f"{root}/w/api.php", f"{root}/sparql"
+        self.scholarly_engine = oxigraph(_store(each for one in self.entities(articles=True) for each in triples(one)))
+        root = self.serve([web.get("/w/api.php", self._gate), web.post("/{service}/sparql", self._query)])
+        self.url = f"{root}/w/api.php"
+        self.sparql_url, self.next_url, self.scholarly_url = (
+            f"{root}/{service}/sparql" for service in ("present", "next", "scholarly")
+        )
 
     def reset(self):
         self.fault = self.query_fault = None
         self.redirects, self.requests, self.queries, self.breaches = {}, [], [], []
+        self.service_faults, self.asked, self.throttled = {}, [], 0
         self.in_flight = self.most_in_flight = self._running = self._rested = 0
         self.query_service_lags, self.reply_bytes, self.most_fuzzy_words = False, REPLY_BYTES, 10
         self._recent, self._pauses, self._query_pauses, self._ended = deque(), [], [], []
 
-    def entities(self):
-        return (self._entity(wikibase_id(key), ["en", "mul"]) for key in self._cards if wikibase_id(key))
+    def entities(self, articles=False):
+        keys = (key for key in self._cards if wikibase_id(key) and (key in self._articles) == articles)
+        return (self._entity(wikibase_id(key), ["en", "mul"]) for key in keys)
 
     def as_store(self, base=BASE):
         (store := pyoxigraph.Store()).load("".join(lines(self.entities(), base)), pyoxigraph.RdfFormat.N_TRIPLES)
@@ -101,8 +119,11 @@ class WikidataServer(LoopbackServer):
         with closing(sqlite3.connect(Path(self.graph.location) / ENTITIES)) as db:
             self._cards = dict(db.execute("select key, card from entities"))
         self._names, self._postings, self._vocabulary, self._fame = [], {}, defaultdict(list), {}
+        self._articles = set()
         for key, packed in self._cards.items():
-            if (card := unpack_card(packed)).searchable:
+            if key_of(ARTICLE) in (card := unpack_card(packed)).types:
+                self._articles.add(key)
+            if card.searchable:
                 self._fame[key] = card.sitelinks
                 self._names += [(_plain(name), key, place) for place, name in enumerate(card.names)]
                 for word in set(_words(" ".join([*card.names, card.description]))):
@@ -174,22 +195,30 @@ class WikidataServer(LoopbackServer):
             "query time": sum(seconds for seconds, _ in recent) > 60,
             "query errors": sum(failed for _, failed in recent) >= 30,
             "query Retry-After": any(start + _ON_THE_WAY < now < end for start, end in self._query_pauses),
-            "standard SPARQL": _ONLY_BLAZEGRAPH.search(_LITERAL.sub("", query)),
+            "standard SPARQL": _ONLY_BLAZEGRAPH.search(LITERAL.sub("", query)),
         }
+        if self.throttled >= THROTTLED_FOR_A_BAN:
+            return self._breach("throttled until banned", banned())
+        if why := slow_plan(query):
+            return self._breach(why, web.Response(status=504))
         return next((self._breach(rule, too_many) for rule, broken in rules.items() if broken), None)
 
     async def _query(self, request):
         self.queries.append(query := (await request.post())["query"])
+        self.asked.append(service := request.match_info["service"])
+        engine = self.scholarly_engine if service == "scholarly" else self.engine
         start, self._running = time.monotonic(), self._running + 1
         try:
             response = self._query_refusal(request, query, start)
             await asyncio.sleep(self.latency())
-            if response is None and self.query_fault:
-                response = self.query_fault(query)
-            if response is None and (response := await asyncio.to_thread(self.engine, query)).status == 400:
+            for fault in (self.service_faults.get(service), self.query_fault):
+                if response is None and fault:
+                    response = fault(query)
+            if response is None and (response := await asyncio.to_thread(engine, query)).status == 400:
                 self.breaches.append(f"query syntax: {response.body[:200]}")
             if (wait := response.headers.get("Retry-After", "")).isdecimal():
                 self._query_pauses.append((time.monotonic(), time.monotonic() + int(wait)))
+                self.throttled += 1
             self._ended.append((start, time.monotonic(), response.status >= 400))
             return response
         finally:

@@ -7,17 +7,19 @@ is replayed from the journal, however the site has changed since.
 import logging
 import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 
-from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.errors import GraphUnavailableError, InputError, SettingsError
 from alligator_tasks.graphs.building.journal import Journal, Note, Piece, packed
 from alligator_tasks.graphs.building.rdf.paging import Pager
 from alligator_tasks.graphs.building.reading import Reading
 from alligator_tasks.graphs.building.selection import referred_to, stub
 from alligator_tasks.graphs.index.layout import Record, pack_card
 from alligator_tasks.graphs.sources.wikidata.answers import Item
+from alligator_tasks.graphs.sources.wikidata.api import ActionApi
+from alligator_tasks.graphs.sources.wikidata.failover import Failover
 from alligator_tasks.graphs.sources.wikidata.manners import user_agent
-from alligator_tasks.graphs.sources.wikidata.queries import key_in
+from alligator_tasks.graphs.sources.wikidata.queries import Wanted, key_in
 from alligator_tasks.graphs.sources.wikidata.service import QueryService
 from alligator_tasks.graphs.sources.wikidata.site import Site
 from alligator_tasks.graphs.wikibase.entity_json import ALL_LANGUAGES, WikibaseEntity, read_entity
@@ -44,8 +46,8 @@ class _Site(Site):
 
 
 class _Cut:
-    def __init__(self, service: QueryService, journal: Journal, reading: Reading) -> None:
-        self._service, self._journal, self._reading = service, journal, reading
+    def __init__(self, service: QueryService, api: ActionApi, journal: Journal, reading: Reading) -> None:
+        self._service, self._api, self._journal, self._reading = service, api, journal, reading
         self._saved, self._unreplayed = journal.pieces(list[Record]), len(journal.notes[1:])
 
     def _subjects(
@@ -64,7 +66,8 @@ class _Cut:
     def _list_members(self) -> list[int]:
         """Subclasses are found level by level, since a path over all of them can take longer than a query may."""
         selection, profile = self._reading.selection, self._reading.profile
-        pager = Pager(self._service.select, "STR(?s)", self._service.queries.prologue)
+        services = self._service.services
+        pager = Pager(lambda query: services.select(query, "members"), "STR(?s)", services.queries().prologue)
         classes = edge = set(map(key_of, selection.types))
         while edge := self._subjects(pager, profile.subclass_of, edge) - classes:
             classes = classes | edge
@@ -76,12 +79,25 @@ class _Cut:
         log.info("Wikidata has %s such entities, in %s classes", f"{len(members):,}", f"{len(classes):,}")
         return sorted(members)
 
+    def _records(self, keys: Sequence[int], properties: Sequence[int] | None, wanted: Wanted) -> list[Record]:
+        """Without those that have been deleted or merged away. The API gives those whose query times out, but is too
+        slow to stand in for a service that is down."""
+        items = dict(zip(keys, self._service.items(keys, properties, wanted), strict=True))
+        if (left := [key for key in keys if not items[key]]) and (outage := self._service.services.outage):
+            raise GraphUnavailableError(outage)
+        items |= zip(left, self._api.items(left), strict=True)
+        return [
+            (key, pack_card(item.card), item.objects[0], *item.literals)
+            for key, item in items.items()
+            if item and item.card and item.card.id == wikibase_id(key)
+        ]
+
     def _members(self, keys: Sequence[int]) -> list[Record]:
-        return _records(keys, self._service.items(keys))
+        return self._records(keys, None, "whole")
 
     def _stubs(self, keys: Sequence[int]) -> list[Record]:
         profile = self._reading.profile
-        return [stub(each, profile) for each in _records(keys, self._service.items(keys, profile.subclass_of, "card"))]
+        return [stub(each, profile) for each in self._records(keys, profile.subclass_of, "card")]
 
     def _fetched(
         self, what: str, keys: Sequence[int], step: int, load: Callable[[Sequence[int]], list[Record]]
@@ -116,15 +132,6 @@ class _Cut:
             referred = yield from self._fetched("labels of what they refer to", new, _STUBS_AT_ONCE, self._stubs)
 
 
-def _records(keys: Sequence[int], items: Sequence[Item]) -> list[Record]:
-    """Without those that have been deleted or merged away."""
-    return [
-        (key, pack_card(item.card), item.objects[0], *item.literals)
-        for key, item in zip(keys, items, strict=True)
-        if item.card
-    ]
-
-
 def read_cut(journal: Journal, reading: Reading, settings: Settings) -> Iterator[Piece]:
     if not (types := reading.selection.types) or not all(map(is_item_id, types)):
         raise SettingsError(
@@ -133,7 +140,10 @@ def read_cut(journal: Journal, reading: Reading, settings: Settings) -> Iterator
     if ALL_LANGUAGES in reading.languages:
         raise SettingsError("Live Wikidata is asked for names by language; list them, as in --languages en,de,fr")
     user_agent(settings.wikidata_contact, settings.wikidata_url)  # Before the database is opened for nothing.
-    if not (site := _Site(settings, reading)).sparql_url:
+    if not (site := _Site(settings, reading)).sparql_urls:
         raise SettingsError("An index is cut through the query service; give its URL as --wikidata-sparql-url")
-    with open_store(settings) as store, closing(QueryService(site, settings, store)) as service:
-        yield from _Cut(service, journal, reading).pieces()
+    with ExitStack() as exits:
+        store = exits.enter_context(open_store(settings))
+        service = exits.enter_context(closing(QueryService(site, Failover(site, settings, store))))
+        api = exits.enter_context(closing(ActionApi(site, settings, store)))
+        yield from _Cut(service, api, journal, reading).pieces()

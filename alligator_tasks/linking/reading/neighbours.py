@@ -16,6 +16,7 @@ from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist, closest
 from alligator_tasks.linking.table import GRAPH_IDS, Column
 
 _LEAST_HELD = 0.25
+_MOST_PROPERTIES = 2  # In a graph of everything, nearly any number is some article's PubMed id.
 _LEAST_AGREEING = 0.3
 Terms = dict[int, tuple[str, str]]
 _MOST = 0.6
@@ -41,23 +42,22 @@ def _found(sample: Sample, probe: Probe) -> list[Shortlist]:
     return probe.shortlists(sample.cells, sample.column.codes)
 
 
-def _by_property(sample: Sample, probe: Probe) -> Column | None:
-    """The column as one of identifiers, if the graph has enough of its values under one property."""
+def _by_property(sample: Sample, probe: Probe) -> list[Column]:
+    """The column as one of identifiers, for the best properties under which the graph has enough of its values."""
     # A graph of everything has any short word under some property, and knows places by their names.
     if not probe.profile.is_list and (
         sample.column.codes or all(each.isalpha() and each.islower() for each in sample.values)
     ):
-        return None
+        return []
     counts = Counter(prop for found in probe.holders(sample.values) for prop in {each.property for each in found})
     terms = probe.terms(counts)
 
     def merit(prop: int) -> tuple[float, int]:
         return counts[prop] * (1.2 if set(fold(terms[prop][1]).split()) & set(sample.words) else 1), prop
 
-    best = max(counts, key=merit, default=None)
-    if best is None or counts[best] < _LEAST_HELD * len(sample.values):
-        return None
-    return msgspec.structs.replace(sample.column, property=terms[best][0])
+    best = sorted(counts, key=merit, reverse=True)[: 1 if probe.profile.is_list else _MOST_PROPERTIES]
+    held = (prop for prop in best if counts[prop] >= _LEAST_HELD * len(sample.values))
+    return [msgspec.structs.replace(sample.column, property=terms[prop][0]) for prop in held]
 
 
 def _by_id(sample: Sample, probe: Probe) -> Column | None:
@@ -133,7 +133,7 @@ def _ways_to_identify(sample: Sample, probe: Probe) -> list[Column]:
     if is_dates or not may_be_identifiers(sample.values) or (is_list and _counts_rows(sample)):
         return []
     may_be_aliases = sample.form == NAMES and not sample.values[0].islower() and not is_list
-    ways = _by_property(sample, probe), _by_id(sample, probe), sample.column if may_be_aliases else None
+    ways = *_by_property(sample, probe), _by_id(sample, probe), sample.column if may_be_aliases else None
     return [each for each in ways if each]
 
 

@@ -41,7 +41,7 @@ class _Reader:
         steps = (
             "?s ?p ?o",
             "?s ?p ?o . ?o ?p1 ?o1 FILTER(isBlank(?o))",
-            "?s ?p ?o . ?o ?p1 ?o1 . ?o1 ?p2 ?o2 FILTER(isBlank(?o) && isBlank(?o1))",
+            "?s ?p ?o . ?o ?p1 ?o1 . ?o1 ?p2 ?o2 FILTER(isBlank(?o)) FILTER(isBlank(?o1))",
         )
         return " UNION ".join(f"{{ {chosen} {self._pattern(each)} {only} }}" for each in steps)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
+from alligator_tasks.graphs.batch_size import BatchSize
 from alligator_tasks.graphs.building.journal import Journal
 from alligator_tasks.graphs.building.rdf.triples import BLANK, IRI, Fact, literal_tag
 from alligator_tasks.graphs.sparql import Row, Term, TooMuchError, literal
@@ -36,7 +37,7 @@ class Pager:
     def __init__(self, select: Callable[[str], list[Row]], divided_by: str, prefixes: str = "", dataset: str = ""):
         """`divided_by` is an expression, by whose hash the rows for one subject are divided if they are too many."""
         self._select, self._divided_by, self._prefixes, self._dataset = select, divided_by, prefixes, dataset
-        self._listed, self._batch = _MOST_LISTED, _FIRST_BATCH
+        self._listed, self._batch = _MOST_LISTED, BatchSize(_FIRST_BATCH, _MOST_BATCH)
 
     def _ask(self, variables: str, pattern: str, rest: str = "") -> list[Row]:
         return self._select(f"{self._prefixes}SELECT {variables} {self._dataset} WHERE {{ {pattern} }} {rest}")
@@ -97,15 +98,15 @@ class Pager:
     ) -> Iterator[tuple[Sequence[str], list[list[Row]]]]:
         """The subjects, as many at a time as the service bears, with the answers that hold their rows."""
         done = 0
-        while batch := subjects[done : done + self._batch]:
+        while batch := subjects[done : done + self._batch.now]:
             try:
                 replies = [self.whole(variables, pattern(batch, ""))]
             except TooMuchError:
                 if len(batch) > 1:
-                    self._batch = len(batch) // 2
+                    self._batch.failed(len(batch))
                     continue
                 replies = list(self._divided(batch[0], variables, pattern))
             done += len(batch)
             yield batch, replies
-            if sum(map(len, replies)) < _ENOUGH_ROWS and len(batch) == self._batch:
-                self._batch = min(self._batch + self._batch // 4 + 1, _MOST_BATCH)
+            if sum(map(len, replies)) < _ENOUGH_ROWS:
+                self._batch.answered(len(batch))

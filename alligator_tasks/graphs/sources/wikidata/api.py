@@ -30,7 +30,7 @@ _MAXLAG = 5
 _EDITORS_LAG_SECONDS = 600
 _MOST_TYPES = 6
 _MOST_FUZZY_WORDS = 8
-_PLAIN_VALUE = re.compile(r"[\w ./:@+()-]{1,200}")  # With nothing that has a meaning between quotation marks.
+_PLAIN_VALUE = re.compile(r"[\w ./:@+()<>;#,-]{1,200}")  # With nothing that has a meaning between quotation marks.
 _THROTTLES = ("maxlag", "ratelimited", "readonly", "cirrussearch-too-busy-error")
 _FAULTS = ("internal_api_error", "cirrussearch-backend-error", "search-error")
 _NO_SUCH_ENTITY, _TOO_COMPLEX = "no-such-entity", "cirrussearch-query-too-complex-error"
@@ -113,8 +113,8 @@ class ActionApi:
     def __init__(self, site: Site, settings: Settings, store: Store) -> None:
         url, self._site, self._namespace = settings.wikidata_url, site, settings.wikidata_namespace
         host = plain_url(url, "wikidata_url")
-        pace = Pace(host, _IN_FLIGHT, settings.wikidata_patience)
-        self.seconds_per_request = 60 / (settings.wikidata_requests_per_minute * MARGIN)
+        pace = Pace(host, settings.wikidata_requests_per_minute, _IN_FLIGHT, settings.wikidata_patience)
+        self.seconds_per_request = 60 / (pace.per_minute * MARGIN)
         if is_wikimedia(url):
             pace = pace._replace(in_flight=1, after_slow=_ROBOT_REST)
             self.seconds_per_request = max(self.seconds_per_request, _ROBOT_SECONDS)
@@ -122,6 +122,8 @@ class ActionApi:
         self._without_maxlag_until = 0.0
 
     def _read(self, reply: Reply) -> Answer:
+        if reply.status == 403:
+            raise GraphError(f"{self._client.name} refused us (HTTP 403); check wikidata_contact")
         if reply.status in (429, 503):
             raise PutOffError(f"HTTP {reply.status}", retry_after(reply.headers))
         if reply.status == 408 or reply.status >= 500:

@@ -13,7 +13,7 @@ from alligator_tasks.graphs.index.layout import Card
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.graphs.sources.wikidata.answers import Hits
 from alligator_tasks.graphs.sources.wikidata.api import AT_ONCE, Question
-from alligator_tasks.graphs.sources.wikidata.client import Client, Name, Properties
+from alligator_tasks.graphs.sources.wikidata.client import EXACT_NAMES_PER_SECOND, Client, Name, Properties
 from alligator_tasks.graphs.sources.wikidata.manners import user_agent
 from alligator_tasks.graphs.sources.wikidata.site import Site
 from alligator_tasks.graphs.sources.wikidata.spellings import plain
@@ -25,8 +25,6 @@ from alligator_tasks.settings.declared import LIVE
 
 _BATCH_ROWS = 2500  # However few its rows, a batch takes a dozen queries, one after the other.
 _SINGLY_BATCH_ROWS = 32
-_EXACT_NAMES_PER_SECOND = 2000 / 60
-_REQUESTS_PER_NAME = 1.7
 
 
 def _entity(card: Card, name: str) -> Entity:
@@ -73,17 +71,17 @@ class Wikidata(Graph):
         user_agent(settings.wikidata_contact, settings.wikidata_url)  # Before the database is opened for nothing.
         site = Site(settings)
         self.location, self.identity, self.profile = location, site.identity, site.profile
-        self.prefers_exact_names = self.narrows = bool(site.sparql_url)
-        self.batch_rows = _BATCH_ROWS if site.sparql_url else _SINGLY_BATCH_ROWS
+        self.prefers_exact_names = self.narrows = bool(site.sparql_urls)
+        self.batch_rows = _BATCH_ROWS if site.sparql_urls else _SINGLY_BATCH_ROWS
         self._client = Client(site, settings)
         self._properties: Properties = None
 
     def forecast(self, names: int) -> str:
-        singly = _REQUESTS_PER_NAME * self._client.api.seconds_per_request
+        singly = self._client.seconds_per_name
         if not self.prefers_exact_names:
             return f"Wikidata: {names:,} names to search for, one by one; expect about {duration(names * singly)}"
         return (
-            f"Wikidata: {names:,} names to look up; expect about {duration(names / _EXACT_NAMES_PER_SECOND)}, "
+            f"Wikidata: {names:,} names to look up; expect about {duration(names / EXACT_NAMES_PER_SECOND)}, "
             f"and {duration(100 * singly)} more for every 100 that it lacks or spells otherwise"
         )
 
@@ -95,9 +93,9 @@ class Wikidata(Graph):
     def _by_service(self, searches: Sequence[Search]) -> dict[Search, Hits]:
         """A name's bearers of some type are among all its bearers, unless those were cut off."""
         names = {search: Name(search.text, (), _forms(search)) for search in searches}
-        found = self._client.named(list(names.values())) or {}
+        found = self._client.named(list(names.values()))
         typed = {s: n._replace(types=s.types) for s, n in names.items() if s.types and n in found and found[n].is_cut}
-        found |= self._client.named(list(typed.values())) or {}
+        found |= self._client.named(list(typed.values()))
         return {search: found[name] for search, name in (names | typed).items() if name in found}
 
     def _by_api(self, searches: Sequence[Search], by_words: Container[Search]) -> dict[Search, Hits]:

@@ -13,7 +13,7 @@ import aiohttp
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from alligator_tasks import __version__
-from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
+from alligator_tasks.errors import GraphUnavailableError, SettingsError
 from alligator_tasks.plumbing.http import HttpClient, Reply
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.budget import Budget, Lease
@@ -25,6 +25,7 @@ T = TypeVar("T")
 WIKIMEDIA = ("wikidata.org", "wikimedia.org", "wikipedia.org")
 MARGIN = 0.95  # Of a limit, since requests do not arrive as evenly as they are sent.
 _NOTABLE_WAIT, _LONGEST_BACKOFF = 10.0, 120.0
+_PUT_OFF_COUNTS_FOR = 20 * 60.0  # Seconds, towards a ban.
 _LONGEST_CONTACT = 400  # Wikimedia does not look into a User-Agent of over 512 bytes.
 _CONTACT = re.compile(r"[^\s@]+@[^\s@]+\.\w+|https?://\S+\.\S+|User:\S")
 # What Wikimedia's edge takes for a contact: an address whose host begins with a word that has a letter, and
@@ -47,12 +48,19 @@ class PutOffError(Exception):
         self.wait = wait
 
 
+class TurnedAwayError(GraphUnavailableError):
+    """The service has put us off for longer than we wait."""
+
+
 class Pace(NamedTuple):
     account: str  # Whose allowance it is.
+    per_minute: int
     in_flight: int
     patience: float  # Seconds for which one request may be put off.
     after_slow: float = 0.0  # Seconds of rest after a request that took over one,
-    after_error: float = 0.0  # and after one that failed.
+    after_error: float = 0.0  # after one that failed,
+    after_patience: float = 0.0  # and after one that was put off for too long.
+    most_put_off: int = 0  # If it bans those whom it has put off too often: after so many times, we stay away.
 
 
 def is_wikimedia(url: str) -> bool:
@@ -81,7 +89,7 @@ class PacedClient:
         self._url, self.name, self._pace = url, name, pace
         self._headers = {"User-Agent": user_agent(settings.wikidata_contact, url), "Accept-Encoding": "gzip"}
         self._first_backoff = max(10 * settings.http_backoff, 0.01)
-        interval = 60 / (settings.wikidata_requests_per_minute * MARGIN)
+        interval = 60 / (pace.per_minute * MARGIN)
         self._budget = Budget(store.db, pace.account, interval, pace.in_flight, settings.http_timeout + 5)
         self._http = HttpClient(name, settings.replace(http_session_limit=pace.in_flight))
         self._asking = asyncio.Lock()  # Only one of our requests at a time watches the budget.
@@ -95,9 +103,17 @@ class PacedClient:
             # Not on a thread: cancelled there, it could take a lease that nobody gives back.
             while not isinstance(granted := self._budget.take(), Lease):
                 if granted > max(self._pace.patience, 60 / MARGIN):
-                    raise GraphUnavailableError(f"{self.name} has asked us to stay away for {granted:.0f} s more")
+                    raise TurnedAwayError(f"{self.name} has asked us to stay away for {granted:.0f} s more")
                 await asyncio.sleep(granted + random.random() / 500)
             return granted
+
+    def _pause(self, error: PutOffError, earlier: Sequence[float]) -> float:
+        """Seconds for which nobody asks again. `earlier` are those of the same request."""
+        pace, backoff = self._pace, min(self._first_backoff * 2 ** min(len(earlier), 20), _LONGEST_BACKOFF)
+        pause = max(error.wait or backoff, pace.after_error)
+        if pace.most_put_off and self._budget.count_refusal(_PUT_OFF_COUNTS_FOR) >= pace.most_put_off:
+            return max(pause, _PUT_OFF_COUNTS_FOR)
+        return max(pause, pace.after_patience) if sum(earlier) + pause > pace.patience else pause
 
     async def send(
         self, read: Callable[[Reply], T], query: str = "", body: bytes | None = None, headers: Mapping[str, str] = {}
@@ -110,13 +126,10 @@ class PacedClient:
             start = time.monotonic()
             try:
                 reply = await self._http.send(self._url + (query and f"?{query}"), body, {**self._headers, **headers})
-                if reply.status == 403:
-                    raise GraphError(f"{self.name} refused us (HTTP 403); check wikidata_contact")
                 answer, pause = read(reply), 0.0
                 return answer
             except PutOffError as error:
-                backoff = min(self._first_backoff * 2 ** min(len(pauses), 20), _LONGEST_BACKOFF)
-                pauses.append(pause := max(error.wait or backoff, pause))
+                pauses.append(pause := self._pause(error, pauses))
                 if _NOTABLE_WAIT <= pause <= self._pace.patience:
                     log.info("%s asks us to wait %.0f s (%s)", self.name, pause, error)
                 raise
@@ -131,7 +144,7 @@ class PacedClient:
                 attempt
             )
         except PutOffError as error:
-            raise GraphUnavailableError(
+            raise TurnedAwayError(
                 f"{self.name} puts us off ({error}) for longer than wikidata_patience; run again later"
             ) from None
 

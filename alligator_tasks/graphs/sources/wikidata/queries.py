@@ -1,4 +1,7 @@
-"""What is asked of a Wikibase's query service, in standard SPARQL 1.1, and how its rows are read."""
+"""What is asked of a Wikibase's query service, in standard SPARQL 1.1, and how its rows are read.
+
+Each FILTER tests one variable, since Blazegraph applies it only once all of its variables are bound.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +11,7 @@ import msgspec
 
 from alligator_tasks.graphs.sources.wikidata.answers import Item
 from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.spellings import visible
 from alligator_tasks.graphs.sparql import Row, literal
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity
 from alligator_tasks.graphs.wikibase.rdf_values import ASPECTS, json_value
@@ -16,21 +20,25 @@ from alligator_tasks.linking.entities import key_of, wikibase_id
 Wanted = Literal["card", "statements", "whole"]  # A card has terms, and statements whose values are entities.
 _ONTOLOGY = "http://wikiba.se/ontology#"
 _WIKIBASE = f"PREFIX wikibase: <{_ONTOLOGY}>\n"
-# Each Wikibase has IRIs of its own, and any one property shows how they begin.
-BASE_QUERY = f"{_WIKIBASE}SELECT ?claim WHERE {{ ?property wikibase:directClaim ?claim }} LIMIT 1"
-_DIRECT = "prop/direct/"
+# Each Wikibase has IRIs of its own, and any one item shows how they begin.
+BASE_QUERY = f"{_WIKIBASE}SELECT ?item WHERE {{ ?item wikibase:sitelinks ?sitelinks }} LIMIT 1"
+_ENTITY, _DIRECT = "entity/", "prop/direct/"
 _PREFIXES = {
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "schema": "http://schema.org/",
 }
-_OWN_PREFIXES = {"wd": "entity/", "wdt": _DIRECT}
+_OWN_PREFIXES = {"wd": _ENTITY, "wdt": _DIRECT}
 _TERMS = {"labels": "rdfs:label", "aliases": "skos:altLabel", "descriptions": "schema:description"}
 
 
 def base_of(rows: Sequence[Row]) -> str:
     """Empty if the endpoint holds no Wikibase."""
-    return rows[0]["claim"].value.rpartition(_DIRECT)[0] if rows else ""
+    return _base_in(rows[0]) if rows else ""
+
+
+def _base_in(row: Row) -> str:
+    return row["item"].value.rpartition(_ENTITY)[0]
 
 
 def key_in(row: Row, name: str) -> int:
@@ -39,6 +47,12 @@ def key_in(row: Row, name: str) -> int:
 
 def _ids(prefix: str, keys: Iterable[int]) -> str:
     return " ".join(f"{prefix}:{wikibase_id(key)}" for key in keys)
+
+
+def _numbered(variable: str, values: Iterable[tuple[int, str]]) -> str:
+    """A row tells by ?at which text it answers. Blazegraph gives a literal back in the spelling that it has stored,
+    which may differ by an invisible character."""
+    return f"VALUES (?at ?{variable}) {{ {' '.join(f'({at} {value})' for at, value in values)} }}"
 
 
 def _union(branches: Iterable[str]) -> str:
@@ -73,25 +87,26 @@ class Queries:
 
     def named(self, names: Sequence[str], types: Sequence[int] = ()) -> str:
         """The items that have one of the names as a label or an alias and, if any are given, one of the types."""
-        values = " ".join(literal(name, language) for name in names for language in self._site.languages)
-        bearing = [f"VALUES ?name {{ {values} }} ?item {_TERMS[field]} ?name" for field in ("labels", "aliases")]
+        tagged = ((at, literal(name, language)) for at, name in enumerate(names) for language in self._site.languages)
+        values = _numbered("name", tagged)
+        bearing = [f"{values} ?item {_TERMS[field]} ?name" for field in ("labels", "aliases")]
         wanted = ", ".join(literal(f"{self.base}entity/{wikibase_id(key)}") for key in types)
         typed = [f"; wdt:{wikibase_id(p)} ?type FILTER(STR(?type) IN ({wanted}))" for p in self._site.type_properties]
         branches = (f"{a} ; wikibase:sitelinks ?sitelinks {b}" for a in bearing for b in (typed if types else [""]))
-        return self._select("?name ?item ?sitelinks", branches)
+        return self._select("?at ?item ?sitelinks", branches)
 
     def holders(self, texts: Sequence[str], prop: int) -> str:
-        values = " ".join(map(literal, texts))
-        return self._select("?text ?item", [f"VALUES ?text {{ {values} }} ?item wdt:{wikibase_id(prop)} ?text"])
+        values = _numbered("text", enumerate(map(literal, texts)))
+        return self._select("?at ?item", [f"{values} ?item wdt:{wikibase_id(prop)} ?text"])
 
     def any_holders(self, texts: Sequence[str], most: int) -> str:
-        """Under any property. Each text has a limit of its own, since millions of items have a "1" somewhere."""
+        """Under any property. Each text has a limit of its own, since any may be a value of thousands."""
         direct = f"FILTER(STRSTARTS(STR(?claim), {literal(f'{self.base}{_DIRECT}P')}))"
         return self._select(
-            "?text ?item ?claim",
+            "?at ?item ?claim",
             (
-                f"SELECT ({each} AS ?text) ?item ?claim WHERE {{ ?item ?claim {each} {direct} }} LIMIT {most}"
-                for each in map(literal, texts)
+                f"SELECT ({at} AS ?at) ?item ?claim WHERE {{ ?item ?claim {each} {direct} }} LIMIT {most}"
+                for at, each in enumerate(map(literal, texts))
             ),
         )
 
@@ -105,13 +120,18 @@ class Queries:
         aspects = ", ".join(literal(f"{_ONTOLOGY}{each}") for each in ASPECTS)
         return [
             f"{start} ?statement ?simple ?value FILTER(STRSTARTS(STR(?simple), {simple}))",
-            f"{start} ?statement ?full ?node . ?node ?aspect ?detail"
-            f" FILTER(STRSTARTS(STR(?full), {full}) && STR(?aspect) IN ({aspects}))",
+            f"{start} ?statement ?full ?node FILTER(STRSTARTS(STR(?full), {full}))"
+            f" ?node ?aspect ?detail FILTER(STR(?aspect) IN ({aspects}))",
         ]
 
+    def _terms(self, field: str, predicate: str) -> list[str]:
+        """A pattern for each language: QLever has an index for this very test, and for no other form of it."""
+        languages = (each for each in self._site.languages if (field, each) != ("descriptions", "mul"))
+        return [f"?item {predicate} ?{field} FILTER(LANG(?{field}) = {literal(each)})" for each in languages]
+
     def entities(self, keys: Sequence[int], properties: Sequence[int] | None, kind: Wanted) -> str:
-        items, languages = f"VALUES ?item {{ {_ids('wd', keys)} }}", ", ".join(map(literal, self._site.languages))
-        terms = [f"{items} ?item {p} ?{field} FILTER(LANG(?{field}) IN ({languages}))" for field, p in _TERMS.items()]
+        items = f"VALUES ?item {{ {_ids('wd', keys)} }}"
+        terms = [f"{items} {each}" for field, predicate in _TERMS.items() for each in self._terms(field, predicate)]
         terms.append(f"{items} ?item wikibase:sitelinks ?sitelinks")
         values, details = self._statements(items, properties)
         return self._select(
@@ -119,29 +139,26 @@ class Queries:
             {"card": [*terms, values], "statements": [values, details], "whole": [*terms, values, details]}[kind],
         )
 
-    def _item(self, key: int, rows: list[Row]) -> Item:
-        fields: dict[str, Any] = {name: defaultdict(list) for name in (*_TERMS, "claims")}
-        sitelinks = 0
-        for row in sorted(_with_details(rows), key=_order):
-            if "value" in row and (value := json_value(row, self.base)) is not None:
-                rank = row["rank"].value.rpartition("#")[2].removesuffix("Rank").lower()
-                statement = {"rank": rank, "mainsnak": {"datavalue": {"value": value}}}
-                fields["claims"][row["claim"].value.rpartition("/")[2]].append(statement)
-            for field in _TERMS.keys() & row.keys():
-                term = {"value": row[field].value}
-                if field == "aliases":
-                    fields[field][row[field].language].append(term)
-                else:
-                    fields[field][row[field].language] = term
-            sitelinks = int(row["sitelinks"].value) if "sitelinks" in row else sitelinks
-        item = self._site.item(msgspec.convert({"id": wikibase_id(key)} | fields, WikibaseEntity))
-        assert item.card
-        item.card.sitelinks = sitelinks
-        return item
 
-    def items(self, rows: Iterable[Row]) -> dict[int, Item]:
-        """From the rows of `entities`."""
-        by_key = defaultdict(list)
-        for row in rows:
-            by_key[key_in(row, "item")].append(row)
-        return {key: self._item(key, own) for key, own in by_key.items()}
+def item_of(site: Site, key: int, rows: list[Row]) -> Item:
+    """From its rows of `Queries.entities`."""
+    if not rows:
+        return Item()
+    fields: dict[str, Any] = {name: defaultdict(list) for name in (*_TERMS, "claims")}
+    sitelinks = 0
+    for row in sorted(_with_details(rows), key=_order):
+        if "value" in row and (value := json_value(row, _base_in(row))) is not None:
+            rank = row["rank"].value.rpartition("#")[2].removesuffix("Rank").lower()
+            statement = {"rank": rank, "mainsnak": {"datavalue": {"value": value}}}
+            fields["claims"][row["claim"].value.rpartition("/")[2]].append(statement)
+        for field in _TERMS.keys() & row.keys():
+            term = {"value": visible(row[field].value)}
+            if field == "aliases":
+                fields[field][row[field].language].append(term)
+            else:
+                fields[field][row[field].language] = term
+        sitelinks = int(row["sitelinks"].value) if "sitelinks" in row else sitelinks
+    item = site.item(msgspec.convert({"id": wikibase_id(key)} | fields, WikibaseEntity))
+    assert item.card
+    item.card.sitelinks = sitelinks
+    return item

@@ -1,149 +1,80 @@
-"""The query service of Wikidata or another Wikibase: hundreds of names or entities in one request."""
+"""The query service of Wikidata or another Wikibase: hundreds of names or entities in one request.
 
-import logging
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+Each method gives None for what no service has answered.
+"""
+
+from collections.abc import Sequence
 from typing import TypeVar
 
-from alligator_tasks.errors import GraphError, GraphUnavailableError
-from alligator_tasks.graphs import sparql
 from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
-from alligator_tasks.graphs.sources.wikidata.manners import MARGIN, Pace, PacedClient, PutOffError
-from alligator_tasks.graphs.sources.wikidata.queries import BASE_QUERY, Queries, Wanted, base_of, key_in
+from alligator_tasks.graphs.sources.wikidata.failover import Asking, Failover, Kind
+from alligator_tasks.graphs.sources.wikidata.queries import Queries, Wanted, item_of, key_in
 from alligator_tasks.graphs.sources.wikidata.site import Site
-from alligator_tasks.graphs.sparql import Row, TooMuchError
+from alligator_tasks.graphs.sparql import Row
 from alligator_tasks.linking.entities import wikibase_id
-from alligator_tasks.plumbing.http import BrokenOffError, Reply, retry_after
-from alligator_tasks.settings import Settings
-from alligator_tasks.store.store import Store
 
-log = logging.getLogger(__name__)
 R = TypeVar("R")
+Holders = list[tuple[int, int]]  # Each item with the property under which it has a value.
 MOST_NAMESAKES = 400
 MOST_HOLDERS = 40
 _MOST_NAMES = 5  # Rows for one bearer: as a label and as an alias, in several languages.
-_MOST_ROWS = 100_000
-_MOST_ERRORS = 30  # A minute.
-_PATIENCE_SECONDS = 120.0  # There is the API to turn to.
-_DOWN_SECONDS = 300.0
-# How many go into one query at first. After a time-out it is half as many.
-_SIZES = {"names": 2000, "holders": 1000, "any holders": 60, "some statements": 1000, "all statements": 200}
+_FEW_ENTITIES = 16  # The API gives so many in less time than it takes to find which of them times out.
+_NAMES, _HOLDERS, _ANY_HOLDERS = Kind("names", 2000), Kind("holders", 1000), Kind("any holders", 60)
+_CARDS, _SOME_STATEMENTS = Kind("cards", 1000, _FEW_ENTITIES), Kind("some statements", 1000, _FEW_ENTITIES)
+_ALL_STATEMENTS = Kind("all statements", 200, _FEW_ENTITIES)
 
 
-class ServiceDownError(GraphUnavailableError):
-    """Ask the API instead."""
+def _by_number(row: Row, part: Sequence[R]) -> R:
+    return part[int(row["at"].value)]
+
+
+def _best_known(names: Sequence[str], bearers: dict[str, list[Row]]) -> Hits:
+    rows = ((row, at) for at, name in enumerate(names) for row in bearers[name])
+    found: dict[int, str] = {}
+    for _, key, at in sorted((-int(row["sitelinks"].value), key_in(row, "item"), at) for row, at in rows):
+        found.setdefault(key, names[at])
+    return Hits(list(found.items())[:MOST_NAMESAKES], len(found) > MOST_NAMESAKES)
+
+
+def _few_holders(rows: Sequence[Row], prop: int | None) -> Holders:
+    found = sorted((key_in(row, "item"), prop or key_in(row, "claim")) for row in rows)
+    return [each for each in found if each[0] > 0 and wikibase_id(each[0])] if len(found) <= MOST_HOLDERS else []
 
 
 class QueryService:
-    """One query at a time, which cannot use more than the 60 s of query time that a client has in a minute."""
+    def __init__(self, site: Site, services: Failover) -> None:
+        self._site, self.services = site, services
 
-    def __init__(self, site: Site, settings: Settings, store: Store) -> None:
-        url, self._site = site.sparql_url or "", site
-        name = f"The query service at {sparql.plain_url(url, 'wikidata_sparql_url')}"
-        patience = min(settings.wikidata_patience, _PATIENCE_SECONDS)
-        pace = Pace(url, 1, patience, after_error=60 / (_MOST_ERRORS * MARGIN))
-        self._client = PacedClient(url, name, pace, settings, store)
-        self._sizes, self._down_until, self._cause = dict(_SIZES), 0.0, ""
-
-    def _read(self, reply: Reply) -> list[Row]:
-        if reply.status == 429:
-            raise PutOffError("HTTP 429", retry_after(reply.headers))
-        return sparql.rows_of(reply, self._client.name)
-
-    async def _ask(self, query: str) -> list[Row]:
-        try:
-            return await self._client.send(self._read, body=sparql.body_of(query), headers=sparql.HEADERS)
-        except BrokenOffError as error:
-            raise TooMuchError(f"{self._client.name} did not finish a query: {error}") from None
-
-    def _down(self, error: GraphError) -> ServiceDownError:
-        self._down_until, self._cause = time.monotonic() + _DOWN_SECONDS, str(error)
-        return ServiceDownError(self._cause)
-
-    def select(self, query: str) -> list[Row]:
-        """Raises TooMuchError if it should be asked in smaller parts."""
-        if time.monotonic() < self._down_until:
-            raise ServiceDownError(self._cause)
-        try:
-            return self._client.each([query], self._ask)[0]
-        except TooMuchError:
-            raise
-        except GraphError as error:
-            raise self._down(error) from None
-
-    @cached_property
-    def queries(self) -> Queries:
-        try:
-            if base := base_of(self.select(BASE_QUERY)):
-                return Queries(self._site, base)
-        except TooMuchError as error:
-            raise self._down(error) from None
-        raise self._down(GraphError(f"{self._client.name} holds no Wikibase"))
-
-    def _rows(
-        self, kind: str, requests: Sequence[R], query: Callable[[Sequence[R]], str], ending: str = ""
-    ) -> Iterator[Row]:
-        """Of all the requests. If a single one has too many, the first will do, as that `ending` says."""
-        start, size = 0, self._sizes[kind]
-        while part := requests[start : start + size]:
-            is_last_resort = len(part) == 1 and bool(ending)
-            try:
-                rows = self.select(f"{query(part)} {ending if is_last_resort else f'LIMIT {_MOST_ROWS}'}")
-            except TooMuchError as error:
-                if len(part) == 1:
-                    raise self._down(error) from None
-                size = len(part) // 2
-                # One crowded name is no reason to ask little of all the others.
-                self._sizes[kind] = max(min(self._sizes[kind], size), _SIZES[kind] // 8)
-                continue
-            if len(rows) < _MOST_ROWS or is_last_resort:
-                yield from rows
-                start, size = start + len(part), min(2 * size, self._sizes[kind])
-            elif not (size := len(part) // 2):
-                raise ServiceDownError(f"{self._client.name} has too many rows for one entity")
-
-    def named(self, spellings: Sequence[Sequence[str]], types: Sequence[int] = ()) -> list[Hits]:
+    def named(self, spellings: Sequence[Sequence[str]], types: Sequence[int] = ()) -> list[Hits | None]:
         """For each list of names, the items that bear any, the best known first."""
-        names, bearers = list(dict.fromkeys(name for own in spellings for name in own)), defaultdict(set)
-        for row in self._rows(
-            "names",
-            names,
-            lambda part: self.queries.named(part, types),
-            f"ORDER BY DESC(?sitelinks) ?item LIMIT {_MOST_NAMES * MOST_NAMESAKES}",
-        ):
-            bearers[row["name"].value].add((-int(row["sitelinks"].value), key_in(row, "item")))
+        best = f"ORDER BY DESC(?sitelinks) ?item LIMIT {_MOST_NAMES * MOST_NAMESAKES}"
+        asking = Asking[str](_NAMES, lambda queries, part: queries.named(part, types), _by_number, best)
+        bearers = self.services.rows(asking, [name for own in spellings for name in own])
+        return [_best_known(own, bearers) if all(name in bearers for name in own) else None for own in spellings]
 
-        def hits(own: Sequence[str]) -> Hits:
-            found: dict[int, str] = {}
-            for (_, key), place in sorted((each, at) for at, name in enumerate(own) for each in bearers.get(name, ())):
-                found.setdefault(key, own[place])
-            return Hits(list(found.items())[:MOST_NAMESAKES], len(found) > MOST_NAMESAKES)
+    def holders(self, texts: Sequence[str], prop: int | None) -> list[Holders | None]:
+        """The items that have each text as a value; an empty list if they are too many to be identified by it."""
+        most = MOST_HOLDERS + 1
 
-        return list(map(hits, spellings))
+        def query(queries: Queries, part: Sequence[str]) -> str:
+            return queries.holders(part, prop) if prop else queries.any_holders(part, most)
 
-    def holders(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
-        """The items that have each text as a value, each with the property. None if they are too many."""
-        if prop:
-            rows = self._rows(
-                "holders", texts, lambda part: self.queries.holders(part, prop), f"LIMIT {MOST_HOLDERS + 1}"
-            )
-        else:
-            rows = self._rows("any holders", texts, lambda part: self.queries.any_holders(part, MOST_HOLDERS + 1))
-        found = defaultdict(list)
-        for row in rows:
-            found[row["text"].value].append((key_in(row, "item"), prop or key_in(row, "claim")))
-        few = (sorted(found[text]) if len(found[text]) <= MOST_HOLDERS else [] for text in texts)
-        return [[(key, prop) for key, prop in own if key > 0 and wikibase_id(key)] for own in few]
+        found = self.services.rows(
+            Asking(_HOLDERS if prop else _ANY_HOLDERS, query, _by_number, f"LIMIT {most}"), texts
+        )
+        return [_few_holders(found[text], prop) if text in found else None for text in texts]
 
     def items(
         self, keys: Sequence[int], properties: Sequence[int] | None = None, wanted: Wanted = "whole"
-    ) -> list[Item]:
+    ) -> list[Item | None]:
         """With the statements of those properties, or all."""
-        kind = "all statements" if properties is None else "some statements"
-        found = self.queries.items(self._rows(kind, keys, lambda part: self.queries.entities(part, properties, wanted)))
-        return [found.get(key, Item()) for key in keys]
+        kind = _CARDS if wanted == "card" else _ALL_STATEMENTS if properties is None else _SOME_STATEMENTS
+
+        def query(queries: Queries, part: Sequence[int]) -> str:
+            return queries.entities(part, properties, wanted)
+
+        found = self.services.rows(Asking(kind, query, lambda row, _: key_in(row, "item")), keys)
+        return [item_of(self._site, key, found[key]) if key in found else None for key in keys]
 
     def close(self) -> None:
-        self._client.close()
+        self.services.close()

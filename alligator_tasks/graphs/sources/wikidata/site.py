@@ -1,11 +1,20 @@
 """Which Wikibase it is, and how its entities are read."""
 
+import re
+
 from alligator_tasks.graphs.sources.wikidata.answers import Item
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_entity
 from alligator_tasks.graphs.wikibase.profile import type_properties, wikibase_profile
 from alligator_tasks.settings import WIKIDATA_URL, Settings
 
-_QUERY_SERVICE = "https://query.wikidata.org/sparql"
+# The successor comes first, since the present service may grow slow before it ends.
+_SERVICES = "https://query-next.wikidata.org/sparql,https://query.wikidata.org/sparql"
+_SCHOLARLY = "https://query-scholarly-next.wikidata.org/sparql,https://query-scholarly.wikidata.org/sparql"
+_BETWEEN_URLS = re.compile(r"[\s,]*\s[\s,]*|,(?=https?:|$)")  # A URL may have a comma of its own.
+
+
+def _urls(listed: str) -> list[str]:
+    return [] if listed == "none" else list(dict.fromkeys(filter(None, _BETWEEN_URLS.split(listed))))
 
 
 class Site:
@@ -18,8 +27,9 @@ class Site:
         self.identity = " ".join(
             [settings.wikidata_url, ",".join(wanted), str(settings.wikidata_namespace), *filter(None, named)]
         )
-        url = settings.wikidata_sparql_url or (_QUERY_SERVICE if settings.wikidata_url == WIKIDATA_URL else "none")
-        self.sparql_url = None if url == "none" else url
+        services, scholarly = (_SERVICES, _SCHOLARLY) if settings.wikidata_url == WIKIDATA_URL else ("", "")
+        self.sparql_urls = _urls(settings.wikidata_sparql_url or services)
+        self.scholarly_urls = _urls(settings.wikidata_scholarly_url or scholarly) if self.sparql_urls else []
 
     def item(self, entity: WikibaseEntity) -> Item:
         return Item(*read_entity(entity, self.languages, self.type_properties))

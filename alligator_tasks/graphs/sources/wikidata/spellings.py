@@ -8,6 +8,8 @@ from alligator_tasks.linking.folding import FUNCTION_WORDS
 
 _LONGEST_QUERY = 300
 _APOSTROPHES = re.compile("[\u2018\u2019\u02bc\u00b4`]")
+# A soft hyphen, spaces without width and marks of direction; but not the joiners, which spell in some scripts.
+_INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _LOOSE_ELISION = re.compile(r"\b((?:[cdjlmnst]|qu|d?[ae]ll)') (?=\w)", re.IGNORECASE)
 _SMALL_WORDS = (FUNCTION_WORDS - {"s"}) | {"da", "del", "der", "di", "du", "la", "le", "van", "von", "y"}
 _WORD = re.compile(r"[^\W\d_]+(?:'s\b)?")
@@ -16,9 +18,13 @@ _SHORTEST_MENDED = 3
 _MOST_MENDED_WORDS = 4
 
 
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
 def plain(text: str) -> str:
     """Without control characters, and with apostrophes as labels have them: l'Estampe, d'Histoire."""
-    kept = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
+    kept = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in visible(text))
     return _LOOSE_ELISION.sub(r"\1", " ".join(_APOSTROPHES.sub("'", unicodedata.normalize("NFC", kept)).split()))
 
 
@@ -40,6 +46,7 @@ def cased(text: str) -> list[str]:
     forms = [tidy, _titled(lower), lower, lower.capitalize(), tidy[:1].upper() + tidy[1:], tidy[:1].lower() + tidy[1:]]
     forms += [lower.upper()] * (" " not in tidy)
     forms += [text, *(each.replace("'", "\u2019") for each in forms[:2])] if "'" in tidy else []
+    forms += [text] * (visible(text) != text)
     return list(dict.fromkeys(filter(None, forms)))
 
 

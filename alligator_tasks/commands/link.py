@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s INPUT ... --graph GRAPH [--output OUTPUT] [options]"
     parser.add_argument(
-        "input", nargs="*", metavar="INPUT", help="CSV, TSV, XLSX, Parquet or JSON Lines files, or folders of them"
+        "input", nargs="*", metavar="INPUT", help="CSV, TSV, Excel, ODS, Parquet or JSON Lines files, or folders"
     )
     parser.add_argument("--pipeline", default="tables", metavar="NAME", help="default: tables")
     parser.add_argument("--examples", action="store_true", help="link the bundled tables to the bundled graph")

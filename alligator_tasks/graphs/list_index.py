@@ -26,7 +26,7 @@ from alligator_tasks.tables.locations import failing_as, reading
 from alligator_tasks.tables.options import ReadOptions, for_one
 
 _PINNED = re.compile(r"(.+)@([0-9a-f]{16}-[0-9a-f]{16})", re.DOTALL)
-_SHEET = re.compile(r"(.+?\.xls[xm])#(.+)", re.IGNORECASE | re.DOTALL)
+_SHEET = re.compile(r"(.+?\.(?:xls[xm]?|ods))#(.+)", re.IGNORECASE | re.DOTALL)
 _READ_AS = {"encoding": "cp1252", "header_row": 2, "keep_long_rows": True}  # With a value for an example.
 _DAY = 24 * 3600
 # For how long an unused index stays: that of an earlier version of a list, which a run may still have open, and others.

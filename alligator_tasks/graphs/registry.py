@@ -37,8 +37,8 @@ def _local_source(location: str) -> type[Graph]:
         return ListIndex
     if Path(location).expanduser().is_file():
         raise SettingsError(
-            f"The graph {location} is a file, but not an entity list in CSV, TSV, XLSX or Parquet. If it is a dump "
-            f"or RDF, build an index with `alligator index {location} --output my-index`, and give that folder"
+            f"The graph {location} is a file, but not an entity list in CSV, TSV, Parquet or a workbook. If it is a "
+            f"dump or RDF, build an index with `alligator index {location} --output my-index`, and give that folder"
         )
     return LocalIndex
 

@@ -14,7 +14,7 @@ from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.cells import CellTypes, TypedRow, with_types
 from alligator_tasks.tables.linked import places_of
-from alligator_tasks.tables.number_formats import stored_number
+from alligator_tasks.tables.number_formats import GENERAL, stored_number
 from alligator_tasks.tables.spool import spooled
 from alligator_tasks.tables.write import replacing
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 _DEFAULT_WIDTH, _MARGIN = 8, 3  # In characters.
-_PLAIN = "General"
 _DIGIT = re.compile(r"\d")
 
 
@@ -60,8 +59,8 @@ def _typed_rows(table: "LinkedTable") -> Iterator[TypedRow]:
     for cells in rows:
         types: CellTypes = {at: number for at in numbers if (number := stored_number(cells[at]))}
         types |= cells.types if isinstance(cells, TypedRow) else {}
-        types |= {at: (float(cells[at]), _PLAIN) for at in scores if cells[at]}
-        yield TypedRow(cells, types | {at: (cells[at] == "true", _PLAIN) for at in matches})
+        types |= {at: (float(cells[at]), GENERAL) for at in scores if cells[at]}
+        yield TypedRow(cells, types | {at: (cells[at] == "true", GENERAL) for at in matches})
 
 
 def _write_text(sheet: Any, number: int, column: int, text: str) -> None:
@@ -76,7 +75,7 @@ def _fill(book: Any, table: "LinkedTable") -> None:
     @functools.cache
     def format_of(style: str) -> Any:
         # By its number, a built-in format follows the reader's locale, as it did in the input.
-        return None if style == _PLAIN else book.add_format({"num_format": BUILTIN_FORMATS_REVERSE.get(style, style)})
+        return None if style == GENERAL else book.add_format({"num_format": BUILTIN_FORMATS_REVERSE.get(style, style)})
 
     sheet, widths = book.add_worksheet(), dict[int, int]()
     sheet.freeze_panes(1, 0)
@@ -85,7 +84,7 @@ def _fill(book: Any, table: "LinkedTable") -> None:
             if column in row.types:
                 value, style = row.types[column]
                 sheet.write(number, column, value, format_of(style))
-                if style != _PLAIN:
+                if style != GENERAL:
                     widths[column] = max(widths.get(column, _DEFAULT_WIDTH), len(text), len(style))
             elif len(text) > _SHEET_CELL:
                 raise _too_large(table.name, f"a longer cell in data row {number}")

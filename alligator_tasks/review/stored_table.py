@@ -18,7 +18,7 @@ from alligator_tasks.store.tables import Latest, StoredTable, slices_per_query
 from alligator_tasks.tables.likeness import Content
 from alligator_tasks.tables.read import table_name
 
-_SHEET = re.compile(r"(.*\.xls[xm])#.*", re.IGNORECASE | re.DOTALL)
+_SHEET = re.compile(r"(.*\.(?:xls[xm]?|ods))#.*", re.IGNORECASE | re.DOTALL)
 _TOLD_APART = re.compile(r"-[0-9a-f]{6}\Z")
 
 

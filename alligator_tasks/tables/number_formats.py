@@ -4,12 +4,19 @@ import functools
 import re
 from decimal import Decimal
 
-from openpyxl.styles.numbers import is_date_format, is_timedelta_format  # type: ignore[import-untyped]
-from openpyxl.utils.datetime import from_excel  # type: ignore[import-untyped]
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format  # type: ignore[import-untyped]
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel  # type: ignore[import-untyped]
 from xlfmt import format_value  # type: ignore[import-untyped]
 
 from alligator_tasks.tables.cells import cell_text
 
+GENERAL = "General"
+# East Asian versions of Excel have further built-in formats, which openpyxl would take for plain numbers.
+BUILT_IN = (
+    dict.fromkeys((*range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd")
+    | dict.fromkeys(range(32, 36), "h:mm:ss")
+    | BUILTIN_FORMATS
+)
 _GROUPED = re.compile(r"(?<=[0-9]),(?=[0-9]{3})")
 _NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
 _OTHER_NOTATION = re.compile(r"[0-9][Ee][-+]?[0-9]|[0-9] [0-9]+/[0-9]")
@@ -17,12 +24,19 @@ _OTHER_NOTATION = re.compile(r"[0-9][Ee][-+]?[0-9]|[0-9] [0-9]+/[0-9]")
 _PLAIN_NUMBER = re.compile(r"(?:-(?=.*[1-9]))?(?P<whole>0|[1-9][0-9]*)(?:\.(?=[0-9])|\Z)(?P<places>[0-9]*)")
 _MOST_DIGITS = 15
 _MOST_GENERAL = 11  # Characters. Without a format, a longer number is shown rounded.
+_LEADING_DIGITS = re.compile(r"\A[^0-9.]*[1-9][0-9,]*(?=[0-9])")
+_LITERAL = re.compile(r"[^#0.,%]+")  # In a number format, once its digits are zeros.
 _DURATION = "[h]:mm:ss.000"
 
 
 @functools.lru_cache(1024)
 def is_date(style: str) -> bool:
     return bool(is_date_format(style)) and not is_timedelta_format(style)
+
+
+def since_1904(value: float, style: str) -> float:
+    """The usual value of a cell in a workbook that counts its days from 1904."""
+    return value + (MAC_EPOCH - WINDOWS_EPOCH).days if is_date(style) and not 0 <= value < 1 else value
 
 
 @functools.lru_cache(1024)
@@ -55,14 +69,27 @@ def stored_number(text: str) -> tuple[float, str] | None:
     if not (found := _PLAIN_NUMBER.fullmatch(text)) or len(found["whole"].lstrip("0") + found["places"]) > _MOST_DIGITS:
         return None
     if len(text) <= _MOST_GENERAL and _digits(float(text)) == text:
-        return float(text), "General"
+        return float(text), GENERAL
     return float(text), f"0.{'0' * len(found['places'])}".rstrip(".")
+
+
+def format_showing(value: float, shown: str, is_share: bool) -> str:
+    """A number format that shows the value as that text. Empty if the text has no digits, or another locale's marks."""
+    if shown == _digits(value):
+        return GENERAL
+    unpadded = _LEADING_DIGITS.sub(lambda found: re.sub("[0-9]", "#", found[0]), shown.removeprefix("-"))
+    style = _LITERAL.sub(lambda found: f'"{found[0]}"', re.sub("[0-9]", "0", unpadded))
+    style = style if is_share else style.replace("%", "\\%")
+    try:
+        return style if "0" in style and format_value(value, style) == shown else ""
+    except (ArithmeticError, ValueError, LookupError):
+        return ""
 
 
 def number_text(value: float, style: str) -> str:
     """Dates and times become ISO text, whatever their format, since 01/02/2024 could be either of two days."""
     try:
-        if style == "General":
+        if style == GENERAL:
             return _digits(value)
         if is_date(style):
             return cell_text(from_excel(value))

@@ -8,12 +8,14 @@ from alligator_tasks.tables.delimited import open_delimited
 from alligator_tasks.tables.json_lines import open_json_lines
 from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import Reading, ReadOptions, TableRows, Unopened, keys_of
+from alligator_tasks.tables.sheets import XLS_START, ZIP_START
 
-__all__ = ["SUFFIXES", "TableRows", "open_tables", "read_table", "table_name"]
+__all__ = ["SUFFIXES", "WORKBOOKS", "TableRows", "open_tables", "read_table", "table_name"]
 
 _JSON_LINES = (".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TEXT = (".csv", ".tsv", ".tab", *_JSON_LINES)
-SUFFIXES = (*_TEXT, *(f"{each}.gz" for each in _TEXT), ".xlsx", ".xlsm", ".parquet")
+SUFFIXES = (*_TEXT, *(f"{each}.gz" for each in _TEXT), *WORKBOOKS, ".parquet")
 _DEFAULTS = ReadOptions()
 
 
@@ -31,9 +33,9 @@ def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Unope
     with reading(path) as file:
         start = file.read(8)
     suffix = _unpacked(path).suffix.lower()
-    if start.startswith(b"\xd0\xcf\x11\xe0") or suffix in (".ods", ".numbers", ".xlsb"):
-        raise InputError(f"{path.name} is locked by a password or of a kind that is not read; save it as XLSX or CSV")
-    if start.startswith(b"PK\x03\x04"):
+    if suffix in (".numbers", ".xlsb"):
+        raise InputError(f"{path.name} is a kind of workbook that is not read; save it as XLSX or CSV")
+    if start.startswith((ZIP_START, XLS_START)):
         from alligator_tasks.tables.workbook import open_workbook
 
         return open_workbook(path, options)

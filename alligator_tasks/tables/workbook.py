@@ -1,4 +1,4 @@
-"""XLSX workbooks: each visible sheet that holds anything is a table."""
+"""XLSX, XLS and ODS workbooks: each visible sheet that holds anything is a table."""
 
 import functools
 import logging
@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
 
-from openpyxl.utils import get_column_letter, range_boundaries  # type: ignore[import-untyped]
+from openpyxl.utils import get_column_letter  # type: ignore[import-untyped]
 
 from alligator_tasks.errors import AlligatorError, InputError
 from alligator_tasks.tables.cells import TypedRow
@@ -16,10 +18,12 @@ from alligator_tasks.tables.layout import TOP_ROWS, lay_out
 from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.number_formats import number_text
 from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, remarks, within_limits
+from alligator_tasks.tables.sheets import ZIP_START, Book, Cell, Merged, Part
 from alligator_tasks.tables.spool import spooled
-from alligator_tasks.tables.xlsx import Book, Cell, Part
+from alligator_tasks.tables.xlsx import XlsxBook
 
 log = logging.getLogger(__name__)
+_ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 # About styles and extensions that it would drop on saving, which we never do.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
@@ -30,8 +34,8 @@ def _parsing(name: str) -> Iterator[None]:
         yield
     except (AlligatorError, InterruptedError):
         raise
-    except Exception as error:  # A damaged workbook can fail anywhere in the XML's reader.
-        raise InputError(f"{name} cannot be read as an XLSX workbook: {error}") from None
+    except Exception as error:  # A damaged workbook can fail anywhere in its reader.
+        raise InputError(f"{name} cannot be read as an XLSX, XLS or ODS workbook: {error}") from None
 
 
 def _typed_row(cells: list[Cell]) -> TypedRow:
@@ -52,7 +56,7 @@ class _Scan:
     def __init__(self, file: str, book: Book, part: Part, options: ReadOptions) -> None:
         self.keys, self._title = keys_of(file, part.title), part.title
         self._name, self._options = f'{file}, sheet "{part.title}"', options
-        self._merged: list[str] = []
+        self._merged: list[Merged] = []
         self._bold: set[int] = set()
         self._notes: dict[str, dict[str, object]] = {}
         self._width = self._unsaved = 0
@@ -87,7 +91,7 @@ class _Scan:
         if not self._width:
             raise InputError(f"{self._name} is empty: {next(remarks(self._notes))}")
         own = self._options.own(self.keys)
-        banners = {top - 1 for _, top, right, _ in map(range_boundaries, self._merged) if right >= self._width}
+        banners = {each.top for each in self._merged if each.end >= self._width}
         shared = one_of_several and "header_row" not in self._options.own(self.keys[1:])
         # A sheet has no delimiters, so its cells cannot be shifted.
         options = self._options._replace(**own)._replace(keep_long_rows=True)
@@ -107,10 +111,26 @@ def _has_cells(book: Book, part: Part) -> bool:
     )
 
 
+def _book(name: str, file: IO[bytes], options: ReadOptions) -> Book:
+    """By its content. The rarer formats' libraries are imported when they are met."""
+    is_zip = file.read(len(ZIP_START)) == ZIP_START
+    file.seek(0)
+    if not is_zip:
+        from alligator_tasks.tables.xls import XlsBook
+
+        return XlsBook(name, file, options)
+    archive = ZipFile(file)
+    if "mimetype" in archive.namelist() and archive.open("mimetype").read(len(_ODS)) == _ODS:
+        from alligator_tasks.tables.ods import OdsBook
+
+        return OdsBook(name, archive, options)
+    return XlsxBook(name, file, options)
+
+
 def open_workbook(path: Path, options: ReadOptions) -> dict[str, Unopened]:
     """By sheet name, which is empty if the workbook has but one table. Hiding a sheet renames no other."""
     with reading(path) as file, _parsing(path.name):
-        book = Book(path.name, file, options)
+        book = _book(path.name, file, options)
         titles = [part.title for part in book.sheets]
         if options.sheet is not None and options.sheet not in titles:
             raise InputError(f'{path.name} has no sheet "{options.sheet}"; its sheets are {", ".join(titles)}')

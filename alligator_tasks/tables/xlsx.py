@@ -3,20 +3,22 @@ and tells either a cell's formula or its value."""
 
 import re
 from collections.abc import Collection, Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
 from openpyxl.reader.excel import ExcelReader  # type: ignore[import-untyped]
-from openpyxl.styles.numbers import BUILTIN_FORMATS, BUILTIN_FORMATS_MAX_SIZE  # type: ignore[import-untyped]
+from openpyxl.styles.numbers import BUILTIN_FORMATS_MAX_SIZE  # type: ignore[import-untyped]
 from openpyxl.styles.stylesheet import apply_stylesheet  # type: ignore[import-untyped]
+from openpyxl.utils import range_boundaries  # type: ignore[import-untyped]
 from openpyxl.utils.datetime import WINDOWS_EPOCH, to_excel  # type: ignore[import-untyped]
 from openpyxl.utils.escape import unescape  # type: ignore[import-untyped]
 from openpyxl.worksheet._reader import WorkSheetParser  # type: ignore[import-untyped]
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS  # type: ignore[import-untyped]
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.tables.number_formats import is_date
+from alligator_tasks.tables.number_formats import BUILT_IN, is_date, since_1904
 from alligator_tasks.tables.options import MOST_ROW_BYTES, ReadOptions
+from alligator_tasks.tables.sheets import Cell, Merged, Part
 from alligator_tasks.tables.spool import Spool
 
 _ROW, _MERGED, _FORMULA, _STRING, _RUN, _TEXT = (
@@ -25,27 +27,6 @@ _ROW, _MERGED, _FORMULA, _STRING, _RUN, _TEXT = (
 _BLOCK = 1 << 16
 _MOST_ELEMENT_BYTES = 5 * MOST_ROW_BYTES  # Markup takes more room than the text in it.
 _RECALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
-# East Asian versions of Excel have further built-in formats, which openpyxl would take for plain numbers.
-_FORMATS = (
-    dict.fromkeys((*range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd")
-    | dict.fromkeys(range(32, 36), "h:mm:ss")
-    | BUILTIN_FORMATS
-)
-
-
-class Cell(NamedTuple):
-    column: int  # From 0.
-    value: str | float | bool | None  # None for a formula with no saved value.
-    style: str
-    bold: bool
-
-
-class Part(NamedTuple):
-    """A worksheet."""
-
-    title: str
-    hidden: bool
-    path: str
 
 
 def _elements(name: str, part: IO[bytes], tags: Collection[str]) -> Iterator[Element]:
@@ -83,7 +64,7 @@ class _Strings(Spool):
         return super().__getitem__(index).decode()
 
 
-class Book:
+class XlsxBook:
     def __init__(self, name: str, file: IO[bytes], options: ReadOptions) -> None:
         reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
         self._archive = reader.archive
@@ -107,7 +88,7 @@ class Book:
 
     def _style(self, style: Any) -> tuple[str, bool]:
         own, fonts = style.numFmtId - BUILTIN_FORMATS_MAX_SIZE, self._book._fonts
-        text = _FORMATS.get(style.numFmtId, "General") if own < 0 else self._book._number_formats[own]
+        text = BUILT_IN.get(style.numFmtId, "General") if own < 0 else self._book._number_formats[own]
         return text, style.fontId < len(fonts) and bool(fonts[style.fontId].b)
 
     def _cell(self, parsed: dict[str, Any], element: Element) -> Cell | None:
@@ -122,17 +103,17 @@ class Book:
             value = unescape(value) if "_x" in value else value
         elif parsed["data_type"] == "d":
             value, style = to_excel(value), style if is_date(style) else "yyyy-mm-dd"
-        elif self._book.epoch != WINDOWS_EPOCH and is_date(style) and not 0 <= value < 1:
-            value += (self._book.epoch - WINDOWS_EPOCH).days
+        elif self._book.epoch != WINDOWS_EPOCH and not isinstance(value, bool):
+            value = since_1904(value, style)
         return Cell(parsed["column"] - 1, value, style, bold)
 
-    def rows(self, name: str, sheet: Part, merged: list[str]) -> Iterator[list[Cell]]:
-        """Every row from the first, without its empty cells. At the end, `merged` holds ranges such as A1:C1."""
+    def rows(self, name: str, sheet: Part, merged: list[Merged]) -> Iterator[list[Cell]]:
         parser, count = WorkSheetParser(None, self._strings, data_only=True), 0
         with self._archive.open(sheet.path) as part:
             for element in _elements(name, part, (_ROW, _MERGED)):
                 if element.tag == _MERGED:
-                    merged.append(element.attrib["ref"])
+                    _, top, right, _ = range_boundaries(element.attrib["ref"])
+                    merged.append(Merged(top - 1, right))
                     continue
                 number, cells = parser.parse_row(element)
                 parser.row_dimensions.clear()

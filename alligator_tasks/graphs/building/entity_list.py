@@ -27,7 +27,7 @@ from alligator_tasks.linking.vocabulary import LATITUDE_WORDS, LONGITUDE_WORDS
 from alligator_tasks.plumbing.processes import streamed_map
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.tables.options import Reading, ReadOptions
-from alligator_tasks.tables.read import open_table
+from alligator_tasks.tables.read import WORKBOOKS, open_table
 
 log = logging.getLogger(__name__)
 _SAMPLED_VALUES = 1000
@@ -65,7 +65,7 @@ class Row(NamedTuple):
 
 
 def is_list(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".parquet"))
+    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".tab", *WORKBOOKS, ".parquet"))
 
 
 def _columns_of(file: str, table: Reading, options: ListOptions) -> ListColumns:

@@ -1,4 +1,7 @@
-"""Where decisions are made, changed and withdrawn. One that rests on what is no longer so is refused."""
+"""Where decisions are made, changed and withdrawn. One that rests on what is no longer so is refused.
+
+A request whose reply was lost is sent again, and finds its own work done. It succeeds, and stores nothing more.
+"""
 
 import functools
 import threading
@@ -16,6 +19,7 @@ from alligator_tasks.review.queue import ALL, Value, cell_text
 from alligator_tasks.review.snapshot import Snapshot
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.store.corrections import Kept, cells_of
+from alligator_tasks.store.packing import digest
 
 
 class Mentions(NamedTuple):
@@ -50,12 +54,13 @@ def _stale(text: str, now: str | None, snapshot: Snapshot) -> ConflictError:
     return ConflictError(f'"{text}" has been decided as {answer} since you saw it')
 
 
-def _require_unchanged(change: Change, snapshot: Snapshot) -> None:
-    """The cells that it names must have the corrections that it removes, and no others."""
-    now, expected = ({cells_of(each): each.id for each in own} for own in (snapshot.corrections, change.removed))
+def _conflict(change: Change, expected: Sequence[Correction], snapshot: Snapshot) -> ConflictError | None:
+    """None if the cells that it names have the expected corrections, and no others."""
+    now, wanted = ({cells_of(each): each.id for each in own} for own in (snapshot.corrections, expected))
     for each in (*change.removed, *change.added):
-        if now.get(cells := cells_of(each)) != expected.get(cells):
-            raise _stale(each.value, now.get(cells), snapshot)
+        if now.get(cells := cells_of(each)) != wanted.get(cells):
+            return _stale(each.value, now.get(cells), snapshot)
+    return None
 
 
 class Decider:
@@ -115,8 +120,12 @@ class Decider:
         with _turn(*self._names):
             snapshot = self._review.snapshot()
             self._check(mentions, value, equal, snapshot)
-            if seen and (others := snapshot.by_answer(value, mentions.rows).keys() - {seen.id}):
-                raise _stale(mentions.text or value.text, others.pop(), snapshot)
+            answers = snapshot.by_answer(value, mentions.rows).keys()
+            if seen and (others := answers - {seen.id}):
+                if answers != {entity_id}:
+                    raise _stale(mentions.text or value.text, others.pop(), snapshot)
+                self._finish()
+                return Change([], [])
             earlier = snapshot.by_value.get(value, [])
             if entity_id is None:
                 change = Change(*corrections_without(self._table, value, equal, mentions.rows, earlier))
@@ -138,8 +147,12 @@ class Decider:
 
     def decide_all(self, wanted: Filter, accept: bool, revision: str | None) -> tuple[int, Change]:
         """Accepts the link of each undecided mention that fits the filter, or says "none". Also counts them."""
+        request = "" if revision is None else digest(self._review.stored.version, revision, wanted, accept)
         with _turn(*self._names):
             snapshot = self._review.snapshot()
+            if request and any(each.request == request for each in snapshot.kept):
+                self._finish()
+                return self._made_by(request, snapshot)
             if revision not in (None, snapshot.revision):
                 raise ConflictError("Decisions have changed since you saw these cells; look at them again")
             targets, change = self._targets(wanted, accept, snapshot), Change([], [])
@@ -149,15 +162,28 @@ class Decider:
                 added, _ = corrections_for(self._table, value, rows_with(value), rows, entity_id, earlier[value])
                 earlier[value] = earlier[value] + added
                 change.added.extend(added)
-            self._store(change, snapshot)
+            self._store(change, snapshot, request)
         return sum(map(len, targets.values())), change
+
+    def _made_by(self, request: str, snapshot: Snapshot) -> tuple[int, Change]:
+        others = [each for each in snapshot.kept if each.request != request]
+        before = Snapshot(self._version, "", others, self._review.validity.holding, {})
+        added = [each.correction for each in snapshot.kept if each.request == request]
+        return len(snapshot.decisions) - len(before.decisions), Change(added, [])
+
+    def _finish(self) -> None:
+        """For a request that was sent before, to a server that may have died just short of this last step."""
+        self._review.store.corrections.mark_changed(*self._names)
 
     def change(self, change: Change, unless_changed: bool = False) -> None:
         with _turn(*self._names):
             snapshot = self._review.snapshot()
-            if unless_changed:
-                _require_unchanged(change, snapshot)
-            self._store(change, snapshot)
+            if not (conflict := unless_changed and _conflict(change, change.removed, snapshot)):
+                self._store(change, snapshot)
+            elif _conflict(change, change.added, snapshot):
+                raise conflict
+            else:
+                self._finish()
 
     def _candidates(self, corrections: Sequence[Correction]) -> list[Entity]:
         """Of the cells and members that have these texts."""
@@ -172,10 +198,10 @@ class Decider:
             for choice in link.choices
         ]
 
-    def _store(self, change: Change, snapshot: Snapshot) -> None:
+    def _store(self, change: Change, snapshot: Snapshot, request: str = "") -> None:
         """What was decided of the same cells for another graph stays, unless it is named exactly."""
         named = [with_whole_name(self._table, each) for each in change.added]
         meanings = self._review.validity.meanings(named, lambda: self._candidates(change.added))
-        added = list(map(Kept, change.added, meanings))
+        added = [Kept(*each, request=request) for each in zip(change.added, meanings, strict=True)]
         after = changes.with_decisions(snapshot.kept, snapshot.holding, change.removed, added)
         self._review.store.corrections.change(*self._names, snapshot.kept, after)

@@ -50,6 +50,7 @@ class Kept(msgspec.Struct, frozen=True):
     filed: Filed = Filed()
     time: datetime = msgspec.field(default_factory=now)
     line: int = 0  # Its place among those of the same time.
+    request: str = ""  # Of a decision on many cells at once, to know it by if it is sent again.
     key: str = ""  # Of the document that it was read from.
 
     @property
@@ -70,6 +71,7 @@ def _document(dataset: str, table: str, each: Kept) -> Document:
     key = digest(dataset, table, cells_of(each.correction), each.meaning and each.meaning.graph)
     # As JSON text, because headers may not be valid field names.
     parts = {name: msgspec.json.encode(getattr(each, name)).decode() for name in ("correction", "meaning", "filed")}
+    parts |= {"request": each.request} if each.request else {}
     return {"_id": key, "dataset_name": dataset, "table_name": table, "time": each.time, "line": each.line} | parts
 
 
@@ -78,7 +80,8 @@ def _kept(document: Document) -> Kept:
     filed = decode(document.get("filed", "{}"), type=Filed)
     correction = decode(document["correction"], type=Correction)
     meaning = decode(document.get("meaning", "null"), type=Meaning | None)
-    return Kept(correction, meaning, filed, document["time"], document.get("line", 0), document["_id"])
+    line, request = document.get("line", 0), document.get("request", "")
+    return Kept(correction, meaning, filed, document["time"], line, request, document["_id"])
 
 
 class Corrections:
@@ -124,4 +127,7 @@ class Corrections:
         self._collection.put(documents)
         self._collection.delete({"_id": among(gone)})
         if documents or gone:
-            self._tables.update({"dataset_name": dataset, "table_name": table}, {"revision": uuid.uuid4().hex})
+            self.mark_changed(dataset, table)
+
+    def mark_changed(self, dataset: str, table: str) -> None:
+        self._tables.update({"dataset_name": dataset, "table_name": table}, {"revision": uuid.uuid4().hex})

@@ -80,7 +80,9 @@ class Seen(BaseModel):
 class Withdrawal(Mentions):
     model_config = _example(idColumn=0, rows=[0])
     version: Version = None
-    seen: Seen | None = Field(None, description="If given, the request is refused unless this is still the decision.")
+    seen: Seen | None = Field(
+        None, description="If given, the request is refused if these rows have another decision by now."
+    )
 
 
 class Decision(Withdrawal):

@@ -11,8 +11,9 @@ WAIT = PATIENCE * 200  # Milliseconds.
 expect.set_options(timeout=WAIT)
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # A request that fits `network.held` waits until that changes, and one that fits `network.broken` gets an error.
+# The next that fits `network.lost.pattern` reaches the server, and its reply or the body of that does not come back.
 NETWORK = """
-window.network = { held: null, broken: null, delay: () => 0 };
+window.network = { held: null, broken: null, lost: null, delay: () => 0 };
 const direct = window.fetch, pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
 window.fetch = async (url, options) => {
   const fits = (pattern) => pattern && new RegExp(pattern).test(`${options.method} ${url}`);
@@ -21,7 +22,11 @@ window.fetch = async (url, options) => {
   if (fits(network.broken)) return new Response('{"detail": "The database failed"}', { status: 503 });
   const response = await direct(url, options);
   await pause(network.delay());
-  return response;
+  if (!fits(network.lost?.pattern)) return response;
+  const [{ part }, failure] = [network.lost, new TypeError("Failed to fetch")];
+  network.lost = null;
+  if (part === "whole") throw failure;
+  return new Response(new ReadableStream({ start: (stream) => stream.error(failure) }), response);
 };
 """
 SAVES = "POST .*/decisions(/withdraw)?$"

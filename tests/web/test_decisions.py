@@ -47,6 +47,28 @@ def test_a_stale_decision_withdrawal_or_undo_is_refused(each_server, table):
     assert listed(table) == [("Tokyo", [0, 1, 2], None)]
 
 
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_request_that_is_sent_again_after_a_restart_succeeds_and_does_no_more(each_server, start, store, killed):
+    def twice(method, part, **body):
+        revision = table.get("/status")["revision"]
+        first = table.api.request(method, f"{table.url}/{part}", json=body).raise_for_status()
+        if killed:  # After storing the corrections, and before their revision.
+            store.db.tables.update({"dataset_name": "d"}, {"revision": revision})
+        stored = store.corrections.of_table("d", "t")
+        again = start().request(method, f"{table.url}/{part}", json=body).raise_for_status()
+        assert store.corrections.of_table("d", "t") == stored and table.get("/status")["revision"] != revision
+        return first, again
+
+    table = Table(start()).link(ROWS, ONE_COLUMN)
+    twice("POST", "decisions", idColumn=0, rows=[0], id=None, seen=OPEN)
+    first, again = twice("POST", "decisions/all", action="accept", filter={}, revision=table.get("/status")["revision"])
+    assert again.json() == first.json() and first.json()["cells"] == 3
+    twice("PATCH", "corrections", **again.json()["undo"])
+    assert listed(table) == [("Tokyo", [0], None)]
+    twice("POST", "decisions/withdraw", idColumn=0, rows=[0], seen={"decided": True})
+    assert listed(table) == []
+
+
 def test_a_stale_change_of_classes_is_refused(table):
     version = table.link().get("/status")["version"]
     table.relink(classified_columns=ONE_COLUMN, version=version)

@@ -132,6 +132,7 @@ def test_refusals_are_shown_and_a_missing_token_is_asked_for(page, own, tmp_path
     page.goto(f"{page.url.partition('#')[0]}#token=wrong")
     page.get_by_label("Token").fill(own.api.headers["Authorization"].split()[1])
     page.keyboard.press("Enter")
+    page.get_by_role("link", name="Alligator").click()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_label('Delete the table "films"').click()
     expect(page.locator(".dataset")).to_contain_text("0 tables")

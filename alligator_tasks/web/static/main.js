@@ -3,12 +3,12 @@
 
 import { showHome } from "./home.js";
 import { TablePage } from "./table.js";
-import { dropToken, findToken, setToken, token, wasRefused } from "./token.js";
+import { setToken, wasRefused } from "./token.js";
 import { find, html, notify, render } from "./view.js";
 
 let leaving = new AbortController();
 let page; // Of the table on show. It stays while its tabs change.
-let wanted = "#/"; // Where the person was going when they were asked for the token.
+let address = "#/"; // Of the view on show, to which a link with the token leads back.
 
 /** Ends the view on show, with its polling and its keys, and gives the next its place and its own signal. */
 function nextView(...trail) {
@@ -24,14 +24,15 @@ function nextView(...trail) {
   return { place, signal: leaving.signal };
 }
 
+/** The view stays as it is, out of sight, with all that it has yet to save. */
 function askForToken() {
   const submit = (event) => {
     event.preventDefault();
     setToken(event.target.elements.token.value);
-    return route();
+    event.target.reset();
   };
-  const { place } = nextView();
-  wanted = location.hash || "#/";
+  const place = find("#token");
+  place.hidden = false;
   render(
     html`<form class="card message" @submit=${submit}>
       <h1>${wasRefused() ? "The server does not take that token" : "This server needs its token"}</h1>
@@ -46,14 +47,13 @@ function askForToken() {
   place.querySelector("input")?.focus();
 }
 
-async function route() {
+function route() {
   closeMenus(null);
   if (location.hash.startsWith("#token=")) {
     setToken(location.hash);
-    history.replaceState(null, "", wanted);
+    history.replaceState(null, "", address);
   }
-  if (!token() && !(await findToken())) return askForToken();
-  wanted = "#/";
+  address = location.hash || "#/";
   const [dataset, table, tab] = location.hash.split("/").slice(1).map(decodeURIComponent);
   if (!table) return showHome(nextView());
   if (page?.dataset !== dataset || page?.name !== table) page = new TablePage(nextView(dataset, table), dataset, table);
@@ -74,19 +74,16 @@ function escapeMenu(event) {
 }
 
 addEventListener("click", (event) => closeMenus(event.target));
+addEventListener("keydown", (event) => find("#token").hidden || event.stopImmediatePropagation(), { capture: true });
 addEventListener("keydown", escapeMenu, { capture: true });
 // A file that misses the drop zone would otherwise take the page's place.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 addEventListener("hashchange", route);
-addEventListener("token", route);
-addEventListener("refused", () => {
-  dropToken();
-  nextView();
-  route();
-});
+addEventListener("token-wanted", askForToken);
+addEventListener("token-given", () => (find("#token").hidden = true));
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
-  const { name, status, message } = event.reason;
-  if (status !== 401 && name !== "AbortError") notify(message, "failed");
+  const { name, message } = event.reason;
+  if (name !== "AbortError") notify(message, "failed");
 });
 route();

@@ -17,7 +17,7 @@ export function inTurn(action) {
   return done;
 }
 
-/** Waits for a server that is away. Sending twice does no harm, since the server refuses what is stale. */
+/** Waits for a server that is away. Sending twice does no harm, since the server knows what it has done already. */
 export function save(action) {
   counted(1);
   const insist = async () => {

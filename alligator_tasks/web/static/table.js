@@ -147,7 +147,8 @@ export class TablePage {
       this.draw();
     } catch (error) {
       const [cause, advice] = error.message.split("; to link it to this one");
-      if (!advice) notify(`Nothing was changed. ${error.message}`, "failed");
+      if (error.unreachable) notify("The server did not answer, and may not have got this change", "failed");
+      else if (!advice) notify(`Nothing was changed. ${error.message}`, "failed");
       else if (confirm(`${cause}. Link it to this server's graph?`))
         await this.relink({ ...changes, change_graph: true });
     }

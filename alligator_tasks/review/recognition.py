@@ -2,15 +2,16 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from alligator_tasks.errors import AlligatorError, InputError, StoreError
 from alligator_tasks.results.report import counted
+from alligator_tasks.review.lookalikes import MOST_COMPARED, Lookalikes
 from alligator_tasks.review.stored_table import Known, file_of
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.packing import digest
@@ -80,6 +81,13 @@ class _Move(NamedTuple):
     known: Known
 
 
+def _grouped(tables: Iterable[Known], key: Callable[[Known], str]) -> dict[str, Lookalikes]:
+    groups = defaultdict(list)
+    for each in filter(key, tables):
+        groups[key(each)].append(each)
+    return {name: Lookalikes(own) for name, own in groups.items()}
+
+
 class Recognition:
     def __init__(self, run: Run, corrections_file: str) -> None:
         self._run, self._file, store = run, corrections_file, run.store
@@ -93,12 +101,20 @@ class Recognition:
         for each in self.known.values():
             for name in each.names:
                 self._by_name[name].append(each)
+        self._by_file = _grouped(self._corrected, lambda each: each.file)
+        self._by_digest = _grouped(self._corrected, lambda each: each.digest)
         self._claimed: set[Known] = set()
+        self._tables_in = cache(self._open)
         self._is_in_its_file = cache(self._look_in_its_file)
+
+    @cached_property
+    def _missing(self) -> Lookalikes:
+        return Lookalikes([each for each in self._corrected if each.is_missing])
 
     def place(self, sources: Sequence[Source]) -> list[Placement]:
         placements, moves = list(map(Placement, sources)), list[_Move]()
-        for step in (self._find_own, lambda each: moves.extend(self._find_elsewhere(each))):
+        many = len(placements) > MOST_COMPARED
+        for step in (self._find_own, lambda each: moves.extend(self._find_elsewhere(each, many))):
             for each in placements:
                 try:
                     if not each.error:
@@ -155,23 +171,32 @@ class Recognition:
         if placement.own:
             self._claimed.add(placement.own)
 
-    def _candidates(self, placement: Placement) -> Iterator[Known]:
-        """Comparing means reading both tables, so there has to be a reason for it."""
+    def _candidates(self, placement: Placement, many: bool) -> Iterator[Known]:
+        """Comparing means reading both tables, so there has to be a reason for it.
+
+        Each of `many` inputs is compared with only the likeliest few, or the work would grow with their square.
+        """
         source, own = placement.source, placement.own
         looked_before = own and placement.is_unchanged(own) and not own.had_doubts
-        for each in self._corrected:
-            reason = placement.is_near(each) or each.digest == placement.digest
-            if each is not own and each not in placement.doubts and (reason or (each.is_missing and not looked_before)):
+        namesakes = [each for each in self._by_name[source.name] if each.kept]
+        only_moved = any(each.is_missing and placement.is_unchanged(each) for each in namesakes)
+        groups = self._by_file.get(placement.file), self._by_digest.get(placement.digest)
+        found = (
+            group.of(placement.content) if many else group.tables
+            for group in filter(None, (*groups, None if looked_before or only_moved else self._missing))
+        )
+        for each in dict.fromkeys(chain(namesakes, *found)):
+            if each is not own and each not in placement.doubts:
                 yield each
         if not own:  # Or a table would leave a copy of itself behind each time that its folder is renamed.
             yield from (
                 each for each in self._by_name[source.name] if not each.kept and self._has_left(each, placement)
             )
 
-    def _find_elsewhere(self, placement: Placement) -> Iterator[_Move]:
+    def _find_elsewhere(self, placement: Placement, many: bool) -> Iterator[_Move]:
         if placement.has_corrections:
             return
-        for each in self._candidates(placement):
+        for each in self._candidates(placement, many):
             left = each not in self._claimed and self._has_left(each, placement)
             verdict = placement.likeness(each, same_place=left and placement.is_near(each))
             if verdict == Likeness.SAME and left:
@@ -193,11 +218,14 @@ class Recognition:
             return True
         return bool(known.file) and not self._is_in_its_file(known, placement.file == known.file)
 
+    def _open(self, file: str) -> list[Source]:
+        (path := self._run.pipeline.get_path(file)).stat()
+        return from_file(path, ReadOptions.of(self._run.settings)._replace(sheet=None))
+
     def _look_in_its_file(self, known: Known, in_the_input: bool) -> bool:
         """If that cannot be told, it is."""
         try:
-            (path := self._run.pipeline.get_path(known.file)).stat()
-            tables = from_file(path, ReadOptions.of(self._run.settings)._replace(sheet=None))
+            tables = self._tables_in(known.file)
             if in_the_input and len(tables) == 1:  # The input itself, with or without the name of its sheet.
                 return False
             there = (Placement(each) for each in tables if each.origin == known.origin)

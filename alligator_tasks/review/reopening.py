@@ -100,8 +100,14 @@ def _carry(store: Store, earlier: StoredTable, stored: StoredTable) -> None:
 
 def keep_candidates(store: Store, tables: Iterable[StoredTable]) -> None:
     """For tables that have just been linked with corrections, from their last version on the same graph."""
-    for stored in (each for each in tables if each.applied):
-        versions = Catalog(store).versions(stored.dataset_name, [stored.table_name])
-        earlier = next((each for each in reversed(versions) if each.status == "DONE"), None)
+    corrected = [each for each in tables if each.applied]
+    last = {
+        (dataset, each.table_name): each
+        for dataset in {each.dataset_name for each in corrected}
+        for each in Catalog(store).versions(dataset, [each.table_name for each in corrected])
+        if each.status == "DONE"
+    }
+    for stored in corrected:
+        earlier = last.get((stored.dataset_name, stored.table_name))
         if earlier and earlier.produced_by["graph"] == stored.produced_by["graph"]:
             _carry(store, earlier, stored)

@@ -51,6 +51,11 @@ class _Samples(NamedTuple):
     names: _Sample  # The rows without their figures.
 
 
+def _comparable(cells: Sequence[str]) -> str:
+    """Without case and spaces, and with a NUL on both sides of each."""
+    return "".join(unicodedata.normalize("NFC", "\0".join(["", *cells, ""])).casefold().split())
+
+
 class Content:
     """A table to compare. It is read only when need be, and in flat memory."""
 
@@ -62,11 +67,19 @@ class Content:
     def header(self) -> Sequence[str]:
         return self._read()[0] if self._header is None else self._header
 
+    def hashes(self) -> list[int]:
+        """A sample of its cells and rows that does not depend on the order of either."""
+        sample = _Sample()
+        for row in self._read()[1]:
+            cells = sorted(_comparable(row).split("\0"))
+            for each in (*cells, "\0".join(cells)):
+                sample.add(each)
+        return sorted(sample.hashes)[:_SAMPLE]
+
     def _samples(self, columns: tuple[int, ...]) -> _Samples:
         samples = _Samples(_Sample(), _Sample())
         for row in self._read()[1]:
-            cells = "\0".join([row[index] for index in columns])
-            text = "".join(unicodedata.normalize("NFC", f"\0{cells}\0").casefold().split())
+            text = _comparable([row[index] for index in columns])
             samples.rows.add(text)
             samples.names.add(_FIGURE.sub("\0", text))
         return samples

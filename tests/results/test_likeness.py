@@ -56,4 +56,5 @@ def test_large_tables_sample_the_same_rows_in_any_order():
 def test_order_case_and_spacing_do_not_count(rows, order, respell):
     new = [[respell(row[index]) for index in order] for row in (HEADER, *rows)]
     assert verdicts(FILMS, new) == (SAME, SAME)
+    assert Content(lambda: (new[0], iter(new[1:]))).hashes() == Content(lambda: (HEADER, iter(ROWS))).hashes() != []
     assert paired_columns(HEADER, new[0]) == {index: order.index(index) for index in range(3)}

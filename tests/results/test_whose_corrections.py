@@ -13,6 +13,7 @@ import pytest
 from alligator_tasks import link
 from alligator_tasks.cli import main
 from alligator_tasks.errors import AlligatorError
+from alligator_tasks.review.recognition import Placement
 from alligator_tasks.store.database import LAYOUTS
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
 
@@ -238,3 +239,27 @@ def test_tables_lists_and_deletes(each_server, corrected, films, link_files, sto
     assert "say which with --dataset-name" in capsys.readouterr().err
     assert contents(store).keys().isdisjoint({"tables", "input_data", "corrections"})
     assert read_records(films) and corrected(films) == []
+
+
+@pytest.mark.parametrize("change", ["moved", "renamed", "renamed and edited", "sheets"])
+def test_many_tables_that_move_at_once_are_each_compared_with_a_few(corrected, tmp_path, fixes, monkeypatch, change):
+    def tables(folder, name, *more):
+        rows = {
+            f"{name}{n}": [HEADER, ROWS[0], *([f"Film {n}", "1999", f"Someone {m}"] for m in range(4)), *more]
+            for n in range(many)
+        }
+        (tmp_path / folder).mkdir()
+        if change == "sheets":
+            return workbook(tmp_path / folder / "book.xlsx", **rows).parent
+        for each, own in rows.items():
+            write_rows(tmp_path / folder / f"{each}.csv", own)
+        return tmp_path / folder
+
+    many, compared, likeness = 60, [], Placement.likeness
+    before = tables("before", "a")
+    assert len(corrected(before, corrections=fixes)) == many
+    shutil.rmtree(before)
+    after = tables("after", "a" if change == "moved" else "b", *ROWS[2:3] * change.endswith("edited"))
+    monkeypatch.setattr(Placement, "likeness", lambda *given, **named: compared.append(1) or likeness(*given, **named))
+    assert len(corrected(after)) == many
+    assert many <= len(compared) <= 20 * many

@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.decision import Link, Links
+from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import fold, stem
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.table import Table
 from alligator_tasks.linking.vocabulary import REGION_WORDS
 
+LEAST_RELATION = 0.1  # The share of a column's links that must agree, for a relation to hold for all its rows.
 _LEAST_SCORE = 0.1
 _HEADER_BONUS = 3.0
 _INHERITED = 0.5  # What a link through a smaller region counts for, beside a stated one.
+_TESTED_ROWS = 200
 Weights = dict[int, float]
 
 
@@ -23,6 +28,20 @@ class ColumnRelation(NamedTuple):
     object: int
     property: int
     score: float  # The share of the subject column's links that agree.
+
+
+class Named(NamedTuple):
+    """What a cell, or a member of its list, was found to name."""
+
+    row: int
+    column: int
+    entity: Entity | None  # If it is linked.
+    keys: list[int]  # Of all its candidates.
+
+
+def tested_rows(table: Table, rows: Array) -> Array:
+    """Which of these rows serve to test the relations against chance."""
+    return table.sampled(rows, size=_TESTED_ROWS)
 
 
 def header_stems(text: str) -> set[str]:
@@ -38,6 +57,7 @@ class ColumnTally:
         self.entities: dict[int, dict[int, tuple[float, tuple[int, ...]]]] = defaultdict(dict)
         # By column and best entity: the types of all of the cell's candidates, each with the best one's score.
         self.possible: dict[int, dict[int, Weights]] = defaultdict(dict)
+        self.named: list[Named] = []  # In the tested rows.
         self._linked: Weights = defaultdict(float)
         self._relations: dict[tuple[int, int], Weights] = defaultdict(lambda: defaultdict(float))
         self._merits: dict[tuple[int, int], Weights] = defaultdict(lambda: defaultdict(float))
@@ -45,10 +65,14 @@ class ColumnTally:
 
     def add(self, links: Links) -> None:
         self._labels |= links.labels
-        sampled = self.table.sampled(np.array([link.row for link in links.cells])).tolist()
-        for link, counts in zip(links.cells, sampled, strict=True):
-            if counts and link.choices:
+        rows = np.array([link.row for link in links.cells])
+        for link in compress(links.cells, self.table.sampled(rows).tolist()):
+            if link.choices:
                 self._add(link, links)
+        for link in compress(links.cells, tested_rows(self.table, rows).tolist()):
+            is_linked = link.linked and self.table.columns[link.column].kind == "NE"
+            keys = [links.entities[each.entity].key for each in link.choices]
+            self.named.append(Named(link.row, link.column, links.best(link) if is_linked else None, keys))
 
     def _add(self, link: Link, links: Links) -> None:
         seen = self.entities[link.column]

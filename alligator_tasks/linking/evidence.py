@@ -127,6 +127,13 @@ def links(pairs: Pairs, records: Records, fit: Array) -> Evidence:
     )
 
 
+def links_to(pairs: Pairs, records: Records, cell: Array, key: Array) -> Evidence:
+    """Statements that lead to given entities, each of which one of the cells names."""
+    stated = records.links.values
+    pair, statement, at = _meet(pairs, records.links, stated["key"], key, pairs.cells.row[cell])
+    return Evidence.of_values(pair, cell[at], stated["property"][statement], Kind.ENTITY, np.ones(len(pair)))
+
+
 def compatriots(pairs: Pairs, records: Records, exact: Array) -> Evidence:
     """Pairs in the country of an exact namesake of another cell."""
     countries = records.targets(*records.profile.countries).select(pairs.record)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from alligator_tasks.errors import AlligatorError, InputError
+from alligator_tasks.linking.column_annotations import LEAST_RELATION
 from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Rows
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from alligator_tasks.results.added import Additions
 
 T = TypeVar("T")
-_LEAST_RELATION = 0.1  # Below this share of a column's links, agreement is likely to be chance.
 
 
 @dataclass
@@ -72,7 +72,9 @@ class LinkedTable:
 
     @property
     def relations(self) -> list[RelationAnnotation]:
-        return [each for each in self.outcome.cpa if each.score >= _LEAST_RELATION]
+        """Those that hold. The outcome also has a best guess for other pairs of columns, as SemTab asks."""
+        likely = (each for each in self.outcome.cpa if each.score >= LEAST_RELATION)
+        return [each for each in likely if (each.subject, each.object) not in self.outcome.by_chance]
 
     def annotations(self) -> dict[str, Any]:
         table, outcome = self.stored.table, self.outcome

@@ -17,6 +17,7 @@ from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.increments import complete
+from alligator_tasks.steps.relations import chance_relations
 from alligator_tasks.steps.teaching import lessons_of
 from alligator_tasks.steps.working_data import candidates_of, scores_of, settled_of, unlinked_groups, votes_of
 from alligator_tasks.store.tables import (
@@ -86,6 +87,7 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
     taxonomy, typer = run.retriever.taxonomy(tallies.values()), run.models["typer"]
     types = {version: list(scoring.column_types(typer, tally, taxonomy)) for version, tally in tallies.items()}
     relations = {version: tally.relations(run.retriever.graph.profile) for version, tally in tallies.items()}
+    by_chance = chance_relations(run, tables, tallies, relations)
     names = run.retriever.names(
         [each.type for found in types.values() for each in found]
         + [each.property for found in relations.values() for each in found]
@@ -97,6 +99,7 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
             counts[version].item(2),
             [TypeAnnotation(each.column, *names[each.type], each.score) for each in types[version]],
             [RelationAnnotation(r.subject, r.object, *names[r.property], r.score) for r in relations[version]],
+            by_chance.get(version, []),
         )
         for version in tallies
     }

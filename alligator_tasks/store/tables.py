@@ -43,6 +43,7 @@ class Outcome(msgspec.Struct):
     not_found: int
     cta: list[TypeAnnotation]
     cpa: list[RelationAnnotation]
+    by_chance: list[tuple[int, int]] = []  # The subject and object of those relations that chance explains.
 
 
 class Withheld(msgspec.Struct):

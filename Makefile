@@ -10,7 +10,7 @@ given = $(filter command file,$(firstword $(origin $(1))))
 option = $(if $(and $(call given,$(2)),$($(2))),$(1) "$$$(2)")
 
 .DEFAULT_GOAL := help
-.PHONY: help install lock run-local airflow train accuracy benchmark test test-slow test-newest lint format
+.PHONY: help install lock run-local airflow train held-out accuracy benchmark test test-slow test-newest lint format
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,8 +30,11 @@ run-local: install ## Link the examples, or INPUT=file-or-folder [OUTPUT=folder 
 airflow: install ## Start a local Airflow on loopback, with our DAGs; Ctrl-C ends it
 	@$(BIN)/alligator airflow
 
-train: install ## Train models/ again from DATA=folder (see models/README.md)
-	@scripts/train.sh "$$DATA" models
+train: install ## Train models/ again from DATA=folder [ARGS=...] (see models/README.md)
+	@$(BIN)/python -m benchmarks.training "$${DATA:?Give the data folder: DATA=folder}" $(if $(call given,ARGS),$(ARGS))
+
+held-out: install ## Score each field and frontier set of DATA=folder by models that never saw it
+	@$(BIN)/python -m benchmarks.training "$${DATA:?Give the data folder: DATA=folder}" --held-out
 
 accuracy: install ## Score the shipped models, and fail under the floors, with DATA=folder [ARGS=--help]
 	@$(BIN)/python -m benchmarks.accuracy "$${DATA:?Give the data folder: DATA=folder}" $(if $(call given,ARGS),$(ARGS))

@@ -2,8 +2,8 @@
 
     make accuracy DATA=folder [ARGS="--parts field cases ..."]
 
-DATA holds wikidata-slice.json.gz, tables/dev, field/ and cases/. TOOLS, by default DATA/../tools, holds the LamAPI
-stand-in. The parts are the dev sets on a local index and through LamAPI, the field sets, and the cases.
+DATA holds wikidata-slice.json.gz, tables/dev, field, frontier, cases and near-misses. TOOLS, by default DATA/../tools,
+holds the LamAPI stand-in. The parts are the dev sets on a local index and through LamAPI, and each other folder.
 """
 
 import argparse
@@ -24,7 +24,11 @@ from benchmarks.standin import TOKEN, standin
 
 Figures = Mapping[str, float]
 LIMITS = Path(__file__).with_suffix(".toml")
-FOLDERS = {"local": "tables/dev", "lamapi": "tables/dev", "field": "field", "cases": "cases"}
+FOLDERS = {
+    "local": "tables/dev",
+    "lamapi": "tables/dev",
+}
+FOLDERS |= {name: name for name in ("field", "frontier", "cases", "near-misses")}
 # Where each figure is in a set's scores.
 DEV = {"cea": "cea.f1", "precision": "match.precision", "recall": "match.recall", "cta": "cta.f1", "cpa": "cpa.f1"}
 FIELD = {"f1": "id.f1", "precision": "match.precision", "recall": "match.recall", "wrong": "wrong_matches"}
@@ -33,7 +37,9 @@ MEASURES = {
     "local": DEV | CALIBRATION,
     "lamapi": DEV | CALIBRATION,
     "field": FIELD | CALIBRATION,
+    "frontier": FIELD | CALIBRATION,
     "cases": FIELD | {"failed": "failed"},
+    "near-misses": FIELD | {"failed": "failed"},
 }
 COUNTS = ("wrong", "failed")
 LESS_IS_BETTER = (*COUNTS, "calibration")
@@ -99,6 +105,8 @@ def _failures(arguments: argparse.Namespace, scratch: Path) -> Iterator[str]:
                 tools = arguments.tools or arguments.data.parent / "tools"
                 options |= {"graph": exits.enter_context(standin(tools)), "lamapi_token": TOKEN}
             sets = _measure(part, options, arguments)
+        if arguments.no_limits:
+            continue
         if not arguments.only:
             sets = {name: {} for name in limits[part] if name != EACH} | sets
         yield from (f"{part}, {each}" for each in shortfalls(limits[part], sets))
@@ -110,6 +118,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--tools", type=Path)
     parser.add_argument("--parts", nargs="+", choices=FOLDERS, default=list(FOLDERS))
     parser.add_argument("--only", nargs="+", metavar="SET")
+    parser.add_argument("--no-limits", action="store_true", help="only print the figures")
     parser.add_argument("--index", type=Path, help="of the slice; it is built there if it is not there yet")
     parser.add_argument(
         "--models",

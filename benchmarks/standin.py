@@ -19,9 +19,9 @@ def requests_so_far(url: str) -> int:
 
 
 @contextmanager
-def standin(tools: Path, latency: int = 0) -> Iterator[str]:
+def standin(tools: Path, latency: int = 0, port: int = 0) -> Iterator[str]:
     """Its URL, once it answers. The latency is in milliseconds."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
+    with socket.create_server(("127.0.0.1", port)) as free:
         port = free.getsockname()[1]
     script, url = tools / "lamapi_standin.py", f"http://127.0.0.1:{port}"
     command = [sys.executable, str(script), "--port", str(port), "--latency-ms", str(latency), "--token", TOKEN]

@@ -1,4 +1,4 @@
-"""Writes the list of features in a model card, from their docstrings: `python scripts/model_card.py CARD`."""
+"""Writes what a model card says of the files' origin and features: `python scripts/model_card.py CARD`."""
 
 import sys
 from collections.abc import Iterator
@@ -6,12 +6,15 @@ from pathlib import Path
 
 from alligator_tasks.ranking.model import ALLIGATOR_FEATURES, STAGES, Model, shipped
 
-HEADING = "## Features\n"
+HEADING = "## These files\n"
 
 
 def _lines() -> Iterator[str]:
     used = {feature for name in STAGES for feature in Model(shipped(name)).features}
     yield HEADING
+    for origin in sorted({Model(shipped(name)).provenance for name in STAGES}):
+        yield f"Trained from {origin or 'an unrecorded commit'}."
+    yield "\n## Features\n"
     yield "Alligator's 29 are marked **A**. Those in brackets are there for models of your own; ours do without."
     yield '"Up to n" is mostly a logarithmic scale that reaches 1 at n.'
     for features in (*STAGES["reranker"], *STAGES["typer"]):
@@ -22,7 +25,7 @@ def _lines() -> Iterator[str]:
 
 
 def with_features(card: str) -> str:
-    """The list is the card's last section."""
+    """These are the card's last two sections."""
     return card.partition(HEADING)[0] + "\n".join(_lines()) + "\n"
 
 

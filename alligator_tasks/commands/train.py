@@ -2,8 +2,8 @@
 
 import argparse
 import logging
-from contextlib import ExitStack, closing
-from itertools import chain
+import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,15 +48,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without", action="append", default=[], metavar="PREFIX", help="leave these features out")
+    parser.add_argument(
+        "--hold-out", action="append", default=[], metavar="SET", help="do not learn from this gold set"
+    )
+    parser.add_argument(
+        "--cache", type=Path, metavar="DIR", help="keep the graph's answers here, for the next training"
+    )
+    parser.add_argument("--provenance", default="", metavar="TEXT", help="a note that is stored in each model")
     add_settings(parser, _SETTINGS)
 
 
-def _gold_sets(arguments: argparse.Namespace, options: dict[str, Any]) -> tuple[list[list["GoldTable"]], bool]:
-    """With whether they are all the user's own tables."""
+def _gold_sets(arguments: argparse.Namespace, options: dict[str, Any]) -> tuple[dict[str, list["GoldTable"]], bool]:
+    """By name, with whether they are all the user's own tables."""
     from alligator_tasks.evaluation.reviewed import reviewed_tables
     from alligator_tasks.ranking.gold import gold_sets
 
-    published = {each: gold_sets(Path(each)) if Path(each).is_dir() else [] for each in arguments.gold}
+    published = {each: gold_sets(Path(each)) if Path(each).is_dir() else {} for each in arguments.gold}
     own = [each for each, sets in published.items() if not sets]
     if "correct_qids" in options and len(published) > 1:
         raise SettingsError("--correct-qids holds the answers of one table; give that table alone")
@@ -64,32 +71,35 @@ def _gold_sets(arguments: argparse.Namespace, options: dict[str, Any]) -> tuple[
         raise SettingsError(f"--{hints[0].replace('_', '-')} is for your own tables; a gold set brings its own")
     (pipeline,) = get_pipeline_classes([arguments.pipeline])
     reviewed = [table for each in own for table in reviewed_tables(each, pipeline, options)]
-    return [*chain(*published.values()), *[reviewed] * bool(own)], len(own) == len(published)
+    named: dict[str, list[GoldTable]] = {}
+    for folder, sets in published.items():
+        named |= {f"{folder}/{name}" if name in named else name: tables for name, tables in sets.items()}
+    if unknown := set(arguments.hold_out) - named.keys():
+        raise SettingsError(f'--hold-out names "{min(unknown)}", but the gold sets are: {", ".join(named) or "none"}')
+    named = {name: tables for name, tables in named.items() if name not in arguments.hold_out}
+    return named | ({"your own tables": reviewed} if own else {}), len(own) == len(published)
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from alligator_tasks.graphs.registry import open_graph
-    from alligator_tasks.ranking import gold
-    from alligator_tasks.ranking.model import configured_model
+    from alligator_tasks.ranking import curriculum, examples, gold
+    from alligator_tasks.ranking.linker import Linker
 
     options = given_settings(arguments) | ({"graph": arguments.graphs[0]} if arguments.graphs else {})
     settings = get_pipeline_classes([arguments.pipeline])[0](**options).settings
     sets, are_own = _gold_sets(arguments, options)
-    adapt = are_own if arguments.adapt is None else arguments.adapt
-    from alligator_tasks.ranking import curriculum, training
-
-    start = training.Models(*(configured_model(settings, name) for name in training.Models._fields)) if adapt else None
+    gold.balance(sets.values())
+    adapt, seed = are_own if arguments.adapt is None else arguments.adapt, arguments.seed
+    start = Linker.of(settings).models if adapt else None
     generated = (0 if adapt else _GENERATED_CELLS) if arguments.generated_cells is None else arguments.generated_cells
-    tables, limit, seed = gold.balance(sets), settings.candidate_retrieval_limit, arguments.seed
-    needs_graph = generated or not all(table.entity_list for table in tables)
-    with ExitStack() as stack:
-        locations = arguments.graphs or [settings.graph] * bool(needs_graph)
-        opened = [stack.enter_context(closing(open_graph(each, settings))) for each in locations]
-        graphs = list(map(curriculum.remembering, opened))
-        real = list(curriculum.gold_examples(tables, graphs, limit, seed))
-        found = curriculum.weighed(real, curriculum.generated_examples(graphs, limit, seed, generated))
-        models = training.train(found, arguments.models, seed, start, arguments.without)
-        training.train_typer(real, models, arguments.models, seed)
+    needs_graph = generated or not all(table.entity_list for tables in sets.values() for table in tables)
+    locations = arguments.graphs or [settings.graph] * bool(needs_graph)
+    with closing(curriculum.Graphs.at(locations, settings)) as graphs, tempfile.TemporaryDirectory() as scratch:
+        jobs = list(curriculum.gold_jobs(sets, graphs, seed)), list(curriculum.synthetic_jobs(graphs, seed, generated))
+        real, synthetic = (list(examples.examples(each, graphs, arguments.cache or Path(scratch))) for each in jobs)
+        from alligator_tasks.ranking.training import Trainer  # Only now: TensorFlow's threads do not survive a fork.
+
+        trainer = Trainer(arguments.models, seed, arguments.provenance, start, arguments.without)
+        trainer.train(examples.weighed(real, synthetic), list(map(graphs.retriever, graphs.opened)))
     log.info(
         "Use them with --ranker-model-path %s/ranker.h5 --reranker-model-path %s/reranker.h5", *[arguments.models] * 2
     )

@@ -20,7 +20,7 @@ from alligator_tasks.retrieval.hints import find_header
 from alligator_tasks.running.local import run_stages, scratch_run
 from alligator_tasks.settings.options import add_settings, given_settings
 from alligator_tasks.tables.answers import GOLD, TABLE, answered_sets, entity_list_of, read_gold
-from alligator_tasks.tables.semtab import read_answers
+from alligator_tasks.tables.semtab import read_answers, sets_in
 
 Options = dict[str, Any]
 # What a table's options.txt may say. Where to read and write is for the command line alone.
@@ -90,11 +90,10 @@ def _answered_set(folders: Sequence[Path], options: Options, scratch: Path) -> S
 def find_sets(root: Path) -> dict[str, Callable[[Options, Path], Scored]]:
     """By name, what scores each set in or below the folder, given the settings and an empty folder to work in."""
     sets: dict[str, Callable[[Options, Path], Scored]] = {}
-    for folder in sorted(path.parents[1] for path in root.glob("**/gt/cea_gt.csv")):
-        below = folder.relative_to(root)
-        sets[str(below) if below.name else folder.resolve().name] = functools.partial(_semtab_set, folder, below)
-    for name, folders in answered_sets(root).items():
-        sets[f"{name} ({GOLD})" if name in sets else name] = functools.partial(_answered_set, folders)
+    for name, folder in sets_in(root).items():
+        sets[name] = functools.partial(_semtab_set, folder, folder.relative_to(root))
+    for name, folders in answered_sets(root, taken=sets).items():
+        sets[name] = functools.partial(_answered_set, folders)
     if not sets:
         raise InputError(f"There is no gt/cea_gt.csv or {GOLD} in or below {root}")
     return sets

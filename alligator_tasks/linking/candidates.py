@@ -1,14 +1,12 @@
 """A batch's candidates with their features: what the fetch stage computes and the later stages read."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking import doubts
 from alligator_tasks.linking import evidence as agreements
 from alligator_tasks.linking.arrays import (
     Array,
@@ -28,13 +26,14 @@ from alligator_tasks.linking.entities import Entity, text_key
 from alligator_tasks.linking.evidence import WORDS, Evidence, Pairs
 from alligator_tasks.linking.features.names import NAME_FEATURES, Names
 from alligator_tasks.linking.features.rows import ROW_FEATURES, RowView
+from alligator_tasks.linking.findings import Findings, Found
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.grid import Cells, Grid
+from alligator_tasks.linking.grid import Cells
 from alligator_tasks.linking.mentions import Manner
 from alligator_tasks.linking.natures import with_places
 from alligator_tasks.linking.records import Implied, Records, Retrieved, placed
 from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
+from alligator_tasks.linking.shortlist import Fit, Hit
 from alligator_tasks.linking.tokens import content_words, stems, words
 from alligator_tasks.linking.traits import Family, gather, record_traits
 
@@ -53,31 +52,6 @@ class Channel(IntEnum):
     LINK = 1
     COUNTRY = 2
     REGION = 3
-
-
-class Reached(NamedTuple):
-    """A candidate that its row led to, and not its name."""
-
-    cell: int
-    hit: Hit
-    identifier: int = -1  # The cell that holds it, if an identifier did.
-    strength: float = 0.0  # One over the number of entities that have that identifier.
-
-
-@dataclass
-class Found:
-    """The candidates of a grid's cells."""
-
-    shortlists: list[Shortlist]
-    cell_shortlist: Array  # -1 for a cell that was not looked up.
-    reached: list[Reached] = field(default_factory=list)
-
-    def of(self, cell: int) -> Shortlist:
-        return self.shortlists[self.cell_shortlist[cell]]
-
-    @property
-    def hits(self) -> list[Hit]:
-        return [hit for each in self.shortlists for hit in each.hits] + [each.hit for each in self.reached]
 
 
 class Candidates(msgspec.Struct):
@@ -239,11 +213,10 @@ def _kept_pairs(cells: Cells, said: Said, found: Found, records: Records, record
     return _Listing(*(each[kept] for each in listing)), evidence.of_pairs(kept)
 
 
-def build_candidates(
-    grid: Grid, said: Said, found: Found, retrieved: Retrieved, wanted: Collection[str] | None = None
-) -> Candidates:
+def build_candidates(findings: Findings, wanted: Collection[str] | None = None) -> Candidates:
     """With the `wanted` features, or with all."""
-    cells, hits, wanted = grid.cells, found.hits, wanted and {*wanted, *_ALWAYS, *doubts.FEATURES}
+    grid, said, found, retrieved = findings
+    cells, hits, wanted = grid.cells, found.hits, wanted and {*wanted, *_ALWAYS}
     records, record = _records(hits, retrieved)
     listing, evidence = _kept_pairs(cells, said, found, records, record)
     pair_hit, first = factorize(listing.hit)

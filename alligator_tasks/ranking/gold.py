@@ -1,7 +1,7 @@
 """Reads tables with known answers."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,24 +46,24 @@ def _semtab_set(root: Path) -> Iterator[GoldTable]:
         yield table
 
 
-def answered_table(folder: Path) -> GoldTable:
+def _answered_table(folder: Path) -> GoldTable:
     column_of = functools.partial(find_header, folder.name, read_table(folder / TABLE)[0])
     table = _read(folder / TABLE, {cell: answer.ids for cell, answer in read_gold(folder, column_of).items()})
     table.name, table.entity_list = folder.name, entity_list_of(folder)
     return table
 
 
-def gold_sets(folder: Path) -> list[list[GoldTable]]:
-    """Each set in or below the folder: one in SemTab layout, or the answered tables under one of its folders."""
-    sets = [list(_semtab_set(truth.parents[1])) for truth in sorted(folder.glob("**/gt/cea_gt.csv"))]
-    answered = [list(map(answered_table, folders)) for folders in answered_sets(folder).values()]
-    return [*sets, *answered]
+def gold_sets(folder: Path) -> dict[str, list[GoldTable]]:
+    """By name, those in or below the folder: in SemTab layout, or the answered tables under one of its folders."""
+    sets = {name: list(_semtab_set(root)) for name, root in semtab.sets_in(folder).items()}
+    for name, folders in answered_sets(folder, taken=sets).items():
+        sets[name] = list(map(_answered_table, folders))
+    return sets
 
 
-def balance(sets: Sequence[Sequence[GoldTable]]) -> list[GoldTable]:
+def balance(sets: Iterable[Sequence[GoldTable]]) -> None:
     """Weighs a set by the root of its size, so that one large set does not decide everything."""
     for tables in sets:
         cells = sum(len(table.answers) for table in tables)
         for table in tables:
             table.weight = max(cells, 1) ** -0.5
-    return [table for tables in sets for table in tables]

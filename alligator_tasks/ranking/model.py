@@ -23,7 +23,7 @@ from alligator_tasks.linking.features.rows import ROW_FEATURES
 from alligator_tasks.linking.features.types import TYPE_FEATURES
 from alligator_tasks.settings import Settings
 
-FEATURES_ATTRIBUTE = "feature_names"
+FEATURES_ATTRIBUTE, PROVENANCE_ATTRIBUTE = "feature_names", "provenance"
 ALLIGATOR_COLUMN_FEATURES = tuple(f"{task}_t{n}" for task in ("cta", "cpa") for n in range(1, 6))
 ALLIGATOR_FEATURES = (
     *("ambiguity_mention", "corrects_tokens", "ntoken_mention", "ntoken_entity", "length_mention"),
@@ -76,6 +76,7 @@ class Model:
             with h5py.File(path) as file:
                 self._stack = _dense_stack(file)
                 inside = json.loads(file.attrs.get(FEATURES_ATTRIBUTE, "null"))
+                self.provenance: str = file.attrs.get(PROVENANCE_ATTRIBUTE, "")  # What it was trained from.
             listed = feature_list_path(path)
             beside = json.loads(listed.read_text()) if listed.exists() else None
         except (OSError, KeyError, ValueError) as error:

@@ -13,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from alligator_tasks.linking.arrays import Array, expand
-from alligator_tasks.ranking.model import FEATURES_ATTRIBUTE, feature_list_path
+from alligator_tasks.ranking.model import FEATURES_ATTRIBUTE, PROVENANCE_ATTRIBUTE, feature_list_path
 from alligator_tasks.tables.write import replacing, write_bytes
 
 _CELLS_PER_STEP = 256
@@ -129,7 +129,7 @@ def fit(lessons: Lessons, recipe: Recipe, seed: int, start: Any = None, slopes: 
     return network
 
 
-def save(network: Any, features: Sequence[str], path: Path) -> None:
+def save(network: Any, features: Sequence[str], path: Path, provenance: str) -> None:
     with replacing(path) as partial:
         # Keras picks the format by the suffix, and warns that this one is old. It is the one Alligator uses.
         logging.getLogger("absl").setLevel(logging.ERROR)
@@ -137,4 +137,5 @@ def save(network: Any, features: Sequence[str], path: Path) -> None:
         named.replace(partial)
         with h5py.File(partial, "a") as file:
             file.attrs[FEATURES_ATTRIBUTE] = json.dumps(list(features))
+            file.attrs[PROVENANCE_ATTRIBUTE] = provenance
     write_bytes(feature_list_path(path), json.dumps(list(features), indent=0).encode() + b"\n")

@@ -1,28 +1,24 @@
 """Trains the ranker, then the reranker on what that ranker makes of the same tables, then the typer on their links."""
 
+import functools
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.decision import Links, decide
-from alligator_tasks.linking.features.columns import COLUMN_FEATURES
-from alligator_tasks.linking.features.names import NAME_FEATURES
-from alligator_tasks.linking.features.rows import ROW_FEATURES
 from alligator_tasks.linking.features.types import TYPE_FEATURES
-from alligator_tasks.linking.frequencies import Frequencies
-from alligator_tasks.linking.votes import count_votes
-from alligator_tasks.ranking import network, scoring
-from alligator_tasks.ranking.direct import rule_of
+from alligator_tasks.ranking import network
 from alligator_tasks.ranking.examples import Example
-from alligator_tasks.ranking.model import Model, load_keras
+from alligator_tasks.ranking.linker import Feature, Linker, Ranked, ranker_features, rule_of, taxonomy_of, type_views
+from alligator_tasks.ranking.model import STAGES, Model, load_keras
 from alligator_tasks.ranking.network import Lessons, Recipe
 from alligator_tasks.ranking.priors import LEAST_SLOPES
+from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -41,79 +37,76 @@ _UNUSED = frozenset(
 )
 
 
-class Models(NamedTuple):
-    ranker: Model
-    reranker: Model
-
-
-def lessons(found: Iterable[Example], names: Sequence[str], features: Callable[[Example], scoring.Feature]) -> Lessons:
+def _training_set(found: Iterable[Example], names: Sequence[str], features: Callable[[Example], Feature]) -> Lessons:
     parts = []
     for each in found:
         pair_cell, feature = each.candidates.pair_cell, features(each)
         sizes = np.bincount(pair_cell, minlength=len(each.weight))
-        taught = (each.weight > 0) & (sizes > 0)
-        pairs = taught[pair_cell]
+        labelled = (each.weight > 0) & (sizes > 0)
+        pairs = labelled[pair_cell]
         matrix = np.stack([np.broadcast_to(feature(name), len(pairs))[pairs].astype(np.float16) for name in names], 1)
-        parts.append((matrix, each.right[pairs], sizes[taught], each.weight[taught]))
+        parts.append((matrix, each.right[pairs], sizes[labelled], each.weight[labelled]))
     return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _ranked(ranker: Model, each: Example) -> tuple[Array, Frequencies]:
-    scores = scoring.rank(ranker, each.candidates)
-    return scores, Frequencies(count_votes(each.candidates, scores))
+def _reranker_features(ranker: Model, each: Example) -> Feature:
+    ranked = Ranked.by(ranker, each.candidates)
+    return ranked.reranker_features(ranked.own_knowledge.frequencies)
 
 
-def links_of(models: Models, each: Example) -> list[Links]:
-    """For each of its tables, under the default rule."""
-    scores = scoring.rerank(models.reranker, each.candidates, *_ranked(models.ranker, each))
-    return decide(each.candidates, scores, rule_of(Settings()), len(each.tables))
+def _typed_columns(each: Example, linker: Linker, retriever: Retriever) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """As the fields of a training set, for each column whose true type, or one near it, is among its possible ones."""
+    ranked, tallies = linker.rank(each.candidates), list(map(ColumnTally, each.tables))
+    for tally, links in zip(tallies, linker.decide(ranked, ranked.own_knowledge, len(tallies)), strict=True):
+        tally.add(links)
+    taxonomy = taxonomy_of(retriever, tallies)
+    ids = retriever.names(taxonomy.labels)
+    for gold, tally in zip(each.gold, tallies, strict=True):
+        for view in type_views(tally, taxonomy):
+            credit = np.array([gold.types.get(view.column, {}).get(ids[key][0], 0.0) for key in view.keys])
+            if credit.any():
+                matrix = np.stack(list(TYPE_FEATURES.compute(view).values()), 1)
+                weight = gold.weight**0.7 * len(gold.rows) ** 0.5
+                yield matrix, credit**_NEAR_TYPE, np.array([len(credit)]), np.array([weight])
 
 
-def _type_lessons(found: Iterable[Example], models: Models) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """For each column whose true type, or one near it, is among its possible ones."""
-    for each, retriever in ((each, each.retriever) for each in found if each.retriever):
-        tallies = list(map(ColumnTally, each.tables))
-        for tally, links in zip(tallies, links_of(models, each), strict=True):
-            tally.add(links)
-        taxonomy = retriever.taxonomy(tallies)
-        ids = retriever.names(taxonomy.labels)
-        for gold, tally in zip(each.gold, tallies, strict=True):
-            for view in scoring.type_views(tally, taxonomy):
-                credit = np.array([gold.types.get(view.column, {}).get(ids[key][0], 0.0) for key in view.keys])
-                if credit.any():
-                    matrix = np.stack(list(TYPE_FEATURES.compute(view).values()), 1)
-                    weight = gold.weight**0.7 * len(gold.rows) ** 0.5
-                    yield matrix, credit**_NEAR_TYPE, np.array([len(credit)]), np.array([weight])
+@dataclass(frozen=True)
+class Trainer:
+    output: Path
+    seed: int
+    provenance: str = ""
+    start: Mapping[str, Model] | None = None  # The models to adapt, if not new ones are wanted.
+    without: Sequence[str] = ()  # Prefixes of features to leave out.
 
-
-def train_typer(found: Sequence[Example], models: Models, output: Path, seed: int) -> None:
-    if len(columns := list(_type_lessons(found, models))) < _LEAST_TYPED_COLUMNS:
-        log.info("The gold has the types of only %d columns, so the shipped typer stays in use", len(columns))
-        return
-    log.info("Fitting typer.h5 on %s columns", f"{len(columns):,}")
-    taught = Lessons(*map(np.concatenate, zip(*columns, strict=True)))
-    network.save(network.fit(taught, _TYPING, seed), list(TYPE_FEATURES.functions), output / "typer.h5")
-
-
-def train(
-    found: Sequence[Example], output: Path, seed: int, start: Models | None = None, without: Collection[str] = ()
-) -> Models:
-    """With `start`, adapts those models. `without` lists prefixes of features to leave out."""
-    if not any(each.right.any() for each in found):
-        raise InputError("No answer was found among the candidates; do the ids belong to this graph?")
-
-    def fit(stage: int, names: list[str], features: Callable[[Example], scoring.Feature]) -> Model:
-        path = output / f"{Models._fields[stage]}.h5"
-        names = [name for name in names if name not in _UNUSED and not name.startswith(tuple(without))]
-        names = start[stage].features if start else names
-        taught = lessons(found, names, features)
-        log.info("Fitting %s on %s cells, %d features", path.name, f"{len(taught.sizes):,}", len(names))
-        begun = load_keras(start[stage].path) if start else None
+    def _fit(self, stage: str, found: Sequence[Example], features: Callable[[Example], Feature]) -> Model:
+        names = [name for each in STAGES[stage] for name in each.functions]
+        names = [name for name in names if name not in _UNUSED and not name.startswith(tuple(self.without))]
+        names, path = self.start[stage].features if self.start else names, self.output / f"{stage}.h5"
+        cells = _training_set(found, names, features)
+        log.info("Fitting %s on %s cells, %d features", path.name, f"{len(cells.sizes):,}", len(names))
+        begun, recipe = (load_keras(self.start[stage].path), _ADAPTING) if self.start else (None, Recipe())
         slopes = [LEAST_SLOPES.get(name, 0.0) for name in names]
-        network.save(network.fit(taught, _ADAPTING if start else Recipe(), seed, begun, slopes), names, path)
+        network.save(network.fit(cells, recipe, self.seed, begun, slopes), names, path, self.provenance)
         return Model(path)
 
-    names = [*NAME_FEATURES.functions, *ROW_FEATURES.functions]
-    ranker = fit(0, names, lambda each: scoring.first_pass(each.candidates))
-    names += COLUMN_FEATURES.functions
-    return Models(ranker, fit(1, names, lambda each: scoring.second_pass(each.candidates, *_ranked(ranker, each))))
+    def _fit_typer(self, found: Sequence[Example], linker: Linker, retrievers: Sequence[Retriever]) -> None:
+        columns = [
+            column
+            for each in found
+            if each.graph is not None and any(table.types for table in each.gold)
+            for column in _typed_columns(each, linker, retrievers[each.graph])
+        ]
+        if len(columns) < _LEAST_TYPED_COLUMNS:
+            log.info("The gold has the types of only %d columns, so the shipped typer stays in use", len(columns))
+            return
+        log.info("Fitting typer.h5 on %s columns", f"{len(columns):,}")
+        typer = network.fit(Lessons(*map(np.concatenate, zip(*columns, strict=True))), _TYPING, self.seed)
+        network.save(typer, list(TYPE_FEATURES.functions), self.output / "typer.h5", self.provenance)
+
+    def train(self, found: Sequence[Example], retrievers: Sequence[Retriever]) -> None:
+        """`retrievers` are on the graphs that the examples name."""
+        if not any(each.right.any() for each in found):
+            raise InputError("No answer was found among the candidates; do the ids belong to this graph?")
+        ranker = self._fit("ranker", found, lambda each: ranker_features(each.candidates))
+        reranker = self._fit("reranker", found, functools.partial(_reranker_features, ranker))
+        self._fit_typer(found, Linker({"ranker": ranker, "reranker": reranker}, rule_of(Settings())), retrievers)

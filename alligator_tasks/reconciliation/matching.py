@@ -1,21 +1,20 @@
 """Links each query as a table of one row: its name, and a column for each value of its properties."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from alligator_tasks.linking.decision import Agreement, Link, Links
 from alligator_tasks.linking.entities import Entity, key_of
 from alligator_tasks.linking.forms import may_be_identifiers
 from alligator_tasks.linking.table import GRAPH_IDS, Rows, Table
-from alligator_tasks.ranking.direct import link_batch, rule_of
-from alligator_tasks.ranking.model import Model
+from alligator_tasks.ranking.linker import Linker
 from alligator_tasks.reconciliation.messages import Query, Reference
 from alligator_tasks.reconciliation.vocabulary import Vocabulary
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.retrieval.searches import Request
-from alligator_tasks.settings import ColumnRole, Settings, TargetColumns
+from alligator_tasks.settings import ColumnRole, TargetColumns
 from alligator_tasks.tables.cells import cell_text
 
 _NAME = 0  # The column of the query itself.
@@ -53,11 +52,9 @@ class _Outcome(NamedTuple):
 
 
 class Matcher:
-    def __init__(
-        self, retriever: Retriever, vocabulary: Vocabulary, models: Mapping[str, Model], settings: Settings
-    ) -> None:
-        self._retriever, self._vocabulary, self._models = retriever, vocabulary, models
-        self._rule = rule_of(settings)._replace(max_candidates_in_result=0)
+    def __init__(self, retriever: Retriever, vocabulary: Vocabulary, linker: Linker) -> None:
+        self._retriever, self._vocabulary = retriever, vocabulary
+        self._linker = Linker(linker.models, linker.rule._replace(max_candidates_in_result=0))
 
     def _is_own_id(self, text: str) -> bool:
         """Of a list. A name that happens to be another entity's id stays a name."""
@@ -108,7 +105,7 @@ class Matcher:
         ]
         return [
             _Outcome.of(next((link for link in links.cells if link.column == row.subject), None), links)
-            for row, links in zip(rows, link_batch(batch, self._retriever, self._models, self._rule), strict=True)
+            for row, links in zip(rows, self._linker.link(self._retriever, batch), strict=True)
         ]
 
     def _has_type(self, entity: Entity, types: Sequence[str]) -> bool:

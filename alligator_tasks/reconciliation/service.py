@@ -9,7 +9,7 @@ from alligator_tasks.errors import ConflictError
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import fold
-from alligator_tasks.ranking.model import STAGES, Model, configured_model
+from alligator_tasks.ranking.linker import Linker
 from alligator_tasks.reconciliation import extension, preview, replies
 from alligator_tasks.reconciliation.matching import Matcher
 from alligator_tasks.reconciliation.messages import MOST_QUERIES, Extension, Query
@@ -35,8 +35,8 @@ class Reconciler:
         self._vocabulary: Vocabulary | None = None
 
     @functools.cached_property
-    def _models(self) -> dict[str, Model]:
-        return {name: configured_model(self._settings, name) for name in STAGES}
+    def _linker(self) -> Linker:
+        return Linker.of(self._settings)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Retriever, Vocabulary]]:
@@ -85,7 +85,7 @@ class Reconciler:
     def reconcile(self, queries: Mapping[str, Query]) -> Reply:
         usual = self._settings.max_candidates_in_result or None
         with self._opened() as (retriever, vocabulary):
-            found = Matcher(retriever, vocabulary, self._models, self._settings)(list(queries.values()))
+            found = Matcher(retriever, vocabulary, self._linker)(list(queries.values()))
             found = [own[: int(query.limit or 0) or usual] for query, own in zip(queries.values(), found, strict=True)]
             vocabulary.see(own[0].entity for own in found if own)
             terms = retriever.names(

@@ -9,8 +9,8 @@ from rapidfuzz import fuzz, process
 
 from alligator_tasks.graphs.protocol import Graph, ValueIndex
 from alligator_tasks.linking.arrays import Array, Ragged, ints, join, mix
-from alligator_tasks.linking.candidates import Found, Reached
 from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.findings import Found, Reached
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Cells, Grid
 from alligator_tasks.linking.mentions import Mention

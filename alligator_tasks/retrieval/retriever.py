@@ -10,12 +10,9 @@ from alligator_tasks.graphs.cached import CachedGraph
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.linking import lists
-from alligator_tasks.linking.arrays import index_in, ints, mix
-from alligator_tasks.linking.candidates import Candidates, Found, build_candidates
-from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.arrays import index_in, mix
 from alligator_tasks.linking.entities import Entity, key_of, wikibase_id
-from alligator_tasks.linking.features.types import Taxonomy
+from alligator_tasks.linking.findings import Findings, Found
 from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Grid, column_texts, lay_out
 from alligator_tasks.linking.mentions import Manner, read_mention
@@ -34,7 +31,6 @@ from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import Store
 
 _CLASS_DEPTH = 2
-_TYPE_DEPTH = 3
 _FILTER_DEPTH = 8
 _REGION_DEPTH = 3
 
@@ -79,22 +75,11 @@ class Retriever:
         above = self.superclasses(types, _FILTER_DEPTH)
         return set(above).union(*above.values())
 
-    def taxonomy(self, tallies: Iterable[ColumnTally]) -> Taxonomy:
-        """Of the types that those tables' entities have."""
-        direct = self.superclasses({key for tally in tallies for key in tally.direct_types()}, _TYPE_DEPTH)
-        keys = list(set(direct).union(*direct.values()))
-        labels = {key: label for key, (_, label) in self.names(keys).items()}
-        members = (
-            dict(zip(keys, self.graph.values.counts(ints(keys)).tolist(), strict=True)) if self.graph.values else {}
-        )
-        return Taxonomy(self.superclasses(keys, _TYPE_DEPTH), labels, members)
-
     def grid(self, batch: Batch) -> Grid:
         by_record = self.enrichment and bool(self.graph.values)
         return lay_out(batch, self._names_in_lists(batch), blank_names=by_record and self.graph.profile.is_list)
 
-    def candidates(self, batch: Batch, features: Collection[str] | None = None) -> Candidates:
-        """With those features, or with all."""
+    def findings(self, batch: Batch) -> Findings:
         index, grid = self.graph.values if self.enrichment else None, self.grid(batch)
         found = self._by_name(grid)
         said = Said(grid)
@@ -102,7 +87,7 @@ class Retriever:
         found.reached += reaching.by_record(grid, said, found, self.graph, index) if index else ()
         self._keep_wanted_types(grid, found)
         retrieved = self.retrieve([hit.entity for hit in found.hits], batch[0][0].properties)
-        return build_candidates(grid, said, found, retrieved, features)
+        return Findings(grid, said, found, retrieved)
 
     def _names_in_lists(self, batch: Batch) -> set[str]:
         """The runs of pieces that the graph has as one name."""
@@ -210,26 +195,6 @@ class Retriever:
         }
         classes, rarity = self.superclasses(types, _CLASS_DEPTH), graph.values.rarity if graph.values else None
         return Retrieved(profile, objects, literals, classes, around, labels, rarity, graph.hides_rivals)
-
-    def add_names(self, results: Sequence[Links]) -> None:
-        """Gives links the labels that searches did not bring, and names their types and properties."""
-        unlabelled = [
-            entity
-            for links in results
-            for link in links.cells
-            if link.linked and not (entity := links.entities[link.choices[0].entity]).label
-        ]
-        terms = [
-            {key for entity in links.entities for key in entity.types}
-            | {each.property for link in links.cells for choice in link.choices for each in choice.evidence}
-            for links in results
-        ]
-        names = self.names(set().union(*terms, (entity.key for entity in unlabelled)))
-        for entity in unlabelled:
-            entity.label = names[entity.key][1]
-        for links, keys in zip(results, terms, strict=True):
-            links.ids = {key: names[key][0] for key in keys}
-            links.labels = {key: names[key][1] for key in keys}
 
 
 @contextmanager

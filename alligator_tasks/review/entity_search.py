@@ -16,8 +16,7 @@ from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.forms import may_be_identifiers
 from alligator_tasks.linking.mentions import entity_id_in
 from alligator_tasks.linking.table import GRAPH_IDS, Rows, Table
-from alligator_tasks.ranking.direct import link_batch, rule_of
-from alligator_tasks.ranking.model import STAGES, Model, configured_model
+from alligator_tasks.ranking.linker import Linker
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.review.meaning import IdCheck, name_of
@@ -100,13 +99,13 @@ class EntitySearch:
             return _with_types(retriever, find_entities(retriever, text)[:limit])
 
     @cached_property
-    def _models(self) -> dict[str, Model]:
-        return {name: configured_model(self._settings, name) for name in STAGES}
+    def _linker(self) -> Linker:
+        return Linker.of(self._settings)
 
     def link(self, table: Table, rows: Rows) -> Links:
         """A few rows by themselves, with nothing stored."""
         with self._retriever() as retriever:
-            return link_batch([(table, rows)], retriever, self._models, rule_of(self._settings))[0]
+            return self._linker.link(retriever, [(table, rows)])[0]
 
     def how_identified(self, codes: Sequence[str]) -> dict[str, str]:
         """What a role says of such identifiers: that they are the graph's ids, their property, or else nothing."""

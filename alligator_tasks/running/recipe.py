@@ -8,7 +8,7 @@ from typing import Any
 from alligator_tasks import __version__
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.ranking.model import STAGES, configured_model
+from alligator_tasks.ranking.linker import Linker
 
 _PACKAGE = Path(__file__).parents[1]
 _DECIDING = ("graphs", "linking", "ranking", "retrieval", "steps")
@@ -26,14 +26,14 @@ def code_digest(package: Path = _PACKAGE) -> str:
 class Recipe:
     def __init__(self, pipeline: DataPipeline) -> None:
         self._pipeline = pipeline
-        self.models = {name: configured_model(pipeline.settings, name) for name in STAGES}
+        self.linker = Linker.of(pipeline.settings)
 
     def produced_by(self, graph: type[Graph], identity: str) -> dict[str, Any]:
         return {
             "alligator_tasks": __version__,
             "pipeline": self._pipeline.pipeline_name,
             "graph": identity,
-            "models": {name: model.digest for name, model in self.models.items()},
+            "models": {name: model.digest for name, model in self.linker.models.items()},
             "code": code_digest(),
             "settings": self._pipeline.settings.answer_settings(graph.own_settings),
         }

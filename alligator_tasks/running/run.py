@@ -13,7 +13,7 @@ from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.table import Batch
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.plumbing.processes import Pool
-from alligator_tasks.ranking.model import Model
+from alligator_tasks.ranking.linker import Linker
 from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.running.progress import Progress, Show, log_progress
 from alligator_tasks.running.recipe import Recipe
@@ -103,17 +103,17 @@ class Run(ExitStack):
         return Recipe(self.pipeline)
 
     @cached_property
-    def models(self) -> dict[str, Model]:
+    def linker(self) -> Linker:
         """Only once it is clear that this worker computes what the run's others do."""
         if digest(self.recipe.produced_by(source_of(self.plan.graph), self.plan.graph_identity)) != self.plan.recipe:
             raise AlligatorError(
                 "This task's settings, models or version differ from those that the run began with; "
                 "make them the same on every worker, and run it again from its onboard stage"
             )
-        return self.recipe.models
+        return self.recipe.linker
 
     def candidates(self, batch: Batch) -> Candidates:
-        return self.retriever.candidates(batch, {*self.models["ranker"].features, *self.models["reranker"].features})
+        return self.linker.candidates(self.retriever, batch)
 
     def finish(self) -> None:
         across_restarts(lambda: self.store.work.finish(self.id))

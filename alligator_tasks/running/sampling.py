@@ -11,7 +11,6 @@ from itertools import islice
 from alligator_tasks.errors import SettingsError, TablesFailedError
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.ranking.direct import link_batch, rule_of
 from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.running.local import run_stages, scratch_run
 from alligator_tasks.running.progress import Show, log_progress
@@ -120,7 +119,7 @@ class Sampler:
         rows = list(sampled.rows(sampled.numbers(_TIMED_ROWS)))
         fresh = Retriever(run.retriever.graph, run.settings.candidate_retrieval_limit, run.settings.enrichment)
         started = time.monotonic()
-        link_batch([(Table("", table.columns, len(rows)), Rows(0, rows))], fresh, run.models, rule_of(run.settings))
+        run.linker.link(fresh, [(Table("", table.columns, len(rows)), Rows(0, rows))])
         return (time.monotonic() - started) * sum(len(each.to_link) for each, _ in tables) / max(len(rows), 1)
 
     def forecast(self, run: Run) -> str:

@@ -9,22 +9,18 @@ import numpy as np
 
 from alligator_tasks.linking import precedents
 from alligator_tasks.linking.arrays import Array, ints
-from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Links, Rule, decide
 from alligator_tasks.linking.forms import LONGEST_CELL
-from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.grades import Scales
-from alligator_tasks.linking.lessons import Lessons, taught
 from alligator_tasks.linking.moving import joined, moved
 from alligator_tasks.linking.precedents import Precedents, Scored
 from alligator_tasks.linking.table import Batch, PickedRows, Rows, Table
-from alligator_tasks.linking.votes import Votes, count_votes
-from alligator_tasks.ranking import scoring
-from alligator_tasks.ranking.direct import rule_of
+from alligator_tasks.linking.votes import Votes
+from alligator_tasks.ranking.linker import Ranked, TableKnowledge, add_names
 from alligator_tasks.retrieval.glancing import glance
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.workers import on_cores
-from alligator_tasks.steps.teaching import lessons_of
+from alligator_tasks.steps.teaching import knowledge_of
 from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 
@@ -37,13 +33,6 @@ class Pilot(msgspec.Struct):
     precedents: Precedents | None  # None if they would settle too little.
     share: float  # Of its own rows, that they settle.
     links: dict[int, bytes]  # Of its own rows, packed, by their slice's first row.
-
-
-class _Ranked(NamedTuple):
-    part: Batch
-    candidates: Candidates
-    scores: Array
-    votes: Votes
 
 
 class Split(NamedTuple):
@@ -88,22 +77,20 @@ def _is_linked(batch: Batch) -> Array:
     return np.array([flag for own in flags for flag in own], bool)
 
 
-def _rank(run: Run, part: Batch) -> _Ranked:
-    candidates = run.candidates(part)
-    ranked = scoring.rank(run.models["ranker"], candidates)
-    return _Ranked(part, candidates, ranked, count_votes(candidates, ranked))
+def _rank(run: Run, part: Batch) -> tuple[Ranked, Votes]:
+    ranked = run.linker.rank(run.candidates(part))
+    return ranked, ranked.votes
 
 
 def _score(
-    frequencies: Frequencies, lessons: Lessons | None, scales: Scales, run: Run, ranked: _Ranked
+    knowledge: TableKnowledge, scales: Scales, run: Run, item: tuple[Batch, Ranked]
 ) -> tuple[Scored | None, Links]:
-    candidates, rule = ranked.candidates, rule_of(run.settings)
-    scores = scoring.rerank(run.models["reranker"], candidates, ranked.scores, frequencies)
-    scores = taught(candidates, scores, lessons, rule) if lessons else scores
-    run.retriever.add_names(links := decide(candidates, scores, rule, 1))
-    if precedents.share_of_clear_rows(candidates, scores, _is_linked(ranked.part)) < _LEAST_SETTLED:
+    part, ranked = item
+    candidates, scores = ranked.candidates, run.linker.rerank(ranked, knowledge)
+    add_names(run.retriever, links := decide(candidates, scores, run.linker.rule, 1))
+    if precedents.share_of_clear_rows(candidates, scores, _is_linked(part)) < _LEAST_SETTLED:
         return None, links[0]
-    return Scored.of(candidates, scores, glance(run.retriever, ranked.part, scales.properties)), links[0]
+    return Scored.of(candidates, scores, glance(run.retriever, part, scales.properties)), links[0]
 
 
 def _learn(
@@ -120,19 +107,19 @@ def _learn(
 
 def fly(run: Run, stored: StoredTable) -> tuple[Pilot, Votes]:
     """With the table's votes."""
-    parts, rule = _parts(run, stored), rule_of(run.settings)
-    ranked = on_cores(run, _rank, parts)
-    frequencies = Frequencies(votes := Votes.merge([each.votes for each in ranked]))
-    lessons, cells = lessons_of(run, [stored], frequencies, rule), ranked[0].candidates.cells
-    scales = Scales.of(frequencies.relations, cells.column_key[cells.column_is_echo])
-    scored, links = zip(*on_cores(run, functools.partial(_score, frequencies, lessons, scales), ranked), strict=True)
+    parts = _parts(run, stored)
+    ranked, own_votes = zip(*on_cores(run, _rank, parts), strict=True)
+    knowledge, cells = knowledge_of(run, [stored], votes := Votes.merge(own_votes)), ranked[0].candidates.cells
+    scales = Scales.of(knowledge.frequencies.relations, cells.column_key[cells.column_is_echo])
+    items = list(zip(parts, ranked, strict=True))
+    scored, links = zip(*on_cores(run, functools.partial(_score, knowledge, scales), items), strict=True)
     by_slice = moved(joined(links), lambda rows: rows, np.array(stored.slice_starts))
     packed = {stored.slice_starts[number]: pack(each) for number, each in by_slice.items()}
-    return Pilot(*_learn(scored, scales, rule, _is_linked(parts[0])), packed), votes
+    return Pilot(*_learn(scored, scales, run.linker.rule, _is_linked(parts[0])), packed), votes
 
 
 def _settle(run: Run, batch: Batch, learnt: Precedents) -> Split:
-    rule, seen = rule_of(run.settings), glance(run.retriever, batch, learnt.scales.properties)
+    rule, seen = run.linker.rule, glance(run.retriever, batch, learnt.scales.properties)
     settled, row_slice = precedents.settle(seen, learnt, rule, _is_linked(batch)), seen.candidates.cells.row_slice
     in_doubt: Batch = [
         (table, PickedRows.of([_picked(rows, ~settled.rows[row_slice == place])]))

@@ -8,7 +8,7 @@ from alligator_tasks.store.work import key
 
 
 def _rank_batch(run: Run, batch: list[str]) -> int:
-    return len(rank_batch(run, batch, candidates_of(run, batch))[0])
+    return len(rank_batch(run, batch, candidates_of(run, batch)).scores)
 
 
 def rank(run: Run) -> Summary:

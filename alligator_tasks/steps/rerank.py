@@ -5,21 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from alligator_tasks.linking.column_annotations import ColumnTally
-from alligator_tasks.linking.decision import decide, outcome_counts
-from alligator_tasks.linking.frequencies import Frequencies
-from alligator_tasks.linking.lessons import Lessons, taught
+from alligator_tasks.linking.decision import outcome_counts
 from alligator_tasks.linking.moving import joined
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.ranking import scoring
-from alligator_tasks.ranking.direct import rule_of
+from alligator_tasks.ranking.linker import TableKnowledge, add_names, taxonomy_of
 from alligator_tasks.review.reopening import keep_candidates
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.steps.increments import complete
 from alligator_tasks.steps.relations import chance_relations
-from alligator_tasks.steps.teaching import lessons_of
-from alligator_tasks.steps.working_data import candidates_of, scores_of, settled_of, unlinked_groups, votes_of
+from alligator_tasks.steps.teaching import knowledge_of
+from alligator_tasks.steps.working_data import ranked_of, settled_of, unlinked_groups, votes_of
 from alligator_tasks.store.tables import (
     Outcome,
     RelationAnnotation,
@@ -33,27 +30,23 @@ from alligator_tasks.store.work import batch_keys
 _TABLES_AT_ONCE = 500
 
 
-def _learnt(run: Run) -> Memo[int, tuple[Frequencies, Lessons | None]]:
+def _knowledge(run: Run) -> Memo[int, TableKnowledge]:
     """Of each of the plan's groups, by its place."""
 
-    def load(place: int) -> tuple[Frequencies, Lessons | None]:
-        frequencies = Frequencies(votes_of(run, group := run.plan.groups[place]))
+    def load(place: int) -> TableKnowledge:
+        group = run.plan.groups[place]
         versions = dict.fromkeys(version_of(each) for batch in group for each in batch)
-        return frequencies, lessons_of(
-            run, [run.pending[each] for each in versions], frequencies, rule_of(run.settings)
-        )
+        return knowledge_of(run, [run.pending[each] for each in versions], votes_of(run, group))
 
     return Memo(lambda places: list(map(load, places)), 2)
 
 
 def _link_batch(run: Run, item: tuple[int, list[str]]) -> None:
-    (place, batch), rule = item, rule_of(run.settings)
-    candidates, (frequencies, lessons) = candidates_of(run, batch), run.kept(_learnt)([place])[place]
-    scores = scoring.rerank(run.models["reranker"], candidates, scores_of(run, batch, candidates), frequencies)
-    results = decide(candidates, taught(candidates, scores, lessons, rule) if lessons else scores, rule, len(batch))
+    place, batch = item
+    results = run.linker.decide(ranked_of(run, batch), run.kept(_knowledge)([place])[place], len(batch))
     if settled := settled_of(run, batch):
         results = list(map(joined, zip(settled, results, strict=True)))
-    run.retriever.add_names(results)
+    add_names(run.retriever, results)
     run.store.tables.save_links(
         (each, links, outcome_counts(links, run.pending[version_of(each)].table.entity_columns))
         for each, links in zip(batch, results, strict=True)
@@ -84,8 +77,8 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
     for each, own in zip(slices, run.store.tables.counts(slices), strict=True):
         counts[version_of(each)] += own
 
-    taxonomy, typer = run.retriever.taxonomy(tallies.values()), run.models["typer"]
-    types = {version: list(scoring.column_types(typer, tally, taxonomy)) for version, tally in tallies.items()}
+    taxonomy = taxonomy_of(run.retriever, tallies.values())
+    types = {version: list(run.linker.column_types(tally, taxonomy)) for version, tally in tallies.items()}
     relations = {version: tally.relations(run.retriever.graph.profile) for version, tally in tallies.items()}
     by_chance = chance_relations(run, tables, tallies, relations)
     names = run.retriever.names(

@@ -7,11 +7,11 @@ import numpy as np
 
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.corrections import plain
-from alligator_tasks.linking.decision import Rule
 from alligator_tasks.linking.frequencies import Frequencies
-from alligator_tasks.linking.lessons import Lessons, learn
+from alligator_tasks.linking.lessons import learn
 from alligator_tasks.linking.table import Rows
-from alligator_tasks.ranking import scoring
+from alligator_tasks.linking.votes import Votes
+from alligator_tasks.ranking.linker import TableKnowledge
 from alligator_tasks.review.queue import ALL, cell_text
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.packing import digest
@@ -57,12 +57,12 @@ def _answers(candidates: Candidates, examples: Sequence[_Example]) -> dict[int, 
     }
 
 
-def lessons_of(run: Run, tables: Sequence[StoredTable], frequencies: Frequencies, rule: Rule) -> Lessons | None:
-    """None if no correction fits these tables."""
+def knowledge_of(run: Run, tables: Sequence[StoredTable], votes: Votes) -> TableKnowledge:
+    """With lessons if any correction fits these tables."""
+    linker, knowledge = run.linker, TableKnowledge(Frequencies(votes))
     found = [(stored.table, each) for stored in tables if stored.applied for each in _examples(run, stored)]
     if not found:
-        return None
+        return knowledge
     candidates = run.candidates([(table, each.row) for table, each in found])
-    ranked = scoring.rank(run.models["ranker"], candidates)
-    scores = scoring.rerank(run.models["reranker"], candidates, ranked, frequencies)
-    return learn(candidates, scores, _answers(candidates, [each for _, each in found]), rule)
+    scores, answers = linker.rerank(linker.rank(candidates), knowledge), _answers(candidates, [e for _, e in found])
+    return knowledge._replace(lessons=learn(candidates, scores, answers, linker.rule))

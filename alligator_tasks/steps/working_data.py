@@ -11,9 +11,9 @@ import numpy as np
 
 from alligator_tasks.linking.candidates import Candidates
 from alligator_tasks.linking.decision import Links
-from alligator_tasks.linking.votes import Votes, count_votes
+from alligator_tasks.linking.votes import Votes
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.ranking import scoring
+from alligator_tasks.ranking.linker import Ranked
 from alligator_tasks.running.run import Run
 from alligator_tasks.steps.pilot import Pilot, Split, fly, has_pilot, split
 from alligator_tasks.store.increments import Increments
@@ -88,17 +88,18 @@ def _checksum(candidates: Candidates) -> int:
     return zlib.crc32((candidates.entity_keys + candidates.pair_cell).tobytes())
 
 
-def rank_batch(run: Run, batch: SliceIds, candidates: Candidates) -> tuple[np.ndarray, Votes]:
-    scores = scoring.rank(run.models["ranker"], candidates)
-    votes = count_votes(candidates, scores)
-    run.store.work.put(key("scores", batch), Scores(scores, _checksum(candidates)))
-    run.store.work.put(key("votes", batch), votes)
-    return scores, votes
+def rank_batch(run: Run, batch: SliceIds, candidates: Candidates) -> Ranked:
+    ranked = run.linker.rank(candidates)
+    run.store.work.put(key("scores", batch), Scores(ranked.scores, _checksum(candidates)))
+    run.store.work.put(key("votes", batch), ranked.votes)
+    return ranked
 
 
-def scores_of(run: Run, batch: SliceIds, candidates: Candidates) -> np.ndarray:
-    stored = run.store.work.get(key("scores", batch), Scores)
-    return stored.values if stored and stored.of == _checksum(candidates) else rank_batch(run, batch, candidates)[0]
+def ranked_of(run: Run, batch: SliceIds) -> Ranked:
+    candidates, stored = candidates_of(run, batch), run.store.work.get(key("scores", batch), Scores)
+    if stored and stored.of == _checksum(candidates):
+        return Ranked(candidates, stored.values)
+    return rank_batch(run, batch, candidates)
 
 
 def _with_kept_votes(run: Run, stored: StoredTable, own: Votes) -> Votes:
@@ -118,6 +119,6 @@ def votes_of(run: Run, group: Sequence[SliceIds]) -> Votes:
         return votes
     if has_pilot(run, stored):
         return _fly(run, stored)[1]
-    each = [work.get(key("votes", b), Votes) or rank_batch(run, b, candidates_of(run, b))[1] for b in group]
+    each = [work.get(key("votes", b), Votes) or rank_batch(run, b, candidates_of(run, b)).votes for b in group]
     work.put(group_key(group), votes := _with_kept_votes(run, stored, Votes.merge(each)))
     return votes

@@ -1,7 +1,7 @@
 """Answered tables: a folder with table.csv, gold.csv and, if it has a graph of its own, an entity list graph.*"""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +20,12 @@ class Answer(NamedTuple):
         return [each for member in self.members for each in member]
 
 
-def answered_sets(root: Path) -> dict[str, list[Path]]:
-    """By name. The tables under one of the root's folders are one set."""
+def answered_sets(root: Path, taken: Container[str]) -> dict[str, list[Path]]:
+    """By a name that is not `taken`. The tables under one of the root's folders are one set."""
     sets = defaultdict(list)
     for folder in sorted(gold.parent for gold in root.glob(f"**/{GOLD}")):
         sets[next(iter(folder.relative_to(root).parts), root.resolve().name)].append(folder)
-    return dict(sets)
+    return {f"{name} ({GOLD})" if name in taken else name: folders for name, folders in sets.items()}
 
 
 def entity_list_of(folder: Path) -> Path | None:

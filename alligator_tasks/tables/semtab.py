@@ -63,3 +63,9 @@ def read_targets(folder: Path) -> dict[str, Answers]:
 def entity_columns(targets: dict[str, Answers], table: str) -> list[int]:
     cea, cta, cpa = (targets[task].get(table, {}) for task in TASKS)
     return sorted({target[1] for target in cea} | {target[0] for target in (*cta, *cpa)})
+
+
+def sets_in(root: Path) -> dict[str, Path]:
+    """By name, each folder in or below it that has gold."""
+    folders = sorted(path.parents[1] for path in root.glob("**/gt/cea_gt.csv"))
+    return {str(each.relative_to(root)) if each != root else root.resolve().name: each for each in folders}

@@ -11,6 +11,7 @@ import pytest
 
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
+from alligator_tasks.linking.candidates import build_candidates
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.results.table import tables_of
@@ -205,7 +206,7 @@ def test_a_place_in_one_of_an_entitys_names_does_not_reach_its_other_hits(tmp_pa
         table = Table("t", (Column("state", "NE", "OTHER", looked_up=True),), 2)
 
         def traits(*names):
-            found = Retriever(index, 20).candidates([(table, Rows(0, [[name] for name in names]))])
+            found = build_candidates(Retriever(index, 20).findings([(table, Rows(0, [[name] for name in names]))]))
             return found.traits.select(found.pair_hit[-1:]).values.tolist()
 
         assert traits("Kingdom of Italy", "Sabaudia") == traits("Sabaudia")

@@ -22,7 +22,7 @@ def weigh(against):
 
     def run(values):
         rows = [["Name", "Other"], *zip(NAMES, values, strict=False)]
-        candidates = linker.retriever.candidates([linker.read(rows, target_columns={"NE": {"Name": "OTHER"}})])
+        candidates = linker.candidates(*linker.read(rows, target_columns={"NE": {"Name": "OTHER"}}))
         row = candidates.cells.row[candidates.pair_cell]
         right = np.array([candidates.entities[hit].id for hit in candidates.pair_hit]) == np.array(NAMES)[row]
         scores = right.astype(float)

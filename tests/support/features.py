@@ -14,12 +14,10 @@ import pytest
 
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.linking.entities import key_of
-from alligator_tasks.linking.frequencies import Frequencies
 from alligator_tasks.linking.records import Tokens
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.linking.tokens import words
-from alligator_tasks.linking.votes import count_votes
-from alligator_tasks.ranking.scoring import second_pass
+from alligator_tasks.ranking.linker import Ranked
 from tests.support.linker import Linker, index_of, rows_of
 
 USUAL_RARITY = 0.5
@@ -138,7 +136,7 @@ class Scene(Subject):
     @cached_property
     def _candidates(self):
         with closing(self._graph.linker()) as linker:
-            return linker.retriever.candidates([(Table("t", self._columns, len(self._rows)), Rows(0, self._rows))])
+            return linker.candidates(Table("t", self._columns, len(self._rows)), Rows(0, self._rows))
 
     @cached_property
     def _feature(self):
@@ -148,7 +146,8 @@ class Scene(Subject):
         given = {self._graph.key(handle): np.resize(own, len(self._rows)) for handle, own in self._scores.items()}
         pairs = zip(candidates.entity_keys.tolist(), candidates.cells.row[candidates.pair_cell], strict=True)
         scores = np.array([given[key][row] if key in given else 0 for key, row in pairs], float)
-        return second_pass(candidates, scores, Frequencies(count_votes(candidates, scores)))
+        ranked = Ranked(candidates, scores)
+        return ranked.reranker_features(ranked.own_knowledge.frequencies)
 
     def value(self, feature, handle):
         candidates = self._candidates

@@ -7,15 +7,12 @@ from typing import NamedTuple
 
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
-from alligator_tasks.linking.candidates import Candidates
-from alligator_tasks.linking.decision import decide
-from alligator_tasks.linking.frequencies import Frequencies
+from alligator_tasks.linking.candidates import Candidates, build_candidates
 from alligator_tasks.linking.reading.wording import in_words
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.linking.votes import count_votes
-from alligator_tasks.ranking import scoring
-from alligator_tasks.ranking.direct import rule_of
-from alligator_tasks.ranking.model import configured_model
+from alligator_tasks.ranking import linker as linking
+from alligator_tasks.ranking.linker import add_names, rule_of
+from alligator_tasks.ranking.model import STAGES, configured_model
 from alligator_tasks.retrieval.hints import sample_columns
 from alligator_tasks.retrieval.probing import read_tables
 from alligator_tasks.retrieval.retriever import Retriever
@@ -79,14 +76,17 @@ class Linker:
         samples = sample_columns("t", header, cells, given.target_columns, given.column_types)
         return Table("t", tuple(read_tables([samples], self.retriever)[0]), len(cells)), Rows(0, cells)
 
+    def candidates(self, table, rows):
+        """With every feature."""
+        return build_candidates(self.retriever.findings([(table, rows)]))
+
     def __call__(self, table, **settings):
         read, rows = self.read(table, **settings)
-        candidates = self.retriever.candidates([(read, rows)])
-        ranked = scoring.rank(shipped_model("ranker"), candidates)
-        frequencies = Frequencies(count_votes(candidates, ranked))
-        scores = scoring.rerank(shipped_model("reranker"), candidates, ranked, frequencies)
-        given = load_settings(settings)
-        (links,) = decide(candidates, scores, rule_of(given), 1)
-        self.retriever.add_names([links])
+        linker = linking.Linker({name: shipped_model(name) for name in STAGES}, rule_of(load_settings(settings)))
+        ranked = linker.rank(self.candidates(read, rows))
+        (links,) = linker.decide(ranked, ranked.own_knowledge, 1)
+        add_names(self.retriever, [links])
         header = linked_header(read)
-        return Result(read, candidates, [dict(zip(header, row, strict=True)) for row in linked_rows(read, rows, links)])
+        return Result(
+            read, ranked.candidates, [dict(zip(header, row, strict=True)) for row in linked_rows(read, rows, links)]
+        )

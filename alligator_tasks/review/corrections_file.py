@@ -63,7 +63,7 @@ def _spelling(table: str) -> str:
 
 
 def _meant_by(
-    dataset: str, tables: Mapping[str, Source], called: Mapping[str, Collection[str]]
+    file: str, dataset: str, tables: Mapping[str, Source], called: Mapping[str, Collection[str]]
 ) -> Callable[[str], list[str]]:
     """An exact name counts first, then what a file has called a table before, and then any other spelling."""
     exact, earlier, loose = (defaultdict[str, list[str]](list) for _ in range(3))
@@ -75,7 +75,17 @@ def _meant_by(
         ):
             for each in spellings:
                 index[each].append(name)
-    return lambda table: exact[table] or earlier[table] or loose[_spelling(table)]
+
+    def meant(table: str) -> list[str]:
+        if names := exact[table] or earlier[table]:
+            return names
+        names = loose[_spelling(table)]
+        if len({file_of(tables[name].origin) or name for name in names}) > 1:
+            either = " or ".join(tables[name].name for name in names[:_SHOWN])
+            raise InputError(f'{file}: the table "{table}" may be {either}; give one of these names')
+        return names
+
+    return meant
 
 
 def _require_agreement(file: str, table: str, lines: Lines) -> None:
@@ -112,7 +122,7 @@ def lines_by_table(
     options = ReadOptions(encoding=run.settings.encoding, read_as=run.settings.read_as)
     listed = read_corrections(path, options, chain(*headers.values()))
     found: dict[str, Lines] = {name: [] for name in headers}
-    meant_by, others = _meant_by(run.dataset, tables, called), []
+    meant_by, others = _meant_by(path.name, run.dataset, tables, called), []
     # A line for one table comes later than a line for all, and so wins.
     for table, corrections in sorted(listed.items()):
         if not (names := [name for name in meant_by(table) if name in headers]):

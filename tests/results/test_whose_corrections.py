@@ -166,6 +166,24 @@ def test_they_stay_when_a_namesake_joins_the_run(corrected, films, tmp_path):
     assert corrected(films) == ["films"]
 
 
+def test_a_line_has_to_say_which_of_two_namesakes_it_is_for(corrected, tmp_path, fixes):
+    both = [write_rows(tmp_path / each / "films.csv", FILMS) for each in ("alice", "bob")]
+    fixes.write_text(f"table,column,value,id\nfilms.csv,Title,Titanic,{SHIP}\n")
+    with pytest.raises(AlligatorError, match=r'"films\.csv" may be alice_films or bob_films'):
+        corrected(*both, corrections=fixes)
+    fixes.write_text(f"table,column,value,id\nbob/films.csv,Title,Titanic,{SHIP}\n")
+    assert corrected(*both, corrections=fixes) == ["bob_films"]
+
+
+@pytest.mark.parametrize(
+    ("table", "sheets"), [("seen", ["Seen"]), ("book.xlsx#New", ["New"]), ("Book", ["New", "Seen"])]
+)
+def test_a_line_may_name_a_sheet_or_its_whole_workbook(corrected, tmp_path, fixes, table, sheets):
+    fixes.write_text(f"table,column,value,id\n{table},Title,Titanic,{SHIP}\n")
+    path = workbook(tmp_path / "book.xlsx", New=OTHER_FILMS, Seen=FILMS)
+    assert corrected(path, corrections=fixes) == [f"book_{each}" for each in sheets]
+
+
 def test_a_daily_export_with_a_standing_file_stays_one_table(corrected, films, fixes, store, caplog):
     assert corrected(write_rows(films, OTHER_FILMS), corrections=fixes) == ["films"]
     assert "not applied" not in caplog.text and stored(store) == {"films": 1}

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
+import psutil
+
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.store.database import Database
@@ -18,6 +20,7 @@ from alligator_tasks.store.sqlite import SqliteDatabase
 log = logging.getLogger(__name__)
 _FOLDER = "store"
 _FORMER_FOLDER = "database"  # Of format 1.
+_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "afp", "ceph", "glusterfs", "gpfs", "lustre", "beegfs", "sshfs")
 
 
 def database_path(home: Path, name: str) -> Path:
@@ -61,7 +64,7 @@ def _create(home: Path, path: Path) -> None:
         if not path.exists():
             with _new_database(draft / path.name):
                 pass
-            for suffix in ("-wal", "-shm"):  # Those of a deleted database would be taken for this one's.
+            for suffix in ("-wal", "-shm", "-journal"):  # Those of a deleted database would be taken for this one's.
                 path.with_name(path.name + suffix).unlink(missing_ok=True)
             _put_in_place(draft / path.name, path)
     finally:
@@ -75,6 +78,12 @@ def _keep_private(folder: Path) -> None:
         raise PermissionError(errno.EACCES, "it belongs to another user")
     if status.st_mode & 0o077:
         folder.chmod(0o700)
+
+
+def _is_on_a_network(path: Path) -> bool:
+    kinds = {Path(each.mountpoint): each.fstype for each in psutil.disk_partitions(all=True)}
+    kind = next((kinds[folder] for folder in path.resolve().parents if folder in kinds), "")
+    return kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS)
 
 
 @contextmanager
@@ -96,6 +105,8 @@ def open_sqlite(home: Path, name: str) -> Iterator[Database]:
         ) from error
     db = SqliteDatabase(path)
     try:
+        if _is_on_a_network(path):
+            db.use_rollback_journal()
         yield db
         db.tidy()
     finally:

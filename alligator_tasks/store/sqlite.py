@@ -77,6 +77,10 @@ def _marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
+def _has_log(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal")
+
+
 class SqliteCollection(Collection):
     def __init__(self, db: "SqliteDatabase", name: str) -> None:
         self._db, self._name, self._layout = db, name, LAYOUTS[name]
@@ -182,7 +186,8 @@ class SqliteDatabase(Database):
     @contextmanager
     def transaction(self, disposable: bool = False) -> Iterator[sqlite3.Connection]:
         with self._sole_writer() as connection, connection:
-            connection.execute(f"PRAGMA synchronous = {'NORMAL' if disposable else 'FULL'}")
+            # With a rollback journal, a power cut during an unflushed write could cost more than that write.
+            connection.execute(f"PRAGMA synchronous = {'NORMAL' if disposable and _has_log(connection) else 'FULL'}")
             # It waits for other programs here. A transaction that began by reading would fail instead.
             connection.execute("BEGIN IMMEDIATE")
             yield connection
@@ -193,6 +198,10 @@ class SqliteDatabase(Database):
             for name in LAYOUTS:
                 for statement in self[name].schema():
                     connection.execute(statement)
+
+    def use_rollback_journal(self) -> None:
+        """For good. The write-ahead log is indexed in shared memory, which two machines cannot share."""
+        self._rewrite("PRAGMA journal_mode = DELETE")
 
     def erase(self) -> None:
         """Deleting overwrites a row, but not the copies in the log, or those that moving it has left in a page."""

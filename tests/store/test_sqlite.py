@@ -13,7 +13,9 @@ import subprocess
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from alligator_tasks.errors import AlligatorError, StoreError
@@ -93,6 +95,22 @@ def test_commands_that_start_at_once_share_one_file_and_lose_no_write(path, tmp_
     assert list(map(exit_code, children)) == [0] * 4, (tmp_path / "log").read_text()
     with opened() as store:
         assert Outputs(store.db).take_turn("last") == 81
+
+
+@pytest.mark.parametrize(("kind", "mode"), [("nfs4", "delete"), ("cifs", "delete"), ("ext4", "wal")])
+def test_on_a_network_file_system_it_keeps_no_log_in_shared_memory(path, tmp_path, monkeypatch, kind, mode):
+    """Two machines would each have their own, and overwrite each other's pages."""
+    with opened() as store:
+        store.db.datasets.add([{"_id": "from before"}])
+    mounts = {"/": "nfs", str(tmp_path): kind, str(tmp_path / "a"): "nfs"}
+    listed = [SimpleNamespace(mountpoint=place, fstype=each) for place, each in mounts.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda **_: listed)
+    children = [in_child(tmp_path / "log", int, take_turns, name) for name in "abcd"]
+    assert list(map(exit_code, children)) == [0] * 4, (tmp_path / "log").read_text()
+    write_in_every_way(0)
+    with opened() as store, closing(sqlite3.connect(path)) as connection:
+        assert (Outputs(store.db).take_turn("last"), store.db.datasets.ids()) == (81, ["from before"])
+        assert connection.execute("PRAGMA journal_mode").fetchone() == (mode,)
 
 
 def test_a_forked_worker_keeps_its_writes_when_its_parent_closes_the_file(path):

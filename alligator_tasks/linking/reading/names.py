@@ -14,7 +14,7 @@ from alligator_tasks.linking.shortlist import Fit, Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS
 
 _WORTH = {Fit.EXACT: 1.0, Fit.CLOSE: 0.7, Fit.LONGER: 0.4, Fit.LOOSE: 0.0}
-_WELL_KNOWN, _HARDLY_KNOWN = 0.4, 0.1
+_WELL_KNOWN, HARDLY_KNOWN = 0.4, 0.1
 _LISTED, _MOST = 0.5, 0.6
 _TIE_BREAK, _SECOND_SUBJECT = 0.1, 1.0  # In the merit of a column against a list.
 _TRIED = 6  # Values of a column that does not look like names.
@@ -98,12 +98,12 @@ def _names_anything(sample: Sample, probe: Probe) -> bool:
         return False
     found = probe.shortlists(values, codes)
     if codes:
-        return known_share(found) >= _HARDLY_KNOWN or codes != GRAPH_IDS
+        return known_share(found) >= HARDLY_KNOWN or codes != GRAPH_IDS
     if _are_bare_codes(values):  # Nearly any three letters are something's alias, but not of things of one type.
         return _shared_type(found) >= _MOST
     proper = sum(not text[0].islower() and not is_sentence(text, 4) for text in values) > len(values) / 2
     known = known_share(found)
-    return known >= _WELL_KNOWN or (proper and (known >= _HARDLY_KNOWN or bool(probe.looks_like_entities(values))))
+    return known >= _WELL_KNOWN or (proper and (known >= HARDLY_KNOWN or bool(probe.looks_like_entities(values))))
 
 
 class _ListFit(NamedTuple):
@@ -131,6 +131,12 @@ class _ListFit(NamedTuple):
         return self.named + self.closeness - facts + _TIE_BREAK * (headed - self.sample.repeats)
 
 
+def states_facts(sample: Sample, probe: Probe) -> bool:
+    """About a list's entities, such as their towns, and not their names."""
+    fit = _ListFit.of(sample, probe)
+    return fit.held >= _LISTED and fit.held > fit.named
+
+
 def _may_hold_names(sample: Sample) -> bool:
     return sample.column.kind != "IGNORED" and sample.column.role in ("value", "name", "list", "kind")
 
@@ -141,7 +147,7 @@ def _choose_for_list(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
         _ListFit.of(each, probe) for each in samples if _may_hold_names(each) and each.form in (NAMES, PROSE, CODES)
     ]
     for fit in fits:
-        fit.sample.settle(looked_up=fit.has_names(_HARDLY_KNOWN))
+        fit.sample.settle(looked_up=fit.has_names(HARDLY_KNOWN))
     chosen = [fit.sample for fit in fits if fit.has_names(_LISTED)]
     best = max((e for e in fits if e.sample.kind_is_open and e.sample.is_text), key=lambda e: e.merit, default=None)
     has_subject = any(each.column.kind == "NE" for each in samples)
@@ -152,7 +158,7 @@ def _last_resort(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
     """Linking no column is the worst answer, so the one that the graph knows best is tried."""
     tried = [each for each in samples if each.kind_is_open and each.form in (NAMES, PROSE)]
     known = [known_share(probe.shortlists(spread(each.values, _TRIED), each.column.codes)) for each in tried]
-    return [tried[known.index(max(known))]] if tried and max(known) >= _HARDLY_KNOWN else []
+    return [tried[known.index(max(known))]] if tried and max(known) >= HARDLY_KNOWN else []
 
 
 def choose_entity_columns(samples: Sequence[Sample], probe: Probe) -> None:

@@ -8,19 +8,19 @@ import msgspec
 from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.folding import FUNCTION_WORDS, fold, stem
-from alligator_tasks.linking.forms import NAMES, may_be_identifiers
+from alligator_tasks.linking.forms import CODES, NAMES, may_be_identifiers
 from alligator_tasks.linking.natures import kind_of
 from alligator_tasks.linking.places import places_named
+from alligator_tasks.linking.reading.owners import LEAST_AGREEING, are_of_one_entity, bears_name, name_merit
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist, closest
+from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS, Column
 
 _LEAST_HELD = 0.25
 _MOST_PROPERTIES = 2  # In a graph of everything, nearly any number is some article's PubMed id.
-_LEAST_AGREEING = 0.3
 Terms = dict[int, tuple[str, str]]
+_Owner = tuple[Column, int]  # How a column's identifiers are read, and the column whose entities they identify.
 _MOST = 0.6
-_SAME_NAME = 0.7
 _LEAST_KIND = 0.4
 _LONGEST_KIND = 4  # Words.
 _MOST_NAME_COLUMNS = 4
@@ -73,13 +73,8 @@ def _by_id(sample: Sample, probe: Probe) -> Column | None:
 
 def _agreement(identified: Sequence[list[Entity]], found: Sequence[Shortlist]) -> float:
     """The share of the rows with an identifier in which it leads to an entity of the row's name."""
-
-    def agrees(entities: list[Entity], names: Shortlist) -> bool:
-        fitting = {hit.entity.key for hit in names.hits if hit.fit < Fit.LOOSE}
-        return any(each.key in fitting or closest(names.mention, [each]).similarity >= _SAME_NAME for each in entities)
-
     rows = [
-        agrees(entities, names)
+        bears_name(entities, names)
         for entities, names in zip(identified, found, strict=True)
         if entities and names.mention.text
     ]
@@ -125,6 +120,16 @@ def _counts_rows(sample: Sample) -> bool:
     return len(numbers) == len(sample.values) and sample.values[0] in ("0", "1") and numbers == sorted(numbers)
 
 
+def _may_be_aliases(sample: Sample, probe: Probe) -> bool:
+    """In a list whose labels are codes, those are its names."""
+    if not probe.profile.is_list:
+        return sample.form == NAMES and not sample.values[0].islower()
+    if sample.column.kind == "NE" or sample.form not in (NAMES, CODES):
+        return False
+    found = probe.identified(sample.column, sample.values)
+    return sum(any(each.name != each.label for each in own) for own in found) >= _LEAST_HELD * len(found)
+
+
 def _ways_to_identify(sample: Sample, probe: Probe) -> list[Column]:
     """The column as it would be read for each way in which its values lead to entities, the surest first."""
     is_list = probe.profile.is_list
@@ -132,22 +137,46 @@ def _ways_to_identify(sample: Sample, probe: Probe) -> list[Column]:
     is_dates = sample.form == "DATETIME" and not all(map(str.isdecimal, sample.values))
     if is_dates or not may_be_identifiers(sample.values) or (is_list and _counts_rows(sample)):
         return []
-    may_be_aliases = sample.form == NAMES and not sample.values[0].islower() and not is_list
-    ways = *_by_property(sample, probe), _by_id(sample, probe), sample.column if may_be_aliases else None
+    ways = (
+        *_by_property(sample, probe),
+        _by_id(sample, probe),
+        sample.column if _may_be_aliases(sample, probe) else None,
+    )
     return [each for each in ways if each]
+
+
+def _owner_in_graph(samples: Sequence[Sample], sample: Sample, ways: list[Column], probe: Probe) -> _Owner | None:
+    tried = [
+        (_agreement(probe.identified(way, sample.cells), _found(samples[at], probe)), way, at)
+        for way in ways
+        for at in _name_columns(samples, sample)
+    ]
+    share, way, at = max(tried, key=lambda each: each[0], default=(0.0, sample.column, 0))
+    return (way, at) if share >= LEAST_AGREEING else None
+
+
+def _owner_in_list(samples: Sequence[Sample], sample: Sample, ways: list[Column], probe: Probe) -> _Owner | None:
+    """The column with its entities' names or, failing that, one of their other identifiers that is linked already."""
+    tried = [
+        (merit, way, at)
+        for way in ways
+        for at in _name_columns(samples, sample)
+        if (merit := name_merit(sample, way, samples[at], probe, _stands_alone(sample, way, probe)))
+    ]
+    if tried:
+        return max(tried, key=lambda each: each[0])[1:]
+    linked = [at for at, each in enumerate(samples) if (each.column.role, each.column.of) == ("identifier", None)]
+    pairs = ((way, at) for way in ways for at in linked if sample.column.kind != "NE")
+    return next(((way, at) for way, at in pairs if are_of_one_entity(sample, way, samples[at], probe)), None)
 
 
 def find_identifiers(samples: Sequence[Sample], probe: Probe) -> None:
     """Beside the name of the same entity, an identifier belongs to that column. Otherwise it is linked itself."""
+    find_owner = _owner_in_list if probe.profile.is_list else _owner_in_graph
     for sample in (each for each in samples if each.role_is_open):
         ways = _ways_to_identify(sample, probe)
-        tried = [
-            (_agreement(probe.identified(way, sample.cells), _found(samples[at], probe)), way, at)
-            for way in ways
-            for at in _name_columns(samples, sample)
-        ]
-        share, way, at = max(tried, key=lambda each: each[0], default=(0.0, sample.column, 0))
-        if share >= _LEAST_AGREEING:
+        if owner := find_owner(samples, sample, ways, probe):
+            way, at = owner
             sample.assign("identifier", of=at, property=way.property, codes=way.codes)
             samples[at].settle(kind="NE")
             samples[at].kind_is_open = samples[at].role_is_open = False

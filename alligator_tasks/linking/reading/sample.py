@@ -24,7 +24,7 @@ class Sample:
 
     column: Column
     values: list[str]  # Distinct.
-    cells: list[str] = field(default_factory=list)  # Of the same few rows in every column.
+    rows: list[str] = field(default_factory=list)  # Its cell in each row; empty for a blank.
     worded: list[str] = field(default_factory=list)  # All its distinct values, if they are names or prose.
     form: str = "STRING"
     repeats: bool = False
@@ -43,7 +43,7 @@ class Sample:
         label = form if form in ("NUMBER", "DATETIME") else "STRING"
         column = Column(header, "LIT", label, codes=codes, of_places=of_places) if values else Column(header, "IGNORED")
         worded = distinct if form in (forms.NAMES, forms.PROSE) else []
-        own = ["" if forms.is_blank(each, codes) else each.strip() for each in forms.spread(cells, _ROWS)]
+        own = ["" if forms.is_blank(each, codes) else each.strip() for each in cells]
         return cls(column, values, own, worded, form, forms.has_repeats(cells), bool(values), bool(values))
 
     def settle(self, **changes: Any) -> None:
@@ -57,6 +57,11 @@ class Sample:
     def separated(self) -> list[str]:
         """Some values that may be lists."""
         return forms.spread([each for each in self.worded if len(lists.members(each)) > 1], _SEPARATED)
+
+    @property
+    def cells(self) -> list[str]:
+        """Of the same few rows in every column."""
+        return forms.spread(self.rows, _ROWS)
 
     @property
     def words(self) -> list[str]:

@@ -91,7 +91,7 @@ def _joined_share(given: Sample, family: Sample, probe: Probe) -> float:
 
 
 def _sample_whole_names(own: Sample, parts: Sequence[Sample]) -> None:
-    own.cells = [" ".join(filter(None, cells)) for cells in zip(*(each.cells for each in (*parts, own)), strict=True)]
+    own.rows = [" ".join(filter(None, cells)) for cells in zip(*(each.rows for each in (*parts, own)), strict=True)]
     own.values, own.worded = list(dict.fromkeys(filter(None, own.cells))), []
 
 

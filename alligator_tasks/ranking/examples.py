@@ -24,7 +24,6 @@ from alligator_tasks.linking.arrays import Array, max_by
 from alligator_tasks.linking.candidates import Candidates, build_candidates
 from alligator_tasks.linking.table import Table
 from alligator_tasks.plumbing.processes import streamed_map
-from alligator_tasks.ranking import curriculum
 from alligator_tasks.ranking.curriculum import Graphs, Job, LookedUp
 from alligator_tasks.ranking.gold import GoldTable
 from alligator_tasks.store.packing import digest

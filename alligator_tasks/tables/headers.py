@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.options import for_one
-from alligator_tasks.tables.shapes import Row, differences, filled, heads, recurs
+from alligator_tasks.tables.shapes import Row, differences, filled, heads, is_like, recurs
 
 _MOST_TITLE_ROWS = 25
 _MOST_NOTE_ROWS = 5
 _MOST_TITLE_CELLS = 2  # A title and a date, or a label and its value.
+_LEAST_HEADERLESS_ROWS = 3
 _COMMENT = re.compile(r"# (?!of )|//")
 # Where all cells are text, only their words tell a header from a title or from data. All are singular, since a
 # title is more often "Films" and a header "Film".
@@ -62,6 +63,12 @@ class Top:
         first = self._next(0, 1) or 0
         places = range(min(first + _MOST_TITLE_ROWS, len(self._rows)))
         return next((place for place in places if not self._is_title(place)), first)
+
+    def lacks_header(self) -> bool:
+        """Whether the very first row is plainly data. Where all cells are text, that cannot be told."""
+        row, below = self._rows[0], self._rows[1:]
+        is_plain = not (_heading_share(row) or 0 in self._sheet.bold)
+        return is_plain and sum(map(bool, self._counts)) >= _LEAST_HEADERLESS_ROWS and is_like(row, below)
 
     def check_shared(self, header_row: int) -> None:
         """Refuses a `header_row` that was set for all sheets, if it would make this one's data its header."""

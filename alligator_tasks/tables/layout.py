@@ -27,7 +27,8 @@ def _top(lines: Lines, header_row: int | None) -> list[list[str]]:
 def _start(name: str, top: Sequence[Row], given: int | None, sheet: Sheet) -> int:
     """How many rows come before the first data row."""
     if given is None:
-        return Top(name, top, sheet).header_place() + 1
+        place = (rows := Top(name, top, sheet)).header_place()
+        return 0 if place == 0 and rows.lacks_header() else place + 1
     if given > len(top) or not any(top):
         raise InputError(f"{name} has no row {given} to be its header" if any(top) else f"{name} is empty")
     if sheet.shares_header_row:
@@ -72,6 +73,8 @@ def lay_out(
     width, end = _extent(name, checked, start, len(header), shifts)
     if titles := [row[: filled(row)[-1] + 1] for row in top[: max(start - 1, 0)] if filled(row)]:
         notes = notes | {"header_row": start, "above_header": titles}
+    if not start and options.header_row is None:
+        notes = notes | {"header_row": 0}
     if isinstance(header, TypedRow) and header.types:
         notes = notes | {"header_types": [[column, *each] for column, each in header.types.items()]}
     names = _fitted(list(header), width) if start else [f"column{index}" for index in range(width)]

@@ -16,7 +16,7 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.tables.cells import cell_text
 from alligator_tasks.tables.number_formats import GENERAL, format_showing
 from alligator_tasks.tables.options import MOST_COLUMNS, MOST_ROW_BYTES, ReadOptions
-from alligator_tasks.tables.sheets import Cell, Merged, Part, locked
+from alligator_tasks.tables.sheets import Cell, Merged, Part, Unsaved, locked
 
 
 def _tag(name: str) -> str:
@@ -48,15 +48,17 @@ def _time(text: str) -> tuple[float, str]:
     return days, "hh:mm:ss" if 0 <= days < 1 else "[h]:mm:ss"
 
 
-def _value(element: Any) -> tuple[str | float | bool | None, str]:
+def _value(element: Any) -> tuple[str | float | bool, str]:
     """With its number format, as XLSX would have them."""
     kind = element.get(_KIND)
     if kind == "time":
         return _time(element.get(_TIME))
     cell: Any = Element.from_tag(element)
     shown = "\n".join(each.inner_text for each in cell.get_elements("text:p"))
+    if not (kind or shown) and (formula := element.get(_FORMULA)):
+        return Unsaved(formula.removeprefix("of:")), GENERAL
     if kind in (None, "string", "void"):
-        return None if not (kind or shown) and element.get(_FORMULA) else shown or cell.string, GENERAL
+        return shown or cell.string, GENERAL
     value = cell.get_value()
     if isinstance(value, datetime.date):
         return _day(value)

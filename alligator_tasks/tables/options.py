@@ -66,12 +66,14 @@ def remarks(notes: Mapping[str, Any]) -> Iterator[str]:
     """What a run says about the notes of a `Reading`."""
     if not (encoding := notes.get("encoding", "utf")).lower().startswith("utf"):
         yield f"read as {encoding}"
-    if "header_row" in notes:
+    if notes.get("header_row") == 0:
+        yield "the first row is data, so the columns are numbered; set header_row to 1 if it is a header"
+    elif "header_row" in notes:
         yield f"the header is row {notes['header_row']}; what stands above it is kept in the annotations"
     if formulas := notes.get("unsaved_formulas"):
         count, first = formulas["count"], formulas["first"]
         which = f"the formula in {first} has" if count == 1 else f"{count:,} formulas, the first in {first}, have"
-        yield f"{which} no saved value, and so no text; open the workbook in a spreadsheet and save it"
+        yield f"{which} no saved value, only the formula's text; open the workbook in a spreadsheet and save it"
 
 
 class Unopened(NamedTuple):

@@ -9,9 +9,13 @@ ZIP_START = b"PK\x03\x04"  # Of XLSX and ODS files.
 XLS_START = b"\xd0\xcf\x11\xe0"
 
 
+class Unsaved(str):
+    """A formula with no saved value, which is all that the file has of its cell."""
+
+
 class Cell(NamedTuple):
     column: int  # From 0.
-    value: str | float | bool | None  # None for a formula with no saved value.
+    value: str | float | bool
     style: str
     bold: bool
 

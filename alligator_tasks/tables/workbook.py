@@ -17,8 +17,8 @@ from alligator_tasks.tables.headers import Sheet
 from alligator_tasks.tables.layout import TOP_ROWS, lay_out
 from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.number_formats import number_text
-from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, remarks, within_limits
-from alligator_tasks.tables.sheets import ZIP_START, Book, Cell, Merged, Part
+from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, within_limits
+from alligator_tasks.tables.sheets import ZIP_START, Book, Cell, Merged, Part, Unsaved
 from alligator_tasks.tables.spool import spooled
 from alligator_tasks.tables.xlsx import XlsxBook
 
@@ -41,11 +41,13 @@ def _parsing(name: str) -> Iterator[None]:
 def _typed_row(cells: list[Cell]) -> TypedRow:
     row = TypedRow([""] * (max((cell.column for cell in cells), default=-1) + 1), {})
     for column, value, style, _ in cells:
-        if isinstance(value, str):
+        if isinstance(value, Unsaved):  # In a result it would refer to other cells, so it must not run.
+            row[column] = f"'{value}"
+        elif isinstance(value, str):
             row[column] = value
         elif isinstance(value, bool):
             row[column], row.types[column] = str(value).upper(), (value, "General")
-        elif value is not None:
+        else:
             row[column], row.types[column] = number_text(value, style), (float(value), style)
     return row
 
@@ -70,7 +72,7 @@ class _Scan:
 
     @property
     def is_empty(self) -> bool:
-        return not (self._width or self._unsaved or self._fault)
+        return not (self._width or self._fault)
 
     def _lines(self, rows: Iterator[list[Cell]]) -> Lines:
         for place, cells in enumerate(rows):
@@ -79,7 +81,7 @@ class _Scan:
                 self._width = max(self._width, len(row))
             if place < TOP_ROWS and cells and all(cell.bold for cell in cells):
                 self._bold.add(place)
-            for cell in (cell for cell in cells if cell.value is None):
+            for cell in (cell for cell in cells if isinstance(cell.value, Unsaved)):
                 self._unsaved += 1
                 here = f"{get_column_letter(cell.column + 1)}{place + 1}"
                 self._notes.setdefault("unsaved_formulas", {"first": here})["count"] = self._unsaved
@@ -88,8 +90,6 @@ class _Scan:
     def open(self, one_of_several: bool) -> Reading:
         if self._fault:
             raise self._fault
-        if not self._width:
-            raise InputError(f"{self._name} is empty: {next(remarks(self._notes))}")
         own = self._options.own(self.keys)
         banners = {each.top for each in self._merged if each.end >= self._width}
         shared = one_of_several and "header_row" not in self._options.own(self.keys[1:])
@@ -106,9 +106,7 @@ def _is_wanted(file: str, part: Part, options: ReadOptions) -> bool:
 
 
 def _has_cells(book: Book, part: Part) -> bool:
-    return any(
-        str(cell.value).strip() for row in book.rows(part.title, part, []) for cell in row if cell.value is not None
-    )
+    return any(str(cell.value).strip() for row in book.rows(part.title, part, []) for cell in row)
 
 
 def _book(name: str, file: IO[bytes], options: ReadOptions) -> Book:

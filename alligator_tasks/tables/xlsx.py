@@ -3,6 +3,7 @@ and tells either a cell's formula or its value."""
 
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import IO, Any
 from xml.etree.ElementTree import Element, XMLPullParser
 
@@ -18,7 +19,7 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS  # type: ignore
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.number_formats import BUILT_IN, is_date, since_1904
 from alligator_tasks.tables.options import MOST_ROW_BYTES, ReadOptions
-from alligator_tasks.tables.sheets import Cell, Merged, Part
+from alligator_tasks.tables.sheets import Cell, Merged, Part, Unsaved
 from alligator_tasks.tables.spool import Spool
 
 _ROW, _MERGED, _FORMULA, _STRING, _RUN, _TEXT = (
@@ -91,12 +92,13 @@ class XlsxBook:
         text = BUILT_IN.get(style.numFmtId, "General") if own < 0 else self._book._number_formats[own]
         return text, style.fontId < len(fonts) and bool(fonts[style.fontId].b)
 
-    def _cell(self, parsed: dict[str, Any], element: Element) -> Cell | None:
+    def _cell(self, parser: Any, parsed: dict[str, Any], element: Element) -> Cell | None:
         value, index = parsed["value"], parsed["style_id"] or 0
         style, bold = self._styles[index] if index < len(self._styles) else ("General", False)
         unsaved = (value is None and element.get("t") != "str") or (self._uncalculated and value == 0)
         if unsaved and value is not False and element.find(_FORMULA) is not None:
-            value = None
+            formula = parser.parse_formula(element)
+            value = Unsaved(formula if isinstance(formula, str) else getattr(formula, "text", "="))
         elif value is None or value == "":
             return None
         elif isinstance(value, str):
@@ -119,4 +121,4 @@ class XlsxBook:
                 parser.row_dimensions.clear()
                 yield from ([] for _ in range(count + 1, number))
                 count = number
-                yield list(filter(None, map(self._cell, cells, element)))
+                yield list(filter(None, map(partial(self._cell, parser), cells, element)))

@@ -4,6 +4,7 @@ import pytest
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.settings import ReadAs
+from tests.support.files import read_records
 
 FILMS = "Up,Docter,USA\nRan,Kurosawa,Japan\nRoma,Cuarón,Mexico\n"
 PAIRS = "Up,Docter\nRan,Kurosawa\nRoma,Cuarón\n"
@@ -90,3 +91,40 @@ def test_a_shifted_row_is_refused_with_its_number(read, table):
 )
 def test_a_stray_delimiter_or_note_shifts_nothing(read, table, row):
     assert read(table)[2] == row
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Up,2009,Docter\nRan,1985,Kurosawa\nRoma,2018,Cuarón\n",
+        "Ulm,126949\nBonn,330579\nHof,45125\n",
+        "Ulm,48.4,9.99\nBonn,50.73,7.1\nHof,50.31,11.92\n",
+    ],
+)
+def test_a_first_row_that_is_plainly_data_is_not_lost_to_the_header(read, table):
+    width = len(cells(table)[0])
+    assert read(table) == [[f"column{at}" for at in range(width)], *cells(table)]
+    assert read(table, header_row=1) == cells(table)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Gemeinde,2020\nUlm,126949\nBonn,330579\nHof,1950\n",
+        "Gemeinde,10,20,30\nUlm,5,7,1\nBonn,3,9,2\n",
+        "Gemeinde,31.12.2020,30.06.2021\nUlm,126949,127002\nBonn,330579,331885\n",
+        "Gemeinde,2020-12-31\nUlm,126949\nBonn,330579\n",
+        "Town,100\nUlm,5\nBonn,3\n",
+        ",0\nUlm,5\nBonn,3\n",
+    ],
+)
+def test_a_header_of_figures_stays_the_header(read, table):
+    assert read(table) == cells(table)
+
+
+def test_the_run_says_that_it_found_no_header(link_files, tmp_path, caplog):
+    (path := tmp_path / "t.csv").write_text("Titanic,1997\nDune,1984\nAlien,1979\n")
+    with caplog.at_level("INFO"):
+        rows = read_records(link_files(path) / "t.csv")
+    assert [row["column0_name"] for row in rows] == ["Titanic", "Dune", "Alien"]
+    assert "t: the first row is data" in caplog.text

@@ -129,6 +129,11 @@ def test_the_blank_rest_of_an_ods_sheet_is_no_rows(read):
     assert read(content, "t.ods") == [["City"], ["Oslo"], ["Oslo"]]
 
 
+def test_an_ods_formula_with_no_saved_value_is_kept_as_text(read):
+    content = ods(row(cell("Sum")), row('<table:table-cell table:formula="of:=1+1"/>'))
+    assert read(content, "t.ods") == [["Sum"], ["'=1+1"]]
+
+
 def test_numbers_that_another_locale_shows_keep_their_values(read):
     cells = [("1.234,50 €", "currency", "1234.5"), ("1.200", "float", "1200"), ("12,5 %", "percentage", "0.125")]
     cells += [("1,234", "float", "1.234"), ("14.07.1789", "date", "1789-07-14")]

@@ -212,11 +212,12 @@ def test_a_hidden_sheet_is_left_out_unless_named(save, state, caplog):
     assert tables(path, read_as={"Pay": ReadAs()}) == {"book_Cities": CITIES, "book_Pay": pay}
 
 
-def test_a_formula_with_no_saved_value_is_reported(save, link_files, caplog):
+def test_a_formula_with_no_saved_value_is_kept_as_text_and_reported(save, link_files, caplog):
     path = save(as_xlsx(Data=[["City", "Sum"], ["Tokyo", "=1+1"], ["Amman", "=2+2"]]))
     with caplog.at_level(logging.INFO):
         output = link_files(path, target_columns=TITLES)
     assert "book: 2 formulas, the first in B2, have no saved value" in caplog.text
+    assert [row[1] for row in read_rows(output / "book.csv")] == ["Sum", "'=1+1", "'=2+2"]
     notes = json.loads((output / "book.annotations.json").read_text())["produced_by"]["read_as"]
     assert notes["unsaved_formulas"] == {"count": 2, "first": "B2"}
 
@@ -229,5 +230,5 @@ def test_the_zero_that_a_script_saves_for_a_formula_is_no_value(save):
         sheet.write_row(1, 0, ["=1+1", None, 0])
         sheet.write_formula(1, 1, "=2+2", value=4)
     (source,) = from_file(save(content.getvalue()))
-    assert list(source.read()[1]) == [["", "4", "0"]]
+    assert list(source.read()[1]) == [["'=1+1", "4", "0"]]
     assert source.notes()["unsaved_formulas"] == {"count": 1, "first": "A2"}

@@ -31,11 +31,11 @@ def _digits_up_to(most: int) -> str:
 
 
 def _typed_pattern(schema: Mapping[str, Any]) -> str:
-    """For a number in its range, as text. The forms have only shares, and whole numbers from 0 or 1."""
+    """For a number in its range, as text. Ranges begin at 0 or 1. The first task checks what this lets through."""
     if schema["type"] == ["number"]:
-        return _TYPED_SHARE
+        return _TYPED_SHARE if schema.get("maximum") == 1 else r"[\d.,]+"
     digits = _digits_up_to(schema["maximum"]) if "maximum" in schema else r"\d+"
-    return r"(?!0+\s*$)" * schema["minimum"] + f"0*(?:{digits})"
+    return r"(?!0+\s*$)" * (schema.get("minimum") == 1) + f"0*(?:{digits})"
 
 
 def field_schema(setting: Setting) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from alligator_tasks.linking.table import Column
 from alligator_tasks.retrieval.hints import find_header
 from alligator_tasks.tables import semtab
 from alligator_tasks.tables.answers import TABLE, answered_sets, entity_list_of, read_gold
+from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import read_table, table_name
 
 Answers = dict[tuple[int, int], list[str]]  # By data row and column. No id means "not in the graph".
@@ -27,8 +28,8 @@ class GoldTable:
     reading: tuple[Column, ...] = ()  # As a run with its hints has it. Without one, it is read for its entity columns.
 
 
-def _read(path: Path, answers: Answers, entity_columns: Sequence[int] = ()) -> GoldTable:
-    header, rows = read_table(path)
+def _read(path: Path, answers: Answers, entity_columns: Sequence[int] = (), header_row: int | None = None) -> GoldTable:
+    header, rows = read_table(path, ReadOptions(header_row=header_row))
     columns = list(entity_columns) or sorted({column for _, column in answers})
     return GoldTable(table_name(path), header, list(rows), columns, answers)
 
@@ -38,7 +39,7 @@ def _semtab_set(root: Path) -> Iterator[GoldTable]:
     types = semtab.read_answers(root / "gt" / "cta_gt.csv", "cta")
     for name, cells in sorted(semtab.read_answers(root / "gt" / "cea_gt.csv", "cea").items()):
         answers = {(row - 1, column): ids for (row, column), ids in cells.items()}
-        table = _read(root / "tables" / f"{name}.csv", answers, semtab.entity_columns(targets, name))
+        table = _read(root / "tables" / f"{name}.csv", answers, semtab.entity_columns(targets, name), header_row=1)
         for (column,), ids in types.get(name, {}).items():
             table.types[column] = {
                 key: worth for each in ids for key, worth in credit.get(each, {}).items()

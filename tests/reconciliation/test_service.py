@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from alligator_tasks import link
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.results.rdf import spaces_of
+from alligator_tasks.settings import Settings
 from tests.reconciliation.client import KEY, SCHEMAS, validator
 from tests.support.files import read_rows, write_rows
 from tests.support.rdf_graphs import EX, THESAURUS, turtle
@@ -40,9 +42,10 @@ def test_the_schemas_are_in_force(client):
     assert not validator("manifest").is_valid(client.manifest() | {"defaultTypes": [{"id": FILM}]})
 
 
-def test_the_manifest_names_routes_that_answer(client):
-    manifest = client.manifest()
-    assert manifest["versions"] == ["0.2"] and manifest["identifierSpace"] == "http://www.wikidata.org/entity/"
+def test_the_manifest_names_routes_that_answer(connect):
+    manifest = (client := connect(wikidata_url="http://127.0.0.1:1/w/api.php")).manifest()
+    assert manifest["versions"] == ["0.2"] and manifest["identifierSpace"] == "http://127.0.0.1:1/entity/"
+    assert spaces_of(Settings(), wikibase_ids=True)[0] == "http://www.wikidata.org/entity/"
     assert {"id": FILM, "name": "film"} in manifest["defaultTypes"]
     for each in (*manifest["suggest"].values(), manifest["extend"]["propose_properties"]):
         assert client.api.get(each["service_url"] + each["service_path"]).status_code == 200

@@ -17,7 +17,7 @@ from alligator_tasks.tables.sources import Source
 from alligator_tasks.tables.sql.address import CONNECTION, Address, Database, address_of, is_sql
 
 if TYPE_CHECKING:
-    from alligator_tasks.results.table import LinkedTable
+    from alligator_tasks.output.table import LinkedTable
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9_-]*")
 # A class that raised while its module is searched for pipelines would take the module's others with it.

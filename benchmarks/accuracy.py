@@ -18,8 +18,8 @@ from statistics import mean
 from typing import Any
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.evaluation.sets import find_sets
 from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.training.evaluation.sets import find_sets
 from benchmarks.standin import TOKEN, standin
 
 Figures = Mapping[str, float]

@@ -23,9 +23,9 @@ import pandas as pd
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.selection import Selection
-from alligator_tasks.results.added import Additions, properties_of
-from alligator_tasks.results.export import MEDIA_TYPES, export
-from alligator_tasks.results.table import tables_of
+from alligator_tasks.output.added import Additions, properties_of
+from alligator_tasks.output.formats.export import MEDIA_TYPES, export
+from alligator_tasks.output.table import tables_of
 from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import from_file

@@ -18,19 +18,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from alligator_tasks.candidates.hints import find_header
 from alligator_tasks.discovery import get_pipeline_classes
-from alligator_tasks.evaluation.answered import judge_answered
-from alligator_tasks.evaluation.scores import Judged, judge
-from alligator_tasks.results.table import LinkedTable, tables_of
-from alligator_tasks.retrieval.hints import find_header
+from alligator_tasks.output.table import LinkedTable, tables_of
 from alligator_tasks.review.deciding import Decider, Mentions
 from alligator_tasks.review.entity_search import EntitySearch
 from alligator_tasks.review.queue import Group
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.running.run import Run
-from alligator_tasks.tables.answers import TABLE, answered_sets, entity_list_of, read_gold
 from alligator_tasks.tables.semtab import read_answers
+from alligator_tasks.training.evaluation.scores import Judged, judge, judge_answered
+from alligator_tasks.training.gold import TABLE, answered_sets, entity_list_of, read_gold
 
 Cells = dict[tuple[int, int], list[Judged]]  # By data row and column. A list has one for each member.
 

@@ -15,7 +15,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from alligator_tasks.ranking.examples import lookup_code_digest
+from alligator_tasks.training.examples import lookup_code_digest
 from benchmarks.standin import TOKEN, standin
 
 ROOT = Path(__file__).parents[1]

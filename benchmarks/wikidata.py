@@ -26,7 +26,7 @@ import pyoxigraph
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.text.folding import fold
 from tests.support.files import read_records, write_rows
 from tests.support.sparql_server import behind, oxigraph, virtuoso
 from tests.support.wikibase_rdf import lines

@@ -11,7 +11,7 @@ from alligator_tasks.tables.sources import Source
 from alligator_tasks.tables.write import write_csv
 
 if TYPE_CHECKING:
-    from alligator_tasks.results import LinkedTable
+    from alligator_tasks.output.table import LinkedTable
 
 
 def _iri(prefix: str, entity_id: str) -> str:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from alligator_tasks.ranking.model import ALLIGATOR_FEATURES, STAGES, Model, shipped
+from alligator_tasks.scoring.model import ALLIGATOR_FEATURES, STAGES, Model, shipped
 
 HEADING = "## These files\n"
 

@@ -1,5 +1,6 @@
 import os
 import uuid
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -12,8 +13,10 @@ from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from tests.support.files import EXAMPLES
 from tests.support.lamapi_server import TOKEN, LamApiServer
+from tests.support.linker import Linker, index_of
 from tests.support.servers import postgres
 from tests.support.stores import STORES, store_environment
+from tests.support.world import WORLD
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -83,3 +86,22 @@ def link_files(example_index, tmp_path):
         return settings["output"]
 
     return link
+
+
+@pytest.fixture(scope="session")
+def world_index(tmp_path_factory):
+    return WORLD.index(tmp_path_factory.mktemp("world"))
+
+
+@pytest.fixture(scope="session")
+def world(world_index):
+    """Links a table to the made-up world."""
+    with closing(Linker(world_index)) as linker:
+        yield linker
+
+
+@pytest.fixture
+def against(tmp_path_factory):
+    """Makes a linker for some entity lists."""
+    with ExitStack() as exits:
+        yield lambda *lists: exits.enter_context(closing(Linker(index_of(tmp_path_factory.mktemp("list"), *lists))))

@@ -1,14 +1,17 @@
 """The trigger form of a link DAG, and what a trigger may set."""
 
 import difflib
-from collections.abc import Collection, Mapping
+import logging
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from airflow.sdk import Param
 
 from alligator_tasks.airflow.pages import EXAMPLES
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.settings import NAMES, Reach, Setting, Settings, offered
+from alligator_tasks.settings import NAMES, PREFIX, SETTINGS, Reach, Setting, Settings, offered
 from alligator_tasks.settings.declared import MAIN
 from alligator_tasks.tables.sql.address import has_query, is_sql
 
@@ -17,6 +20,13 @@ _FIELDS = offered(Reach.FORM)
 _RANGE = ("minimum", "exclusiveMinimum", "maximum")
 _TYPED_SHARE = r"0*[.,]\d+|0+[.,]?|0*1(?:[.,]0*)?"
 _UNTRIMMED = ("delimiter", "sheet")  # A space may be meant.
+_OPTION = re.compile(r"(?<![\w/-])--([a-z][a-z-]*[a-z])\b(?![/.]\w)")
+# Only where a message gives advice or begins a complaint, since a column or a folder may have a setting's name.
+_AFTER_SET = r"(?<=\bset )(?<!cannot set )"
+_NAME = re.compile(
+    rf"(?:^|{_AFTER_SET}|(?<=[;:] )|(?<=\bgive )|(?<=\braise )|(?<=\bchange ))[a-z]+(?:_[a-z]+)+(?![\w/=]|\.\w)"
+    rf"|(?:^|{_AFTER_SET})[a-z]+(?= cannot be | needs | must |$|[;,] | to )"
+)
 
 
 def _digits_up_to(most: int) -> str:
@@ -111,3 +121,35 @@ def triggered_settings(params: Mapping[str, Any], declared: Collection[str]) -> 
         given["input"] = lines[0] if len(lines) == 1 else lines
     # A form sends a field that was opened and left blank as empty, rather than as null.
     return {name: value for name, value in given.items() if value not in (None, "", [], {})}
+
+
+def _as_field(name: str, otherwise: str) -> str:
+    if not (setting := SETTINGS.get(name)):
+        return otherwise
+    return f'"{setting.label}"' if setting.reach >= Reach.FORM else PREFIX + name.upper()
+
+
+def _without_options(text: str) -> str:
+    return _OPTION.sub(lambda found: _as_field(found[1].replace("-", "_"), found[0]), text)
+
+
+def in_form_words(message: str) -> str:
+    """A setting that the form lacks is called by its variable."""
+    return _without_options(_NAME.sub(lambda found: _as_field(found[0], found[0]), message))
+
+
+@contextmanager
+def logging_in_form_words() -> Iterator[None]:
+    make = logging.getLogRecordFactory()
+
+    def make_record(*arguments: Any, **options: Any) -> logging.LogRecord:
+        record = make(*arguments, **options)
+        if (record.name or "").startswith("alligator_tasks."):
+            record.msg, record.args = _without_options(record.getMessage()), ()
+        return record
+
+    logging.setLogRecordFactory(make_record)
+    try:
+        yield
+    finally:
+        logging.setLogRecordFactory(make)

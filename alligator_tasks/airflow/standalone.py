@@ -3,20 +3,25 @@
 `airflow standalone` will not do, since it serves logs on every interface and leaves orphans behind.
 """
 
+import ctypes
 import json
 import logging
 import os
 import secrets
 import signal
 import socket
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
+import psutil
+
 from alligator_tasks.airflow.rest import AirflowApi
-from alligator_tasks.airflow.services import Service, end
 from alligator_tasks.discovery import IN_ERROR, dag_id_of, get_pipeline_classes
 from alligator_tasks.errors import AlligatorError, SettingsError
 from alligator_tasks.plumbing.http import PassingFaultError
@@ -25,6 +30,8 @@ from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.tables.write import replacing
 
+_GRACE_SECONDS = 8.0
+_PR_SET_PDEATHSIG = 1
 log = logging.getLogger(__name__)
 HOST, USER = "127.0.0.1", "admin"
 SERVICES = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
@@ -38,6 +45,55 @@ _TUNING = {
     "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.2",
     "OPENBLAS_NUM_THREADS": "1",
 }
+
+
+def _end_with_parent() -> Callable[[], object] | None:
+    """A hook by which a killed parent leaves no child running for ever. Only Linux offers one."""
+    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGTERM)) if sys.platform == "linux" else None
+
+
+class Service:
+    """One `airflow` command, whose output goes to a file."""
+
+    def __init__(self, arguments: list[str], environment: Mapping[str, str], log: Path) -> None:
+        self.name, self.log = arguments[0], log
+        with log.open("wb") as file:
+            self.process = psutil.Popen(
+                # -P, or a folder named `airflow` in the working folder would be imported.
+                [sys.executable, "-P", "-m", "airflow", *arguments],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,  # Ctrl-C is for us, so that we end them in order.
+                preexec_fn=_end_with_parent(),
+            )
+
+    def failure(self) -> AlligatorError:
+        lines = self.log.read_text(errors="replace").strip().splitlines() or ["it gave no reason"]
+        return AlligatorError(f"`airflow {self.name}` stopped: {lines[-1][:300]} (see {self.log})")
+
+    def family(self) -> list[psutil.Process]:
+        """It and all that it started. Tasks leave its session, and orphans leave its tree, so both are searched."""
+        found = set()
+        for process in psutil.process_iter():
+            with suppress(OSError, psutil.Error):
+                if os.getsid(process.pid) == self.process.pid:
+                    found |= {process, *process.children(recursive=True)}
+        return list(found)
+
+
+def end(services: list[Service], grace: float = _GRACE_SECONDS) -> None:
+    """Asks them to stop, then kills what is left: a scheduler waits for its tasks, and those ignore SIGTERM."""
+    family = [process for service in services for process in service.family()]
+    for service in services:
+        with suppress(psutil.Error):
+            service.process.send_signal(signal.SIGTERM if grace else signal.SIGKILL)
+    psutil.wait_procs([service.process for service in services], grace)
+    for process in [*family, *(process for service in services for process in service.family())]:
+        with suppress(psutil.Error):
+            process.kill()
+    psutil.wait_procs([service.process for service in services], _GRACE_SECONDS)
 
 
 def airflow_environment(folder: Path, port: int) -> dict[str, str]:

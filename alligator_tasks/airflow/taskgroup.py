@@ -9,11 +9,10 @@ from airflow.providers.standard.operators.empty import EmptyOperator
 from airflow.sdk import DAG, Asset, TaskGroup, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from alligator_tasks.airflow.first_run import has_examples
 from alligator_tasks.airflow.form import link_params
 from alligator_tasks.airflow.in_error import accepted, dag_in_error
 from alligator_tasks.airflow.pages import dag_page, introduction
-from alligator_tasks.airflow.tasks import LABEL, Config, PipelineSpec, run_stage, tell
+from alligator_tasks.airflow.tasks import LABEL, Config, PipelineSpec, has_examples, run_stage, tell
 from alligator_tasks.discovery import FALLBACK_SCHEDULE, dag_id_of
 from alligator_tasks.errors import PipelineError
 from alligator_tasks.pipeline import DataPipeline

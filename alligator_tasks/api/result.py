@@ -1,25 +1,148 @@
 """What `link` returns."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from html import escape
 from typing import Any, NamedTuple
 
 import msgspec
 import pandas as pd
 import pyarrow as pa
 
-from alligator_tasks.api.candidates import KeptCandidates
-from alligator_tasks.api.notebook import as_html
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.grid import column_texts
+from alligator_tasks.linking.links import Choice, Link, Links
 from alligator_tasks.linking.reading.wording import as_target_columns
-from alligator_tasks.linking.table import Rows
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.output.columns import SUFFIXES, added_columns
+from alligator_tasks.output.formats.arrow import record_batches, schema_of
+from alligator_tasks.output.report import counts, reading_lines
+from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.plumbing.processes import without_collections
-from alligator_tasks.results.arrow import record_batches, schema_of
-from alligator_tasks.results.report import counts, reading_lines
-from alligator_tasks.results.table import LinkedTable
+from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
-from alligator_tasks.tables.linked import added_columns
+from alligator_tasks.tables.cells import cell_text
+
+_CANDIDATES = {
+    "row": int,
+    "column": str,
+    "mention": str,
+    "rank": int,
+    "id": str,
+    "name": str,
+    "description": str,
+    "types": str,
+    "score": float,
+    "match": bool,
+    "evidence": str,
+}
+_ROWS, _COLUMNS, _CHARACTERS = 10, 12, 80
+# See-through, so that they suit a dark theme too.
+_SHADES = {"match": "#2da44e33", "suggestion": "#d4a72c44", "not found": "#8c959f33"}
+_CELL = "text-align:left;vertical-align:top"
+
+
+def _evidence(table: Table, choice: Choice, links: Links) -> str | None:
+    """Such as "Year: publication date; Director: director"."""
+    agreements = (
+        f"{table.header[each.column] or each.column}: {links.labels[each.property] or links.ids[each.property]}"
+        + " (inverse)" * each.inverse
+        for each in choice.evidence
+    )
+    return "; ".join(dict.fromkeys(agreements)) or None
+
+
+def _choices(table: Table, link: Link, mention: str, links: Links) -> Iterator[tuple[Any, ...]]:
+    """In the order of _CANDIDATES."""
+    for rank, choice in enumerate(link.choices, 1):
+        entity = links.entities[choice.entity]
+        types = "|".join(links.labels[key] or links.ids[key] for key in entity.types)
+        card = entity.id, entity.label or entity.name, entity.description or None, types or None
+        outcome = choice.score, link.match and rank == 1, _evidence(table, choice, links)
+        yield link.row, table.header[link.column], mention, rank, *card, *outcome
+
+
+class _Slice(msgspec.Struct):
+    first: int
+    texts: dict[int, list[str]]  # Of each linked column.
+    links: Links
+
+
+class KeptCandidates:
+    def __init__(self, table: Table) -> None:
+        self._table, self._slices = table, list[bytes]()
+
+    def add(self, rows: Rows, links: Links) -> None:
+        texts = {column: column_texts(self._table, column, rows.cells) for column in self._table.entity_columns}
+        self._slices.append(pack(_Slice(rows.first, texts, links)))
+
+    def _of_slice(self, own: _Slice) -> pd.DataFrame:
+        found = [
+            choice
+            for link in own.links.cells
+            if link.column in own.texts
+            for choice in _choices(
+                self._table, link, link.text or own.texts[link.column][link.row - own.first], own.links
+            )
+        ]
+        return pd.DataFrame(found, columns=list(_CANDIDATES)).astype(_CANDIDATES)
+
+    def frame(self, index: pd.Index) -> pd.DataFrame:
+        """`index` has the labels of the table's rows."""
+        frame = pd.concat([self._of_slice(unpack(each, _Slice)) for each in self._slices], ignore_index=True)
+        frame["row"] = index.to_flat_index().take(frame["row"])
+        return frame
+
+
+def _text(value: Any) -> str:
+    text = cell_text(value)
+    # Between dollar signs, a notebook would typeset a formula.
+    return escape(text if len(text) <= _CHARACTERS else f"{text[:_CHARACTERS]}…").replace("$", "<span>$</span>")
+
+
+def _linked_cell(value: Any, link: Mapping[str, Any]) -> str:
+    if pd.isna(link["id"]):
+        state, found = "not found", ""
+    else:
+        state = "match" if link["match"] else "suggestion"
+        found = f"{_text(link['name'])} ({_text(link['id'])}), {link['score']:.2f}: "
+    if not (found or cell_text(value).strip()):
+        return "<td></td>"
+    return f'<td style="{_CELL};background:{_SHADES[state]}">{_text(value)}<br><small>{found}{state}</small></td>'
+
+
+def _row(label: Any, row: Sequence[Any], shown: Iterable[int], starts: Mapping[int, int]) -> str:
+    cells = (
+        _linked_cell(row[at], dict(zip(SUFFIXES, row[starts[at] :], strict=False)))
+        if at in starts
+        else f'<td style="{_CELL}">{_text(row[at])}</td>'
+        for at in shown
+    )
+    return f"<tr><th>{_text(label)}</th>{''.join(cells)}</tr>"
+
+
+def as_html(summary: str, table: pd.DataFrame, groups: Mapping[int, Sequence[str]]) -> str | None:
+    """`groups` has the added headers of each linked column. None if the table has lost columns since."""
+    header = list(table.columns)
+    if not all(name in header for names in groups.values() for name in names):
+        return None
+    starts = {column: header.index(names[0]) for column, names in groups.items()}
+    if starts and min(starts.values()) <= max(starts):
+        return None
+    in_groups = {start + offset for start in starts.values() for offset in range(len(SUFFIXES))}
+    others = [at for at in range(len(header)) if at not in in_groups and at not in starts]
+    shown = sorted([*starts, *others[: max(_COLUMNS - len(starts), 0)]])
+    head = table.head(_ROWS)
+    counts, *reading = (escape(line.strip()) for line in summary.splitlines())
+    headers = "".join(f'<th style="{_CELL}">{_text(header[at])}</th>' for at in shown)
+    rows = (_row(label, row, shown, starts) for label, *row in head.itertuples(name=None))
+    part = f"The first {len(head)} of {len(table):,} rows. " if len(table) > len(head) else ""
+    return (
+        f"<div><p><strong>{counts}</strong></p><ul>{''.join(f'<li>{line}</li>' for line in reading)}</ul>"
+        f"<table><thead><tr><th></th>{headers}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+        f"<p>{part}All rows and columns are in <code>.table</code>, the runners-up in <code>.candidates</code>, "
+        "the columns' types in <code>.cta</code> and their relations in <code>.cpa</code>.</p></div>"
+    )
 
 
 class _Frames(NamedTuple):

@@ -26,9 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from alligator_tasks.evaluation import report
-    from alligator_tasks.evaluation.scores import score_submission
-    from alligator_tasks.evaluation.sets import find_sets
+    from alligator_tasks.training.evaluation import report
+    from alligator_tasks.training.evaluation.scores import score_submission
+    from alligator_tasks.training.evaluation.sets import find_sets
 
     if arguments.submission:
         if arguments.report:

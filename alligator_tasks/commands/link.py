@@ -49,8 +49,8 @@ def _no_table(pipeline: DataPipeline) -> InputError:
 
 def show_sample(pipeline: DataPipeline, size: int) -> None:
     settings = _with_a_graph(pipeline)
-    from alligator_tasks.results.preview import preview
-    from alligator_tasks.results.table import tables_of
+    from alligator_tasks.output.report import preview
+    from alligator_tasks.output.table import tables_of
     from alligator_tasks.running.sampling import Sampler
     from alligator_tasks.store.store import hasten_exit
 

@@ -13,7 +13,7 @@ from alligator_tasks.settings.declared import HINTS, LIST, LIVE, READING, STORED
 from alligator_tasks.settings.options import OPTIONS, add_settings, given_settings
 
 if TYPE_CHECKING:
-    from alligator_tasks.ranking.gold import GoldTable
+    from alligator_tasks.training.gold import GoldTable
 
 log = logging.getLogger(__name__)
 _GENERATED_CELLS = 150_000
@@ -60,8 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _gold_sets(arguments: argparse.Namespace, options: dict[str, Any]) -> tuple[dict[str, list["GoldTable"]], bool]:
     """By name, with whether they are all the user's own tables."""
-    from alligator_tasks.evaluation.reviewed import reviewed_tables
-    from alligator_tasks.ranking.gold import gold_sets
+    from alligator_tasks.training.gold import gold_sets
+    from alligator_tasks.training.reviewed import reviewed_tables
 
     published = {each: gold_sets(Path(each)) if Path(each).is_dir() else {} for each in arguments.gold}
     own = [each for each, sets in published.items() if not sets]
@@ -81,8 +81,8 @@ def _gold_sets(arguments: argparse.Namespace, options: dict[str, Any]) -> tuple[
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from alligator_tasks.ranking import curriculum, examples, gold
-    from alligator_tasks.ranking.linker import Linker
+    from alligator_tasks.scoring.linker import Linker
+    from alligator_tasks.training import curriculum, examples, gold
 
     options = given_settings(arguments) | ({"graph": arguments.graphs[0]} if arguments.graphs else {})
     settings = get_pipeline_classes([arguments.pipeline])[0](**options).settings
@@ -96,7 +96,7 @@ def main(arguments: argparse.Namespace) -> None:
     with closing(curriculum.Graphs.at(locations, settings)) as graphs, tempfile.TemporaryDirectory() as scratch:
         jobs = list(curriculum.gold_jobs(sets, graphs, seed)), list(curriculum.synthetic_jobs(graphs, seed, generated))
         real, synthetic = (list(examples.examples(each, graphs, arguments.cache or Path(scratch))) for each in jobs)
-        from alligator_tasks.ranking.training import Trainer  # Only now: TensorFlow's threads do not survive a fork.
+        from alligator_tasks.training.trainer import Trainer  # Only now: TensorFlow's threads do not survive a fork.
 
         trainer = Trainer(arguments.models, seed, arguments.provenance, start, arguments.without)
         trainer.train(examples.weighed(real, synthetic), list(map(graphs.retriever, graphs.opened)))

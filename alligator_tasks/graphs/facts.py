@@ -1,17 +1,25 @@
 """An entity's values for a property, as text for people."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from itertools import starmap
 
 import numpy as np
 
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.graphs.ranks import preferred_counts
 from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, TEXT_SEPARATOR, Kind, Statements, wikibase_id
 
 _Value = tuple[int, str, int]  # The kind, the text, and an entity whose name follows it, or 0.
+
+
+def with_preferred(texts: str, counts: Mapping[int, int]) -> str:
+    return texts[: texts.rfind(TEXT_SEPARATOR) + 1] + " ".join(f"{prop}:{count}" for prop, count in counts.items())
+
+
+def preferred_counts(texts: str) -> dict[int, int]:
+    words = (word.split(":") for word in texts.rpartition(TEXT_SEPARATOR)[2].split())
+    return {int(prop): int(count) for prop, count in words}
 
 
 class Fact(str):

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
 from alligator_tasks.linking.arrays import Array, Ragged
+from alligator_tasks.linking.compare.records import Tokens
 from alligator_tasks.linking.entities import Entity, Statements
 from alligator_tasks.linking.profile import Profile
-from alligator_tasks.linking.records import Tokens
 from alligator_tasks.settings import Settings
 from alligator_tasks.settings.setting import Group
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from math import ceil
 from urllib.parse import urlencode, urlsplit
 
 import msgspec
@@ -18,6 +19,8 @@ _TOO_MUCH = (206, 413, 414, 504)
 _GAVE_UP = re.compile(rb"time.?out|timed out|exceeds the limit|too many|too long|tried to allocate", re.IGNORECASE)
 _QLEVER_TIMED_OUT = re.compile(rb'"exception":\s*"[^"]*timed out')  # It says so with a 429, like a throttle.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
+_PARTS = 4  # A failure costs far more than an answer, so a batch is divided by more than two.
+_FIRST_WAIT = 16  # Answers.
 
 
 class Term(msgspec.Struct, frozen=True, order=True, gc=False):
@@ -34,11 +37,11 @@ class _Results(msgspec.Struct):
     bindings: list[Row]
 
 
-class _Answer(msgspec.Struct):
+class _QueryResults(msgspec.Struct):
     results: _Results
 
 
-_decode = msgspec.json.Decoder(_Answer).decode
+_decode = msgspec.json.Decoder(_QueryResults).decode
 
 
 class TooMuchError(GraphError):
@@ -111,3 +114,29 @@ class Endpoint:
 
     def close(self) -> None:
         self._http.close()
+
+
+def smaller(size: int) -> int:
+    return ceil(size / _PARTS)
+
+
+class BatchSize:
+    """It doubles with each answer until a batch fails. It then stays small, for twice as long after each failure."""
+
+    def __init__(self, first: int, most: int) -> None:
+        self.now, self._most = first, most
+        self._wait = self._answers = self._largest_answered = 0
+
+    def failed(self, size: int) -> None:
+        borne, self._largest_answered = self._largest_answered, 0
+        if 2 * size <= borne:  # The service has just borne far more, so the size was not to blame.
+            return
+        if self._answers >= self._wait:  # Further failures on the way down belong to the first.
+            self._wait = 2 * self._wait or _FIRST_WAIT
+        self.now, self._answers = min(self.now, smaller(size)), 0
+
+    def answered(self, size: int) -> None:
+        self._largest_answered = max(self._largest_answered, size)
+        if size >= self.now:
+            self._answers += 1
+            self.now = min(2 * self.now, self._most) if self._answers > self._wait else self.now

@@ -8,11 +8,10 @@ from itertools import chain
 
 import msgspec
 
-from alligator_tasks.linking.forms import LONGEST_CELL
-from alligator_tasks.linking.lists import members, questions
+from alligator_tasks.linking.text.forms import LONGEST_CELL
+from alligator_tasks.linking.text.lists import members, questions
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0")
-
 # The places of corrections, by the columns of their conditions and then by the cells that these ask for.
 _Rules = dict[tuple[int, ...], dict[tuple[str, ...], list[int]]]
 
@@ -114,3 +113,8 @@ class Corrector:
                     if (entity_id := self.decision(column, text, row)) is not None:
                         decided[number, column][text] = entity_id
         return dict(decided)
+
+
+def column_named(header: Sequence[str], name: str, occurrence: int = 0) -> int | None:
+    columns = [index for index, each in enumerate(header) if plain(each) == plain(name)]
+    return columns[occurrence] if occurrence < len(columns) else None

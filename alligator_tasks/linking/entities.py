@@ -9,7 +9,7 @@ from enum import IntEnum
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.folding import compact, fold
+from alligator_tasks.linking.text.folding import compact, fold
 
 ID_NUMBER = "[1-9][0-9]{0,14}"
 _WIKIBASE_ID = re.compile(f"[QP]{ID_NUMBER}")

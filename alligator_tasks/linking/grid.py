@@ -11,14 +11,14 @@ from itertools import compress, count
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking import lists
 from alligator_tasks.linking.arrays import Array, ints
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import text_key
-from alligator_tasks.linking.forms import LONGEST_CELL, is_blank, is_name
-from alligator_tasks.linking.mentions import qualifiers_in
 from alligator_tasks.linking.table import Batch, Column, Rows, Table
-from alligator_tasks.linking.values import on_earth, read_angle
+from alligator_tasks.linking.text import lists
+from alligator_tasks.linking.text.forms import LONGEST_CELL, is_blank, is_name
+from alligator_tasks.linking.text.mentions import qualifiers_in
+from alligator_tasks.linking.text.values import on_earth, read_angle
 
 COLUMN_BITS = 20  # Of a column's key. The others are its table's.
 WHOLE = -1  # The `member` of a cell that is not one of a list.
@@ -191,3 +191,8 @@ def lay_out(batch: Batch, whole_names: Container[str], blank_names: bool = False
         ),
     )
     return Grid(cells, layout.texts, layout.columns, layout.decisions)
+
+
+def cell_text(table: Table, column: int, row: Sequence[str]) -> str:
+    """A name in parts is joined."""
+    return plain(column_texts(table, column, [row])[0] if table.belonging_to(column, "part") else row[column])

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import InputError, OutputError, SettingsError
 from alligator_tasks.output.dataset_files import DatasetFiles
-from alligator_tasks.output.folder import OutputFolder, Place, refusal
+from alligator_tasks.output.folder import Annotations, OutputFolder, Place, refusal
 from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, EarlierResult
 from alligator_tasks.output.results_0_1 import is_unedited
-from alligator_tasks.results.receipts import Annotations
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.outputs import Outputs, Owned
 from alligator_tasks.store.tables import StoredTable

@@ -3,9 +3,9 @@
 import functools
 from typing import NamedTuple
 
+from alligator_tasks.corrections.recognition import NAMELESS
 from alligator_tasks.errors import OutputError
 from alligator_tasks.output.staging import stamp_of
-from alligator_tasks.review.recognition import NAMELESS
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.packing import digest
 from alligator_tasks.tables.likeness import Content, Likeness, Read, likeness, paired_columns

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from alligator_tasks.results.receipts import Annotations
-from alligator_tasks.results.table import linked_tables
+from alligator_tasks.output.columns import SUFFIXES, as_text
+from alligator_tasks.output.folder import Annotations
+from alligator_tasks.output.table import linked_tables
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.tables.linked import SUFFIXES, as_text
 
 # Whatever saves a workbook again adds parts, or puts them in another order.
 _WORKBOOK_PARTS = [

@@ -16,15 +16,13 @@ import msgspec
 from alligator_tasks.errors import InputError
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Table
-from alligator_tasks.output.added_columns import AddedColumns
+from alligator_tasks.output.added import AddedColumns
 from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, EarlierResult, Ownership
-from alligator_tasks.output.sql_columns import columns_of, rows_of
-from alligator_tasks.output.sql_patch import Patch
-from alligator_tasks.results.table import LinkedTable, linked_tables
+from alligator_tasks.output.sql_rows import Patch, columns_of, rows_of
+from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.running.run import Run
-from alligator_tasks.store.outputs import Outputs
+from alligator_tasks.store.outputs import KeptReading, Outputs
 from alligator_tasks.store.packing import digest
-from alligator_tasks.store.readings import KeptReading
 from alligator_tasks.tables.options import TableRows
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.tables.sql.address import SQLITE, Address

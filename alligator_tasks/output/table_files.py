@@ -5,30 +5,57 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tenacity import RetryError, Retrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from alligator_tasks.errors import InputError, OutputError
-from alligator_tasks.output.added_columns import AddedColumns
-from alligator_tasks.output.csv_parts import is_worth_sharing, write_csv_in_parts
-from alligator_tasks.output.folder import OutputFolder, Place
+from alligator_tasks.output.added import AddedColumns
+from alligator_tasks.output.folder import OutputFolder, Place, Receipt, sealed
+from alligator_tasks.output.formats.export import export
 from alligator_tasks.output.staging import InterferenceError, Staging, sha256_of
-from alligator_tasks.results.export import export
-from alligator_tasks.results.receipts import Receipt, sealed
-from alligator_tasks.results.table import LinkedTable, linked_tables
+from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.running.run import Run
-from alligator_tasks.running.workers import on_threads
+from alligator_tasks.running.workers import in_processes, on_threads
 from alligator_tasks.store.outputs import Owned
 from alligator_tasks.store.packing import digest
-from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.tables.write import write_bytes
+from alligator_tasks.store.tables import StoredTable, slices_per_query
+from alligator_tasks.tables.write import csv_bytes, replacing, write_bytes
 
+_SLICES_AT_ONCE = 8
 _ATTEMPTS = 8
 _PAUSE_SECONDS = 0.05
 _THREADS = 4
 # Staged together, so that many small tables cost few queries.
 _BATCH_TABLES, _BATCH_ROWS = 100, 20_000
+
+
+class _Lines(NamedTuple):
+    rows: range
+    content: bytes
+
+
+def _lines(run: Run, item: tuple[str, str, list[str]]) -> list[_Lines]:
+    name, version, slice_ids = item
+    stored = run.store.tables.by_version([version])[version]
+    assert stored.outcome
+    slices = run.store.tables.linked_rows(slice_ids, slices_per_query([stored]))
+    table = run.kept(AddedColumns).to(LinkedTable(name, stored, stored.outcome, slices))
+    return [_Lines(rows.span, csv_bytes(table.rows_in(rows, links, guard_formulas=True))) for rows, links in slices]
+
+
+def is_worth_sharing(run: Run, table: LinkedTable) -> bool:
+    return bool(run.pool) and len(table.stored.slice_starts) > _SLICES_AT_ONCE
+
+
+def write_csv_in_parts(run: Run, table: LinkedTable, path: Path) -> None:
+    stored, ids = table.stored, table.stored.slice_ids
+    step = min(slices_per_query([stored]), _SLICES_AT_ONCE)
+    items = ((table.name, stored.version, ids[start : start + step]) for start in range(0, len(ids), step))
+    parts = (each for own in in_processes(run, _lines, items) for each in own)
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.write(csv_bytes([table.header]))
+        file.writelines(each.content for each in table.whole(parts, lambda each: each.rows))
 
 
 def _batches(tables: Sequence[LinkedTable]) -> Iterator[list[LinkedTable]]:

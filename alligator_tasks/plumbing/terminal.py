@@ -54,3 +54,7 @@ class ProgressLine:
 
     def __call__(self, line: str, done: int, total: int) -> None:
         self.show(line, done == total)
+
+
+def counted(corrections: int) -> str:
+    return f"{corrections:,} correction{'' if corrections == 1 else 's'}"

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from alligator_tasks.linking.decision import Agreement, Link, Links
+from alligator_tasks.candidates.hints import sample_columns
+from alligator_tasks.candidates.probing import read_tables
+from alligator_tasks.candidates.retriever import Retriever
+from alligator_tasks.candidates.searches import Request
 from alligator_tasks.linking.entities import Entity, key_of
-from alligator_tasks.linking.forms import may_be_identifiers
+from alligator_tasks.linking.links import Agreement, Link, Links
 from alligator_tasks.linking.table import GRAPH_IDS, Rows, Table
-from alligator_tasks.ranking.linker import Linker
+from alligator_tasks.linking.text.forms import may_be_identifiers
 from alligator_tasks.reconciliation.messages import Query, Reference
 from alligator_tasks.reconciliation.vocabulary import Vocabulary
-from alligator_tasks.retrieval.hints import sample_columns
-from alligator_tasks.retrieval.probing import read_tables
-from alligator_tasks.retrieval.retriever import Retriever
-from alligator_tasks.retrieval.searches import Request
+from alligator_tasks.scoring.linker import Linker
 from alligator_tasks.settings import ColumnRole, TargetColumns
 from alligator_tasks.tables.cells import cell_text
 

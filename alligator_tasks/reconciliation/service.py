@@ -1,30 +1,87 @@
 """What the service answers, apart from HTTP."""
 
+import datetime
 import functools
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from alligator_tasks import __version__
+from alligator_tasks.candidates.retriever import Retriever, open_retriever
+from alligator_tasks.candidates.terms import property_of
 from alligator_tasks.errors import ConflictError
+from alligator_tasks.graphs.facts import Fact, facts
 from alligator_tasks.graphs.protocol import Graph, Search
-from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.ranking.linker import Linker
-from alligator_tasks.reconciliation import extension, preview, replies
+from alligator_tasks.linking.entities import Entity, Kind, key_of
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.output.formats.rdf import spaces_of
+from alligator_tasks.reconciliation import preview, replies
 from alligator_tasks.reconciliation.matching import Matcher
-from alligator_tasks.reconciliation.messages import MOST_QUERIES, Extension, Query
-from alligator_tasks.reconciliation.replies import Reply
+from alligator_tasks.reconciliation.messages import MOST_QUERIES, Extension, ExtensionSettings, Query
+from alligator_tasks.reconciliation.replies import Reply, named
 from alligator_tasks.reconciliation.vocabulary import Vocabulary
-from alligator_tasks.results.rdf import spaces_of
-from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.review.entity_search import find_entities
+from alligator_tasks.scoring.linker import Linker
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.store.store import Store
 
+# OpenRefine reads an `int` into 32 bits, so a larger one goes as a `float`.
+# What would not come back digit for digit is sent as text.
+_INTEGER = re.compile(r"-?[0-9]{1,9}")
+_DECIMAL = re.compile(r"(?=.{1,15}\Z)-?[0-9]+(?:\.[0-9]+)?")
+SETTINGS = [
+    {
+        "name": "limit",
+        "label": "Limit",
+        "type": "number",
+        "default": 0,
+        "help_text": "The most values for one entity; 0 gives all. OpenRefine adds a row for each further value.",
+    },
+    {
+        "name": "content",
+        "label": "Entities as",
+        "type": "select",
+        "default": "literal",
+        "help_text": "An id as text can be joined on.",
+        "choices": [{"value": "literal", "name": "Reconciled names"}, {"value": "id", "name": "Ids"}],
+    },
+]
 _DEFAULT_TYPES, _PROPOSALS = 10, 50
 _PAGE = 20  # Of suggestions.
 _FUZZY_HITS = 50
 _BATCH = 10  # Queries that a client is asked to send to a remote graph at once, so that its request does not time out.
+
+
+def _value(fact: Fact, settings: ExtensionSettings) -> dict[str, Any]:
+    text = str(fact)
+    if fact.id:
+        return {"str": fact.id} if settings.content == "id" else {"id": fact.id, "name": text}
+    if fact.kind == Kind.NUMBER and _INTEGER.fullmatch(text):
+        return {"int": int(text)}
+    if fact.kind == Kind.NUMBER and _DECIMAL.fullmatch(text):
+        return {"float": float(text)}
+    if fact.kind == Kind.DATE:
+        with suppress(ValueError):  # A year alone stays text, since a date would claim a day.
+            return {"date": f"{datetime.datetime.strptime(text, '%Y-%m-%d').isoformat()}Z"}
+    return {"str": text}
+
+
+def extend(graph: Graph, asked: Extension) -> Reply:
+    """Under the ids that the client gave, which for a property may be its label."""
+    terms = {each.id: property_of(graph, each.id, "extend") for each in asked.properties}
+    keys = {name: key_of(prop) for name, (prop, _) in terms.items()}
+    found = facts(graph, set(map(key_of, asked.ids)), set(keys.values()))
+
+    def values(entity_id: str, name: str, settings: ExtensionSettings) -> list[dict[str, Any]]:
+        own = found.get((key_of(entity_id), keys[name]), [])
+        return [_value(fact, settings) for fact in own[: settings.limit or None]]
+
+    wanted = [(each.id, each.read_settings()) for each in asked.properties]
+    return {
+        "meta": [named((name, terms[name][1])) for name, _ in wanted],
+        "rows": {each: {name: values(each, name, settings) for name, settings in wanted} for each in asked.ids},
+    }
 
 
 class Reconciler:
@@ -78,7 +135,7 @@ class Reconciler:
             },
             "extend": {
                 "propose_properties": {"service_url": url, "service_path": "/properties"},
-                "property_settings": extension.SETTINGS,
+                "property_settings": SETTINGS,
             },
         }
 
@@ -99,7 +156,7 @@ class Reconciler:
 
     def extend(self, asked: Extension) -> Reply:
         with self._opened() as (retriever, _):
-            return extension.extend(retriever.graph, asked)
+            return extend(retriever.graph, asked)
 
     def suggest(self, kind: str, prefix: str, cursor: int) -> Reply:
         """`kind` is entity, type or property, and `cursor` the number of suggestions to skip."""

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from alligator_tasks.candidates.terms import classes_among, property_of, type_ids
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.arrays import ints
 from alligator_tasks.linking.entities import STATEMENT, Entity, key_of, wikibase_id
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.retrieval.terms import classes_among, property_of, type_ids
+from alligator_tasks.linking.text.folding import fold
 
 Term = tuple[str, str]  # An id and its label.
 _SAMPLED_ENTITIES, _SAMPLED_MEMBERS, _SEEN_ENTITIES = 5000, 200, 100

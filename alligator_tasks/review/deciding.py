@@ -9,13 +9,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from alligator_tasks.corrections import changes
 from alligator_tasks.errors import ConflictError, InputError
 from alligator_tasks.linking.corrections import Correction, plain
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.review import changes
+from alligator_tasks.linking.grid import cell_text
+from alligator_tasks.linking.links import ALL
 from alligator_tasks.review.decisions import corrections_for, corrections_without, equal_rows, value_of, with_whole_name
-from alligator_tasks.review.mention_index import Answer, Filter, is_open_link
-from alligator_tasks.review.queue import ALL, Value, cell_text
+from alligator_tasks.review.mention_index import DecidedEntity, Filter, is_open_link
+from alligator_tasks.review.queue import Value
 from alligator_tasks.review.snapshot import Snapshot
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.store.corrections import Kept, cells_of
@@ -87,7 +89,7 @@ class Decider:
             (each[0] for each in (offering, [whole] * self._has(targets, whole), shared) if len(each) == 1), whole
         )
 
-    def standing(self, mentions: Mentions, by_row: bool) -> Iterator[tuple[list[int], Answer | None]]:
+    def standing(self, mentions: Mentions, by_row: bool) -> Iterator[tuple[list[int], DecidedEntity | None]]:
         """The rows, in parts that share a decision. `by_row` cuts finer: into rows that are equal throughout."""
         value, snapshot = self._value_meant(mentions), self._review.snapshot()
         parts = list(snapshot.by_answer(value, mentions.rows).values())

@@ -9,21 +9,18 @@ from alligator_tasks.linking.corrections import (
     Correction,
     Corrector,
     as_condition,
+    column_named,
     condition_columns,
     condition_names,
     plain,
 )
-from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.grid import cell_text
+from alligator_tasks.linking.links import ALL, Choice, Link, Links, Spot, spot_of
 from alligator_tasks.linking.table import Table
-from alligator_tasks.review.queue import ALL, Spot, Value, cell_text, identifying_columns, spot_of
+from alligator_tasks.review.queue import Value, identifying_columns
 from alligator_tasks.store.corrections import cells_of
 from alligator_tasks.store.packing import digest
-
-
-def column_named(header: Sequence[str], name: str, occurrence: int = 0) -> int | None:
-    columns = [index for index, each in enumerate(header) if plain(each) == plain(name)]
-    return columns[occurrence] if occurrence < len(columns) else None
 
 
 def value_of(header: Sequence[str], correction: Correction) -> Value | None:

@@ -6,20 +6,20 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from alligator_tasks.candidates.retriever import Retriever, open_retriever
+from alligator_tasks.candidates.searches import Request
+from alligator_tasks.corrections.meaning import IdCheck, name_of
 from alligator_tasks.errors import ConflictError
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.linking.decision import Links
 from alligator_tasks.linking.entities import Entity, is_wikibase_id
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.forms import may_be_identifiers
-from alligator_tasks.linking.mentions import entity_id_in
+from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.table import GRAPH_IDS, Rows, Table
-from alligator_tasks.ranking.linker import Linker
-from alligator_tasks.retrieval.retriever import Retriever, open_retriever
-from alligator_tasks.retrieval.searches import Request
-from alligator_tasks.review.meaning import IdCheck, name_of
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.forms import may_be_identifiers
+from alligator_tasks.linking.text.mentions import entity_id_in
+from alligator_tasks.scoring.linker import Linker
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.store.corrections import Meaning
 from alligator_tasks.store.store import Store

@@ -9,13 +9,13 @@ import numpy as np
 
 from alligator_tasks.graphs.facts import Fact, facts
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.comparisons import texts_agree
+from alligator_tasks.linking.compare.values import texts_agree
 from alligator_tasks.linking.entities import STATEMENT, Kind, key_of
-from alligator_tasks.linking.folding import compact, fold
 from alligator_tasks.linking.grid import column_texts
-from alligator_tasks.linking.places import places_named
 from alligator_tasks.linking.table import Column, Table
-from alligator_tasks.linking.values import read_values
+from alligator_tasks.linking.text.folding import compact, fold
+from alligator_tasks.linking.text.places import places_named
+from alligator_tasks.linking.text.values import read_values
 from alligator_tasks.store.tables import RelationAnnotation
 
 _MOST_TELLING = 4

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from alligator_tasks.candidates.hints import given_cells
 from alligator_tasks.errors import NotFoundError
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.links import Links, Spot
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.retrieval.hints import given_cells
-from alligator_tasks.review.brief_links import BriefLinks
-from alligator_tasks.review.mention_index import MentionIndex
-from alligator_tasks.review.queue import Queue, Spot, Value, applied_in
+from alligator_tasks.review.mention_index import BriefLinks, MentionIndex
+from alligator_tasks.review.queue import Queue, Value, applied_in
 from alligator_tasks.review.reopening import reopened, stored_slices
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable, slices_per_query

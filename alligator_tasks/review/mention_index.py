@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
 from typing import Literal, NamedTuple, get_args
@@ -12,11 +12,13 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array, expand, ints
 from alligator_tasks.linking.corrections import plain
-from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.grid import WHOLE
+from alligator_tasks.linking.links import ALL, Link, Links, Spot, spot_of
 from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.review.brief_links import BriefLinks
-from alligator_tasks.review.queue import ALL, Spot, Value
+from alligator_tasks.review.queue import Value
+from alligator_tasks.review.reopening import reopened
 
 Outcome = Literal["not_found", "suggested", "matched"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # At the place that `linked + match` gives.
@@ -28,6 +30,53 @@ _NO_ENTITY = -1
 _decode_row = msgspec.msgpack.Decoder(list[str]).decode
 
 
+class BriefEntity(msgspec.Struct, array_like=True, gc=False):
+    id: str
+    key: int
+    name: str
+    label: str
+
+
+class BriefChoice(msgspec.Struct, array_like=True, gc=False, frozen=True):
+    entity: int
+    score: float
+
+
+class BriefChoices(msgspec.Struct, array_like=True, gc=False):
+    best: BriefChoice = BriefChoice(0, 0.0)
+
+
+class BriefLink(msgspec.Struct, array_like=True, gc=False):
+    row: int
+    column: int
+    linked: bool
+    match: bool
+    decided: bool
+    choices: BriefChoices
+    member: int = WHOLE
+    text: str = ""
+
+    def without_choices(self) -> Link:
+        return Link(self.row, self.column, self.linked, self.match, self.decided, [], self.member, self.text)
+
+
+class BriefLinks(msgspec.Struct):
+    cells: list[BriefLink] = []
+    entities: list[BriefEntity] = []
+
+    def decided(self) -> Links:
+        return Links([each.without_choices() for each in self.cells if each.decided])
+
+    def reopened(self, undecided: Links, spots: Collection[Spot]) -> "BriefLinks":
+        """With these decided spots as they were before, and at the end."""
+        own = [each for each in self.decided().cells if spot_of(each) in spots]
+        before = msgspec.msgpack.decode(msgspec.msgpack.encode(reopened(Links(own), undecided, spots)), type=BriefLinks)
+        for choices in (each.choices for each in before.cells):
+            choices.best = BriefChoice(choices.best.entity + len(self.entities), choices.best.score)
+        others = [each for each in self.cells if not (each.decided and spot_of(each.without_choices()) in spots)]
+        return BriefLinks(others + before.cells, self.entities + before.entities)
+
+
 class Filter(NamedTuple):
     outcome: Outcome | Literal["decided"] | None = None
     text: str = ""
@@ -35,7 +84,7 @@ class Filter(NamedTuple):
     min_score: float | None = None
 
 
-class Answer(NamedTuple):
+class DecidedEntity(NamedTuple):
     id: str  # Empty for "none".
     name: str = ""
 
@@ -45,7 +94,7 @@ class Standings(NamedTuple):
 
     mentions: Array
     present: Array  # False for the later members of a list that is decided as one name.
-    entities: list[Answer]
+    entities: list[DecidedEntity]
 
     def counts(self) -> dict[Outcome, int]:
         counts = np.bincount(self.mentions["outcome"][self.present], minlength=len(OUTCOMES))
@@ -144,7 +193,7 @@ class MentionIndex:
         meant = np.array([spots[each][2] in (ALL, self._members.get(at)) for each, at in pairs], bool)
         return spot[meant], place[meant]
 
-    def standings(self, decisions: Mapping[Spot, str], answer: Callable[[str], Answer]) -> Standings:
+    def standings(self, decisions: Mapping[Spot, str], answer: Callable[[str], DecidedEntity]) -> Standings:
         mentions, places, spots = self._mentions.copy(), dict(self._places), list(decisions)
         chosen = {each: places.setdefault(answer(each), len(places)) for each in set(decisions.values()) if each}
         spot, place = self._places_of(spots)
@@ -155,7 +204,7 @@ class MentionIndex:
         is_whole, is_later = np.array([each[2] == ALL for each in spots], bool)[spot], np.diff(spot, prepend=-1) == 0
         present = np.ones(len(mentions), bool)
         present[place[is_whole & is_later]] = False
-        return Standings(mentions, present, list(map(Answer._make, places)))
+        return Standings(mentions, present, list(map(DecidedEntity._make, places)))
 
     def _rows_with(self, text: str, standings: Standings) -> Array:
         """In any cell, or in the name or id that a cell is linked to."""

@@ -1,18 +1,16 @@
 """The order in which a person should look at a table's mentions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
 
 from alligator_tasks.linking.corrections import plain
-from alligator_tasks.linking.decision import Link, Links
-from alligator_tasks.linking.grid import column_texts
+from alligator_tasks.linking.grid import cell_text
+from alligator_tasks.linking.links import ALL, Link, Links, Spot, spot_of
 from alligator_tasks.linking.table import Rows, Table
 
-Spot = tuple[int, int, str]  # What is decided: a row, a column, and the plain text of a member or else ALL.
-ALL = ""  # Of the cell.
 _UNSEEN = 0.1  # The chance that a cell without a link names an entity that no search brought up.
 # The powers by which the odds of an error follow a group's size, and the odds that its column's groups are linked.
 _SIZE_IF_LINKED, _SIZE_IF_NOT = -0.4, 0.6
@@ -36,16 +34,6 @@ class Group(msgspec.Struct, gc=False):
 
 
 _Alike = tuple[Value, str, tuple[str, ...]]  # What a group's mentions share: the text, the answer and what identifies.
-
-
-def spot_of(link: Link) -> Spot:
-    """Equal members of one cell share it."""
-    return link.row, link.column, plain(link.text)
-
-
-def cell_text(table: Table, column: int, row: Sequence[str]) -> str:
-    """A name in parts is joined."""
-    return plain(column_texts(table, column, [row])[0] if table.belonging_to(column, "part") else row[column])
 
 
 def identifying_columns(table: Table, column: int) -> list[int]:

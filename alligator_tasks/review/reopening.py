@@ -5,14 +5,14 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from alligator_tasks.linking.decision import Choice, Link, Links
+from alligator_tasks.linking.links import ALL, Choice, Link, Links, Spot, spot_of
 from alligator_tasks.linking.table import Rows
-from alligator_tasks.review.queue import ALL, Spot, applied_in, spot_of
+from alligator_tasks.review.queue import applied_in
 from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.store.corrections import Undecided
 from alligator_tasks.store.packing import T, digest
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable, slices_per_query
-from alligator_tasks.store.undecided import Undecided
 
 
 def _adopted(links: Links, link: Link, source: Links) -> Link:

@@ -6,12 +6,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from alligator_tasks.corrections import changes
 from alligator_tasks.linking.corrections import Correction, Corrector
-from alligator_tasks.review import changes
+from alligator_tasks.linking.grid import cell_text
+from alligator_tasks.linking.links import ALL, Spot
 from alligator_tasks.review.decisions import decided_rows, value_of
 from alligator_tasks.review.linked_version import LinkedVersion
-from alligator_tasks.review.mention_index import Answer, Standings
-from alligator_tasks.review.queue import ALL, Spot, Value, cell_text
+from alligator_tasks.review.mention_index import DecidedEntity, Standings
+from alligator_tasks.review.queue import Value
 from alligator_tasks.store.corrections import Kept
 from alligator_tasks.store.packing import digest
 
@@ -21,7 +23,7 @@ Reach = dict[Value, tuple[list[Correction], dict[int, str]]]  # A value's correc
 class DecidedGroup(NamedTuple):
     time: datetime
     value: Value  # As it is shown.
-    answer: Answer
+    answer: DecidedEntity
     rows: list[int]
 
 
@@ -80,9 +82,9 @@ class Snapshot:
     def _names(self) -> dict[str, str]:
         return {each.correction.id: each.meaning.name for each in self.holding if each.meaning}
 
-    def answer(self, entity_id: str) -> Answer:
+    def answer(self, entity_id: str) -> DecidedEntity:
         """With the name that the entity had when it was chosen."""
-        return Answer(entity_id, self._names.get(entity_id, ""))
+        return DecidedEntity(entity_id, self._names.get(entity_id, ""))
 
     def decision(self, value: Value, row: int) -> str | None:
         """Of a cell with that text, or of its member. A list that is decided as one name answers for its members."""

@@ -1,26 +1,26 @@
 """A linked table under review: its stored links together with the corrections made since."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
+from alligator_tasks.candidates.hints import given_cells
+from alligator_tasks.corrections.meaning import IdCheck, as_shown
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.corrections import Correction, plain
-from alligator_tasks.linking.decision import Link, Links
-from alligator_tasks.linking.table import Rows
+from alligator_tasks.linking.links import ALL, Link, Links, Spot, spot_of
+from alligator_tasks.linking.table import Rows, Table
+from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.results.table import LinkedTable
-from alligator_tasks.retrieval.hints import given_cells
 from alligator_tasks.review import facts
 from alligator_tasks.review.decisions import with_decisions
 from alligator_tasks.review.entity_search import EntitySearch
 from alligator_tasks.review.linked_version import LinkedVersion, Slice
-from alligator_tasks.review.meaning import IdCheck, as_shown
 from alligator_tasks.review.mention_index import Outcome
-from alligator_tasks.review.queue import ALL, Spot, Value, spot_of
+from alligator_tasks.review.queue import Value
 from alligator_tasks.review.reopening import never_seen, one_cell, reopened, with_candidates
-from alligator_tasks.review.second_look import linked_undecided
 from alligator_tasks.review.snapshot import Reach, Snapshot
 from alligator_tasks.review.validity import Validity
 from alligator_tasks.settings import Ids
@@ -29,6 +29,25 @@ from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable
 
 _SECOND_LOOKS = 100
+
+
+def _alone(rows: Rows, row: int, column: int) -> Rows:
+    """The row, with the decisions on its other cells."""
+    cells = [(row, at) for at in range(len(rows.cells[row - rows.first])) if at != column]
+    return Rows(
+        row,
+        [rows.cells[row - rows.first]],
+        {cell: rows.decided[cell] for cell in cells if cell in rows.decided},
+        decided_members={cell: rows.decided_members[cell] for cell in cells if cell in rows.decided_members},
+    )
+
+
+def linked_undecided(search: EntitySearch, table: Table, rows: Rows, spots: Collection[Spot]) -> Links:
+    """The row of these spots, which share a cell, as if nobody had decided that cell."""
+    (row, column, member), columns = min(spots), list(table.columns)
+    if member == ALL and columns[column].role == "list":  # It was decided as one name.
+        columns[column] = replace(columns[column], role="name")
+    return search.link(replace(table, columns=tuple(columns), total_rows=1, decided_rows=0), _alone(rows, row, column))
 
 
 class TableReview:

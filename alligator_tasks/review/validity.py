@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from alligator_tasks.corrections.meaning import as_shown, landmarks
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.entities import Entity, key_of
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.review.entity_search import EntitySearch, Found
-from alligator_tasks.review.meaning import as_shown, landmarks
 from alligator_tasks.store.corrections import Kept, Meaning
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable

@@ -8,7 +8,7 @@ from typing import Any
 from alligator_tasks import __version__
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.ranking.linker import Linker
+from alligator_tasks.scoring.linker import Linker
 
 _PACKAGE = Path(__file__).parents[1]
 _DECIDING = ("graphs", "linking", "ranking", "retrieval", "steps")

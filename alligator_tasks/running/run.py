@@ -2,21 +2,21 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from functools import cached_property
 from typing import TypeVar, cast
 
-from alligator_tasks.errors import AlligatorError
+from alligator_tasks.candidates.retriever import Retriever, open_retriever
+from alligator_tasks.errors import AlligatorError, StoreError, TablesFailedError
 from alligator_tasks.graphs.registry import source_of
-from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.compare.candidates import Candidates
 from alligator_tasks.linking.table import Batch
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.plumbing.processes import Pool
-from alligator_tasks.ranking.linker import Linker
-from alligator_tasks.retrieval.retriever import Retriever, open_retriever
 from alligator_tasks.running.progress import Progress, Show, log_progress
 from alligator_tasks.running.recipe import Recipe
+from alligator_tasks.scoring.linker import Linker
 from alligator_tasks.store.database import across_restarts
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.scratch import is_scratch
@@ -133,3 +133,17 @@ class Run(ExitStack):
 def open_run(run_id: str, pipeline: DataPipeline, host: Host = Host.TASK, show: Show = log_progress) -> Iterator[Run]:
     with open_store(pipeline.settings) as store, Run(run_id, pipeline, store, host, show) as run:
         yield run
+
+
+def perform(run: Run, task: str, step: Callable[[], T]) -> T:
+    try:
+        return across_restarts(step)
+    except (InterruptedError, TablesFailedError, StoreError):  # If the database failed, there is nowhere to write.
+        raise
+    except Exception as error:
+        cause = str(error) if isinstance(error, AlligatorError) else f"{type(error).__name__}: {error}"
+        with suppress(AlligatorError):
+            run.store.names.release(run.id)
+            run.store.work.log_error(run.id, task, cause)
+            run.store.tables.set_failure(run.plan.pending, cause)
+        raise

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
+from alligator_tasks.candidates.retriever import Retriever
 from alligator_tasks.errors import SettingsError, TablesFailedError
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.pipeline import DataPipeline
-from alligator_tasks.retrieval.retriever import Retriever
 from alligator_tasks.running.local import run_stages, scratch_run
 from alligator_tasks.running.progress import Show, log_progress
 from alligator_tasks.running.run import Run

@@ -17,7 +17,7 @@ class Stage:
     per_shard: bool = False  # One task for each of the "shards" in the first stage's summary.
 
     def __call__(self, run: "Run", *shard: int) -> Summary:
-        from alligator_tasks.running.failures import perform
+        from alligator_tasks.running.run import perform
 
         run.progress.begin(self.name)
         step = getattr(import_module(f"alligator_tasks.steps.{self.function}"), self.function)

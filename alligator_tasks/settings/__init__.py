@@ -11,8 +11,7 @@ import msgspec
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings.declared import WIKIDATA_URL, Declared
-from alligator_tasks.settings.kinds import ColumnRole, Ids, ReadAs, TargetColumns
-from alligator_tasks.settings.passwords import without_passwords
+from alligator_tasks.settings.kinds import ColumnRole, Ids, ReadAs, TargetColumns, without_passwords
 from alligator_tasks.settings.setting import Changes, Group, Reach, Setting
 
 __all__ = ["WIKIDATA_URL", "ColumnRole", "Ids", "ReadAs", "Settings", "TargetColumns"]

@@ -1,6 +1,7 @@
-"""The types of the settings that are more than a plain text, number or switch."""
+"""The types of the settings that are more than a plain text, number or switch, and the passwords in their URLs."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -21,6 +22,10 @@ Delimiter = Annotated[
     ),
 ]
 HeaderRow = Annotated[int, Meta(ge=0, le=1000)]
+# People do not escape their passwords, so one ends at the last @ before the options of ours.
+ACCOUNT = re.compile(r"(?<=://)([^:/]*):((?:(?![?&](?:table|schema|query)=).)*)@", re.DOTALL)
+_OPTION = re.compile(r"([?&]\w*(?:password|pwd))=[^&]*", re.IGNORECASE)
+HIDDEN = "***"
 
 
 class ColumnRole(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,3 +52,10 @@ class ReadAs(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     delimiter: Delimiter | None = None
     header_row: HeaderRow | None = None
     keep_long_rows: bool | None = None
+
+
+def without_passwords(value: Any) -> Any:
+    """Of a text or a list of texts. Any other value is returned as it is."""
+    if isinstance(value, list | tuple):
+        return list(map(without_passwords, value))
+    return _OPTION.sub(rf"\1={HIDDEN}", ACCOUNT.sub(rf"\1:{HIDDEN}@", value)) if isinstance(value, str) else value

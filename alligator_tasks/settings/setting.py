@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.settings.passwords import without_passwords
+from alligator_tasks.settings.kinds import without_passwords
 
 _MARKDOWN_LINK = re.compile(r"\[([^]]+)]\([^)]+\)")
 _JSON_EXAMPLE = re.compile(r"`([{\[][^`]*)`")

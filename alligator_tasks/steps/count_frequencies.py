@@ -3,7 +3,7 @@
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
-from alligator_tasks.steps.working_data import unlinked_groups, votes_of
+from alligator_tasks.running.working_data import unlinked_groups, votes_of
 
 
 def _count_group(run: Run, group: list[list[str]]) -> int:

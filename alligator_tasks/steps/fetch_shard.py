@@ -3,7 +3,7 @@
 from alligator_tasks.running.run import Host, Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
-from alligator_tasks.steps.working_data import fetch
+from alligator_tasks.running.working_data import fetch
 
 
 def _fetch_batch(run: Run, batch: list[str]) -> int:

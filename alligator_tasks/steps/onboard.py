@@ -4,22 +4,21 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
+from alligator_tasks.corrections.meaning import IdCheck
+from alligator_tasks.corrections.of_run import Corrected, RunCorrections
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.registry import source_of
+from alligator_tasks.intake.readings import Reader
+from alligator_tasks.intake.slices import Arrival, Intake, arrive, batch_rows
 from alligator_tasks.linking.table import Table
+from alligator_tasks.output.added import properties_of
 from alligator_tasks.output.check import admitted, sql_output
-from alligator_tasks.results.added import properties_of
-from alligator_tasks.results.table import from_store
-from alligator_tasks.review.meaning import IdCheck
-from alligator_tasks.review.run_corrections import Corrected, RunCorrections
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
-from alligator_tasks.steps.batching import grouped, merged
-from alligator_tasks.steps.intake import Arrival, Intake, arrive, batch_rows
-from alligator_tasks.steps.readings import Reader
-from alligator_tasks.store.catalog import Catalog
+from alligator_tasks.running.working_data import calibration_of
+from alligator_tasks.store.catalog import Catalog, from_store
 from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable, version_of
@@ -29,8 +28,48 @@ from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, with_distinct_names
 from alligator_tasks.tables.sql.address import is_sql
 
+# These bound a batch's memory.
+_SHARED_CELLS = 2048  # Of small tables.
+_MOST_CELLS, _MOST_CHARACTERS = 12_500, 4_000_000
+_MOST_UNSETTLED_CELLS = 8500
 log = logging.getLogger(__name__)
 _TABLES_AT_ONCE = 500
+
+
+def grouped(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[list[list[str]]]:
+    """A long table's slices are a batch each. Small tables share a batch, unless each is to keep its votes `apart`."""
+    large = {
+        table.version
+        for table in tables
+        if apart or len(table.slice_starts) > 1 or table.table.properties or table.table.is_large
+    }
+    alone = (table.slices_to_link for table in tables if table.version in large)
+    groups = [[[each] for each in slices] for slices in alone if slices]
+    rows, cells = most_rows, 0
+    for table in (table for table in tables if table.version not in large):
+        own_rows = max(table.table.total_rows, 1)
+        own_cells = own_rows * sum(column.looked_up for column in table.table.columns)
+        if rows + own_rows > most_rows or cells + own_cells > _SHARED_CELLS:
+            groups.append([[]])
+            rows = cells = 0
+        groups[-1][0] += table.slice_ids
+        rows, cells = rows + own_rows, cells + own_cells
+    return groups
+
+
+def merged(run: Run, group: list[list[str]]) -> list[list[str]]:
+    """A long table's batch has several slices, since its rows share many mentions. It has more where the pilot shows
+    that many rows are settled at a glance."""
+    stored, calibration = run.pending[version_of(group[0][0])], calibration_of(run, group[0])
+    if len(group) == 1 or run.retriever.graph.batch_rows or "worker_batch_size" in run.settings.given():
+        return group
+    cells = stored.table.total_rows * stored.table.looked_up_columns / len(stored.slice_ids)
+    unsettled = max(1 - calibration.share, 1e-3) if calibration and calibration.cascade else 1
+    most = min(_MOST_CELLS / cells, _MOST_CHARACTERS / max(stored.slice_bytes, 1))
+    size = max(int(min(most, _MOST_UNSETTLED_CELLS / cells / unsettled, -(-len(group) // run.settings.shards))), 1)
+    count = -(-len(group) // (size * run.settings.shards)) * run.settings.shards  # So that the shards are equal.
+    ends = sorted({len(group) * place // count for place in range(count + 1)})
+    return [list(chain(*group[start:end])) for start, end in pairwise(ends)]
 
 
 @contextmanager

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import InputError, OutputError, TablesFailedError
-from alligator_tasks.output.added_columns import AddedColumns
+from alligator_tasks.output.added import AddedColumns
 from alligator_tasks.output.check import sql_output
 from alligator_tasks.output.dataset_files import DatasetFiles
 from alligator_tasks.output.folder import OutputFolder
+from alligator_tasks.output.report import report
+from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.output.table_files import TableFiles
-from alligator_tasks.results.report import report
-from alligator_tasks.results.table import LinkedTable, linked_tables
 from alligator_tasks.running.run import Host, Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.rerank import rerank

@@ -1,11 +1,13 @@
-"""One allowance of requests to a service, for every thread, process and worker that shares the database."""
+"""A service's allowance of requests and its outages, for every thread, process and worker that shares the store."""
 
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from alligator_tasks.store.database import Database, Document
+from alligator_tasks.store.database import Database, Document, among
 
 _POLL_SECONDS = 0.02
+_PREFIX = "outage of "
 
 
 class Lease(NamedTuple):
@@ -60,3 +62,15 @@ class Budget:
             recent = [*(each for each in state.get("refusals", ()) if each > now - seconds), now]
             if self._swap(state, {"refusals": recent}):
                 return len(recent)
+
+
+class Outages:
+    def __init__(self, db: Database) -> None:
+        self._budgets = db.budgets
+
+    def note(self, service: str, until: float) -> None:
+        self._budgets.put([{"_id": _PREFIX + service, "until": until}])
+
+    def lasting(self, services: Iterable[str]) -> set[str]:
+        found = self._budgets.find({"_id": among(_PREFIX + each for each in services)})
+        return {each["_id"].removeprefix(_PREFIX) for each in found if each["until"] > time.time()}

@@ -2,18 +2,23 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import msgspec
 
-from alligator_tasks.errors import NotFoundError
+from alligator_tasks.errors import InputError, NotFoundError
 from alligator_tasks.store.database import Document, among, now
 from alligator_tasks.store.jobs import UPLOAD, Jobs
 from alligator_tasks.store.store import Store
-from alligator_tasks.store.tables import StoredTable, last_used
+from alligator_tasks.store.tables import StoredTable, last_used, slices_per_query
+from alligator_tasks.tables.cells import with_types
+from alligator_tasks.tables.read import TableRows
+from alligator_tasks.tables.sources import Source, unchanging
+from alligator_tasks.tables.sql.values import NOTE
 
 
 class Dataset(NamedTuple):
@@ -113,3 +118,25 @@ class Catalog:
         if table is None:
             self._db.datasets.delete({"_id": dataset})
         self._db.erase()
+
+
+def rows_of(store: Store, stored: StoredTable) -> TableRows:
+    slices = store.tables.rows(stored.slice_ids, slices_per_query([stored]))
+    return stored.table.header, (row for rows in slices for row in with_types(rows.cells, rows.types))
+
+
+def from_store(store: Store, dataset: str, name: str) -> Source:
+    """The original rows of a table's newest version, to be linked again."""
+    versions = store.tables.find({"dataset_name": dataset, "table_name": name})
+    if not versions:
+        raise InputError(f'The database has no table "{name}" in the dataset "{dataset}"')
+    stored = versions[-1]
+
+    def classes() -> Iterator[str]:
+        return (
+            each for rows in store.tables.rows(stored.slice_ids, slices_per_query([stored])) for each in rows.classes
+        )
+
+    notes = stored.produced_by.get("read_as", {})
+    source = replace(unchanging(name, stored.origin, lambda: rows_of(store, stored), notes), query=stored.query)
+    return replace(source, classes=classes) if NOTE in notes else source

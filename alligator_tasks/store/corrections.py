@@ -8,8 +8,9 @@ from datetime import datetime
 import msgspec
 
 from alligator_tasks.linking.corrections import Correction
+from alligator_tasks.linking.links import Links
 from alligator_tasks.store.database import Database, Document, among, now
-from alligator_tasks.store.packing import digest
+from alligator_tasks.store.packing import digest, pack, unpack
 
 REVIEW = "the review page"  # Among the files that a line is from.
 _NOTE = "line:"
@@ -131,3 +132,17 @@ class Corrections:
 
     def mark_changed(self, dataset: str, table: str) -> None:
         self._tables.update({"dataset_name": dataset, "table_name": table}, {"revision": uuid.uuid4().hex})
+
+
+class Undecided:
+    """They are kept in the documents of their slices, and go with them."""
+
+    def __init__(self, db: Database) -> None:
+        self._slices = db.input_data
+
+    def find(self, slice_ids: Sequence[str]) -> dict[str, Links]:
+        found = self._slices.find({"_id": among(slice_ids)}, ["undecided"])
+        return {each["_id"]: unpack(each["undecided"], Links) for each in found if "undecided" in each}
+
+    def keep(self, slices: Iterable[tuple[str, Links]]) -> None:
+        self._slices.update_each(({"_id": key}, {"undecided": pack(links)}) for key, links in slices)

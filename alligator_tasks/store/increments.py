@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.linking.decision import Links
-from alligator_tasks.linking.votes import Votes
+from alligator_tasks.linking.links import Links
+from alligator_tasks.linking.weights.votes import Votes
 from alligator_tasks.store.database import Database, Document, among
 from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import REPLACED, StoredTable, slice_id, slices_per_query

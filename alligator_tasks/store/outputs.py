@@ -1,7 +1,10 @@
-"""What runs have written, and in which order. It holds nothing but digests, and they expire."""
+"""What runs have written and in which order, and the readings that pipelines keep. It holds nothing of a table."""
 
 from collections.abc import Collection, Mapping
 from datetime import timedelta
+from typing import Any
+
+import msgspec
 
 from alligator_tasks.store.database import Database, among, now
 from alligator_tasks.store.packing import digest
@@ -9,6 +12,7 @@ from alligator_tasks.store.packing import digest
 Owned = tuple[str, str]  # A table's source, and the checksum of a file that is its result.
 _REMEMBERED = timedelta(days=90)
 _COUNTER = "turns"
+_PREFIX = "reading:"
 
 
 class Outputs:
@@ -43,3 +47,24 @@ class Outputs:
     def known(self, files: Collection[Owned]) -> set[Owned]:
         keys = {digest(each): each for each in files}
         return {keys[key] for key in self._collection.ids({"_id": among(keys)})}
+
+
+class KeptReading(msgspec.Struct, frozen=True):
+    targets: dict[str, Any]  # As `target_columns` takes it.
+    hints: str  # A digest of the hints that it was made with, or empty.
+    filled: list[int] = []  # How many cells each column was read from. Release 0.2.0 did not count them.
+
+
+class Readings:
+    def __init__(self, db: Database) -> None:
+        self._collection = db.meta
+
+    def find(self, keys: Collection[str]) -> dict[str, KeptReading]:
+        found = self._collection.find({"_id": among(_PREFIX + key for key in keys)})
+        return {
+            each["_id"].removeprefix(_PREFIX): msgspec.json.decode(each["reading"], type=KeptReading) for each in found
+        }
+
+    def keep(self, readings: Mapping[str, KeptReading]) -> None:
+        encoded = {key: msgspec.json.encode(each).decode() for key, each in readings.items()}
+        self._collection.put({"_id": _PREFIX + key, "reading": text} for key, text in encoded.items())

@@ -9,9 +9,8 @@ from alligator_tasks.store.corrections import Corrections
 from alligator_tasks.store.database import Database, across_restarts
 from alligator_tasks.store.formats import upgrade
 from alligator_tasks.store.home import open_sqlite
-from alligator_tasks.store.names import Names
 from alligator_tasks.store.tables import Tables
-from alligator_tasks.store.work import Work
+from alligator_tasks.store.work import Names, Work
 
 
 class Store:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.store.database import Database, Document, Where, among, now
 from alligator_tasks.store.packing import T, as_document, pack, unpack

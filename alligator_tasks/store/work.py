@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ T = TypeVar("T")
 _PIECE_BYTES = 8_000_000
 _ACTIVE = timedelta(days=1)
 _REMEMBERED = timedelta(days=90)
+_HELD = timedelta(days=1)  # If its run is killed.
 
 
 def key(product: str, slices: Sequence[str]) -> str:
@@ -109,7 +110,7 @@ class Work:
         self._db.candidates.delete({"_id": among(each for head in heads for each in (head["_id"], *head["pieces"]))})
 
     def drop_all(self, plan: Plan) -> None:
-        of_groups = [group_key(group, product) for group in plan.groups for product in ("frequencies", "pilot")]
+        of_groups = [group_key(group, product) for group in plan.groups for product in ("frequencies", "calibration")]
         self.drop([*(each for batch in plan.batches for each in batch_keys(batch)), *of_groups])
 
     def log_error(self, run_id: str, task: str, message: str, table: str | None = None) -> None:
@@ -135,3 +136,23 @@ class Work:
         runs = (run for run, plan in plans.items() if not called.isdisjoint(plan.tables))
         self._db.error_logs.delete({"table": among(called)})
         self._db.error_logs.delete({"run": among(runs), "table": None})
+
+
+class Names:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def claim(self, run_id: str, dataset: str, origins: Mapping[str, str]) -> set[str]:
+        """Claims each name for the table of that origin. Returns those that a table of another origin has."""
+        names, own = {digest(dataset, name): name for name in origins}, {"run": run_id, "expires": now() + _HELD}
+        claims = [{"_id": key, "origin": origins[name]} for key, name in names.items()]
+        if self._db.names.add(each | own for each in claims) < len(claims):
+            self._db.names.update_each((each, own) for each in claims)
+        found = {names[each["_id"]]: each["origin"] for each in self._db.names.find({"_id": among(names)})}
+        # Only now: a run that has let go of its claim has stored its table before.
+        stored = self._db.tables.find({"dataset_name": dataset, "table_name": among(origins)}, ["table_name", "origin"])
+        lost = {name for name, origin in origins.items() if found.get(name) != origin}
+        return lost | {each["table_name"] for each in stored if each["origin"] != origins[each["table_name"]]}
+
+    def release(self, run_id: str) -> None:
+        self._db.names.delete({"run": run_id})

@@ -14,10 +14,9 @@ from pathlib import Path
 from alligator_tasks.errors import InputError
 from alligator_tasks.settings.kinds import DELIMITERS
 from alligator_tasks.tables.encodings import encoding_of
-from alligator_tasks.tables.headers import Sheet
+from alligator_tasks.tables.headers import Sheet, heads
 from alligator_tasks.tables.layout import lay_out
-from alligator_tasks.tables.options import MOST_CELL_CHARACTERS, Lines, Reading, ReadOptions
-from alligator_tasks.tables.shapes import heads
+from alligator_tasks.tables.options import MOST_CELL_CHARACTERS, Lines, OpenedTable, ReadOptions
 from alligator_tasks.tables.text import text_lines
 
 _DELIMITERS = "\t,;|"
@@ -142,7 +141,7 @@ def _unfenced(lines: Iterator[str]) -> Iterator[str]:
     return chain([first] if first else [], lines)
 
 
-def open_delimited(path: Path, options: ReadOptions) -> Reading:
+def open_delimited(path: Path, options: ReadOptions) -> OpenedTable:
     # The limit is the whole process's, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CELL_CHARACTERS))
     encoding = encoding_of(path, options)

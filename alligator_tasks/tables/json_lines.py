@@ -10,7 +10,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.encodings import encoding_of
-from alligator_tasks.tables.options import MOST_COLUMNS, Lines, Reading, ReadOptions, within_limits
+from alligator_tasks.tables.options import MOST_COLUMNS, Lines, OpenedTable, ReadOptions, within_limits
 from alligator_tasks.tables.text import text_lines
 
 _MOST_ARRAY_CHARACTERS = 50_000_000
@@ -82,7 +82,7 @@ def _objects(path: Path, encoding: str) -> Iterator[dict[str, str]]:
     return (cells_of(f"{path.name}: {place}", text) for place, text in _texts(path, encoding))
 
 
-def open_json_lines(path: Path, options: ReadOptions) -> Reading:
+def open_json_lines(path: Path, options: ReadOptions) -> OpenedTable:
     encoding = encoding_of(path, options)
     keys: dict[str, None] = {}
     for each in _objects(path, encoding):
@@ -97,4 +97,4 @@ def open_json_lines(path: Path, options: ReadOptions) -> Reading:
         lines = ([each.get(key, "") for key in header] for each in _objects(path, encoding))
         return within_limits(path.name, lines, options)
 
-    return Reading(header, rows, {} if encoding == "utf-8" else {"encoding": encoding})
+    return OpenedTable(header, rows, {} if encoding == "utf-8" else {"encoding": encoding})

@@ -1,19 +1,75 @@
 """Finds the table among a file's rows: its header, below any titles, and its width."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import islice
+from statistics import median_low
 from typing import Any
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.cells import TypedRow
-from alligator_tasks.tables.headers import Sheet, Top
-from alligator_tasks.tables.options import Lines, Reading, ReadOptions, within_limits
-from alligator_tasks.tables.shapes import Row, filled
-from alligator_tasks.tables.shifts import Shifts
+from alligator_tasks.tables.headers import Row, Sheet, Top, cell_at, figures_in, filled, recurs, shape
+from alligator_tasks.tables.options import Lines, OpenedTable, ReadOptions, within_limits
 
+_SPLIT_NUMBER = re.compile(r"(?:^|\0)-?[0-9]{1,3}\0[0-9]{3}(?:\.[0-9]+)?(?:\0|$)")
 TOP_ROWS = 60
 _LOWEST_HEADER_ROW = 1000
 _MOST_TOP_CHARACTERS = 2000  # Of a cell among the first rows, which are held in memory.
+
+
+def _is_spaced(cell: str) -> bool:
+    return cell.startswith(" ") and not cell.isspace()
+
+
+class Shifts:
+    """Compares rows with the first ones of their table."""
+
+    def __init__(self, width: int, top: Sequence[Row]) -> None:
+        self._width = width
+        self._usual_length = max(median_low([len(row) for row in top if row] or [0]), width)
+        self._regular = [row for row in top if row and len(row) <= self._usual_length]
+        self._figures = [column for column in range(width) if figures_in(self._regular, column)]
+        spaced = (sum(map(_is_spaced, row[1:])) > 0 for row in self._regular)
+        self._spaces_are_usual = sum(spaced) * 2 > len(self._regular) > 2
+
+    def is_shifted(self, row: Row) -> bool:
+        if len(row) <= self._width:
+            return self._has_pushed_figures(row)
+        overflows = bool("".join(row[self._width :]).strip())
+        if len(row) <= self._usual_length:
+            return self._has_pushed_figures(row) or (overflows and self._has_signs(row))
+        return self._has_signs(row) or not self._ends_in_place(row, overflows)
+
+    def _has_pushed_figures(self, row: Row) -> bool:
+        """Where rows leave out their last blanks, a shifted one need not be long: I| Robot|2004."""
+        has_spaced_cell = "\0 " in "\0".join(row)  # Few rows have.
+        return has_spaced_cell and any(
+            column + 1 < len(row)
+            and _is_spaced(row[column])
+            and column
+            and shape(row, column) == "text" != shape(row, column + 1) != ""
+            and not self._spaces_are_usual
+            for column in self._figures
+        )
+
+    def _has_signs(self, row: Row) -> bool:
+        if not self._spaces_are_usual and any(map(_is_spaced, row[1:])):
+            return True
+        split_number = row[self._width].isdecimal() and row[self._width - 1][-1:].isdecimal()
+        misplaced = (shape(row, at) == "text" and (shape(row, at + 1) or "text") != "text" for at in self._figures)
+        return split_number or any(misplaced)
+
+    def _ends_in_place(self, row: Row, overflows: bool) -> bool:
+        """Whether the last column of a row that is longer than the others holds what belongs there."""
+        last = self._width - 1
+        if not cell_at(row, last) or recurs(row, last, self._regular):
+            return True
+        often_blank = not all(cell_at(each, last) for each in self._regular)
+        if last in self._figures:
+            split = often_blank and _SPLIT_NUMBER.search("\0".join(row))
+            return shape(row, last) != "text" and not split
+        # A stray delimiter at the end, unless it can be the row's own blank last cell, pushed out.
+        return not overflows and not often_blank
 
 
 def _top(lines: Lines, header_row: int | None) -> list[list[str]]:
@@ -63,7 +119,7 @@ def _fitted(row: list[str], width: int) -> list[str]:
 
 def lay_out(
     name: str, lines: Callable[[], Lines], options: ReadOptions, notes: dict[str, Any], sheet: Sheet
-) -> Reading:
+) -> OpenedTable:
     """Reads all rows once. Empty rows stay, so that rows keep their numbers; only blank lines at the end go."""
     top = _top(within_limits(name, lines(), options), options.header_row)
     start = _start(name, top, options.header_row, sheet)
@@ -78,4 +134,4 @@ def lay_out(
     if isinstance(header, TypedRow) and header.types:
         notes = notes | {"header_types": [[column, *each] for column, each in header.types.items()]}
     names = _fitted(list(header), width) if start else [f"column{index}" for index in range(width)]
-    return Reading(names, lambda: (_fitted(row, width) for row in islice(lines(), start, end)), notes)
+    return OpenedTable(names, lambda: (_fitted(row, width) for row in islice(lines(), start, end)), notes)

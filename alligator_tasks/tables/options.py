@@ -54,7 +54,7 @@ def for_one(key: str, **options: Any) -> str:
     return f"read_as {json.dumps({key: options}, ensure_ascii=False)}"
 
 
-class Reading(NamedTuple):
+class OpenedTable(NamedTuple):
     """An opened table."""
 
     header: list[str]
@@ -79,7 +79,7 @@ def remarks(notes: Mapping[str, Any]) -> Iterator[str]:
 class Unopened(NamedTuple):
     """A table of a file. A fault of its own is raised when it is opened, and so spares the others."""
 
-    open: Callable[[], Reading]
+    open: Callable[[], OpenedTable]
     keys: tuple[str, ...]
 
 

@@ -16,7 +16,7 @@ from alligator_tasks.tables.options import (
     MOST_CELL_CHARACTERS,
     MOST_ROW_BYTES,
     Lines,
-    Reading,
+    OpenedTable,
     ReadOptions,
     within_limits,
 )
@@ -128,7 +128,7 @@ def _texts(column: Any) -> list[str]:
     return list(map(cell_text, column.to_pylist()))
 
 
-def open_parquet(path: Path, options: ReadOptions) -> Reading:
+def open_parquet(path: Path, options: ReadOptions) -> OpenedTable:
     with _opened(path) as file:
         (header,) = within_limits(path.name, iter([file.schema_arrow.names]), options)
         metadata = file.metadata
@@ -142,4 +142,4 @@ def open_parquet(path: Path, options: ReadOptions) -> Reading:
                 for batch in file.iter_batches(rows, [number], use_threads=False):
                     yield from map(list, zip(*map(_texts, batch.columns), strict=True))
 
-    return Reading(header, lambda: within_limits(path.name, lines(), options), {})
+    return OpenedTable(header, lambda: within_limits(path.name, lines(), options), {})

@@ -7,7 +7,7 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.tables.delimited import open_delimited
 from alligator_tasks.tables.json_lines import open_json_lines
 from alligator_tasks.tables.locations import reading
-from alligator_tasks.tables.options import Reading, ReadOptions, TableRows, Unopened, keys_of
+from alligator_tasks.tables.options import OpenedTable, ReadOptions, TableRows, Unopened, keys_of
 from alligator_tasks.tables.sheets import XLS_START, ZIP_START
 
 __all__ = ["SUFFIXES", "WORKBOOKS", "TableRows", "open_tables", "read_table", "table_name"]
@@ -49,7 +49,7 @@ def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Unope
     return {"": Unopened(functools.partial(opener, path, options._replace(**options.own(keys))), keys)}
 
 
-def open_table(path: Path, options: ReadOptions = _DEFAULTS) -> Reading:
+def open_table(path: Path, options: ReadOptions = _DEFAULTS) -> OpenedTable:
     """Of a workbook, the first sheet that is neither hidden nor empty."""
     return next(iter(open_tables(path, options).values())).open()
 

@@ -17,7 +17,7 @@ from alligator_tasks.tables.headers import Sheet
 from alligator_tasks.tables.layout import TOP_ROWS, lay_out
 from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.number_formats import number_text
-from alligator_tasks.tables.options import Lines, Reading, ReadOptions, Unopened, keys_of, within_limits
+from alligator_tasks.tables.options import Lines, OpenedTable, ReadOptions, Unopened, keys_of, within_limits
 from alligator_tasks.tables.sheets import ZIP_START, Book, Cell, Merged, Part, Unsaved
 from alligator_tasks.tables.spool import spooled
 from alligator_tasks.tables.xlsx import XlsxBook
@@ -87,7 +87,7 @@ class _Scan:
                 self._notes.setdefault("unsaved_formulas", {"first": here})["count"] = self._unsaved
             yield row
 
-    def open(self, one_of_several: bool) -> Reading:
+    def open(self, one_of_several: bool) -> OpenedTable:
         if self._fault:
             raise self._fault
         own = self._options.own(self.keys)

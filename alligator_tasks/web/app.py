@@ -17,17 +17,16 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from alligator_tasks import __version__
+from alligator_tasks.candidates.probing import ner_model
 from alligator_tasks.errors import SettingsError
+from alligator_tasks.jobs.service import Service
+from alligator_tasks.jobs.uploads import remove_leftovers
 from alligator_tasks.reconciliation.service import Reconciler
-from alligator_tasks.retrieval.ner import ner_model
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import open_store
-from alligator_tasks.web.errors import add_handlers
-from alligator_tasks.web.middleware import DOCS, PAGE, RECONCILE, Guard
+from alligator_tasks.web.middleware import DOCS, PAGE, RECONCILE, Guard, add_handlers
 from alligator_tasks.web.routes import datasets, decisions, review, tables
 from alligator_tasks.web.routes.reconcile import reconciliation_app
-from alligator_tasks.web.scratch import remove_leftovers
-from alligator_tasks.web.service import Service
 
 log = logging.getLogger(__name__)
 _KEY = re.compile(r"[A-Za-z0-9_-]+")

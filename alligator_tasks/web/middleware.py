@@ -1,12 +1,17 @@
-"""What every request passes first: the token or key, the size limit, and the headers that confine the page."""
+"""What every request passes: the token or key, the size limit, the headers, and failures as HTTP answers."""
 
 import secrets
 from urllib.parse import unquote
 
-from fastapi import HTTPException
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from alligator_tasks.errors import AlligatorError, GraphError, InputError, NotFoundError, SettingsError
+from alligator_tasks.jobs.workers import cause_of
+from alligator_tasks.settings import Settings
 
 PAGE, DOCS, RECONCILE = "/review", "/docs", "/reconcile"
 _OPEN = (PAGE, DOCS, "/openapi.json")  # The same for everybody, and without data.
@@ -95,3 +100,24 @@ class Guard:
             await send(message)
 
         await (self._refusal(scope) or self._app)(scope, counted, confined)
+
+
+def _status(error: AlligatorError) -> int:
+    if isinstance(error, NotFoundError):
+        return 404
+    if isinstance(error, InputError | SettingsError):
+        return 400
+    # What remains without a cause outside is a table that another run replaced meanwhile.
+    return 503 if error.transient else 502 if isinstance(error, GraphError) else 409
+
+
+def add_handlers(app: FastAPI, settings: Settings) -> None:
+    @app.exception_handler(AlligatorError)
+    def known(_: Request, error: AlligatorError) -> JSONResponse:
+        return JSONResponse({"detail": cause_of(error, settings)}, _status(error))
+
+    @app.exception_handler(RequestValidationError)
+    def misshapen(_: Request, error: RequestValidationError) -> JSONResponse:
+        # Without FastAPI's echo of the input, which may be a whole table.
+        faults = [{name: each[name] for name in ("loc", "msg", "type")} for each in error.errors()[:20]]
+        return JSONResponse({"detail": faults}, 422)

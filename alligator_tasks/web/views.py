@@ -7,19 +7,19 @@ from urllib.parse import urljoin
 import msgspec
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.jobs.state import TableState
 from alligator_tasks.linking.corrections import plain
-from alligator_tasks.linking.decision import Choice, Link, Links
 from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.grid import cell_text
+from alligator_tasks.linking.links import Choice, Link, Links
 from alligator_tasks.linking.reading.wording import column_classes, in_words
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.results.table import LinkedTable
+from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.review.decisions import as_one
-from alligator_tasks.review.mention_index import Answer, Outcome
-from alligator_tasks.review.queue import cell_text
+from alligator_tasks.review.mention_index import DecidedEntity, Outcome
 from alligator_tasks.settings import WIKIDATA_URL
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.tables import StoredTable
-from alligator_tasks.web.state import TableState
 
 View = dict[str, Any]
 MALFORMED = "The cursor is malformed; give the `next_cursor` of the page before"
@@ -112,7 +112,7 @@ def entity(found: Entity, types: Iterator[tuple[str, str]]) -> View:
     return {"id": found.id, "name": found.label or found.name, "description": found.description, "types": named}
 
 
-def answer(given: Answer | None) -> View | None:
+def answer(given: DecidedEntity | None) -> View | None:
     return None if given is None else {"id": given.id or None, "name": given.name}
 
 

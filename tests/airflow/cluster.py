@@ -7,8 +7,7 @@ from types import SimpleNamespace
 
 import httpx
 
-from alligator_tasks.airflow.services import Service, end
-from alligator_tasks.airflow.standalone import HOST, SERVICES, airflow_environment, free_port, password_in
+from alligator_tasks.airflow.standalone import HOST, SERVICES, Service, airflow_environment, end, free_port, password_in
 from tests.airflow.client import Airflow, wait_for
 from tests.airflow.environment import clean_environment
 from tests.faults.mongod import Mongod, require

@@ -7,7 +7,7 @@ import threading
 import fsspec
 import pytest
 
-from alligator_tasks.airflow.services import end
+from alligator_tasks.airflow.standalone import end
 from tests.airflow.client import wait_for
 from tests.airflow.cluster import WORKERS, celery_cluster
 from tests.airflow.environment import linked_locally

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alligator_tasks.airflow.form import in_form_words
 from alligator_tasks.airflow.pages import code, plain
-from alligator_tasks.airflow.wording import in_form_words
 
 
 @pytest.mark.parametrize(

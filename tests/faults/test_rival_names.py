@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from alligator_tasks.errors import AlligatorError
-from alligator_tasks.store.names import Names
+from alligator_tasks.store.work import Names
 from tests.support.files import read_records, read_rows, write_rows
 
 pytestmark = pytest.mark.usefixtures("each_server")

@@ -16,8 +16,7 @@ from hypothesis import strategies as st
 
 from alligator_tasks.errors import GraphError, InputError
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.graphs.building.reading import Reading
-from alligator_tasks.graphs.building.selection import Selection, select
+from alligator_tasks.graphs.building.selection import Selection, SourceOptions, select
 from alligator_tasks.graphs.building.sources import read_source
 from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index.layout import Record, unpack_card
@@ -206,7 +205,9 @@ def test_the_type_filter_follows_subclasses_in_any_order(tmp_path_factory, links
     below = {links[0][0]}
     for _ in links:
         below |= {n for n, (_, parent) in enumerate(links, 1) if parent in below}
-    journal = read_source(path, 0, tmp_path_factory.mktemp("scratch"), Reading(), Settings(), lambda what, count: None)
+    journal = read_source(
+        path, 0, tmp_path_factory.mktemp("scratch"), SourceOptions(), Settings(), lambda what, count: None
+    )
     batches = [[record] for records in journal.pieces(list[Record]) for record in records]
     selected = select(lambda: iter(batches), Selection((f"Q{links[0][0]}",)), WIKIDATA_PROFILE)
     kept = [each for records in selected for each in records]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alligator_tasks.candidates.terms import property_of
 from alligator_tasks.cli import main
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.building.builder import build_index
@@ -14,7 +15,6 @@ from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.entities import key_of
-from alligator_tasks.retrieval.terms import property_of
 from tests.graphs.test_dump import dump
 from tests.support.files import read_records, write_rows
 from tests.support.linker import Linker, index_of, rows_of

@@ -24,7 +24,7 @@ from alligator_tasks.graphs.building.selection import Selection
 from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import key_of
-from alligator_tasks.results.rdf import _may_be_instance
+from alligator_tasks.output.formats.rdf import _may_be_instance
 from alligator_tasks.settings import Settings
 from tests.graphs.test_dump import dump
 from tests.support import wikibase_rdf

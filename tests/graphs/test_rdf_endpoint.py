@@ -10,7 +10,7 @@ from aiohttp import web
 
 from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.graphs.building.rdf import paging
+from alligator_tasks.graphs.building.rdf import endpoint as paging
 from alligator_tasks.settings import load_settings
 from tests.support.engine_habits import slow_plan
 from tests.support.rdf_graphs import EX, FIRM, THESAURUS, facts_in, ids_found, turtle

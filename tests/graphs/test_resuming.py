@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.graphs.building import builder, dump, finder, source_file
+from alligator_tasks.graphs.building import builder, finder, source_file, sources
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.journal import Journal, Note, packed
 from alligator_tasks.graphs.building.selection import Selection
@@ -99,7 +99,7 @@ def files(folder):
 def test_a_build_killed_at_any_stage(tmp_path, monkeypatch, selection, owner, name, call, parses, stores):
     (path := tmp_path / "dump.json").write_bytes(DUMP)
     killed(lambda: build_index([path], tmp_path / "broken", selection=selection), owner, name, call)
-    work = [calls(monkeypatch, *each) for each in ((dump, "_parse"), (builder, "store"), (finder, "_chunk"))]
+    work = [calls(monkeypatch, *each) for each in ((sources, "_parse"), (builder, "store"), (finder, "_chunk"))]
     build_index([path], tmp_path / "broken", selection=selection)
     parsed, stored, chunks = map(len, work)
     build_index([path], tmp_path / "unbroken", selection=selection)
@@ -113,7 +113,7 @@ def test_a_build_killed_at_any_stage(tmp_path, monkeypatch, selection, owner, na
 def test_reading_goes_on_where_it_ended(tmp_path, monkeypatch, packing):
     (path := tmp_path / "dump").write_bytes(PACKINGS[packing](DUMP))
     killed(lambda: build_index([path], tmp_path / "broken"), Journal, "add", 10)
-    parsed, jumps = calls(monkeypatch, dump, "_parse"), calls(monkeypatch, source_file.SourceFile, "_go_to")
+    parsed, jumps = calls(monkeypatch, sources, "_parse"), calls(monkeypatch, source_file.SourceFile, "_go_to")
     resumed = build_index([path], tmp_path / "broken")
     rest = b"".join(lines for _, lines in parsed)
     assert DUMP.endswith(rest) and len(rest) < len(DUMP) - 8 * 4000
@@ -164,7 +164,7 @@ def test_a_pipe_is_read_again_but_not_parsed_again(tmp_path, monkeypatch):
 
     with pytest.raises(InputError, match="truncated"):
         build(DUMP[:-300])
-    parsed = calls(monkeypatch, dump, "_parse")
+    parsed = calls(monkeypatch, sources, "_parse")
     assert (build(DUMP).entities, len(parsed)) == (len(ITEMS), 1)
 
 

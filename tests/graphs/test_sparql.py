@@ -7,8 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from alligator_tasks.errors import GraphUnavailableError
-from alligator_tasks.graphs.batch_size import BatchSize
-from alligator_tasks.graphs.sparql import Endpoint, TooMuchError, literal
+from alligator_tasks.graphs.sparql import BatchSize, Endpoint, TooMuchError, literal
 from alligator_tasks.settings import load_settings
 from tests.support.engine_habits import TIME_OUTS
 from tests.support.sparql_server import SparqlServer, loaded, oxigraph, virtuoso

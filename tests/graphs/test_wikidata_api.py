@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.graphs.registry import open_graph
-from alligator_tasks.graphs.sources.wikidata import api, manners
+from alligator_tasks.graphs.sources.wikidata import api, rate_limits
 from alligator_tasks.graphs.sources.wikidata.api import read_answer, read_hits, read_items
 from alligator_tasks.graphs.sources.wikidata.site import Site
 from alligator_tasks.graphs.sources.wikidata.spellings import full_text_query
@@ -254,12 +254,12 @@ def test_proxy_variables_are_followed_except_to_loopback(server, monkeypatch):
 )
 def test_wikimedia_gets_only_a_contact_that_it_will_count(contact, refusal):
     with pytest.raises(SettingsError, match=refusal) if refusal else nullcontext():
-        assert contact in manners.user_agent(contact, "https://www.wikidata.org/w/api.php")
-    assert contact in manners.user_agent(contact, "https://notwikidata.org/w/api.php")
+        assert contact in rate_limits.user_agent(contact, "https://www.wikidata.org/w/api.php")
+    assert contact in rate_limits.user_agent(contact, "https://notwikidata.org/w/api.php")
 
 
 def test_on_wikimedia_requests_go_singly_with_a_rest_after_a_slow_one(server, monkeypatch):
-    monkeypatch.setattr(manners, "WIKIMEDIA", ("127.0.0.1",))
+    monkeypatch.setattr(rate_limits, "WIKIMEDIA", ("127.0.0.1",))
     monkeypatch.setattr(api, "_ROBOT_REST", 0.5)
     server.robot_policy, server.latency = 0.5, lambda: 1.05 if len(server.requests) == 2 else 0.02
     with connect() as graph:

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from aiohttp import web
 
+from alligator_tasks.candidates.probing import read_tables
+from alligator_tasks.candidates.retriever import open_retriever
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.graphs.sources.wikidata import site
 from alligator_tasks.linking.entities import STATEMENT, key_of
 from alligator_tasks.linking.reading.sample import Sample
-from alligator_tasks.retrieval.probing import read_tables
-from alligator_tasks.retrieval.retriever import open_retriever
 from alligator_tasks.settings import WIKIDATA_URL, Settings, load_settings
 from tests.graphs.test_wikidata_service import connect, exactly, people, person, searches
 from tests.support.engine_habits import TIME_OUTS, banned, not_yet_open, throttled

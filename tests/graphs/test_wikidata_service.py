@@ -17,18 +17,17 @@ from aiohttp import web
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from alligator_tasks.candidates.retriever import open_retriever
+from alligator_tasks.candidates.searches import Request
+from alligator_tasks.candidates.terms import Hierarchy
 from alligator_tasks.graphs.cached import through
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.graphs.sources.wikidata import failover, service
-from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.site import Hits, Item, Site
 from alligator_tasks.graphs.wikibase import rdf_values
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_entity
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, key_of
-from alligator_tasks.retrieval.hierarchy import Hierarchy
-from alligator_tasks.retrieval.retriever import open_retriever
-from alligator_tasks.retrieval.searches import Request
 from alligator_tasks.settings import load_settings
 from tests.support import wikibase_rdf
 from tests.support.engine_habits import TIME_OUTS, blazegraph

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.linking import remembered as remembering
 from alligator_tasks.linking.arrays import HashTable, Ragged, factorize, index_in, ints, join, mix, rank_by, top_by
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.tokens import trigrams, words
+from alligator_tasks.linking.text import folding as remembering
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.tokens import trigrams, words
 
 keys = st.lists(st.integers(-4, 4) | st.sampled_from([2**63 - 1, -(2**63)]), max_size=30)
 lists = st.lists(st.lists(st.integers(0, 5), max_size=5), min_size=1, max_size=6)

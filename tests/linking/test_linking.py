@@ -9,13 +9,13 @@ from contextlib import closing
 
 import pytest
 
+from alligator_tasks.candidates.retriever import Retriever
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
-from alligator_tasks.linking.candidates import build_candidates
 from alligator_tasks.linking.entities import key_of
+from alligator_tasks.linking.features.building import build_candidates
 from alligator_tasks.linking.table import Column, Rows, Table
-from alligator_tasks.results.table import tables_of
-from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.output.table import tables_of
 from tests.support.files import EXAMPLES, read_records, write_rows
 from tests.support.linker import index_of
 

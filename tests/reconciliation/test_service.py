@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from alligator_tasks import link
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.results.rdf import spaces_of
+from alligator_tasks.output.formats.rdf import spaces_of
 from alligator_tasks.settings import Settings
 from tests.reconciliation.client import KEY, SCHEMAS, validator
 from tests.support.files import read_rows, write_rows

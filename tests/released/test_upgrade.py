@@ -4,10 +4,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from alligator_tasks.cli import main
+from alligator_tasks.jobs.service import Service
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.app import create_app
-from alligator_tasks.web.service import Service
 from tests.released.make import COMMITS, SUPPLIER_COLUMNS, TOWN_COLUMNS
 from tests.support.files import read_records
 from tests.support.released import in_its_place, unpack, upgraded

@@ -11,7 +11,7 @@ import pytest
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.arrays import Ragged
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.linking.links import Links
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.caches import Caches
 from alligator_tasks.store.corrections import Kept

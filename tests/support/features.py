@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 from alligator_tasks.graphs.building.builder import build_index
+from alligator_tasks.linking.compare.records import Tokens
 from alligator_tasks.linking.entities import key_of
-from alligator_tasks.linking.records import Tokens
 from alligator_tasks.linking.table import Column, Rows, Table
-from alligator_tasks.linking.tokens import words
-from alligator_tasks.ranking.linker import Ranked
+from alligator_tasks.linking.text.tokens import words
+from alligator_tasks.scoring.linker import Ranked
 from tests.support.linker import Linker, index_of, rows_of
 
 USUAL_RARITY = 0.5

@@ -5,19 +5,20 @@ import functools
 import io
 from typing import NamedTuple
 
+from alligator_tasks.candidates.hints import sample_columns
+from alligator_tasks.candidates.probing import read_tables
+from alligator_tasks.candidates.retriever import Retriever
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
-from alligator_tasks.linking.candidates import Candidates, build_candidates
+from alligator_tasks.linking.compare.candidates import Candidates
+from alligator_tasks.linking.features.building import build_candidates
 from alligator_tasks.linking.reading.wording import in_words
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.ranking import linker as linking
-from alligator_tasks.ranking.linker import add_names, rule_of
-from alligator_tasks.ranking.model import STAGES, configured_model
-from alligator_tasks.retrieval.hints import sample_columns
-from alligator_tasks.retrieval.probing import read_tables
-from alligator_tasks.retrieval.retriever import Retriever
+from alligator_tasks.output.columns import linked_header, linked_rows
+from alligator_tasks.scoring import linker as linking
+from alligator_tasks.scoring.linker import add_names, rule_of
+from alligator_tasks.scoring.model import STAGES, configured_model
 from alligator_tasks.settings import Settings, load_settings
-from alligator_tasks.tables.linked import linked_header, linked_rows
 from tests.support.files import write_rows
 
 

@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from alligator_tasks.linking.decision import Links
+from alligator_tasks.intake.slices import read_head
+from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.table import Column, Rows, Table
+from alligator_tasks.output.columns import linked_rows
 from alligator_tasks.plumbing.processes import without_collections
-from alligator_tasks.steps.intake import read_head
-from alligator_tasks.tables.linked import linked_rows
 from alligator_tasks.tables.sources import from_file, from_rows
 from tests.support.files import repeating_parquet
 

@@ -3,10 +3,10 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
+from alligator_tasks.jobs.service import Service
 from alligator_tasks.settings import load_settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.app import create_app
-from alligator_tasks.web.service import Service
 from tests.web.browser import chromium, opened
 from tests.web.client import TOKEN, Table, served
 

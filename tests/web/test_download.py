@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.tables.linked import as_inert_text
+from alligator_tasks.output.columns import as_inert_text
 from tests.faults.mongod import require
 from tests.support.files import write_rows
 from tests.support.vendors import ORDERED, ORDERS, VENDORS

@@ -23,15 +23,13 @@ from alligator_tasks.graphs.building.entity_list import EntityLists, ListOptions
 from alligator_tasks.graphs.building.finder import build_finder
 from alligator_tasks.graphs.building.journal import Journal
 from alligator_tasks.graphs.building.list_profile import infer_profile
-from alligator_tasks.graphs.building.merging import store
+from alligator_tasks.graphs.building.merging import merge_twins, store
 from alligator_tasks.graphs.building.rdf.files import base_iris
 from alligator_tasks.graphs.building.rdf.records import convert
 from alligator_tasks.graphs.building.rdf.vocabulary import id_of
-from alligator_tasks.graphs.building.reading import Progress, Reading
-from alligator_tasks.graphs.building.selection import Selection, select
+from alligator_tasks.graphs.building.selection import Progress, Selection, SourceOptions, select
 from alligator_tasks.graphs.building.source_file import stamp_of
 from alligator_tasks.graphs.building.sources import Source, read_source, source_name, source_of
-from alligator_tasks.graphs.building.twins import merge_twins
 from alligator_tasks.graphs.index import layout
 from alligator_tasks.graphs.index.finder_layout import FINDER
 from alligator_tasks.graphs.index.layout import MANIFEST, Manifest, Record
@@ -51,7 +49,7 @@ class _Sources(NamedTuple):
     given: Sequence[Source]
     lists: EntityLists
     list_options: ListOptions
-    reading: Reading
+    reading: SourceOptions
     settings: Settings
 
 
@@ -227,7 +225,7 @@ def build_index(
         raise SettingsError(f"The index cannot be kept in {output}: it needs a folder, and a file is in the way")
     profile = wikibase_profile(settings.wikidata_type_property, settings.wikidata_subclass_property)
     # `mul` is the default name in every language.
-    reading = Reading(tuple(dict.fromkeys([*languages, "mul"])), selection, profile, tuple(label_properties))
+    reading = SourceOptions(tuple(dict.fromkeys([*languages, "mul"])), selection, profile, tuple(label_properties))
     lists = EntityLists([Path(each) for each in sources if _is_list(each)], list_options)
     try:
         output.mkdir(parents=True, exist_ok=True)

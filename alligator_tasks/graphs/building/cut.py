@@ -11,17 +11,15 @@ from contextlib import ExitStack, closing
 
 from alligator_tasks.errors import GraphUnavailableError, InputError, SettingsError
 from alligator_tasks.graphs.building.journal import Journal, Note, Piece, packed
-from alligator_tasks.graphs.building.rdf.paging import Pager
-from alligator_tasks.graphs.building.reading import Reading
-from alligator_tasks.graphs.building.selection import referred_to, stub
+from alligator_tasks.graphs.building.rdf.endpoint import Pager
+from alligator_tasks.graphs.building.selection import SourceOptions, referred_to, stub
 from alligator_tasks.graphs.index.layout import Record, pack_card
-from alligator_tasks.graphs.sources.wikidata.answers import Item
 from alligator_tasks.graphs.sources.wikidata.api import ActionApi
 from alligator_tasks.graphs.sources.wikidata.failover import Failover
-from alligator_tasks.graphs.sources.wikidata.manners import user_agent
 from alligator_tasks.graphs.sources.wikidata.queries import Wanted, key_in
+from alligator_tasks.graphs.sources.wikidata.rate_limits import user_agent
 from alligator_tasks.graphs.sources.wikidata.service import QueryService
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.site import Item, Site
 from alligator_tasks.graphs.wikibase.entity_json import ALL_LANGUAGES, WikibaseEntity, read_entity
 from alligator_tasks.graphs.wikibase.profile import type_properties
 from alligator_tasks.linking.entities import is_item_id, key_of, wikibase_id
@@ -37,7 +35,7 @@ _REPORTED_EVERY = 60.0  # Seconds.
 class _Site(Site):
     """As in a dump's index, an English label only stands in for a missing name, and is not searched."""
 
-    def __init__(self, settings: Settings, reading: Reading) -> None:
+    def __init__(self, settings: Settings, reading: SourceOptions) -> None:
         super().__init__(settings.replace(wikidata_languages=",".join(reading.languages)))
         self._reading = reading
 
@@ -46,7 +44,7 @@ class _Site(Site):
 
 
 class _Cut:
-    def __init__(self, service: QueryService, api: ActionApi, journal: Journal, reading: Reading) -> None:
+    def __init__(self, service: QueryService, api: ActionApi, journal: Journal, reading: SourceOptions) -> None:
         self._service, self._api, self._journal, self._reading = service, api, journal, reading
         self._saved, self._unreplayed = journal.pieces(list[Record]), len(journal.notes[1:])
 
@@ -132,7 +130,7 @@ class _Cut:
             referred = yield from self._fetched("labels of what they refer to", new, _STUBS_AT_ONCE, self._stubs)
 
 
-def read_cut(journal: Journal, reading: Reading, settings: Settings) -> Iterator[Piece]:
+def read_cut(journal: Journal, reading: SourceOptions, settings: Settings) -> Iterator[Piece]:
     if not (types := reading.selection.types) or not all(map(is_item_id, types)):
         raise SettingsError(
             "Say which part of Wikidata to index by the Q-ids of its types, as in --types Q11424 (film)"

@@ -20,13 +20,13 @@ from alligator_tasks.graphs.building.list_records import PLAIN_NUMBER, Chunk, Pr
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF
 from alligator_tasks.linking.entities import is_item_id, key_of, wikibase_id
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.forms import are_graph_ids, header_words
-from alligator_tasks.linking.values import read_angle
-from alligator_tasks.linking.vocabulary import LATITUDE_WORDS, LONGITUDE_WORDS
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.forms import are_graph_ids, header_words
+from alligator_tasks.linking.text.values import read_angle
+from alligator_tasks.linking.text.vocabulary import LATITUDE_WORDS, LONGITUDE_WORDS
 from alligator_tasks.plumbing.processes import streamed_map
 from alligator_tasks.plumbing.terminal import printable
-from alligator_tasks.tables.options import Reading, ReadOptions
+from alligator_tasks.tables.options import OpenedTable, ReadOptions
 from alligator_tasks.tables.read import WORKBOOKS, open_table
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def is_list(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".tab", *WORKBOOKS, ".parquet"))
 
 
-def _columns_of(file: str, table: Reading, options: ListOptions) -> ListColumns:
+def _columns_of(file: str, table: OpenedTable, options: ListOptions) -> ListColumns:
     head = list(islice(table.rows(), SAMPLED_ROWS))
     columns = find_columns(file, table.header, head, options.id_column, options.label_column)
     if options.is_announced:

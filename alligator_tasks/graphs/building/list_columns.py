@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.linking import vocabulary
-from alligator_tasks.linking.folding import fold, stem
-from alligator_tasks.linking.forms import NAMES, PROSE, form_of, header_words, spread
+from alligator_tasks.linking.text import vocabulary
+from alligator_tasks.linking.text.folding import fold, stem
+from alligator_tasks.linking.text.forms import NAMES, PROSE, form_of, header_words, spread
 
 FIELDS = ("id", "label", "aliases", "description", "type", "sitelinks")
 SAMPLED_ROWS = 1000

@@ -9,12 +9,12 @@ import numpy as np
 
 from alligator_tasks.graphs.index.layout import Card, unpack_card
 from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF, WIKIDATA_PROFILE
-from alligator_tasks.linking import vocabulary
 from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, wikibase_id
-from alligator_tasks.linking.forms import header_words, may_be_identifiers, spread
-from alligator_tasks.linking.places import is_region, places_named
 from alligator_tasks.linking.profile import Profile
-from alligator_tasks.linking.values import read_values
+from alligator_tasks.linking.text import vocabulary
+from alligator_tasks.linking.text.forms import header_words, may_be_identifiers, spread
+from alligator_tasks.linking.text.places import is_region, places_named
+from alligator_tasks.linking.text.values import read_values
 
 _SAMPLE = 20_000
 _LEAST_UNIQUE = 0.98

@@ -9,7 +9,7 @@ from alligator_tasks.graphs.building.list_columns import FIELDS, ListColumns, na
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF, OCCUPATION
 from alligator_tasks.linking.entities import Literals, is_item_id, key_of, pack_link, text_key
-from alligator_tasks.linking.values import read_angle, read_values
+from alligator_tasks.linking.text.values import read_angle, read_values
 
 PLAIN_NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 _DECIMAL = re.compile(r"[-+]?\d+\.\d+(?:[eE][-+]?\d{1,2})?")

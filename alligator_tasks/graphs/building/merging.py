@@ -1,14 +1,27 @@
-"""Stores records, and merges those that several sources have for one id."""
+"""Stores records, and merges those that are one entity: of one id in several sources, or joined by `owl:sameAs`."""
 
+import functools
 import sqlite3
+from array import array
+from collections.abc import Iterator
 from operator import itemgetter
 
+import msgspec
 import numpy as np
 
 from alligator_tasks.graphs.building.entity_list import EntityLists
+from alligator_tasks.graphs.building.rdf.vocabulary import SAME_AS
+from alligator_tasks.graphs.facts import preferred_counts, with_preferred
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card, unpack_card
-from alligator_tasks.graphs.ranks import preferred_counts, with_preferred
-from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind
+from alligator_tasks.linking.arrays import Array
+from alligator_tasks.linking.entities import STATEMENT, TEXT_SEPARATOR, Kind, is_item_id, key_of, pack_link
+
+_SAME_AS = key_of(SAME_AS)
+_BATCH = 10_000  # Records.
+_REPLACE = "replace into entities values (?,?,?,?,?)"
+_CHAIN = """
+    with recursive chain(key) as (select ? union select other from same join chain on one = key)
+    select entities.* from chain cross join entities using (key)"""
 
 
 def _merge_statements(old: bytes, new: bytes, new_texts: str = "") -> tuple[bytes, str]:
@@ -49,3 +62,77 @@ def store(db: sqlite3.Connection, records: list[Record], lists: EntityLists) -> 
             if stored != record:
                 lists.check_merged(unpack_card(stored[1]), unpack_card(record[1]))
                 db.execute("replace into entities values (?,?,?,?,?)", merge(stored, record))
+
+
+def _pairs(db: sqlite3.Connection) -> Iterator[tuple[int, int]]:
+    """In both directions. An IRI that the graph does not describe is kept as text, and may still join two others."""
+    query = "select key, objects, literals, texts from entities where instr(objects, ?1) or instr(literals, ?1)"
+    for key, objects, literals, texts in db.execute(query, [_SAME_AS.to_bytes(8, "little")]):
+        written = iter(texts.split(TEXT_SEPARATOR))
+        for prop, kind, target, _ in np.frombuffer(objects + literals, STATEMENT).tolist():
+            text = next(written) if kind == Kind.TEXT else ""
+            if prop == _SAME_AS and (kind == Kind.ENTITY or ":" in text):
+                other = key_of(text) if text else target
+                yield from ((key, other), (other, key))
+
+
+def _precedence(record: Record) -> tuple[bool, bool, str]:
+    card = unpack_card(record[1])
+    return not card.searchable, not is_item_id(card.id), card.id
+
+
+def _groups(db: sqlite3.Connection) -> Iterator[list[Record]]:
+    """Each begins with the twin that keeps its id. The pairs are kept on disk, as a graph may have many millions."""
+    db.execute("create temp table same (one, other, primary key (one, other)) without rowid")
+    db.execute("create temp table seen (key integer primary key)")
+    db.executemany("insert or ignore into same values (?,?)", _pairs(db))
+    for (key,) in db.execute("select distinct one from same where exists (select 1 from entities where key = one)"):
+        if not db.execute("select 1 from seen where key = ?", [key]).fetchone():
+            group = sorted(db.execute(_CHAIN, [key]), key=_precedence)
+            db.executemany("insert into seen values (?)", [record[:1] for record in group])
+            if len(group) > 1 and unpack_card(group[0][1]).searchable:
+                yield group
+
+
+def _hidden(record: Record) -> Record:
+    """No name finds it, but a cell or a correction that gives its id still does."""
+    card = msgspec.structs.replace(unpack_card(record[1]), searchable=False)
+    return record[0], pack_card(card), *record[2:]
+
+
+def _relinked(record: Record, kept_for: dict[int, int]) -> Record:
+    """And without the statement that it is the same as itself."""
+    card, stated = unpack_card(record[1]), np.frombuffer(record[2], STATEMENT).tolist()
+    card.types = tuple(dict.fromkeys(kept_for.get(each, each) for each in card.types))
+    links = dict.fromkeys(pack_link(prop, kept_for.get(target, target)) for prop, _, target, _ in stated)
+    links.pop(pack_link(_SAME_AS, record[0]), None)
+    return record[0], pack_card(card), b"".join(links), *record[3:]
+
+
+def _relink_all(db: sqlite3.Connection, hidden: Array, kept: Array) -> None:
+    """What led to a twin now leads to the one that is kept. `hidden` is sorted."""
+    query = "select * from entities where key > ? order by key limit ?"
+    last = np.iinfo(np.int64).min
+    while records := db.execute(query, [last, _BATCH]).fetchall():
+        owner = np.repeat(np.arange(len(records)), [len(each[2]) // STATEMENT.itemsize for each in records])
+        targets = np.frombuffer(b"".join(each[2] for each in records), STATEMENT)["key"]
+        place = np.minimum(np.searchsorted(hidden, targets), len(hidden) - 1)
+        moved = hidden[place] == targets
+        kept_for = dict(zip(targets[moved].tolist(), kept[place[moved]].tolist(), strict=True))
+        db.executemany(_REPLACE, [_relinked(records[at], kept_for) for at in np.unique(owner[moved]).tolist()])
+        last = records[-1][0]
+
+
+def merge_twins(db: sqlite3.Connection) -> int:
+    """Returns how many entities were merged into others."""
+    if not db.execute("select 1 from entities where key = ?", [_SAME_AS]).fetchone():
+        return 0
+    hidden, kept = array("q"), array("q")
+    for first, *others in _groups(db):
+        db.executemany(_REPLACE, [_relinked(functools.reduce(merge, others, first), {}), *map(_hidden, others)])
+        hidden.extend(each[0] for each in others)
+        kept.extend([first[0]] * len(others))
+    if hidden:
+        order = np.argsort(hidden)
+        _relink_all(db, np.array(hidden)[order], np.array(kept)[order])
+    return len(hidden)

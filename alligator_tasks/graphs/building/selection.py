@@ -1,9 +1,4 @@
-"""Cuts a part out of a graph whose records come in any order, and do not fit into memory.
-
-Whether an entity belongs to a type is known only when all classes have been seen, so the records are passed over
-three times. What the chosen entities refer to stays as a stub, which no search finds: its label, to show, and its
-superclasses.
-"""
+"""The options of a build, and cutting a part out of a graph whose records come in any order."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -12,11 +7,13 @@ import numpy as np
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card, unpack_card
+from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.entities import STATEMENT, Kind, is_wikibase_id, key_of, pack_link
 from alligator_tasks.linking.profile import Profile
 
 _MERGED_EVERY = 2_000_000
+Progress = Callable[[str, int], None]  # What is counted, and how many so far.
 
 
 class Selection(NamedTuple):
@@ -115,3 +112,10 @@ def select(
         raise InputError("No entity of the sources passes the filters")
     wanted = np.setdiff1d(_reached(referred.sorted(), below, above), chosen.sorted())
     yield from ([stub(record, profile) for record in _among(records, wanted)] for records in batches())
+
+
+class SourceOptions(NamedTuple):
+    languages: tuple[str, ...] = ("en", "mul")
+    selection: Selection = Selection()
+    profile: Profile = WIKIDATA_PROFILE  # Of the Wikibase that a source may come from.
+    label_properties: tuple[str, ...] = ()  # Of RDF, where its vocabulary does not tell.

@@ -11,7 +11,7 @@ from alligator_tasks.errors import GraphError
 from alligator_tasks.graphs.index.layout import ENTITIES, MANIFEST, read_manifest, unpack_card
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.text.folding import fold
 
 log = logging.getLogger(__name__)
 _SAMPLE = 200

@@ -10,12 +10,12 @@ from alligator_tasks.graphs.index import finder_layout
 from alligator_tasks.graphs.index.finder_layout import ENTITY, NAME, Token
 from alligator_tasks.graphs.index.postings import MOST_QUERIES, Budget, Postings, Scored, best, mapped
 from alligator_tasks.graphs.protocol import Search
-from alligator_tasks.linking import tokens
 from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, ints, max_by, mix, pick, ratio, sum_by
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.mentions import LONGEST_NAME
+from alligator_tasks.linking.compare.records import Tokens
 from alligator_tasks.linking.profile import Profile
-from alligator_tasks.linking.records import Tokens
+from alligator_tasks.linking.text import tokens
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.mentions import LONGEST_NAME
 
 _PLAIN_BUDGET, _FUZZY_BUDGET, _RECORD_BUDGET = Budget(0), Budget(1500), Budget(60)
 _CLOSE_RECORD_BUDGET = Budget(60, 1000)

@@ -46,7 +46,7 @@ class LocalIndex(Finder, Graph):
             self._db.execute("select key from entities limit 1")
             finder = build / FINDER
             if self.manifest.format == 1 and not finder.exists():
-                from alligator_tasks.graphs.building.upgrade import upgraded
+                from alligator_tasks.graphs.building.finder import upgraded
 
                 finder = upgraded(self._db, self.manifest, build, spare)
             super().__init__(finder)

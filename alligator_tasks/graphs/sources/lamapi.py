@@ -11,7 +11,7 @@ from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsEr
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE
 from alligator_tasks.linking.entities import Entity, Literals, Statements, key_of, pack_link, wikibase_id
-from alligator_tasks.linking.remembered import remembered
+from alligator_tasks.linking.text.folding import memoized
 from alligator_tasks.plumbing.http import HttpClient, PassingFaultError, retry_after
 from alligator_tasks.settings import Settings
 
@@ -22,7 +22,7 @@ _MOST_ROUNDS = 100
 _JSON = {"Content-Type": "application/json"}
 # One shared word is enough for a hit, so a working search engine finds something for this.
 _COMMON_WORDS = Search("the of de a", 1)
-_key = remembered(key_of)
+_key = memoized(key_of)
 
 
 class _Type(msgspec.Struct, gc=False):

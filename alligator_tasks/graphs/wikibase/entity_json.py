@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
+from alligator_tasks.graphs.facts import with_preferred
 from alligator_tasks.graphs.index.layout import Card
-from alligator_tasks.graphs.ranks import with_preferred
 from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF, OCCUPATION
 from alligator_tasks.linking.entities import Literals, Statements, key_of, pack_link
 

@@ -2,7 +2,7 @@
 
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.profile import Profile
-from alligator_tasks.linking.units import SIZE_BY_SYMBOL
+from alligator_tasks.linking.text.values import SIZE_BY_SYMBOL
 
 INSTANCE_OF, SUBCLASS_OF, OCCUPATION = key_of("P31"), key_of("P279"), key_of("P106")
 HUMAN = key_of("Q5")

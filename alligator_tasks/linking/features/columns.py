@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, best_other, factorize, max_by, mix, ratio, sum_by, top_by
-from alligator_tasks.linking.candidates import Candidates
+from alligator_tasks.linking.compare.candidates import Candidates
+from alligator_tasks.linking.compare.records import Implied, is_stated
 from alligator_tasks.linking.features.registry import FeatureSet, damped
 from alligator_tasks.linking.features.rows import fitting_names
-from alligator_tasks.linking.frequencies import TABLE_WIDE, Frequencies, Voters, topic
 from alligator_tasks.linking.grid import COLUMN_BITS
-from alligator_tasks.linking.records import Implied, is_stated
-from alligator_tasks.linking.traits import FAMILIES, Family, family_of
-from alligator_tasks.linking.votes import own_support
-from alligator_tasks.linking.weights import Weighing
+from alligator_tasks.linking.weights.fellegi_sunter import Weighing
+from alligator_tasks.linking.weights.frequencies import TABLE_WIDE, Frequencies, Voters, topic
+from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of
+from alligator_tasks.linking.weights.votes import own_support
 
 _PRIOR = 0.5  # Votes for nothing in particular, so that one neighbour is not taken for a whole column.
 _PRIOR_MENTIONS, _PRIOR_FOUND = 6, 0.75  # So that one unknown name says next to nothing of the one beside it.

@@ -10,16 +10,15 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
 
 from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, pick, ratio, sum_by
-from alligator_tasks.linking.comparisons import pairwise
+from alligator_tasks.linking.compare.records import Records, Tokens
+from alligator_tasks.linking.compare.shortlist import Fit, Hit, Shortlist
+from alligator_tasks.linking.compare.values import pairwise
+from alligator_tasks.linking.compare.words import INITIAL, Side, align, lacks_mark, rarity_of, signs_differ, words_clash
 from alligator_tasks.linking.features.registry import FeatureSet, damped
-from alligator_tasks.linking.folding import compact, fold
-from alligator_tasks.linking.mentions import Manner
-from alligator_tasks.linking.natures import Nature, is_of, with_places
-from alligator_tasks.linking.records import Records, Tokens
-from alligator_tasks.linking.relatives import lacks_mark, signs_differ, words_clash
-from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
-from alligator_tasks.linking.tokens import grams, stems, trigrams, words
-from alligator_tasks.linking.words import INITIAL, Side, align, rarity_of
+from alligator_tasks.linking.text.coarse_types import CoarseType, is_of, with_places
+from alligator_tasks.linking.text.folding import compact, fold
+from alligator_tasks.linking.text.mentions import Derivation
+from alligator_tasks.linking.text.tokens import grams, stems, trigrams, words
 
 _NUMERALS = re.compile(r"\d+| [ivx]+$")
 _CODE = re.compile(r"(?<!\w)(?=[\w/.-]*\d)\w[\w/.-]{3,}")
@@ -52,7 +51,7 @@ class Names:
     def __init__(self, hits: Sequence[Hit], shortlists: Sequence[Shortlist], records: Records, record: Array) -> None:
         self.hits, self.shortlists, self.records, self.record = hits, shortlists, records, record
         self.names, self.searched = [hit.name for hit in hits], [hit.searched for hit in hits]
-        self.fit, self.manner = ints(hit.fit for hit in hits), ints(hit.spelling.manner for hit in hits)
+        self.fit, self.derivation = ints(hit.fit for hit in hits), ints(hit.spelling.derivation for hit in hits)
         self.similarity = self.each(lambda hit: hit.similarity)
         self.itself = np.arange(len(hits))
 
@@ -68,7 +67,7 @@ class Names:
     @cached_property
     def written(self) -> list[str]:
         """The mention in the spelling that found the hit or, if that is only a part, whole."""
-        pairs = zip(self.hits, self.shortlists, (self.manner < Manner.FIRST_PART).tolist(), strict=True)
+        pairs = zip(self.hits, self.shortlists, (self.derivation < Derivation.FIRST_PART).tolist(), strict=True)
         return [hit.spelling.text if is_whole else own.mention.text for hit, own, is_whole in pairs]
 
     @cached_property
@@ -104,7 +103,7 @@ class Names:
 
     @cached_property
     def whole_exact(self) -> Array:
-        return (self.fit == Fit.EXACT) & (self.manner < Manner.FIRST_PART)
+        return (self.fit == Fit.EXACT) & (self.derivation < Derivation.FIRST_PART)
 
     @cached_property
     def sides(self) -> tuple[Side, Side]:
@@ -317,7 +316,7 @@ def name_numbers_clash(view: Names) -> Array:
 def name_words_clash(view: Names) -> Array:
     """Name and mention have alternatives of one word, such as a point of the compass, a letter or a numeral."""
     cells = [fold(each.mention.text) for each in view.shortlists]
-    return view.among((view.fit != Fit.EXACT) | (view.manner >= Manner.TRIMMED), words_clash, view.names, cells)
+    return view.among((view.fit != Fit.EXACT) | (view.derivation >= Derivation.TRIMMED), words_clash, view.names, cells)
 
 
 @feature
@@ -336,19 +335,21 @@ def name_label_similarity(view: Names) -> Array:
 @feature
 def name_trimmed_fits(view: Names) -> Array:
     """It is what the trimmed words say: a person for a title, a company for a legal form, a place for "City of"."""
-    said, kinds = ints(hit.spelling.nature for hit in view.hits), view.records.kind_stems
-    natures = {
-        Nature.PERSON: view.records.is_person,
-        Nature.ORGANISATION: is_of(kinds, Nature.ORGANISATION),
-        Nature.SETTLEMENT: is_of(kinds, Nature.SETTLEMENT) | is_of(kinds, Nature.DIVISION),
+    parsed, kinds = ints(hit.spelling.coarse_type for hit in view.hits), view.records.kind_stems
+    coarse_types = {
+        CoarseType.PERSON: view.records.is_person,
+        CoarseType.ORGANISATION: is_of(kinds, CoarseType.ORGANISATION),
+        CoarseType.SETTLEMENT: is_of(kinds, CoarseType.SETTLEMENT) | is_of(kinds, CoarseType.DIVISION),
     }
-    return np.select([said == each for each in natures], [each[view.record] for each in natures.values()], False)
+    return np.select(
+        [parsed == each for each in coarse_types], [each[view.record] for each in coarse_types.values()], False
+    )
 
 
 @feature
 def name_trimmed(view: Names) -> Array:
     """It was found without such words, or without middle initials, and is not known to be what they say."""
-    return (view.manner == Manner.TRIMMED) & ~name_trimmed_fits(view)
+    return (view.derivation == Derivation.TRIMMED) & ~name_trimmed_fits(view)
 
 
 @feature
@@ -360,9 +361,9 @@ def name_signs_differ(view: Names) -> Array:
 @feature
 def name_mistaken_for_person(view: Names) -> Array:
     """It was found without what seemed a title or a middle initial, and the graph says that it is no person."""
-    said, profile = ints(hit.spelling.nature for hit in view.hits), view.records.profile
+    parsed, profile = ints(hit.spelling.coarse_type for hit in view.hits), view.records.profile
     tells = bool(profile.people) and not profile.is_list  # A list's people may be "customers".
-    return (said == Nature.PERSON) & record_typed(view) & ~record_person(view) & tells
+    return (parsed == CoarseType.PERSON) & record_typed(view) & ~record_person(view) & tells
 
 
 @feature
@@ -380,13 +381,13 @@ def name_same_person(view: Names) -> Array:
 @feature
 def name_first_part(view: Names) -> Array:
     """It was found by what stands before the mention's first comma or bracket."""
-    return view.manner == Manner.FIRST_PART
+    return view.derivation == Derivation.FIRST_PART
 
 
 @feature
 def name_later_part(view: Names) -> Array:
     """It was found by what stands after a comma or bracket."""
-    return view.manner == Manner.LATER_PART
+    return view.derivation == Derivation.LATER_PART
 
 
 @feature

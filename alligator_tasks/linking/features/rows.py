@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, Ragged, best_other, factorize, index_in, max_by, mix, ratio, sum_by
+from alligator_tasks.linking.compare.evidence import Evidence
+from alligator_tasks.linking.compare.parsed import ParsedCells
+from alligator_tasks.linking.compare.records import Implied, Tokens
+from alligator_tasks.linking.compare.shortlist import Fit
+from alligator_tasks.linking.compare.words import rarity_of
 from alligator_tasks.linking.entities import Kind
-from alligator_tasks.linking.evidence import Evidence
 from alligator_tasks.linking.features.names import Names
 from alligator_tasks.linking.features.registry import FeatureSet, damped
-from alligator_tasks.linking.folding import fold
 from alligator_tasks.linking.grid import Grid
-from alligator_tasks.linking.records import Implied, Tokens
-from alligator_tasks.linking.said import Said
-from alligator_tasks.linking.shortlist import Fit
-from alligator_tasks.linking.tokens import content_words, stems, trigrams
-from alligator_tasks.linking.words import rarity_of
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.tokens import content_words, stems, trigrams
 
 _CROWD = 20  # More namesakes than this are no news.
 _NEARLY_AS_WELL = 0.8
@@ -34,7 +34,7 @@ class RowView:
     """Each array has an item for each pair, unless it is said to be for evidence or for cells."""
 
     grid: Grid
-    said: Said
+    parsed: ParsedCells
     names: Names
     cell: Array
     hit: Array
@@ -74,19 +74,19 @@ class RowView:
         cells = self.grid.cells
         return sum_by(cells.row, counted, len(cells.row_number))[self.row] - counted[self.cell]
 
-    def conflict(self, said: Array, stated: Array, agreement: Array) -> Array:
+    def conflict(self, parsed: Array, stated: Array, agreement: Array) -> Array:
         """The row has one of those readings, and the record one of those literals, and they do not agree."""
         literals = self.names.records.literals
         has = np.bincount(literals.owner[stated], minlength=len(literals.counts))[self.record] > 0
-        return has & (self.others(self.said.has(said).astype(int)) > 0) & (agreement == 0)
+        return has & (self.others(self.parsed.has(parsed).astype(int)) > 0) & (agreement == 0)
 
     def kind_conflict(self, kind: Kind, agreement: Array) -> Array:
         stated = self.names.records.literals.values["kind"] == kind
-        return self.conflict(self.said.readings["kind"] == kind, stated, agreement)
+        return self.conflict(self.parsed.parses["kind"] == kind, stated, agreement)
 
     def place_conflict(self, prop: Implied) -> Array:
         stated = self.names.records.literals.values["property"] == prop
-        return self.conflict(self.said.readings["place"] == prop, stated, self.implied(prop))
+        return self.conflict(self.parsed.parses["place"] == prop, stated, self.implied(prop))
 
     def most(self, values: Array) -> Array:
         """The greatest value among the cell's candidates."""
@@ -150,7 +150,7 @@ class RowView:
     def row_texts(self) -> list[str]:
         """For each row: its cells' words."""
         texts: list[list[str]] = [[] for _ in self.grid.cells.row_number]
-        for row, words in zip(self.grid.cells.row.tolist(), self.said.words, strict=True):
+        for row, words in zip(self.grid.cells.row.tolist(), self.parsed.words, strict=True):
             texts[row].append(words)
         return [" ".join(each) for each in texts]
 
@@ -376,9 +376,11 @@ def row_date_conflict(view: RowView) -> Array:
 @feature
 def row_date_distance(view: RowView) -> Array:
     """The years, up to 100, between the row's dates and the nearest of its own."""
-    literals, said = view.names.records.literals, view.said.readings[view.said.readings["kind"] == Kind.DATE]
+    literals, parsed = view.names.records.literals, view.parsed.parses[view.parsed.parses["kind"] == Kind.DATE]
     pair, stated = literals.field("value").where(literals.values["kind"] == Kind.DATE).take(view.record)
-    at, date = Ragged.group(view.grid.cells.row[said["cell"]], said["value"], len(view.row_texts)).take(view.row[pair])
+    at, date = Ragged.group(view.grid.cells.row[parsed["cell"]], parsed["value"], len(view.row_texts)).take(
+        view.row[pair]
+    )
     nearness = max_by(pair[at], 1 / (1 + np.abs(date // 10000 - stated[at] // 10000)), len(view.cell))
     return damped(ratio(1 - nearness, nearness), _MOST_YEARS)
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from alligator_tasks.linking import lists, vocabulary
-from alligator_tasks.linking.folding import fold
-from alligator_tasks.linking.forms import CODES, NAMES, PROSE, SAMPLE_SIZE, is_sentence, spread
-from alligator_tasks.linking.mentions import Manner, read_mention
-from alligator_tasks.linking.natures import kind_of
+from alligator_tasks.linking.compare.shortlist import Fit, Shortlist
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.shortlist import Fit, Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS
+from alligator_tasks.linking.text import lists, vocabulary
+from alligator_tasks.linking.text.coarse_types import kind_of
+from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.forms import CODES, NAMES, PROSE, SAMPLE_SIZE, is_sentence, spread
+from alligator_tasks.linking.text.mentions import Derivation, read_mention
 
 _WORTH = {Fit.EXACT: 1.0, Fit.CLOSE: 0.7, Fit.LONGER: 0.4, Fit.LOOSE: 0.0}
 _WELL_KNOWN, HARDLY_KNOWN = 0.4, 0.1
@@ -35,7 +35,9 @@ def named_share(shortlists: Sequence[Shortlist]) -> float:
 
 def _closeness(shortlists: Sequence[Shortlist]) -> float:
     def best(found: Shortlist) -> float:
-        return max((hit.similarity for hit in found.hits if hit.spelling.manner < Manner.LATER_PART), default=0.0)
+        return max(
+            (hit.similarity for hit in found.hits if hit.spelling.derivation < Derivation.LATER_PART), default=0.0
+        )
 
     return sum(map(best, shortlists)) / max(len(shortlists), 1)
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import msgspec
 
-from alligator_tasks.linking import vocabulary
+from alligator_tasks.linking.compare.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.folding import FUNCTION_WORDS, fold, stem
-from alligator_tasks.linking.forms import CODES, NAMES, may_be_identifiers
-from alligator_tasks.linking.natures import kind_of
-from alligator_tasks.linking.places import places_named
 from alligator_tasks.linking.reading.owners import LEAST_AGREEING, are_of_one_entity, bears_name, name_merit
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS, Column
+from alligator_tasks.linking.text import vocabulary
+from alligator_tasks.linking.text.coarse_types import kind_of
+from alligator_tasks.linking.text.folding import FUNCTION_WORDS, fold, stem
+from alligator_tasks.linking.text.forms import CODES, NAMES, may_be_identifiers
+from alligator_tasks.linking.text.places import places_named
 
 _LEAST_HELD = 0.25
 _MOST_PROPERTIES = 2  # In a graph of everything, nearly any number is some article's PubMed id.
@@ -197,8 +197,8 @@ def _stems(text: str) -> set[str]:
 
 
 def _says_kind(cell: str, hit: Hit, labels: Terms) -> bool:
-    said, own = _stems(cell), _stems(_kind_words(hit.entity, labels)) | _stems(hit.name) - _stems(hit.searched)
-    return bool(said) and len(said & own) * 2 >= len(said)
+    parsed, own = _stems(cell), _stems(_kind_words(hit.entity, labels)) | _stems(hit.name) - _stems(hit.searched)
+    return bool(parsed) and len(parsed & own) * 2 >= len(parsed)
 
 
 def _kind_share(kinds: Sample, names: Sample, probe: Probe) -> float:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from statistics import mean
 from typing import NamedTuple
 
-from alligator_tasks.linking import vocabulary
+from alligator_tasks.linking.compare.shortlist import Fit, Shortlist, closest
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.folding import FUNCTION_WORDS, fold
-from alligator_tasks.linking.forms import has_repeats, spread
 from alligator_tasks.linking.reading.names import HARDLY_KNOWN, named_share, states_facts
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.shortlist import Fit, Shortlist, closest
 from alligator_tasks.linking.table import Column
+from alligator_tasks.linking.text import vocabulary
+from alligator_tasks.linking.text.folding import FUNCTION_WORDS, fold
+from alligator_tasks.linking.text.forms import has_repeats, spread
 
 LEAST_AGREEING = 0.3
 _SAME_NAME = 0.7

@@ -1,21 +1,24 @@
 """What is known of a table's columns before the graph is asked, and what may be asked of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
-from alligator_tasks.linking import forms, lists
+from alligator_tasks.linking.compare.shortlist import Shortlist
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.places import are_places, codes_of
 from alligator_tasks.linking.profile import Profile
-from alligator_tasks.linking.shortlist import Shortlist
 from alligator_tasks.linking.table import GRAPH_IDS, Column
+from alligator_tasks.linking.text import forms, lists
+from alligator_tasks.linking.text.forms import SAMPLE_SIZE, is_blank
+from alligator_tasks.linking.text.places import are_places, codes_of
 
 _ROWS = 16
 _SEPARATED = 12
 _MOST_CODES = 300
+ENOUGH = SAMPLE_SIZE
 
 
 @dataclass
@@ -106,3 +109,30 @@ class Probe(Protocol):
 
     def looks_like_entities(self, values: Sequence[str]) -> str | None:
         """A language model's NER label for names that the graph lacks."""
+
+
+def filled_cells(rows: Sequence[Sequence[str]], width: int) -> list[int]:
+    """Of each column, counted until they are enough."""
+    return [sum(islice((1 for row in rows if not is_blank(row[at])), ENOUGH)) for at in range(width)]
+
+
+def filling_rows(rows: Iterable[list[str]], filled: Sequence[int]) -> Iterator[list[str]]:
+    """Those that have a cell in a column that still has too few."""
+    wanted = {at: ENOUGH - count for at, count in enumerate(filled) if count < ENOUGH}
+    for row in rows if wanted else ():
+        if found := [at for at in wanted if row[at] and not is_blank(row[at])]:
+            yield row
+            wanted = {at: left for at, count in wanted.items() if (left := count - (at in found))}
+            if not wanted:
+                return
+
+
+def outgrown(then: Sequence[int], now: Sequence[int], groups: Sequence[int]) -> set[int]:
+    """The columns to read again: those that have twice the cells, or at last enough.
+
+    Columns of one group, such as the parts of a name, are read together, and only if none has fewer cells than before.
+    """
+    counts = list(zip(then, now, groups, strict=True))
+    grown = {group for old, new, group in counts if new > old and new >= min(2 * old, ENOUGH)}
+    grown -= {group for old, new, group in counts if new < old}
+    return {at for at, group in enumerate(groups) if group in grown}

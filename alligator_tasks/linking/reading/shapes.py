@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import permutations
 
-from alligator_tasks.linking import lists, vocabulary
-from alligator_tasks.linking.forms import NAMES, spread
-from alligator_tasks.linking.mentions import Manner
-from alligator_tasks.linking.places import places_in_qualifier
+from alligator_tasks.linking.compare.shortlist import Shortlist
 from alligator_tasks.linking.reading.sample import Probe, Sample
-from alligator_tasks.linking.shortlist import Shortlist
-from alligator_tasks.linking.values import read_angle
+from alligator_tasks.linking.text import lists, vocabulary
+from alligator_tasks.linking.text.forms import NAMES, spread
+from alligator_tasks.linking.text.mentions import Derivation
+from alligator_tasks.linking.text.places import places_in_qualifier
+from alligator_tasks.linking.text.values import read_angle
 
 _PART_ROWS = 8
 _PART_DISTANCE = 2  # Columns. A middle name may stand between.
@@ -144,7 +144,9 @@ def find_parts(samples: Sequence[Sample], probe: Probe) -> None:
 
 
 def _is_one_name(found: Shortlist) -> bool:
-    return any(hit.similarity >= _NEARLY_WHOLE and hit.spelling.manner < Manner.FIRST_PART for hit in found.hits)
+    return any(
+        hit.similarity >= _NEARLY_WHOLE and hit.spelling.derivation < Derivation.FIRST_PART for hit in found.hits
+    )
 
 
 def _members_are_alike(cell: str, found: Sequence[Shortlist]) -> bool | None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from alligator_tasks.linking.places import names_of
 from alligator_tasks.linking.table import COUNTRY_CODES, GRAPH_IDS, Column, Table
+from alligator_tasks.linking.text.places import names_of
 
 _SPELT = {"PERS": "PERSON", "LOC": "LOCATION", "ORG": "ORGANIZATION", "OTHERS": "OTHER"}
 _VALUES = {"NUMBER": "numbers", "DATETIME": "dates"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urlencode, urlsplit
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.settings.passwords import ACCOUNT
+from alligator_tasks.settings.kinds import ACCOUNT
 
 SQLITE, POSTGRESQL, CONNECTION = "sqlite", "postgresql", "conn"
 _ALIASES = {"postgres": POSTGRESQL}

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.types import UserDefinedType
 
 from alligator_tasks.errors import AlligatorError, InputError, OutputError, StorageUnavailableError
-from alligator_tasks.settings.passwords import HIDDEN
+from alligator_tasks.settings.kinds import HIDDEN
 from alligator_tasks.tables.sql.address import POSTGRESQL, SQLITE, Address, Database
 from alligator_tasks.tables.sql.values import ColumnType, Row
 

@@ -10,10 +10,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
+from alligator_tasks.jobs.service import Service
+from alligator_tasks.jobs.state import TableState
 from alligator_tasks.review.mention_index import Filter
 from alligator_tasks.web.schemas import Fault, FilterOutcome, Index, PathName, Score
-from alligator_tasks.web.service import Service
-from alligator_tasks.web.state import TableState
 
 TABLE = "/datasets/{dataset}/tables/{table}"
 ForExcel = Annotated[bool, Query(description="CSV that Excel opens with its accents, and with no cell as a formula.")]

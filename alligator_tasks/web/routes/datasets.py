@@ -4,11 +4,11 @@ from fastapi import Request
 
 from alligator_tasks import __version__
 from alligator_tasks.errors import InputError
+from alligator_tasks.jobs.service import Service
 from alligator_tasks.store.catalog import Dataset
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.routes.common import TheService, new_router
 from alligator_tasks.web.schemas import Cursor, Limit, PathName
-from alligator_tasks.web.service import Service
 from alligator_tasks.web.views import View
 
 router = new_router("datasets")

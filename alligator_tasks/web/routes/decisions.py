@@ -3,14 +3,14 @@
 import msgspec
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.jobs.service import Service
+from alligator_tasks.jobs.state import TableState
 from alligator_tasks.review.deciding import Change, Decider, Mentions, Seen
 from alligator_tasks.review.mention_index import Filter
 from alligator_tasks.review.snapshot import DecidedGroup
 from alligator_tasks.web import review_schemas, views
 from alligator_tasks.web.routes.common import TABLE, TheService, TheTable, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
-from alligator_tasks.web.service import Service
-from alligator_tasks.web.state import TableState
 from alligator_tasks.web.views import View
 
 router = new_router("review")

@@ -9,13 +9,13 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import HTMLResponse
 
 from alligator_tasks.errors import InputError, NotFoundError, SettingsError
-from alligator_tasks.linking.mentions import LONGEST_NAME
+from alligator_tasks.linking.text.mentions import LONGEST_NAME
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.reconciliation import messages, preview
 from alligator_tasks.reconciliation.replies import Reply
 from alligator_tasks.reconciliation.service import Reconciler
 from alligator_tasks.settings import Settings
-from alligator_tasks.web.errors import add_handlers
+from alligator_tasks.web.middleware import add_handlers
 
 log = logging.getLogger(__name__)
 _PAGE_HEADERS = {"Content-Security-Policy": preview.POLICY}

@@ -7,11 +7,11 @@ from typing import Annotated
 import msgspec
 from fastapi import Path, Query, Response
 
+from alligator_tasks.corrections.file import corrections_csv
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.linking.mentions import LONGEST_NAME
+from alligator_tasks.linking.text.mentions import LONGEST_NAME
 from alligator_tasks.review.deciding import Change
 from alligator_tasks.review.mention_index import is_open_link, score_bins
-from alligator_tasks.tables.corrections import corrections_csv
 from alligator_tasks.web import review_schemas, views
 from alligator_tasks.web.routes.common import TABLE, ForExcel, TheFilter, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit

@@ -12,12 +12,13 @@ from fastapi import Depends, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from alligator_tasks.errors import InputError
-from alligator_tasks.results.export import MEDIA_TYPES, export, write_for_spreadsheet
-from alligator_tasks.results.table import LinkedTable
+from alligator_tasks.jobs.relinking import reading_of
+from alligator_tasks.jobs.uploads import packed_rows, safe_file_name, scratch_folder
+from alligator_tasks.output.formats.export import MEDIA_TYPES, export, write_for_spreadsheet
+from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.review.mention_index import Filter
 from alligator_tasks.review.table_review import TableReview
 from alligator_tasks.web import schemas, views
-from alligator_tasks.web.rereading import reading_of
 from alligator_tasks.web.routes.common import (
     TABLE,
     ForExcel,
@@ -29,8 +30,6 @@ from alligator_tasks.web.routes.common import (
     strict_json,
 )
 from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathName
-from alligator_tasks.web.scratch import scratch_folder
-from alligator_tasks.web.uploads import packed_rows, safe_file_name
 from alligator_tasks.web.views import View
 
 router = new_router("tables")

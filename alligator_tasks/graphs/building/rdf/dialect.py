@@ -13,7 +13,7 @@ from alligator_tasks.graphs.building.rdf import vocabulary
 from alligator_tasks.graphs.building.rdf.nodes import Nodes
 from alligator_tasks.graphs.building.rdf.triples import Census, node_key
 from alligator_tasks.graphs.building.rdf.vocabulary import BROADER, ROLES, SUBCLASS_OF, TYPE, WIKIDATA, Role
-from alligator_tasks.graphs.building.reading import Reading
+from alligator_tasks.graphs.building.selection import SourceOptions
 from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE, type_properties
 from alligator_tasks.linking.entities import wikibase_id
 from alligator_tasks.linking.profile import Profile
@@ -87,7 +87,7 @@ def _used(iris: Sequence[str], terms: set[str]) -> tuple[int, ...]:
     return tuple(node_key(each) for each in iris if each in terms)
 
 
-def dialect_of(census: Census, nodes: Nodes, reading: Reading, is_alone: bool) -> Dialect:
+def dialect_of(census: Census, nodes: Nodes, reading: SourceOptions, is_alone: bool) -> Dialect:
     """`is_alone` if the index has no source but RDF."""
     bases = sorted({found[1] for each in census.predicates if (found := _WIKIBASE_PREDICATE.fullmatch(each))})
     if not is_alone or WIKIDATA in bases:

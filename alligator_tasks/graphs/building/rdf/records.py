@@ -18,7 +18,7 @@ from alligator_tasks.graphs.building.rdf.triples import Triples
 from alligator_tasks.graphs.building.rdf.vocabulary import WIKIDATA, id_of, local_name
 from alligator_tasks.graphs.building.rdf.wikibase import add_item, is_machinery, wikibase_of
 from alligator_tasks.graphs.building.rdf.yields import Yield
-from alligator_tasks.graphs.building.reading import Progress, Reading
+from alligator_tasks.graphs.building.selection import Progress, SourceOptions
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.profile import Profile
@@ -56,7 +56,7 @@ def _labels_of_terms(total: Yield) -> list[Record]:
     return [(key_of(card.id), pack_card(card), b"", b"", "") for card in cards]
 
 
-def _report(total: Yield, reading: Reading, is_alone: bool) -> None:
+def _report(total: Yield, reading: SourceOptions, is_alone: bool) -> None:
     nameless = total.unnamed.pop("", 0)
     asked = ", ".join(each for each in reading.languages if each != "mul")
     others = ",".join(each for each, _ in total.unnamed.most_common(_LANGUAGES_SHOWN))
@@ -88,7 +88,7 @@ def _pieces(journals: Sequence[Journal], progress: Progress) -> Iterator[Triples
 
 
 def convert(
-    journals: Sequence[Journal], scratch: Path, reading: Reading, is_alone: bool, progress: Progress
+    journals: Sequence[Journal], scratch: Path, reading: SourceOptions, is_alone: bool, progress: Progress
 ) -> Converted:
     """`is_alone` if the index has no source but these."""
     path, records, total = scratch / "nodes.db", Journal(scratch / "records"), Yield()

@@ -5,7 +5,7 @@ from enum import IntEnum
 from urllib.parse import unquote
 
 from alligator_tasks.linking.entities import ID_NUMBER
-from alligator_tasks.linking.forms import header_words
+from alligator_tasks.linking.text.forms import header_words
 
 WIKIDATA, WIKIBASE = "http://www.wikidata.org/", "http://wikiba.se/ontology#"
 XSD = "http://www.w3.org/2001/XMLSchema#"

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from alligator_tasks.graphs.building.rdf.naming import Naming
+from alligator_tasks.graphs.facts import with_preferred
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
-from alligator_tasks.graphs.ranks import with_preferred
 from alligator_tasks.linking.entities import Statements, key_of
 
 

@@ -9,14 +9,13 @@ from urllib.parse import quote, urlencode
 import msgspec
 
 from alligator_tasks.errors import GraphError
-from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
-from alligator_tasks.graphs.sources.wikidata.manners import MARGIN, Pace, PacedClient, PutOffError, is_wikimedia
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.rate_limits import MARGIN, Pace, PacedClient, PutOffError, is_wikimedia
+from alligator_tasks.graphs.sources.wikidata.site import Hits, Item, Site
 from alligator_tasks.graphs.sources.wikidata.spellings import full_text_query
 from alligator_tasks.graphs.sparql import plain_url
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity
 from alligator_tasks.linking.entities import key_of, wikibase_id
-from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.http import PassingFaultError, Reply, retry_after
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import Store
@@ -66,7 +65,7 @@ class ApiEntity(WikibaseEntity):
     missing: str | bool | None = None
 
 
-class Answer(msgspec.Struct):
+class ApiReply(msgspec.Struct):
     """The fields of every reply that we ask for."""
 
     error: _Error | None = None
@@ -76,7 +75,7 @@ class Answer(msgspec.Struct):
     entities: dict[str, ApiEntity] | None = None
 
 
-read_answer = msgspec.json.Decoder(Answer).decode
+read_answer = msgspec.json.Decoder(ApiReply).decode
 
 
 class Question(NamedTuple):
@@ -87,7 +86,7 @@ class Question(NamedTuple):
     value_of: int = 0  # A property. The text is then no name, but its value.
 
 
-def read_hits(answer: Answer) -> Hits:
+def read_hits(answer: ApiReply) -> Hits:
     # A search that times out succeeds, with some of its hits or none, and a warning.
     if not answer.warnings.keys().isdisjoint(("search", "wbsearchentities")):
         raise PassingFaultError("a search that timed out")
@@ -103,7 +102,7 @@ def read_hits(answer: Answer) -> Hits:
     return Hits(items, len(found) >= AT_ONCE)
 
 
-def read_items(answer: Answer, site: Site) -> dict[str, Item]:
+def read_items(answer: ApiReply, site: Site) -> dict[str, Item]:
     """Under the ids that were asked for, also where one redirects."""
     entities = answer.entities or {}
     return {each: site.item(entity) if entity.missing is None else Item() for each, entity in entities.items()}
@@ -121,7 +120,7 @@ class ActionApi:
         self._client = PacedClient(url, f"Wikidata at {host}", pace, settings, store)
         self._without_maxlag_until = 0.0
 
-    def _read(self, reply: Reply) -> Answer:
+    def _read(self, reply: Reply) -> ApiReply:
         if reply.status == 403:
             raise GraphError(f"{self._client.name} refused us (HTTP 403); check wikidata_contact")
         if reply.status in (429, 503):
@@ -142,7 +141,7 @@ class ActionApi:
             raise PassingFaultError(error.code)
         raise GraphError(f"{self._client.name} refused a request: {error.code}: {error.info[:200]}")
 
-    async def _call(self, parameters: Mapping[str, object]) -> Answer:
+    async def _call(self, parameters: Mapping[str, object]) -> ApiReply:
         maxlag = {"maxlag": _MAXLAG} if time.monotonic() > self._without_maxlag_until else {}
         query = urlencode({**parameters, "format": "json", **maxlag}, quote_via=quote)
         answer = await self._client.send(self._read, query)
@@ -163,7 +162,7 @@ class ActionApi:
         hits.found.sort(key=lambda hit: fold(hit[1]) != wanted)
         return hits
 
-    async def _full_text(self, query: str) -> Answer:
+    async def _full_text(self, query: str) -> ApiReply:
         return await self._call(
             {"action": "query", "list": "search", "srsearch": query, "srnamespace": self._namespace}
             | {"srlimit": AT_ONCE, "srprop": "", "srinfo": "", "uselang": self._site.languages[0]}

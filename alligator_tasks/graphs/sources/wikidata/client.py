@@ -9,11 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from alligator_tasks.graphs.cached import through
 from alligator_tasks.graphs.sources.wikidata import identifiers, spellings
-from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
 from alligator_tasks.graphs.sources.wikidata.api import AT_ONCE, ActionApi, Question
 from alligator_tasks.graphs.sources.wikidata.failover import Failover
 from alligator_tasks.graphs.sources.wikidata.service import Holders, QueryService
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.site import Hits, Item, Site
 from alligator_tasks.linking.entities import wikibase_id
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.plumbing.terminal import duration

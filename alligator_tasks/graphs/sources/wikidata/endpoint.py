@@ -8,13 +8,12 @@ from datetime import datetime
 
 from alligator_tasks.errors import GraphError, GraphUnavailableError
 from alligator_tasks.graphs import sparql
-from alligator_tasks.graphs.batch_size import BatchSize
-from alligator_tasks.graphs.sources.wikidata.manners import Pace, PacedClient, PutOffError, TurnedAwayError
 from alligator_tasks.graphs.sources.wikidata.queries import BASE_QUERY, base_of
-from alligator_tasks.graphs.sparql import Row, TooMuchError
+from alligator_tasks.graphs.sources.wikidata.rate_limits import Pace, PacedClient, PutOffError, TurnedAwayError
+from alligator_tasks.graphs.sparql import BatchSize, Row, TooMuchError
 from alligator_tasks.plumbing.http import BrokenOffError, Reply, retry_after
 from alligator_tasks.settings import Settings
-from alligator_tasks.store.outages import Outages
+from alligator_tasks.store.budget import Outages
 from alligator_tasks.store.store import Store
 
 ANY_KIND = "any query"

@@ -6,12 +6,11 @@ from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
 
 from alligator_tasks.errors import GraphError, GraphUnavailableError
-from alligator_tasks.graphs.batch_size import BatchSize, smaller
 from alligator_tasks.graphs.sources.wikidata.endpoint import ANY_KIND, Endpoint
-from alligator_tasks.graphs.sources.wikidata.manners import MARGIN, Pace, TurnedAwayError, is_wikimedia
 from alligator_tasks.graphs.sources.wikidata.queries import Queries
+from alligator_tasks.graphs.sources.wikidata.rate_limits import MARGIN, Pace, TurnedAwayError, is_wikimedia
 from alligator_tasks.graphs.sources.wikidata.site import Site
-from alligator_tasks.graphs.sparql import Row, TooMuchError, plain_url
+from alligator_tasks.graphs.sparql import BatchSize, Row, TooMuchError, plain_url, smaller
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import Store
 

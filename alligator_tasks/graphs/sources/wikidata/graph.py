@@ -11,14 +11,13 @@ from rapidfuzz import fuzz
 
 from alligator_tasks.graphs.index.layout import Card
 from alligator_tasks.graphs.protocol import Graph, Search
-from alligator_tasks.graphs.sources.wikidata.answers import Hits
 from alligator_tasks.graphs.sources.wikidata.api import AT_ONCE, Question
 from alligator_tasks.graphs.sources.wikidata.client import EXACT_NAMES_PER_SECOND, Client, Name, Properties
-from alligator_tasks.graphs.sources.wikidata.manners import user_agent
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.rate_limits import user_agent
+from alligator_tasks.graphs.sources.wikidata.site import Hits, Site
 from alligator_tasks.graphs.sources.wikidata.spellings import plain
 from alligator_tasks.linking.entities import Entity, Statements, key_of, longer_names, popularity
-from alligator_tasks.linking.folding import fold
+from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.terminal import duration
 from alligator_tasks.settings import Settings
 from alligator_tasks.settings.declared import LIVE

@@ -9,8 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from alligator_tasks.graphs.sources.wikidata.answers import Item
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.site import Item, Site
 from alligator_tasks.graphs.sources.wikidata.spellings import visible
 from alligator_tasks.graphs.sparql import Row, literal
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity

@@ -6,10 +6,9 @@ Each method gives None for what no service has answered.
 from collections.abc import Sequence
 from typing import TypeVar
 
-from alligator_tasks.graphs.sources.wikidata.answers import Hits, Item
 from alligator_tasks.graphs.sources.wikidata.failover import Asking, Failover, Kind
 from alligator_tasks.graphs.sources.wikidata.queries import Queries, Wanted, item_of, key_in
-from alligator_tasks.graphs.sources.wikidata.site import Site
+from alligator_tasks.graphs.sources.wikidata.site import Hits, Item, Site
 from alligator_tasks.graphs.sparql import Row
 from alligator_tasks.linking.entities import wikibase_id
 

@@ -1,16 +1,30 @@
-"""Which Wikibase it is, and how its entities are read."""
+"""Which Wikibase it is, how its entities are read, and the one form in which its answers are cached."""
 
 import re
 
-from alligator_tasks.graphs.sources.wikidata.answers import Item
+import msgspec
+
+from alligator_tasks.graphs.index.layout import Card
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity, read_entity
 from alligator_tasks.graphs.wikibase.profile import type_properties, wikibase_profile
+from alligator_tasks.linking.entities import NO_STATEMENTS, Statements
 from alligator_tasks.settings import WIKIDATA_URL, Settings
 
 # The successor comes first, since the present service may grow slow before it ends.
 _SERVICES = "https://query-next.wikidata.org/sparql,https://query.wikidata.org/sparql"
 _SCHOLARLY = "https://query-scholarly-next.wikidata.org/sparql,https://query-scholarly.wikidata.org/sparql"
 _BETWEEN_URLS = re.compile(r"[\s,]*\s[\s,]*|,(?=https?:|$)")  # A URL may have a comma of its own.
+
+
+class Item(msgspec.Struct, array_like=True):
+    card: Card | None = None  # None if there is no such entity.
+    objects: Statements = NO_STATEMENTS
+    literals: Statements = NO_STATEMENTS
+
+
+class Hits(msgspec.Struct, array_like=True):
+    found: list[tuple[int, str]]  # Each key, with the name that matched if the search tells it.
+    is_cut: bool = False  # Whether there are more.
 
 
 def _urls(listed: str) -> list[str]:

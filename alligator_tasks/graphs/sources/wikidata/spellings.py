@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 
-from alligator_tasks.linking.folding import FUNCTION_WORDS
+from alligator_tasks.linking.text.folding import FUNCTION_WORDS
 
 _LONGEST_QUERY = 300
 _APOSTROPHES = re.compile("[\u2018\u2019\u02bc\u00b4`]")

@@ -1,0 +1,1 @@
+"""The fast path for large tables: blocking, comparison levels, and outcomes by precedent."""

@@ -1,0 +1,1 @@
+"""People's decisions, and which table and graph they belong to."""

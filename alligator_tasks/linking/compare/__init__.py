@@ -1,0 +1,1 @@
+"""How a mention compares with a name, and a row with a record."""

@@ -1,0 +1,159 @@
+"""What cells say, in the terms of statements. A cell has several readings: 1997 is a number, a year and a text."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from alligator_tasks.linking.arrays import Array, Ragged, concatenate, distinct_texts, ints, mix, pick
+from alligator_tasks.linking.compare.records import MICRODEGREES, place_keys
+from alligator_tasks.linking.entities import Kind, text_key, value_key
+from alligator_tasks.linking.grid import Grid
+from alligator_tasks.linking.text.folding import compact, fold
+from alligator_tasks.linking.text.places import names_of, places_in_qualifier, places_named
+from alligator_tasks.linking.text.values import NO_VALUES, Values, read_values
+
+# `step` is the size of a number's last digit. `place` is the Implied property that a place's key is for, or 0.
+PARSE = np.dtype([("cell", "i8"), ("kind", "i1"), ("key", "i8"), ("value", "f8"), ("step", "f8"), ("place", "i1")])
+YEAR_STEP = -1.0
+SQUARE_DEGREES = 0.1  # The side of the squares by which an index finds points.
+_LONGEST_TEXT = 200
+_LONGEST_CONTEXT = 300
+_LONGEST_CODE = 3
+_TEXT, _NUMBER, _DATE = map(int, (Kind.TEXT, Kind.NUMBER, Kind.DATE))  # NumPy takes plain integers faster.
+_Parse = tuple[int, int, float, float, int]
+
+
+@lru_cache(maxsize=1 << 12)
+def _place_parses(places: tuple[str, ...]) -> list[_Parse]:
+    """The place itself, and its other names and codes, which a graph may have as text."""
+    itself: list[_Parse] = [(_TEXT, key, 0, 0, prop) for prop, key in place_keys(places)]
+    return itself + [(_TEXT, value_key(name), 0, 0, 0) for place in places[:2] for name in names_of(place)]
+
+
+class _Format(NamedTuple):
+    """What a column changes in the reading of its cells."""
+
+    header: str
+    codes: str
+    of_places: bool
+    is_side: bool
+    is_name: bool
+    is_amount: bool  # Then 1850 is a figure like any other, and near 1870.
+
+    def places(self, text: str) -> tuple[str, ...]:
+        if self.is_side:
+            return places_in_qualifier(text)
+        return places_named(text, self.codes) if self.codes or self.of_places else ()
+
+
+def _parses(text: str, how: _Format) -> tuple[str, str, tuple[_Parse, ...]]:
+    """With the folded text, and its words."""
+    value, folded = read_values(text, how.header), fold(text)
+    found: list[_Parse] = []
+    short = len(folded) < _LONGEST_TEXT
+    if folded and short and not value.point and (text.isdecimal() or len(folded) > 3 * bool(value.numbers)):
+        found.append((_TEXT, text_key(compact(folded)), 0, 0, 0))
+    if value is not NO_VALUES:
+        is_year = value.is_year and not how.is_amount
+        found += [(_NUMBER, 0, n, YEAR_STEP if is_year and step == 1 else step, 0) for n, step in value.numbers]
+    if value.dates and (value.is_date or not how.is_name):  # The year in a title is not the row's.
+        found += [(_DATE, 0, date, 0, 0) for date in value.dates]
+    if value.point:
+        found.append((Kind.COORDINATES, round(value.point[1] * MICRODEGREES), value.point[0], 0, 0))
+    if _is_value(value):
+        return folded, "", tuple(found)
+    places = how.places(text) if short else ()
+    words = fold(names_of(places[0])[0]) if places and len(text) <= _LONGEST_CODE else folded[:_LONGEST_CONTEXT]
+    return folded, words, tuple(dict.fromkeys(found + _place_parses(places)) if places else found)
+
+
+def _is_value(value: Values) -> bool:
+    return bool(value.is_date or value.numbers or value.point)
+
+
+class _Distinct(NamedTuple):
+    """What each of some texts says."""
+
+    folded: Sequence[str]
+    words: Sequence[str]
+    parses: Ragged
+
+
+def _read_texts(texts: Sequence[str], how: _Format) -> _Distinct:
+    folded, words, found = zip(*[_parses(text, how) for text in texts], strict=True)
+    parses = np.array([(0, *each) for own in found for each in own], PARSE)
+    return _Distinct(folded, words, Ragged(ints(map(len, found)), parses))
+
+
+def _read_points(texts: Sequence[str]) -> _Distinct:
+    """The grid has written these, all in one form, which need not be folded."""
+    latitude, longitude = np.array(", ".join(texts).split(", "), float).reshape(-1, 2).T
+    parses = np.zeros(len(texts), PARSE)
+    parses["kind"], parses["key"], parses["value"] = (
+        Kind.COORDINATES,
+        np.round(longitude * MICRODEGREES),
+        latitude,
+    )
+    return _Distinct(texts, [""] * len(texts), Ragged(np.ones(len(texts), np.int64), parses))
+
+
+def _cells_by_format(grid: Grid) -> Iterator[tuple[_Format | None, Array]]:
+    """The cells that are read in each way. None stands for points."""
+    hows: dict[_Format | None, list[int]] = defaultdict(list)
+    for at, (each, side) in enumerate(zip(grid.columns, grid.cells.column_is_side.tolist(), strict=True)):
+        how = _Format(each.name, each.codes, each.of_places, side, each.kind == "NE", each.label == "NUMBER")
+        hows[None if each.role in ("latitude", "longitude") else how].append(at)
+    by_column = Ragged.group(grid.cells.column, np.arange(len(grid.cells)), len(grid.columns))
+    return ((how, cells) for how, columns in hows.items() if len(cells := by_column.take(ints(columns))[1]))
+
+
+class ParsedCells:
+    """What each cell of a grid says."""
+
+    def __init__(self, grid: Grid) -> None:
+        texts, place = np.array(grid.texts, object), np.zeros(len(grid.texts), np.int64)
+        parts, size = [_Distinct([], [], Ragged(ints(()), np.zeros(0, PARSE)))], 0
+        for how, cells in _cells_by_format(grid):
+            own, distinct = distinct_texts(texts[cells].tolist())
+            place[cells], size = own + size, size + len(distinct)
+            parts.append(_read_texts(distinct, how) if how else _read_points(distinct))
+        self.folded: list[str] = pick([each for part in parts for each in part.folded], place)
+        # As the rest of its row should read a cell: a place's code as its name, and a number or a date as nothing,
+        # so that its spelling changes nothing.
+        self.words: list[str] = pick([each for part in parts for each in part.words], place)
+        cell, self.parses = Ragged.chained([part.parses for part in parts]).take(place)
+        self.parses["cell"] = cell
+
+    def has(self, kept: Array) -> Array:
+        """For each cell, whether it has one of those readings."""
+        return np.bincount(self.parses["cell"][kept], minlength=len(self.folded)) > 0
+
+
+def value_keys(values: Array) -> Array:
+    """For statements or readings, the keys under which an index lists who has them; 0 for one that it does not list."""
+    kind, key, value = values["kind"], values["key"], np.nan_to_num(values["value"])
+    listed = np.where((kind == Kind.TEXT) | (kind == Kind.ENTITY), key, 0)
+    dates, points = kind == Kind.DATE, kind == Kind.COORDINATES
+    listed[dates] = mix(value[dates], Kind.DATE.value)
+    north, east = (
+        np.floor(each / SQUARE_DEGREES).astype(np.int64) for each in (value[points], key[points] / MICRODEGREES)
+    )
+    listed[points] = mix(north, east, Kind.COORDINATES.value)
+    return listed
+
+
+def sought_keys(parses: Array) -> tuple[Array, Array]:
+    """The value keys to look for, each with its cell. A point is looked for in the four squares nearest to it."""
+    is_point = parses["kind"] == Kind.COORDINATES
+    sought = [parses.compress(~is_point & (parses["place"] == 0))]
+    for north in (-0.5, 0.5):
+        for east in (-0.5, 0.5):
+            sought.append(moved := parses.compress(is_point))
+            moved["value"] += north * SQUARE_DEGREES
+            moved["key"] += round(east * SQUARE_DEGREES * MICRODEGREES)
+    found = concatenate(sought)
+    keys = value_keys(found)
+    return found["cell"][keys != 0], keys[keys != 0]

@@ -1,0 +1,1 @@
+"""Text as the linker reads it: folded names, mentions, lists, places, numbers and dates."""

@@ -1,0 +1,1 @@
+"""The formats that a linked table is written in."""

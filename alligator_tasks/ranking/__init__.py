@@ -1,1 +1,0 @@
-"""The ranker and the reranker: scoring and training. Nothing else imports TensorFlow."""

@@ -1,1 +1,0 @@
-"""Asks a graph for what the linking logic needs, in few large calls."""

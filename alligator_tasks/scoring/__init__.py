@@ -1,0 +1,1 @@
+"""The models, and the chain that ranks and reranks with them."""

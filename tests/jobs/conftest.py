@@ -1,0 +1,1 @@
+from tests.web.conftest import api, start, table  # noqa: F401

@@ -61,8 +61,9 @@ lint: install ## Check style and types, in Python and JavaScript, and the direct
 	$(DENO) lint --quiet $(PAGE)
 	$(DENO) check --quiet --no-remote --no-npm $(PAGE)
 
-format: install ## Format the code, apply the safe style fixes, and write the generated docs again
+format: install ## Format the code, apply the safe style fixes, and write the generated files again
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+	$(BIN)/python scripts/month_names.py
 	$(BIN)/python scripts/settings_page.py
 	$(BIN)/python scripts/model_card.py models/README.md

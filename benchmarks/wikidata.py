@@ -38,7 +38,7 @@ SETS += [f"field/{name}" for name in ("regions", "legislators", "artists", "club
 _UNHINDERED = 60_000  # Requests a minute.
 # The command, but with loopback held to the rules of Wikimedia's hosts.
 _AS_ON_WIKIMEDIA = (
-    "from alligator_tasks.graphs.sources.wikidata import manners; manners.WIKIMEDIA += ('127.0.0.1',);"
+    "from alligator_tasks.graphs.sources.wikidata import rate_limits; rate_limits.WIKIMEDIA += ('127.0.0.1',);"
     "from alligator_tasks.cli import main; raise SystemExit(main())"
 )
 

@@ -1,4 +1,4 @@
-"""Candidates that a row leads to, and not a name: by its identifier, or by its rarer values together."""
+"""Blocking on the rest of a row: candidates that are found by its identifier, or by its rarer values together."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

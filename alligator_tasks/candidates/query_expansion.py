@@ -1,4 +1,4 @@
-"""Names that a mention may stand for. They serve a graph that finds exact names far faster than it searches."""
+"""Query expansion: names that a mention may stand for, for a graph that finds exact names far faster than others."""
 
 import re
 from collections.abc import Iterator

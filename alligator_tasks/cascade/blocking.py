@@ -1,4 +1,4 @@
-"""A glance at a batch: the few entities that its names, identifiers and values lead to, from joins on a local index.
+"""Blocking: the few entities that share a name, an identifier or values with each cell, from joins on a local index.
 
 Unlike a search, it makes no object for a hit, and it computes no feature that a network needs.
 """
@@ -26,7 +26,7 @@ _RECORDS = 2
 
 
 class _Found(NamedTuple):
-    """As the fields of Leads."""
+    """As the fields of Blocks."""
 
     cell: Array
     key: Array
@@ -123,7 +123,8 @@ class _Joins:
         parts = [self._by_identifier(), *map(self._by_code, np.unique(self._cells.column[self._coded]).tolist())]
         parts += self._by_name_and_record()
         cell, key, derivation, identifier = (
-            np.concatenate([getattr(part, name) for part in parts]) for name in ("cell", "key", "manner", "identifier")
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("cell", "key", "derivation", "identifier")
         )
         first = factorize(mix(cell, key))[1]
         first = first[np.argsort(cell[first], kind="stable")]
@@ -149,7 +150,7 @@ def _forms(grid: Grid) -> Array:
 
 
 def _admitted(retriever: Retriever, grid: Grid, blocks: Blocks, entities: Sequence[Entity]) -> Array:
-    """For each lead. `entities` are theirs."""
+    """For each member of a block. `entities` are theirs."""
     answers = ints([each.key for each in retriever.graph.profile.answers(entities)])
     kept, admits = index_in(blocks.key, answers) >= 0, retriever.type_filter(grid, entities)
     if admits:

@@ -1,4 +1,4 @@
-"""Grades what a glance shows of each cell, on a few scales on which more is surer."""
+"""Comparison levels of each blocked cell, on a few scales on which more is surer. One is a surrogate's score."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -33,13 +33,13 @@ _RIDGE = 0.5
 _MOST_RELATIONS = 8  # Of a column.
 _LEAST_VOTES, _LEAST_AGREEING = 5, 0.15  # Of a relation: in all, and as a share of the rows that could have agreed.
 _CONTRADICTS = -1  # Where nothing is known there is 0, and an agreement has from 1 point to len(LEVELS).
-_NAME_POINTS = np.array([4, 3, 2, 0])  # For each Likeness.
+_NAME_POINTS = np.array([4, 3, 2, 0])  # For each NameLevel.
 _LEAST_LEAD, _CLEAR_LEAD = 2, 3
 _WELL_SUPPORTED = 5  # Points from the row, beyond which it matters little whether the name is a label.
 _SURROGATE_STEPS = np.arange(0.25, 4.25, 0.25)  # In log-odds.
 _RARITY_BENDS = (1, 1.5, 3)  # In words that no other name has.
 _TOP = 9
-_ABOVE_ZERO = 100  # So that any merit counts as one in `max_by`.
+_ABOVE_ZERO = 100  # So that any total counts as one in `max_by`.
 _UNSTATED = (Implied.COMPATRIOT, Implied.DESCRIBED, Implied.KIND, Implied.IDENTIFIED)
 
 
@@ -53,31 +53,34 @@ def _weights(predictors: Array, scores: Array) -> Array:
 
 
 class Surrogate(msgspec.Struct):
-    """Signs and weights are rounded so that their sums are exact, whatever the size of a batch."""
+    """Predicts the networks' score, by a regression for each column of the calibration sample.
+
+    Predictors and weights are rounded so that their sums are exact, whatever the size of a batch.
+    """
 
     columns: np.ndarray
     weights: np.ndarray  # A row for each column.
 
     @classmethod
     def fitted(cls, column: Array, predictors: Array, scores: Array) -> "Surrogate":
-        """`signs` has a row for each cell."""
+        """`predictors` has a row for each cell."""
         columns, predictors = np.unique(column), exact(predictors)
         weights = [_weights(predictors[column == each], scores[column == each]) for each in columns.tolist()]
         return cls(columns, np.array(weights).reshape(len(columns), predictors.shape[1]))
 
     def log_odds(self, column: Array, predictors: Array) -> Array:
-        """0 in a column of which the pilot had no cell."""
+        """0 in a column of which the sample had no cell."""
         log_odds: Array = (take(self.weights, index_in(column, self.columns)) * exact(predictors)).sum(axis=1)
         return log_odds
 
 
 class Scales(msgspec.Struct):
-    """What a table's cells are graded by: the relations by which its columns usually agree, and their usual types."""
+    """What a table's cells are compared by: the relations by which its columns usually agree, and their usual types."""
 
     keys: np.ndarray  # As `relation_keys`, a row for each part.
     slot: np.ndarray  # Each relation's place among its column's.
     types: np.ndarray  # Of (column, trait),
-    matched: np.ndarray  # and how many of the pilot's matches have each.
+    matched: np.ndarray  # and how many of the sample's matches have each.
 
     @classmethod
     def of(cls, relations: Relations, echoes: Array) -> "Scales":
@@ -98,13 +101,13 @@ class Levels(NamedTuple):
     """For some cells. Only those of one sort can be compared."""
 
     cell: Array
-    pair: Array  # The candidate that the grades are about, or -1.
+    pair: Array  # The candidate that the levels are about, or -1.
     sort: Array
     values: Array  # A row for each cell.
 
 
 class Predictors(NamedTuple):
-    """What a score is forecast from."""
+    """The surrogate's inputs."""
 
     pair: Array
     column: Array
@@ -166,7 +169,7 @@ class Comparison:
 
     @cached_property
     def _of_its_type(self) -> Array:
-        """How many of the pilot's matches in its column are."""
+        """How many of the sample's matches in its column are."""
         pair, types = typed(self._blocked, np.arange(len(self._cell)))
         return max_by(pair, take(self._scales.matched, index_in(types, self._scales.types)), len(self._cell))
 
@@ -183,7 +186,7 @@ class Comparison:
         return self._support + self._is_usual + _NAME_POINTS[self._blocked.name_level] + _ABOVE_ZERO
 
     def _best(self, kept: Array) -> Array:
-        """For each cell, the pair with most merit, then fame, among those; or -1."""
+        """For each cell, the pair with the highest total, then fame, among those; or -1."""
         at, best = np.flatnonzero(kept), np.full(len(self._cells), -1)
         worth = self._total[at] + self._fame[at] / 2
         at = at[worth == max_by(self._cell[at], worth, len(best))[self._cell[at]]]
@@ -192,7 +195,7 @@ class Comparison:
 
     @cached_property
     def _lead(self) -> Array:
-        """In merit, over the best rival. Unseen namesakes are rivals too."""
+        """In total points, over the best rival. Unseen namesakes are rivals too."""
         unseen = self._blocked.crowded[self._cell] * (_NAME_POINTS[NameLevel.SAME] + self._is_usual + _ABOVE_ZERO)
         rival = np.maximum(best_other(self._cell, self._total, len(self._cells)), unseen)
         return np.clip(self._total - rival, -1, _CLEAR_LEAD)
@@ -225,7 +228,7 @@ class Comparison:
 
     @cached_property
     def predictors(self) -> Predictors:
-        """Of the nominees, each on a scale of about 1. Where nothing agrees, the name's own signs count apart."""
+        """Of each cell's best pair, each on a scale of about 1. Where nothing agrees, the name's own count apart."""
         blocked, evidence, pair = self._blocked, self._candidates.evidence, self._best_pairs
         cell, agreeing = self._cell[pair], evidence.by_cell(exact(evidence.strength), len(self._cell))[pair]
         row, support, own = self._cells.row, self._support[pair], self._own_predictors(pair, cell)
@@ -237,7 +240,7 @@ class Comparison:
         return Predictors(pair, self._cells.key[cell], np.column_stack(values))
 
     def for_match(self, surrogate: Surrogate) -> Levels:
-        """How sure each nominee is."""
+        """How sure each cell's best pair is."""
         blocked, candidates, (pair, column, predictors) = self._blocked, self._candidates, self.predictors
         cell, lead, points = self._cell[pair], self._lead[pair], self._points[pair]
         has_namesake = max_by(self._cell, blocked.name_level == NameLevel.SAME, len(self._cells))[cell] > 0
@@ -250,7 +253,7 @@ class Comparison:
         return Levels(cell, pair, sort, values.astype(np.int8))
 
     def for_none(self) -> Levels:
-        """How little each cell's candidates of each Likeness have going for them."""
+        """How little each cell's candidates of each NameLevel have going for them."""
         blocked, cell, size = self._blocked, np.flatnonzero(self._blocked.form == Form.PLAIN), len(self._cells)
         own = [max_by(self._cell, self._total * (blocked.name_level == each), size)[cell] for each in NameLevel]
         values = -np.column_stack([*(np.maximum(each - _ABOVE_ZERO, -_TOP) for each in own), blocked.crowded[cell]])

@@ -1,4 +1,4 @@
-"""What a glance shows of a batch: each cell's few candidates, how their names fit, and what agrees with them."""
+"""Compares each cell with the entities of its block: how their names fit, and what agrees with them."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -41,17 +41,17 @@ class Form(IntEnum):
     """Of a cell's text."""
 
     PLAIN = 0
-    SEVERAL_SPELLINGS = 1  # A search would try typos of each, and a glance does not.
-    NO_NAME = 2  # A blank, an id or an address, of which a glance can say nothing.
+    SEVERAL_SPELLINGS = 1  # A search would try typos of each, and blocking does not.
+    NO_NAME = 2  # A blank, an id or an address, which has no block.
 
 
 class Blocks(NamedTuple):
-    """The entities that were found, by cell."""
+    """Each cell's block: the entities that were found for it."""
 
     cell: Array
     key: Array
     sought: list[str]  # Folded: the spelling of the cell that found it,
-    derivation: Array  # and that spelling's Manner.
+    derivation: Array  # and that spelling's Derivation.
     identifier: Array  # The cell with the identifier that found it, or -1.
 
     def where(self, kept: Array) -> "Blocks":
@@ -73,7 +73,7 @@ class Blocked(NamedTuple):
 
 
 def _closest_names(blocks: Blocks, written: Sequence[str], cards: Sequence[Card]) -> tuple[list[str], Array, Array]:
-    """For each lead: the entity's name that is most like what was sought, its similarity, and its Likeness."""
+    """For each member of a block: its name that is most like what was sought, the similarity, and the NameLevel."""
     names = [entity.label for entity, _ in cards]
     similarity, name_level = np.ones(len(names)), np.zeros(len(names), np.int64)
     unequal = [at for at, (one, other) in enumerate(zip(written, names, strict=True)) if one != other]
@@ -97,7 +97,7 @@ def _closest_names(blocks: Blocks, written: Sequence[str], cards: Sequence[Card]
 
 
 def _relatives(blocks: Blocks, names: Sequence[str], parsed: ParsedCells, name_level: Array) -> Array:
-    """The leads whose name differs by a word that may tell two things apart, though it be only the "B" of a team."""
+    """The members whose name differs by a word that may tell two things apart, though it be only the "B" of a team."""
 
     def may_be_relative(name: str, mention: str, sought: str, is_typo: bool) -> bool:
         has_another_word = is_typo and sought.count(" ") > name.count(" ")
@@ -110,7 +110,7 @@ def _relatives(blocks: Blocks, names: Sequence[str], parsed: ParsedCells, name_l
 
 
 def _hits(keys: Array, names: Sequence[str], cards: Sequence[Card]) -> tuple[Array, list[Entity], Array]:
-    """Each lead's hit, the hits, and whether each lead's name is its label."""
+    """Each member's hit, the hits, and whether each member's name is its label."""
     is_label = np.array([name == entity.label for name, (entity, _) in zip(names, cards, strict=True)], bool)
     hit, first = factorize(mix(keys, np.where(is_label, -1, np.arange(len(keys)))))
     entities = [entity for entity, _ in pick(cards, first)]

@@ -1,8 +1,8 @@
 """Settles the plain rows of a large table by precedent, so that only the others need a search and the networks.
 
-A *pilot* of the table's rows is both linked in full and glanced at. A cell's precedents are the pilot's cells that
-are most like it at a glance and have no more going for them on any scale. If they are enough, and the networks gave
-all but a very few of them one outcome, the cell has that outcome too, and their mean score.
+A *calibration sample* of the table's rows is both linked in full and blocked. A cell's precedents are the sample's
+cells that have the nearest comparison levels, and none higher. If they are enough, and the networks gave all but a very
+few of them one outcome, the cell has that outcome too, and their mean score.
 """
 
 from collections.abc import Sequence
@@ -21,18 +21,18 @@ _LEAST_PRECEDENTS = 8
 # By how much the precedents' scores may fall short of the outcome, on average. A wrong match is worse than a missed
 # suggestion. Beside them counts one more that is not known, and falls short by half of their mean doubt.
 _MATCH_SHORTFALL, _NONE_SHORTFALL = 0.005, 0.01
-_LEAST_MATCH = 0.5  # Below this, a rival that the glance has missed may be the better one.
+_LEAST_MATCH = 0.5  # Below this, a rival that blocking has missed may be the better one.
 _CLEARLY_NONE, _CLEARLY_RIGHT = 0.2, 0.92
-_LEAST_OF_TYPE = 3  # Matches in the pilot, for a type to be usual in its column.
+_LEAST_OF_TYPE = 3  # Matches in the sample, for a type to be usual in its column.
 _COMPARED_AT_ONCE = 1 << 20
 
 
 class Scored(NamedTuple):
-    """Some of the pilot's rows as a glance shows them, with the networks' scores."""
+    """Some of the sample's rows as they are blocked, with the networks' scores."""
 
     blocked: Blocked
     scores: Array  # For each pair; 0 for one that no search has found.
-    best: Array  # For each cell, also among the candidates that the glance has missed.
+    best: Array  # For each cell, also among the candidates that blocking has missed.
 
     @classmethod
     def of(cls, searched: Candidates, scores: Array, blocked: Blocked) -> "Scored":
@@ -41,7 +41,7 @@ class Scored(NamedTuple):
 
 
 class Cases(msgspec.Struct):
-    """The pilot's cells by their grades, with a score for each cell that says how sure the outcome was."""
+    """The sample's cells by their levels, with a score for each cell that says how sure the outcome was."""
 
     sort: np.ndarray
     values: np.ndarray
@@ -56,7 +56,7 @@ class Cases(msgspec.Struct):
         return cls(sort[first], values[first], np.column_stack(sums))
 
     def _nearest(self, sort: int, values: Array) -> Array:
-        """For each row of grades, the sums over its precedents. All that are equally near count."""
+        """For each row of levels, the sums over its precedents. All that are equally near count."""
         own = self.sort == sort
         known, sums = self.values[own], self.sums[own]
         found, step = np.zeros((len(values), 3)), max(_COMPARED_AT_ONCE // max(known.size, 1), 1)
@@ -86,7 +86,7 @@ class Cascade(msgspec.Struct):
     surrogate: Surrogate
     matches: Cases
     nones: Cases  # Here a score is what the best candidate's lacks to 1.
-    unmatched: np.ndarray  # The mentions of the pilot whose best candidate at a glance was no match,
+    unmatched: np.ndarray  # The mentions of the sample whose best blocked candidate was no match,
     linked: np.ndarray  # and those that were linked. One such case may stand for thousands of rows.
 
 

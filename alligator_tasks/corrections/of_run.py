@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,7 +15,6 @@ from alligator_tasks.corrections.file import Lines, lines_by_table
 from alligator_tasks.corrections.meaning import IdCheck, LineMeanings, Objection
 from alligator_tasks.corrections.recognition import Placement, Recognition
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.output.report import advice
 from alligator_tasks.plumbing.terminal import counted, printable
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.corrections import REVIEW, Kept, cells_of, oldest_first
@@ -24,6 +24,15 @@ from alligator_tasks.tables.sources import Source
 
 log = logging.getLogger(__name__)
 _SHOWN = 5
+
+
+def advice(withheld: Withheld) -> str:
+    """With the option that has them applied."""
+    options = [
+        f"--{name.replace('_', '-')}" + (f" {shlex.quote(value)}" if isinstance(value, str) else "")
+        for name, value in withheld.remedy.items()
+    ]
+    return withheld.why + (f". To apply them here, run again with {' '.join(options)}" if options else "")
 
 
 @dataclass

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -19,7 +19,6 @@ from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.sources import Source, from_file, from_rows
 
 _PREFIX = "alligator-serve-copy-"
-_FORMER = re.compile(r"alligator-[a-z0-9_]{8}")  # Those of release 0.1.0, which a user's own folder may resemble.
 
 
 @contextmanager
@@ -31,19 +30,16 @@ def scratch_folder() -> Iterator[Path]:
         yield folder
 
 
-def _is_ours(folder: Path, unfinished_uploads: Container[str]) -> bool:
+def _is_ours(folder: Path) -> bool:
     """One that is still empty may be just about to be locked."""
-    status, files = folder.lstat(), [each.name for each in folder.iterdir()]
-    is_upload = len(files) == 1 and files[0] in unfinished_uploads and not status.st_mode & 0o077
-    named = folder.name.startswith(_PREFIX) or (is_upload and _FORMER.fullmatch(folder.name))
-    return bool(named and files) and status.st_uid == os.getuid() and not folder.is_symlink()
+    return any(folder.iterdir()) and folder.lstat().st_uid == os.getuid() and not folder.is_symlink()
 
 
-def remove_leftovers(unfinished_uploads: Container[str]) -> None:
-    """Spares the folders of servers that are running."""
-    for folder in Path(tempfile.gettempdir()).glob("alligator-*"):
+def remove_leftovers() -> None:
+    """Those of killed servers. It spares the folders of servers that are running."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            if _is_ours(folder, unfinished_uploads):
+            if _is_ours(folder):
                 with locked(folder, wait=False) as unused:
                     if unused:
                         shutil.rmtree(folder)

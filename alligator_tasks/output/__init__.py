@@ -1,1 +1,1 @@
-"""A run's output folder: what is written to it, and what may be replaced."""
+"""Results: a linked table, its formats, and the folder or SQL table that it is written to."""

@@ -1,7 +1,7 @@
 """Refuses, before they are linked, the tables whose files would replace anything but their own unedited results.
 
 Part of the onboard stage, which alone has the tables' files at hand. What it recognises as a table's own after a
-move or an upgrade it enters in the database, for the output stage.
+move it enters in the database, for the output stage.
 """
 
 import functools
@@ -9,16 +9,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from alligator_tasks.errors import InputError, OutputError, SettingsError
+from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.output.dataset_files import DatasetFiles
-from alligator_tasks.output.folder import Annotations, OutputFolder, Place, refusal
-from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, EarlierResult
-from alligator_tasks.output.results_0_1 import is_unedited
+from alligator_tasks.output.folder import OutputFolder, Place, refusal
+from alligator_tasks.output.ownership import OF_ANOTHER, EarlierResult
 from alligator_tasks.running.run import Run
 from alligator_tasks.store.outputs import Outputs, Owned
-from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
-from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.options import ReadOptions, TableRows
 from alligator_tasks.tables.read import read_table
 from alligator_tasks.tables.sources import Source
@@ -34,42 +31,19 @@ def _original_rows(path: Path, header: list[str]) -> TableRows:
     return header, (row[: len(header)] for row in read_table(path, _AS_WRITTEN)[1])
 
 
-class _Check:
-    def __init__(self, run: Run, folder: OutputFolder) -> None:
-        self._run, self._folder = run, folder
-
-    def _same_table(self, source: Source, found: Annotations, stored: StoredTable | None) -> bool:
-        receipt, ownership, path = found.receipt, self._folder.ownership, self._folder.path / Path(found.files[0]).name
-        owner = receipt.source if receipt else ownership.owner(source.name, stored.origin) if stored else None
-        rows = functools.partial(_original_rows, path, found.header) if self._folder.file(path).sha256 else None
-        return ownership.is_own(source, EarlierResult(owner, receipt.reading if receipt else "", found.header, rows))
-
-    def _written_by_0_1(self, place: Place, found: Annotations, stored: StoredTable | None) -> set[Path]:
-        """The unedited ones, in whichever format."""
-        paths = [self._folder.path / Path(name).name for name in found.files]
-        paths = [path for path in {*paths, *list(place.files)[:-1]} if self._folder.file(path).sha256]
-        with failing_as(OutputError, "read", self._folder.path):
-            kept = {path for path in paths if is_unedited(self._run.store, path, place.annotations_path, found, stored)}
-        return kept | {place.annotations_path}
-
-    def adopt(self, source: Source, place: Place) -> list[Owned]:
-        """The files that turn out to be this table's own. Raises if any other is in its way."""
-        found, stored = place.annotations, None
-        unedited = set(filter(place.on_receipt, place.files))
-        if found and not found.receipt:
-            fingerprint = str(found.produced_by.get("fingerprint"))
-            stored = self._run.store.tables.by_fingerprint([fingerprint]).get(fingerprint)
-            unedited = self._written_by_0_1(place, found, stored)
-        for path in place.in_the_way:
-            if path not in unedited:
-                listed = found and not found.receipt and path.name in found.files
-                raise refusal(path, f"{EDITED}, or may have been") if listed else place.refusal(path)
-        if found and not self._same_table(source, found, stored):
-            raise refusal(next(path for path, file in place.files.items() if file.stamp), OF_ANOTHER)
-        checksums = [self._folder.file(path).sha256 for path in unedited - place.own]
-        if checksums and found and found.receipt:
-            checksums += found.receipt.sha256.values()
-        return [(place.source, each) for each in checksums if each]
+def _adopted(folder: OutputFolder, source: Source, place: Place) -> list[Owned]:
+    """The files that turn out to be this table's own. Raises if any other is in its way."""
+    unedited = set(filter(place.on_receipt, place.files))
+    if foreign := [path for path in place.in_the_way if path not in unedited]:
+        raise place.refusal(foreign[0])
+    if not (found := place.annotations):
+        return []
+    path, receipt = folder.path / Path(found.files[0]).name, found.receipt
+    rows = functools.partial(_original_rows, path, found.header) if folder.file(path).sha256 else None
+    if not folder.ownership.is_own(source, EarlierResult(receipt.source, receipt.reading, found.header, rows)):
+        raise refusal(next(path for path, file in place.files.items() if file.stamp), OF_ANOTHER)
+    checksums = [folder.file(path).sha256 for path in unedited - place.own]
+    return [(place.source, each) for each in (*checksums, *receipt.sha256.values())] if checksums else []
 
 
 def _refusals(run: Run, folder: OutputFolder, sources: Mapping[str, Source]) -> dict[str, InputError]:
@@ -82,10 +56,10 @@ def _refusals(run: Run, folder: OutputFolder, sources: Mapping[str, Source]) -> 
     owner = folder.ownership.owner
     wanted = {name: owner(name, each.origin, each.query) for name, each in sources.items() if name not in refused}
     places = {} if run.settings.overwrite else folder.places(wanted)
-    check, adopted = _Check(run, folder), []
+    adopted = []
     for name, place in places.items():
         try:
-            adopted += check.adopt(sources[name], place)
+            adopted += _adopted(folder, sources[name], place)
         except InputError as error:
             refused[name] = error
     folder.record.remember(adopted)

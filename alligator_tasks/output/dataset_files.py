@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import msgspec
 
@@ -14,7 +13,6 @@ from alligator_tasks.tables.locations import failing_as
 from alligator_tasks.tables.write import write_bytes
 
 _BEING_WRITTEN = "*"
-_MOST_SECONDS_LATER = 60  # Release 0.1.0 wrote them straight after the last table.
 
 
 class DatasetFiles:
@@ -37,15 +35,6 @@ class DatasetFiles:
         if self._paths:
             write_bytes(self._receipt, msgspec.json.encode(checksums))
 
-    def _written_by_0_1(self, path: Path, places: Collection[Place]) -> bool:
-        name = self._run.pipeline.pipeline_name
-        times = [
-            place.annotations_path.stat().st_mtime
-            for place in places
-            if (found := place.annotations) and not found.receipt and found.produced_by.get("pipeline") == name
-        ]
-        return bool(times) and 0 <= path.stat().st_mtime - max(times) <= _MOST_SECONDS_LATER
-
     def check(self, places: Collection[Place] | None = None) -> None:
         """Raises if one is in the way. Before linking, `places` tell whether these tables were written here before."""
         self._folder.spare_inputs(self._paths)
@@ -53,9 +42,6 @@ class DatasetFiles:
             return
         ours = places is None or any(place.annotations for place in places)
         recorded = self._recorded() if ours else {}
-        if not recorded and all(self._written_by_0_1(self._folder.path / name, places or ()) for name in found):
-            self._record(found)
-            return
         for name, checksum in found.items():
             if recorded.get(name) not in (checksum, _BEING_WRITTEN):
                 why = EDITED if name in recorded else "is not an earlier result of these tables"

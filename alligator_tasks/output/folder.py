@@ -29,29 +29,19 @@ class Receipt(msgspec.Struct):
 
 class _Column(msgspec.Struct):
     name: str
-    output: list[str] = []
 
 
 class Annotations(msgspec.Struct):
-    """What is needed of an annotations file to recognise its table. Release 0.1.0 wrote no receipt."""
+    """What is needed of an annotations file to recognise its table."""
 
-    rows: int
-    cells: dict[str, int]
     columns: list[_Column]
-    added_columns: list[_Column]
-    produced_by: dict[str, Any]
     files: Annotated[list[str], msgspec.Meta(min_length=1)]
-    receipt: Receipt | None = None
+    receipt: Receipt
     edited: bool = False
 
     @property
     def header(self) -> list[str]:
         return [column.name for column in self.columns]
-
-    @property
-    def linked_header(self) -> list[str]:
-        groups = [name for column in self.columns for name in column.output]
-        return [*self.header, *groups, *(column.name for column in self.added_columns)]
 
 
 def sealed(annotations: Mapping[str, Any], receipt: Receipt) -> bytes:
@@ -61,11 +51,10 @@ def sealed(annotations: Mapping[str, Any], receipt: Receipt) -> bytes:
 
 
 def parse_annotations(content: bytes) -> Annotations | None:
-    """None if it is no annotations file."""
+    """None if it is no annotations file with a receipt."""
     try:
         document = msgspec.json.decode(content, type=dict)
-        seal = document.pop(_SEAL, None)
-        edited = seal != digest(document) if seal or _RECEIPT in document else False
+        edited = document.pop(_SEAL, None) != digest(document)
         return msgspec.convert(document | {"edited": edited}, Annotations)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
@@ -104,7 +93,7 @@ class Place:
     def on_receipt(self, path: Path) -> bool:
         """Whether the file is as the annotations say, whichever table they are about."""
         found = self.annotations
-        if not found or not found.receipt or found.edited:
+        if not found or found.edited:
             return False
         return path == self.annotations_path or self.files[path].sha256 in found.receipt.sha256.values()
 
@@ -116,7 +105,7 @@ class Place:
             return refusal(self.annotations_path, EDITED)
         if self.on_receipt(path):
             return refusal(path, OF_ANOTHER)
-        return refusal(path, EDITED if found and found.receipt and path.name in found.receipt.sha256 else FOREIGN)
+        return refusal(path, EDITED if found and path.name in found.receipt.sha256 else FOREIGN)
 
 
 class OutputFolder:
@@ -168,7 +157,7 @@ class OutputFolder:
             for name, source in sources.items()
         }
         for place in places.values():
-            if place.annotations and place.annotations.receipt and place.annotations.receipt.source == place.source:
+            if place.annotations and place.annotations.receipt.source == place.source:
                 place.own.update(filter(place.on_receipt, place.files))
         doubtful = [(each, path) for each in places.values() for path in each.in_the_way]
         known = self.record.known([(place.source, place.files[path].sha256) for place, path in doubtful])

@@ -19,7 +19,7 @@ OF_ANOTHER = "is the result of another table"
 
 
 class EarlierResult(NamedTuple):
-    owner: str | None  # As its receipt has it. None if nothing says where it came from.
+    owner: str  # As its receipt has it.
     options: str  # A digest of the options that its table was read with, or empty.
     header: list[str]
     rows: Read | None  # Without the columns that linking added. None if they cannot be read.
@@ -72,9 +72,9 @@ class Ownership:
             # Read with other options, the same file may give quite another table.
             comparable = earlier.options in ("", self.options) and earlier.header != source.read()[0]
             return not comparable or alike(same_place=True) != Likeness.OTHER
-        origin = self._origins.get(earlier.owner or "")
+        origin = self._origins.get(earlier.owner)
         if origin and self._still_there(origin):
             return False
-        if (origin or not earlier.owner) and alike(same_place=False) == Likeness.SAME:
+        if origin and alike(same_place=False) == Likeness.SAME:
             return True
         return _keeps_every_row(earlier.rows, source.read)

@@ -1,6 +1,5 @@
 """A run's summary and a sample's links, in lines for a terminal or a task log."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from alligator_tasks.linking.table import Table
 from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.plumbing.terminal import counted, printable
 from alligator_tasks.store.scratch import is_scratch
-from alligator_tasks.store.tables import Outcome, StoredTable, Withheld
+from alligator_tasks.store.tables import Outcome, StoredTable
 from alligator_tasks.tables.options import remarks
 
 _MOST_DETAILED = 10
@@ -60,15 +59,6 @@ def _details(name: str, stored: StoredTable, outcome: Outcome, unchanged: bool, 
         if stored.corrections and several:
             yield f"  {_corrections([stored])}"
         yield from reading_lines(table, outcome)
-
-
-def advice(withheld: Withheld) -> str:
-    """With the option that has them applied."""
-    options = [
-        f"--{name.replace('_', '-')}" + (f" {shlex.quote(value)}" if isinstance(value, str) else "")
-        for name, value in withheld.remedy.items()
-    ]
-    return withheld.why + (f". To apply them here, run again with {' '.join(options)}" if options else "")
 
 
 def _corrections(tables: Collection[StoredTable]) -> str:

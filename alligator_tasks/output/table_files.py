@@ -114,14 +114,14 @@ class TableFiles:
         return places
 
     def _is_written(self, table: LinkedTable, place: Place) -> bool:
-        if not (place.annotations and place.annotations.receipt and all(map(place.on_receipt, place.files))):
+        if not (place.annotations and all(map(place.on_receipt, place.files))):
             return False
         expected = self._sealed(table, place, place.annotations.receipt.sha256)
         return place.files[place.annotations_path].sha256 == hashlib.sha256(expected).hexdigest()
 
     def _other_formats(self, place: Place) -> dict[str, str]:
         """The checksums of the table's earlier results that this run leaves where they are."""
-        if not (place.annotations_path in place.own and place.annotations and place.annotations.receipt):
+        if not (place.annotations_path in place.own and place.annotations):
             return {}
         earlier = {self._folder.path / name: each for name, each in place.annotations.receipt.sha256.items()}
         return {

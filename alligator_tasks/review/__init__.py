@@ -1,1 +1,1 @@
-"""Review: the queue, decisions, and the corrections that keep them for their table and their graph."""
+"""The review queue: what a person is shown of a linked table, and the decisions that they make there."""

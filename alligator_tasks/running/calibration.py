@@ -1,4 +1,4 @@
-"""Links a sample of a large table in full, to learn which rows a glance can settle. Part of the onboard stage."""
+"""Links a large table's calibration sample in full, to fit the cascade that settles its plain rows."""
 
 import functools
 from collections.abc import Sequence
@@ -24,19 +24,19 @@ from alligator_tasks.scoring.linker import Ranked, TableKnowledge, add_names
 from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import StoredTable, slices_per_query
 
-_SHARE, _MOST_SAMPLES = 0.015, 6  # The size of the pilot: of the table's rows, and in times its sample's.
+_SHARE, _MOST_SAMPLES = 0.015, 6  # The calibration sample: of the table's rows, and in times those that vote.
 _PART_CELLS = 2500
-_LEAST_SETTLED = 0.4  # Below this share of rows, glancing costs more than it saves.
+_LEAST_SETTLED = 0.4  # Below this share of rows, the cascade costs more than it saves.
 
 
 class Calibration(msgspec.Struct):
-    cascade: Cascade | None  # None if they would settle too little.
-    share: float  # Of its own rows, that they settle.
+    cascade: Cascade | None  # None if it would settle too little.
+    share: float  # Of its own rows, that it settles.
     links: dict[int, bytes]  # Of its own rows, packed, by their slice's first row.
 
 
 class Split(NamedTuple):
-    links: list[Links]  # Of each slice's rows that were in the pilot or are settled,
+    links: list[Links]  # Of each slice's rows that were in the sample or are settled,
     unsettled: Batch  # and its other rows.
 
 
@@ -58,7 +58,7 @@ def _picked(rows: Rows, wanted: Array) -> tuple[Rows, list[int]]:
 
 
 def _clipped(rows: PickedRows) -> tuple[Rows, list[int]]:
-    """Linking reads no further, and the pilot's rows are all held at once."""
+    """Linking reads no further, and the sample's rows are all held at once."""
     return msgspec.structs.replace(
         rows, cells=[[cell[:LONGEST_CELL] for cell in row] for row in rows.cells]
     ), rows.picked
@@ -96,7 +96,7 @@ def _score(
 def _learn(
     parts: Sequence[Scored | None], scales: Scales, rule: Rule, is_linked: Array
 ) -> tuple[Cascade | None, float]:
-    """With the share of the pilot's rows that they settle."""
+    """With the share of the sample's rows that it settles."""
     if len(scored := [each for each in parts if each]) < len(parts):
         return None, 0.0
     learnt = precedents.learn(scored, scales, rule)

@@ -1,4 +1,7 @@
-"""Scores some decided rows as if nobody had decided them, to learn from the difference. Part of the rerank stage."""
+"""What a run knows of a table as a whole: its frequencies, and the feedback of its corrections.
+
+For feedback, some decided rows are scored as if nobody had decided them.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -59,7 +62,7 @@ def _answers(candidates: Candidates, examples: Sequence[_Example]) -> dict[int, 
 
 
 def knowledge_of(run: Run, tables: Sequence[StoredTable], votes: Votes) -> TableKnowledge:
-    """With lessons if any correction fits these tables."""
+    """With feedback if any correction fits these tables."""
     linker, knowledge = run.linker, TableKnowledge(Frequencies(votes))
     found = [(stored.table, each) for stored in tables if stored.applied for each in _examples(run, stored)]
     if not found:

@@ -11,14 +11,15 @@ from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.scoring.linker import Linker
 
 _PACKAGE = Path(__file__).parents[1]
-_DECIDING = ("graphs", "linking", "ranking", "retrieval", "steps")
+_DECIDING = ("candidates", "cascade", "graphs", "intake", "linking", "running", "scoring", "steps")
 
 
 @functools.cache
 def code_digest(package: Path = _PACKAGE) -> str:
     """So that an edit to the code never returns a stored result."""
     digest = hashlib.sha256()
-    for path in sorted(path for folder in _DECIDING for path in (package / folder).rglob("*.py")):
+    paths = (path for folder in _DECIDING for path in (package / folder).rglob("*"))
+    for path in sorted(path for path in paths if path.suffix in (".py", ".toml")):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

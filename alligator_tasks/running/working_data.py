@@ -69,7 +69,7 @@ def _settle(run: Run, batch: SliceIds) -> Split:
 
 
 def settled_of(run: Run, batch: SliceIds) -> list[Links]:
-    """The links of each slice's rows that have no candidates stored; no slices if the table has no pilot."""
+    """The links of each slice's rows that have no candidates stored; no slices if the table has no cascade."""
     if not uses_cascade(run, run.pending[version_of(batch[0])]):
         return []
     return run.store.work.get(key("settled", batch), list[Links]) or _settle(run, batch).links

@@ -58,8 +58,8 @@ def grouped(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[
 
 
 def merged(run: Run, group: list[list[str]]) -> list[list[str]]:
-    """A long table's batch has several slices, since its rows share many mentions. It has more where the pilot shows
-    that many rows are settled at a glance."""
+    """A long table's batch has several slices, since its rows share many mentions. It has more where the cascade
+    settles many rows."""
     stored, calibration = run.pending[version_of(group[0][0])], calibration_of(run, group[0])
     if len(group) == 1 or run.retriever.graph.batch_rows or "worker_batch_size" in run.settings.given():
         return group

@@ -122,10 +122,6 @@ class Jobs:
         query = {"dataset_name": dataset} if table is None else {"_id": job_key(dataset, table)}
         return [msgspec.convert(each, Job) for each in self._jobs.find(query)]
 
-    def file_names(self) -> set[str]:
-        """Of the uploads that are not linked yet."""
-        return {each["upload"]["file_name"] for each in self._jobs.find({}, ["upload"]) if each["upload"]}
-
     def claim(self, except_keys: list[str]) -> Job | None:
         """The job that has waited longest."""
         while True:

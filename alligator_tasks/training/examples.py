@@ -35,7 +35,12 @@ _SYNTHETIC_WEIGHT = 0.6  # Of all made-up tables, against all real ones.
 _CACHE_PREFIX = "lookups-"
 _PACKAGE = Path(__file__).parents[1]
 # All that runs while tables are looked up, as a test checks. A change anywhere else leaves the cache in use.
-_LOOKUP_CODE = ("graphs", "retrieval", "tables", "linking", "ranking")
+_LOOKUP_CODE = (
+    *("candidates", "graphs", "tables", "training/augmentation.py", "training/curriculum.py", "training/synthetic"),
+    *("linking/text", "linking/reading", "linking/arrays.py", "linking/entities.py", "linking/grid.py"),
+    *("linking/profile.py", "linking/table.py", "linking/compare/findings.py", "linking/compare/parsed.py"),
+    *("linking/compare/records.py", "linking/compare/shortlist.py", "linking/compare/words.py"),
+)
 
 
 @dataclass

@@ -45,7 +45,7 @@ def _reconcile_key(settings: Settings) -> str:
 def create_app(service: Service, token: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        remove_leftovers(service.jobs.file_names())
+        remove_leftovers()
         service.workers.start()
         yield
         service.workers.close()

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from alligator_tasks.errors import GraphError, GraphUnavailableError, SettingsError
 from alligator_tasks.graphs.building.builder import build_index
-from alligator_tasks.graphs.building.rdf import endpoint as paging
+from alligator_tasks.graphs.building.rdf import endpoint
 from alligator_tasks.settings import load_settings
 from tests.support.engine_habits import slow_plan
 from tests.support.rdf_graphs import EX, FIRM, THESAURUS, facts_in, ids_found, turtle
@@ -85,7 +85,7 @@ def test_a_service_that_never_gives_a_whole_answer_fails_the_build(server, build
 
 @pytest.mark.parametrize("days", [0, 2])
 def test_reading_resumes_after_an_outage_for_a_day(graph, server, build, tmp_path, monkeypatch, days):
-    monkeypatch.setattr(paging, "_FIRST_BATCH", 10)
+    monkeypatch.setattr(endpoint, "_FIRST_BATCH", 10)
     server.fault = lambda query: web.Response(status=503) if len(server.queries) > 6 else None
     with pytest.raises(GraphUnavailableError):
         build(server.url)

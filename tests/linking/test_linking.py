@@ -193,7 +193,7 @@ def test_the_type_is_the_most_specific_that_covers_the_column(link, tmp_path):
 def test_column_classifiers_warning_filter_does_not_leak():
     script = (
         "import warnings\n"
-        "from alligator_tasks.retrieval.ner import ner_model\n"
+        "from alligator_tasks.candidates.probing import ner_model\n"
         "ner_model()\n"
         "warnings.warn('still heard')"
     )

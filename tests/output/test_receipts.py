@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from alligator_tasks.output.folder import Receipt, parse_annotations, sealed
 
 RECEIPT = Receipt("source", "reading", {"t.csv": "0" * 64})
-BARE = {"rows": 1, "cells": {}, "columns": [], "added_columns": [], "produced_by": {}, "files": ["t.csv"]}
+BARE = {"columns": [], "files": ["t.csv"]}
 values = st.recursive(
     st.none()
     | st.booleans()

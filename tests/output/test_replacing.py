@@ -6,7 +6,6 @@ import shutil
 import stat
 import uuid
 
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -17,7 +16,7 @@ from alligator_tasks.steps import write_output
 from tests.faults.job import contents
 from tests.released.make import TOWN_COLUMNS
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
-from tests.support.released import unpack, upgraded
+from tests.support.released import unpack
 
 HEADER, *FILMS = read_rows(EXAMPLES / "tables" / "films.csv")
 COLUMNS = {"NE": {"0": "OTHER"}, "rest": "LIT"}
@@ -248,42 +247,10 @@ def test_a_semtab_submission_is_replaced_only_if_it_is_these_tables_unedited_one
         link_files(challenge("one"), pipeline="semtab")
 
 
-class TestResultsOfRelease010:
-    @pytest.fixture(params=["its home", "its home, moved", "new home"])
-    def old(self, request, tmp_path, monkeypatch):
-        if request.param == "new home":
-            yield unpack(tmp_path)
-        else:
-            with upgraded(tmp_path, monkeypatch, moved="moved" in request.param) as folder:
-                yield folder
-
-    @pytest.fixture
-    def towns(self, old):
-        return old / "inputs" / "towns.csv"
-
-    @pytest.fixture
-    def settings(self, old):
-        return {"graph": old / "dump-index", "target_columns": TOWN_COLUMNS}
-
-    def test_are_replaced(self, run, old, towns, settings):
-        write_rows(towns, read_rows(towns)[:-1])
-        for name, format, rdf in (("", "csv", None), ("-xlsx", "xlsx", "ttl"), ("-parquet", "parquet", "nt")):
-            folder = run(towns, output=old / f"output{name}", output_format=format, rdf=rdf, **settings)
-            assert json.loads((folder / "towns.annotations.json").read_text())["rows"] == 7
-
-    def test_are_kept_if_edited_or_another_tables(self, refused, old, towns, output, settings):
-        rows = [read_rows(towns)[0], ["Dunwater", "Westmarch", 1, ""]]
-        refused(write_rows(old / "bob" / "towns.csv", rows), "towns.csv is the result of another table", **settings)
-
-        written = (output / "towns.csv").read_bytes()
-        edit(output / "towns.csv", b"true", b"false")
-        refused(towns, "towns.csv has been changed", **settings)
-        (output / "towns.csv").write_bytes(written.replace(b"Q101", b"Q102"))
-        later = (output / "towns.annotations.json").stat().st_mtime + 1
-        os.utime(output / "towns.csv", (later, later))
-        refused(towns, "towns.csv has been changed", **settings)
-
-        book = openpyxl.load_workbook(path := old / "output-xlsx" / "towns.xlsx")
-        book.active["E2"] = "Q102"
-        book.save(path)
-        refused(towns, "towns.xlsx has been changed", output=path.parent, output_format="xlsx", **settings)
+def test_a_result_without_a_receipt_is_kept_until_it_is_overwritten_once(run, refused, tmp_path):
+    old = unpack(tmp_path / "old", "0.1.0")
+    towns, settings = old / "inputs" / "towns.csv", {"graph": old / "dump-index", "target_columns": TOWN_COLUMNS}
+    refused(towns, "towns.csv is not an earlier result", output=old / "output", **settings)
+    run(towns, output=old / "output", overwrite=True, **settings)
+    write_rows(towns, read_rows(towns)[:-1])
+    assert len(read_records(run(towns, output=old / "output", **settings) / "towns.csv")) == 7

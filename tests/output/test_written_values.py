@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.output.results_0_1 import _has_stored_rows
 from alligator_tasks.tables.number_formats import number_text, stored_number
 from alligator_tasks.tables.read import read_table
 from tests.support.files import read_records, write_rows
@@ -68,14 +67,6 @@ def test_ids_are_written_as_the_list_has_them(link_files, tmp_path):
     assert [row["Firm_id"] for row in rows] == ids
     assert [row["Firm_parent_id"] for row in rows] == ["+4420", "@calder|-x7", "@calder", ""]
     assert rows[0]["Firm_desc"] == "'@home"
-
-
-def test_a_result_of_release_0_1_with_a_guarded_id_counts_as_unedited(link_files, tmp_path, store):
-    path = link_files(table_of(tmp_path), graph=firms(tmp_path, ["@calder", "c2", "c3", "c4"])) / "t.csv"
-    written, (stored,) = path.read_text(), store.tables.find({})
-    for cell, is_unedited in (("'@calder", True), ("'@other", False)):
-        path.write_text(written.replace("@calder", cell))
-        assert _has_stored_rows(store, path, stored, len(read_records(path)[0])) == is_unedited
 
 
 def test_the_ids_of_a_cells_members_are_too(link_files, tmp_path):

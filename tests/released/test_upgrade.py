@@ -32,6 +32,12 @@ def old(release, each_server, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def again(release):
+    """Runs a command as it ran before the upgrade. The results of 0.1.0 have no receipt, and need --overwrite once."""
+    return lambda *words: main([*words, *["--overwrite"] * (release == "0.1.0")])
+
+
+@pytest.fixture
 def api(old):
     settings = load_settings({"graph": old / "dump-index"})
     with open_store(settings) as store:
@@ -67,26 +73,26 @@ def test_an_upload_is_linked_again_with_the_decision_that_was_waiting(api):
 
 
 @pytest.mark.parametrize("options", [[], ["--force"]])
-def test_the_same_commands_keep_every_correction_and_the_output_folder(old, options):
+def test_the_same_commands_keep_every_correction_and_the_output_folder(old, again, options):
     for command in (LINK_TOWNS, LINK_SUPPLIERS):
-        assert main([*command, "--output", "output", *options]) == 0
+        assert again(*command, "--output", "output", *options) == 0
     assert column(old / "output" / "towns.csv", "Town_id") == TOWNS
     assert column(old / "output" / "suppliers.csv", "Supplier_id") == SUPPLIERS
     assert column(old / "output" / "suppliers.csv", "Order") == ["007", "008", "009", "010", "011", "012"]
 
 
 @pytest.mark.parametrize(("format", "rdf"), [("xlsx", "ttl"), ("parquet", "nt")])
-def test_results_in_the_other_formats_are_known_as_the_tables_own(old, format, rdf):
+def test_results_in_the_other_formats_are_replaced_too(old, again, format, rdf):
     result = old / f"output-{format}" / "towns.annotations.json"
     before = result.read_bytes()
-    assert main([*LINK_TOWNS, "--output", f"output-{format}", "--output-format", format, "--rdf", rdf]) == 0
+    assert again(*LINK_TOWNS, "--output", f"output-{format}", "--output-format", format, "--rdf", rdf) == 0
     assert result.read_bytes() != before
 
 
-def test_a_table_that_has_grown_since_keeps_its_corrections(old):
+def test_a_table_that_has_grown_since_keeps_its_corrections(old, again):
     with (old / "inputs" / "towns.csv").open("a") as file:
         file.write("Alder Moor,Westmarch,48200,\n")
-    assert main([*LINK_TOWNS, "--output", "output"]) == 0
+    assert again(*LINK_TOWNS, "--output", "output") == 0
     assert column(old / "output" / "towns.csv", "Town_id") == [*TOWNS, "Q101"]
 
 

@@ -30,7 +30,7 @@ from alligator_tasks.airflow.form import link_params, triggered_settings
 from alligator_tasks.settings import Settings, load_settings
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.app import create_app
-from alligator_tasks.web.service import Service
+from alligator_tasks.jobs.service import Service
 from scripts.settings_page import page
 from tests.web.client import TOKEN, Table
 

@@ -13,16 +13,10 @@ SAMPLED_ROWS = 1000
 _PARTS = "+"  # Between the headers of a label in parts.
 _LEAST_DISTINCT = 0.9  # Of a column of ids. An entity may have several rows.
 # The plainer words come first, so that "Vendor ID" wins over "Zip code".
-_ID_WORDS = (
-    frozenset({"id", "identifier", "uid", "uuid", "guid", "qid", "uri", "iri", "key"}),
-    frozenset(map(fold, ("code", "no", "nr", "num", "number", "nummer", "numéro", "código", "sku", "ref"))),
-)
+_ID_WORDS = [vocabulary.words_of("header_words", name) for name in ("list_id", "list_code")]
 # Not the key of its own list, although it may be the only code that every row has.
-_NOT_OWN_IDS = frozenset({"zip", "postal", "post", "phone", "tel", "telephone", "fax", "mobile", "house", "street"})
-_ALIAS_HEADERS = frozenset(
-    {"alias", "aka", "also known as", "synonym", "synonyms", "dba", "trading name", "trade name", "short name"}
-    | {f"{which} name{ending}" for which in ("alt", "alternate", "alternative", "other") for ending in ("", "s")}
-)
+_NOT_OWN_IDS = vocabulary.words_of("header_words", "other_code")
+_ALIAS_HEADERS = vocabulary.words_of("headers", "alias")
 _PART_HEADERS = (vocabulary.GIVEN_NAME_HEADERS, vocabulary.FAMILY_NAME_HEADERS)
 
 

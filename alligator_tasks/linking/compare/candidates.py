@@ -1,4 +1,4 @@
-"""A batch's candidates with their features: what the fetch stage computes and the later stages read."""
+"""A batch's candidates with their features: what the fetch-shard stage computes and the later stages read."""
 
 from enum import IntEnum
 

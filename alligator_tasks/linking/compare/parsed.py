@@ -1,4 +1,4 @@
-"""What cells say, in the terms of statements. A cell has several readings: 1997 is a number, a year and a text."""
+"""Cells parsed into the terms of statements. A cell has several parses: 1997 is a number, a year and a text."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ def _place_parses(places: tuple[str, ...]) -> list[_Parse]:
 
 
 class _Format(NamedTuple):
-    """What a column changes in the reading of its cells."""
+    """What a column changes in the parsing of its cells."""
 
     header: str
     codes: str
@@ -75,7 +75,7 @@ def _is_value(value: Values) -> bool:
 
 
 class _Distinct(NamedTuple):
-    """What each of some texts says."""
+    """The parses of each of some texts."""
 
     folded: Sequence[str]
     words: Sequence[str]
@@ -111,7 +111,7 @@ def _cells_by_format(grid: Grid) -> Iterator[tuple[_Format | None, Array]]:
 
 
 class ParsedCells:
-    """What each cell of a grid says."""
+    """The folded text, the words and the parses of each cell of a grid."""
 
     def __init__(self, grid: Grid) -> None:
         texts, place = np.array(grid.texts, object), np.zeros(len(grid.texts), np.int64)
@@ -128,12 +128,12 @@ class ParsedCells:
         self.parses["cell"] = cell
 
     def has(self, kept: Array) -> Array:
-        """For each cell, whether it has one of those readings."""
+        """For each cell, whether it has one of those parses."""
         return np.bincount(self.parses["cell"][kept], minlength=len(self.folded)) > 0
 
 
 def value_keys(values: Array) -> Array:
-    """For statements or readings, the keys under which an index lists who has them; 0 for one that it does not list."""
+    """For statements or parses, the keys under which an index lists who has them; 0 for one that it does not list."""
     kind, key, value = values["kind"], values["key"], np.nan_to_num(values["value"])
     listed = np.where((kind == Kind.TEXT) | (kind == Kind.ENTITY), key, 0)
     dates, points = kind == Kind.DATE, kind == Kind.COORDINATES

@@ -25,8 +25,8 @@ def pairwise(scorer: Callable[..., float], left: Sequence[str], right: Sequence[
     return process.cpdist(left, right, scorer=scorer, dtype=np.float32) if len(left) else np.zeros(0)
 
 
-def _graded(values: Array, grades: dict[float, float]) -> Array:
-    return np.interp(values, list(grades), list(grades.values()))
+def _interpolated(values: Array, points: dict[float, float]) -> Array:
+    return np.interp(values, list(points), list(points.values()))
 
 
 def bands(values: Array) -> Array:
@@ -73,7 +73,7 @@ def dates_agree(parsed: Array, stated: Array) -> Array:
 def points_agree(parsed: Array, stated: Array) -> Array:
     """By their distance."""
     east = (parsed["key"] - stated["key"]) / MICRODEGREES * np.cos(np.radians(parsed["value"]))
-    return _graded(np.hypot(parsed["value"] - stated["value"], east) * _KM_PER_DEGREE, _BY_KILOMETRES)
+    return _interpolated(np.hypot(parsed["value"] - stated["value"], east) * _KM_PER_DEGREE, _BY_KILOMETRES)
 
 
 def values_agree(parsed: Array, stated: Array) -> Array:
@@ -91,4 +91,4 @@ def texts_agree(parsed: Sequence[str], stated: Sequence[str]) -> Array:
     wordy = [at for at, (one, other) in enumerate(zip(parsed, stated, strict=True)) if " " in one and " " in other]
     in_any_order = pairwise(fuzz.token_set_ratio, [parsed[at] for at in wordy], [stated[at] for at in wordy]) / 100
     similarity[wordy] = np.maximum(similarity[wordy], in_any_order - 0.05)
-    return _graded(similarity, _BY_TEXT_SIMILARITY)
+    return _interpolated(similarity, _BY_TEXT_SIMILARITY)

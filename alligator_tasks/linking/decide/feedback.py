@@ -1,9 +1,9 @@
-"""What people's decisions teach about the doubtful cells of their columns.
+"""Feedback: how people's decisions move the scores of the other unsure cells of their columns.
 
 Where the linker was in doubt, the decisions show how it errs in this table: its candidates may be wrong more often than
 it thinks, or the right ones may have certain traits. A logistic regression on top of its scores learns both, with one
-weight for each column and one for each trait in it. Lessons move suggestions only. They neither make nor break a match,
-because people choose which cells to decide, and some decide only those that are wrong.
+weight for each column and one for each trait in it. Feedback moves suggestions only. It neither makes nor breaks a
+match, because people choose which cells to decide, and some decide only those that are wrong.
 """
 
 from collections.abc import Mapping
@@ -115,7 +115,7 @@ def _log_odds(candidates: Candidates, scores: Array, feedback: Feedback) -> Arra
 
 
 def adapted(candidates: Candidates, scores: Array, feedback: Feedback, rule: Rule) -> Array:
-    """The scores, with those of the undecided cells that are no matches moved by the lessons."""
+    """The scores, with those of the undecided cells that are no matches moved by the feedback."""
     cells = candidates.cells
     moved = _in_doubt(candidates, scores, ~cells.decided & np.isin(cells.key, feedback.columns), rule)
     doubtful, own = candidates.of_pairs(moved), scores[moved]

@@ -1,4 +1,4 @@
-"""Candidates that may be suggested, but are never sure enough for a match, whatever a network makes of them.
+"""Vetoes: candidates that may be suggested, but are never a match, whatever a network makes of them.
 
 Each such case is too rare in gold tables to be learnt, or is wrong more often than a match may be.
 """
@@ -90,11 +90,11 @@ def _may_be_a_relative(feature: Feature) -> Array:
 
 
 def vetoed(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:
-    """The scores, with those of doubtful candidates held down.
+    """The scores, with those of vetoed candidates held down.
 
     The networks trust a near name that stands alone. Where a graph shows no rivals, that says nothing.
     """
     similar = _is_only_similar(feature, lack_rivals) & ((feature("record_in_list") > 0) | lack_rivals)
-    doubtful = similar | (feature("row_unlike_identified") > 0) | _may_be_a_relative(feature)
-    held = np.where(doubtful, np.minimum(scores, MOST_VETOED_SCORE), scores)
+    is_vetoed = similar | (feature("row_unlike_identified") > 0) | _may_be_a_relative(feature)
+    held = np.where(is_vetoed, np.minimum(scores, MOST_VETOED_SCORE), scores)
     return np.where(_is_another_name(feature), np.round(held * _OF_ANOTHER_NAME, 4), held)

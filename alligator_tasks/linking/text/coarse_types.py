@@ -1,4 +1,4 @@
-"""The broad nature of a thing, from the words for its kind: a province and an oblast are both divisions."""
+"""The coarse type of a thing, from the words for its kind: a province and an oblast are both divisions."""
 
 import re
 from enum import IntEnum

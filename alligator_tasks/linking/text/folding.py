@@ -1,10 +1,12 @@
-"""The form in which names are compared: no case, accents or punctuation."""
+"""The form in which names are compared: no case, accents or punctuation. Short texts are memoized."""
 
 import re
 import string
 import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
+
+from alligator_tasks.linking.text import WORD_LISTS
 
 T = TypeVar("T")
 _MOST_TEXTS = 1 << 16
@@ -50,9 +52,7 @@ _LETTERS = _Letters({ord(mark): "" for mark in _DROPPED + "\u2018\u2019\u02bb\u0
 _LETTERS.update({ord(a): b for a, b in zip("øłđðħ\u0131ə", "olddhie", strict=True)})
 _LETTERS.update({ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"})
 _AMPERSAND = re.compile(r"\s*&\s*")
-# Words that names write in two ways. I, V and X are left alone, being initials as often as numerals.
-SPELLINGS = {"saint": "st", "mount": "mt", "fort": "ft", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7"}
-SPELLINGS |= {"viii": "8", "ix": "9", "xii": "12", "xiii": "13", "xiv": "14", "xv": "15", "xvi": "16"}
+SPELLINGS: dict[str, str] = WORD_LISTS["spellings"]
 _RESPELT = frozenset(SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
 _ENDING = re.compile(r"[iyes](?<=\w{4})(?:(?<=i)es|(?<=e)s|(?<!i))\b")  # -ies, -y, -es, -e or -s, after three letters.
@@ -70,7 +70,7 @@ _SAME_SOUNDS |= {
     "w": "v",
 }
 _SOUNDS, _DOUBLED = re.compile("|".join(_SAME_SOUNDS)), re.compile(r"(\D)\1+")
-FUNCTION_WORDS = frozenset("a an and as at by de for from in is of on or s the to with".split())  # noqa: SIM905
+FUNCTION_WORDS: frozenset[str] = frozenset(WORD_LISTS["function_words"])
 
 
 @memoized

@@ -9,6 +9,7 @@ from statistics import median
 from typing import TypeVar
 
 from alligator_tasks.linking.table import COUNTRY_CODES
+from alligator_tasks.linking.text import WORD_LISTS
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.mentions import entity_id_in, read_mention
 from alligator_tasks.linking.text.values import read_values, without_footnotes
@@ -21,7 +22,7 @@ NAMES, PROSE, CODES = "NAMES", "PROSE", "CODES"  # Forms that are not labels: su
 _PROSE_WORDS = 9
 _LONGEST_CODE = 40
 _NUMBERING_GAP = 10  # Between the numbers of quarters or questions. Ids lie further apart.
-_FLAGS = {"yes", "no", "y", "n", "true", "false", "t", "f", "none", "unknown"}
+_FLAGS = frozenset(WORD_LISTS["flags"])
 _ADDRESS = re.compile(r"\w+://\S+|www\.\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|svg|gif|pdf|html?)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{3}|[^\W\d_\x00-\u2e7f]")
 _CODE = re.compile(r"(?=.*\d)(?:[A-Z\d_:./#+-]+|[a-z]{0,4}[\d_:.-]+|[\da-f-]{8,})")

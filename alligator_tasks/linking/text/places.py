@@ -14,30 +14,11 @@ from typing import NamedTuple
 import msgspec
 
 from alligator_tasks.linking.table import COUNTRY_CODES
+from alligator_tasks.linking.text import WORD_LISTS
 from alligator_tasks.linking.text.folding import compact, fold
 from alligator_tasks.linking.text.vocabulary import BLANKS, COUNTRY_WORDS, REGION_WORDS
 
 _LANGUAGES = ("de", "es", "fr", "it", "nl", "pl", "pt", "ru")
-# The usual English names, where the standard has another. The first of each is what a graph is asked for.
-_CUSTOMARY = {
-    "BN": "Brunei",
-    "CD": "Democratic Republic of the Congo|DR Congo|Congo-Kinshasa|Congo, Dem. Rep.",
-    "CG": "Republic of the Congo|Congo-Brazzaville|Congo, Rep.",
-    "CI": "Ivory Coast",
-    "CV": "Cape Verde",
-    "CZ": "Czech Republic",
-    "FM": "Federated States of Micronesia|Micronesia",
-    "GB": "United Kingdom|UK|Great Britain|Britain",
-    "MK": "North Macedonia|Macedonia",
-    "MM": "Myanmar|Burma",
-    "PS": "Palestine",
-    "RU": "Russia",
-    "SZ": "Eswatini|Swaziland",
-    "TL": "East Timor",
-    "TR": "Turkey",
-    "US": "United States|USA|US",
-    "VA": "Vatican City",
-}
 _ADDRESS_COUNTRIES = ("US", "CA", "AU")  # Where a region's code stands after a town's name.
 _CODE = re.compile(r"[A-Z]{2,3}|[a-z]{2,3}")
 # "in", "of", "from" or a mark. A pattern is searched for faster if each of its branches begins with a literal.
@@ -64,7 +45,7 @@ def _gazetteer() -> _Gazetteer:
     for country in pycountry.countries:
         fields, code = dict(country), country.alpha_2
         official = [fields[each] for each in ("common_name", "name", "official_name") if each in fields]
-        names[code] = [*filter(None, _CUSTOMARY.get(code, "").split("|")), *official, code, country.alpha_3]
+        names[code] = [*WORD_LISTS["countries"].get(code, ()), *official, code, country.alpha_3]
         country_codes |= {code: code, country.alpha_3: code}
         for name in (*names[code][:-2], *(each.gettext(official[0]) for each in translations)):
             named[compact(fold(name))][code] = None

@@ -1,57 +1,23 @@
-"""What a cell may mean as a number, date or place. An ambiguous cell has several readings."""
+"""What a cell may mean as a number, date or place. An ambiguous cell has several parses."""
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from alligator_tasks.linking.text import MONTH_NAMES, WORD_LISTS
 from alligator_tasks.linking.text.folding import fold
 
-# The size in the base unit of its kind, and the symbols.
-_UNITS = (
-    (1.0, "m metre metres meter meters"),
-    (1e3, "km kilometre kilometres kilometer kilometers"),
-    (1e-2, "cm"),
-    (1e-3, "mm"),
-    (0.3048, "ft feet foot"),
-    (0.0254, "in inch inches"),
-    (1609.344, "mi mile miles"),
-    (1.0, "m2 sqm sqmetres sqmeters"),
-    (1e6, "km2 sqkm sqkilometres sqkilometers"),
-    (1e4, "ha hectare hectares"),
-    (4046.8564224, "acre acres"),
-    (2589988.110336, "mi2 sqmi sqmiles"),
-    (1.0, "kg"),
-    (1e-3, "g"),
-    (1e3, "t tonne tonnes"),
-    (0.45359237, "lb lbs"),
-    (1.0, "s sec seconds"),
-    (60.0, "min mins minutes"),
-    (3600.0, "h hr hours"),
-)
-SIZE_BY_SYMBOL = {symbol: size for size, symbols in _UNITS for symbol in symbols.split()}
+SIZE_BY_SYMBOL = {symbol: unit["size"] for unit in WORD_LISTS["units"].values() for symbol in unit["symbols"]}
 # Some sources drop a statement's unit. It is then most often km for a mile, km2 for a square mile, and so on.
 USUAL_SIZE = {
     SIZE_BY_SYMBOL[a]: SIZE_BY_SYMBOL[b] for a, b in (("mi", "km"), ("mi2", "km2"), ("acre", "ha"), ("in", "cm"))
 }
-MULTIPLIERS = {
-    **dict.fromkeys(("k", "thousand", "thousands"), 1e3),
-    **dict.fromkeys(("mn", "mln", "million", "millions"), 1e6),
-    **dict.fromkeys(("bn", "billion", "billions"), 1e9),
-    "trillion": 1e12,
-}
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december",
-    "januar februar marz april mai juni juli august september oktober november dezember",
-    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
-    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-    "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
-    "januari februari maart april mei juni juli augustus september oktober november december",
-)
-_MONTHS = {name[:n]: i for names in _MONTH_NAMES for i, name in enumerate(names.split(), 1) for n in (3, 4, len(name))}
-del _MONTHS["jui"]  # June or July.
-_MONTH = f"({'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
-_MONTH_START = re.compile("|".join(sorted({name[:3] for name in _MONTHS})))
+MULTIPLIERS: dict[str, float] = WORD_LISTS["multipliers"]
+# The patterns know each month by one name, which is put in place of its others.
+_MONTHS = {name: number for number, name in enumerate("jan feb mar apr may jun jul aug sep oct nov dec".split(), 1)}  # noqa: SIM905
+_SHORT_MONTHS = {name: short for short, number in _MONTHS.items() for name in MONTH_NAMES[str(number)]}
+_MONTH = f"({'|'.join(_MONTHS)})"
+_LETTERS = re.compile(r"(?:[^\W\d_]\u0307?)+")  # In lower case, the Turkish İ has a mark after it.
 _DATE_MARK = re.compile(r"[-/.]\d")
 _Date = tuple[int, int, int]
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
@@ -131,7 +97,9 @@ def _values(cell: str, header: str) -> Values:
         return Values(numbers, (int(text),) if _PACKED_DATE.fullmatch(text) else ())
     if point := _point(text):
         return Values(point=point)
-    dates, rest = _era_dates(text) or _dates(text)
+    has_month = not _SHORT_MONTHS.keys().isdisjoint(map(fold, _LETTERS.findall(text)))
+    text = _LETTERS.sub(lambda word: _SHORT_MONTHS.get(fold(word[0]), word[0]), text) if has_month else text
+    dates, rest = _era_dates(text) or _dates(text, has_month)
     is_date = bool(dates and sum(map(str.isalpha, rest)) <= _DATE_LETTERS) or bool(_YEARLESS.fullmatch(text))
     return Values(dates=tuple(dates or years_in(text)), is_date=is_date)
 
@@ -172,10 +140,10 @@ def _worded_dates(text: str) -> tuple[list[_Date], str]:
     return found, _MONTH_YEAR.sub("", text)
 
 
-def _dates(text: str) -> tuple[list[int], str]:
+def _dates(text: str, has_month: bool) -> tuple[list[int], str]:
     """The dates in a text, and what is left of it."""
     numeric, text = _numeric_dates(text) if _DATE_MARK.search(text) else ([], text)
-    worded, text = _worded_dates(text) if _MONTH_START.search(text) else ([], text)
+    worded, text = _worded_dates(text) if has_month else ([], text)
     return sorted({y * 10000 + m * 100 + d for y, m, d in numeric + worded if m <= 12 and d <= 31}), text
 
 

@@ -9,9 +9,9 @@ from enum import IntEnum
 import msgspec
 import numpy as np
 
+from alligator_tasks.linking.table import ID_NUMBER
 from alligator_tasks.linking.text.folding import compact, fold
 
-ID_NUMBER = "[1-9][0-9]{0,14}"
 _WIKIBASE_ID = re.compile(f"[QP]{ID_NUMBER}")
 _COORDINATES = re.compile(r"(-?\d{1,2}\.\d+), ?(-?\d{1,3}\.\d+)")
 _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
@@ -89,7 +89,6 @@ class Kind(IntEnum):
 STATEMENT = np.dtype([("property", "<i8"), ("kind", "i1"), ("key", "<i8"), ("value", "<f8")])
 TEXT_SEPARATOR = "\x1f"
 pack_statement = struct.Struct("<qbqd").pack
-
 # Packed STATEMENT records, and the texts of the TEXT ones in the same order, each ended by TEXT_SEPARATOR.
 Statements = tuple[bytes, str]
 NO_STATEMENTS: Statements = (b"", "")

@@ -14,11 +14,10 @@ _SAMPLE_ROWS = 1200
 _SAMPLE_CELLS = 6000
 _SAMPLES_IN_LARGE = 5
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
-
-
 Role = Literal["name", "list", "part", "identifier", "kind", "latitude", "longitude", "value"]
 GRAPH_IDS = "ids"  # As a column's `codes`: it holds the graph's own ids.
 COUNTRY_CODES = "countries"
+ID_NUMBER = "[1-9][0-9]{0,14}"
 
 
 class Column(msgspec.Struct, frozen=True):

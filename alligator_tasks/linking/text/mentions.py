@@ -10,8 +10,7 @@ from urllib.parse import unquote
 
 from anyascii import anyascii
 
-from alligator_tasks.linking.entities import ID_NUMBER
-from alligator_tasks.linking.table import GRAPH_IDS
+from alligator_tasks.linking.table import GRAPH_IDS, ID_NUMBER
 from alligator_tasks.linking.text import vocabulary
 from alligator_tasks.linking.text.coarse_types import CoarseType
 from alligator_tasks.linking.text.folding import fold, memoized

@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from urllib.parse import unquote
 
-from alligator_tasks.linking.entities import ID_NUMBER
+from alligator_tasks.linking.table import ID_NUMBER
 from alligator_tasks.linking.text.forms import header_words
 
 WIKIDATA, WIKIBASE = "http://www.wikidata.org/", "http://wikiba.se/ontology#"

@@ -28,7 +28,7 @@ _ENVIRONMENT = {
 _COLLECTION_THRESHOLDS = 1_000_000, 20, 50  # Linking makes millions of objects, and next to no cycles.
 _MOST_PROCESSES = 8
 _POLL_SECONDS = 0.2
-_claimed = threading.Event()
+_claimed, _is_worker = threading.Event(), threading.Event()
 
 
 def process_count() -> int:
@@ -74,6 +74,7 @@ def _begin(parent: int, prepare: Callable[[], None] | None) -> None:
             time.sleep(_POLL_SECONDS)
         os._exit(1)
 
+    _is_worker.set()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     tune_process()
@@ -118,9 +119,9 @@ class Pool:
 
 
 def streamed_map(work: Callable[[T], R], items: Iterator[T]) -> Iterator[R]:
-    """In a pool of its own, if there are several items."""
+    """In a pool of its own, if there are several items. In a worker, the other cores are taken already."""
     first = list(islice(items, 2))
-    if len(first) < 2 or process_count() == 1:
+    if len(first) < 2 or process_count() == 1 or _is_worker.is_set():
         yield from map(work, chain(first, items))
         return
     with closing(Pool()) as pool:

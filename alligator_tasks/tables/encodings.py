@@ -1,12 +1,9 @@
 """The encoding of a text file: chardet's choice, unless another reading of the bytes is nearly as likely."""
 
 import codecs
+import math
 import re
-import unicodedata
-from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.tables.options import ReadOptions, keys_of
@@ -21,28 +18,10 @@ _ENCODINGS = (
 )
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _WORD = re.compile(r"[^\x00-\x40]+")
-_SIGNS = ("Sc", "Sm", "So", "No")
-# benchmarks/encodings.py measures what these give.
-_WEIGHTS = {"cp1252": 1.5}  # By far the commonest, and chardet scores it low on lists of names.
-_LEAST_SCORE = 0.01
-# The share of the best score that makes a rival. The fewer words there are to judge by, the less the scores mean.
-_LEAST_RIVAL_SHARE, _SHARE_PER_WORD, _MOST_RIVAL_SHARE = 0.15, 0.08, 0.75
+_SIGN_IN_WORD = re.compile(r"[£¥©®±²³¹¼½¾×÷][a-zà-öø-ÿ]")  # As in £ódŸ and Wroc³aw, which nobody writes.
+_USUAL, _USUAL_WEIGHT = "cp1252", 1.5  # By far the commonest, and chardet scores it low on lists of names.
+_NOISE, _LEAST_LEAD = 0.01, 1.1  # A score, and a log ratio of two. benchmarks/encodings.py measures what they give.
 _MIXED_SHARE = 0.1  # Lines in a code page are hardly ever valid UTF-8 by chance.
-_MOST_SHOWN = 4
-
-
-class _Decoding(NamedTuple):
-    score: float
-    encoding: str
-    words: list[str]  # Those with letters beyond ASCII.
-
-    @property
-    def signs_in_words(self) -> int:
-        """As in £ódŸ and Wroc³aw."""
-        pairs = (pair for word in self.words for pair in pairwise(word))
-        return sum(
-            unicodedata.category(sign) in _SIGNS and not sign.isascii() and after.islower() for sign, after in pairs
-        )
 
 
 def _survey(path: Path, options: ReadOptions) -> tuple[bytes, bool]:
@@ -70,50 +49,39 @@ def _is_utf8(line: bytes) -> bool:
     return line.decode(errors="ignore").encode() == line
 
 
-def _words(sample: bytes, encoding: str) -> list[str]:
-    return [word for word in _WORD.findall(sample.decode(encoding, errors="replace")) if not word.isascii()]
-
-
-def _decodings(name: str, sample: bytes) -> list[_Decoding]:
-    """The likeliest first, and one for each text: encodings that agree on these bytes are no rivals."""
+def _detected(name: str, sample: bytes) -> list[tuple[float, str]]:
+    """Each encoding that fits, with its score. The likeliest comes first."""
     import chardet
 
     found = chardet.detect_all(
         sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False
     )
-    scores = [(each["confidence"] * _WEIGHTS.get(page, 1), page) for each in found if (page := each["encoding"])]
-    if not scores:
+    if not (scores := {page: each["confidence"] for each in found if (page := each["encoding"])}):
         raise InputError(f"{name} holds binary data, not a table; if it is text after all, set encoding")
-    distinct: list[_Decoding] = []
-    for score, encoding in sorted(scores, reverse=True):
-        words = _words(sample, encoding)
-        if all(words != each.words for each in distinct):
-            distinct.append(_Decoding(score, encoding, words))
-    return distinct
-
-
-def _doubt(name: str, rivals: Sequence[_Decoding]) -> InputError:
-    def shown(decoding: _Decoding) -> str:
-        others = [set(each.words) for each in rivals if each is not decoding]
-        telling = sorted(dict.fromkeys(decoding.words), key=lambda word: sum(word in each for each in others))
-        return f"{decoding.encoding} ({', '.join(repr(word[:30]) for word in telling[:2])})"
-
-    return InputError(
-        f"{name} does not say how its letters are encoded, and may be {' or '.join(map(shown, rivals))}; "
-        "set encoding (--encoding) to the right one, or save the file as UTF-8"
+    return sorted(
+        ((score * (_USUAL_WEIGHT if page == _USUAL else 1), page) for page, score in scores.items()), reverse=True
     )
 
 
-def _code_page(name: str, lines: Sequence[bytes]) -> str:
-    decodings = _decodings(name, b"".join(lines))
-    best = decodings[0]
-    share = min(_LEAST_RIVAL_SHARE + _SHARE_PER_WORD * len(set(best.words)), _MOST_RIVAL_SHARE)
-    if best.score < _LEAST_SCORE:
-        raise _doubt(name, decodings[:_MOST_SHOWN])
-    close = (each for each in decodings if each.score >= best.score * share)
-    if len(rivals := [each for each in close if each.signs_in_words <= best.signs_in_words]) > 1:
-        raise _doubt(name, rivals[:_MOST_SHOWN])
-    return best.encoding
+def _code_page(name: str, sample: bytes) -> str:
+    """Raises unless it clearly leads the best one that gives other letters. The more words, the less lead it takes."""
+
+    def words(page: str) -> list[str]:
+        return list(dict.fromkeys(each for each in _WORD.findall(sample.decode(page, "replace")) if not each.isascii()))
+
+    (score, page), *others = _detected(name, sample)
+    own = words(page)
+    plausible = (each for each in others if not _SIGN_IN_WORD.search(sample.decode(each[1], "replace")))
+    rival_score, rival = next((each for each in plausible if words(each[1]) != own), (0, page))
+    if math.log((score + _NOISE) / (rival_score + _NOISE)) * math.sqrt(len(own)) >= _LEAST_LEAD:
+        return page
+    shared = set(own).intersection(words(rival))
+    telling = {each: sorted(words(each), key=shared.__contains__)[:2] for each in (page, rival)}
+    shown = " or ".join(f"{each} ({', '.join(repr(word[:30]) for word in some)})" for each, some in telling.items())
+    raise InputError(
+        f"{name} does not say how its letters are encoded, and may be {shown}; "
+        "set encoding (--encoding) to the right one, or save the file as UTF-8"
+    )
 
 
 def encoding_of(path: Path, options: ReadOptions) -> str:
@@ -122,9 +90,9 @@ def encoding_of(path: Path, options: ReadOptions) -> str:
     if own := options.own(keys_of(path.name)).get("encoding"):
         return str(own)
     if start.startswith(_BYTE_ORDER_MARKS):
-        return _decodings(path.name, start)[0].encoding
+        return _detected(path.name, start)[0][1]
     if b"\0" in start:
-        return options.encoding or _decodings(path.name, start)[0].encoding
+        return options.encoding or _detected(path.name, start)[0][1]
     if plain:
         return options.encoding or "utf-8"
     lines = _telling_lines(path)
@@ -138,4 +106,4 @@ def encoding_of(path: Path, options: ReadOptions) -> str:
             f"{path.name} is not all utf-8, as in {others[0].strip()[:60]!r}, though other lines are; "
             "mend it and save it as UTF-8, or set encoding"
         )
-    return _code_page(path.name, lines)
+    return _code_page(path.name, b"".join(lines))

@@ -4,7 +4,8 @@
 
 WORK keeps the slice's index and its copy in the SPARQL engine for the next time. `speed` links 10,000 distinct names
 that the graph has exactly, with 0.3 to 1.5 s of latency and Wikimedia's Robot policy. `accuracy` scores the sets that
-link to the slice, here and on the local index, with no latency and a rate that is raised to match.
+link to the slice, here and on the local index, with no latency and a rate that is raised to match. In both, the
+successor of the query service is not yet open.
 """
 
 import argparse
@@ -27,6 +28,7 @@ from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.text.folding import fold
+from tests.support.engine_habits import not_yet_open
 from tests.support.files import read_records, write_rows
 from tests.support.sparql_server import behind, oxigraph, virtuoso
 from tests.support.wikibase_rdf import lines
@@ -58,14 +60,17 @@ def _engine(server: WikidataServer, kind: str, work: Path, exits: ExitStack) -> 
 
 def _run(server: WikidataServer, home: str, arguments: list[Any], start: tuple[str, str]) -> tuple[str, dict[str, Any]]:
     """The command's output, and what it cost."""
-    live = {"URL": server.url, "SPARQL_URL": server.sparql_url, "CONTACT": CONTACT, "REQUESTS_PER_MINUTE": server.limit}
-    variables = {f"ALLIGATOR_WIKIDATA_{name}": str(value) for name, value in live.items()} | {"ALLIGATOR_HOME": home}
+    live = {"URL": server.url, "SPARQL_URL": f"{server.next_url},{server.sparql_url}"}
+    live |= {"SCHOLARLY_URL": server.scholarly_url, "CONTACT": CONTACT, "REQUESTS_PER_MINUTE": str(server.limit)}
+    variables = {f"ALLIGATOR_WIKIDATA_{name}": value for name, value in live.items()} | {"ALLIGATOR_HOME": home}
     server.reset()
+    server.service_faults["next"] = lambda _: not_yet_open()
     began = time.monotonic()
     printed = subprocess.check_output([sys.executable, *start, *arguments], env=os.environ | variables, text=True)
     asked = Counter(each["action"] for each in server.requests) + Counter(queries=len(server.queries))
     return printed, {
         "seconds": round(time.monotonic() - began),
+        "searches": asked["query"] + asked["wbsearchentities"],
         "requests": asked,
         "breaches": Counter(server.breaches),
     }

@@ -8,12 +8,13 @@ from typing import Any
 
 from alligator_tasks.candidates.hints import NER_LABELS
 from alligator_tasks.candidates.retriever import Retriever
+from alligator_tasks.candidates.search_plan import plan_searches
 from alligator_tasks.candidates.searches import Request
 from alligator_tasks.candidates.terms import property_of, type_ids
 from alligator_tasks.linking.arrays import ints
-from alligator_tasks.linking.compare.shortlist import Expected, Shortlist
+from alligator_tasks.linking.compare.shortlist import Shortlist
 from alligator_tasks.linking.entities import Entity, value_key
-from alligator_tasks.linking.reading.names import implied_words
+from alligator_tasks.linking.reading.names import WELL_KNOWN, known_share
 from alligator_tasks.linking.reading.reader import read_columns
 from alligator_tasks.linking.reading.sample import Holder, Sample
 from alligator_tasks.linking.table import Column
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 _LONGEST_VALUE = 100
 _TABLES_AT_ONCE = 100
 _LEAST_PROFILED = 6
-_SEARCHED = 6
+_SEARCHED = 4
 
 
 @functools.cache
@@ -59,16 +60,20 @@ def ner_label(values: Sequence[str]) -> str | None:
 class GraphProbe:
     def __init__(self, retriever: Retriever) -> None:
         self._retriever, self.profile = retriever, retriever.graph.profile
-        self.stops_at_exact_names = retriever.graph.prefers_exact_names
+        self._in_bulk = retriever.graph.prefers_exact_names
 
     def shortlists(self, texts: Sequence[str], codes: str = "", thorough: bool = True) -> list[Shortlist]:
-        return self._retriever.lookup.shortlists([Request(text, thorough=thorough, codes=codes) for text in texts])
+        asked = [Request(text, thorough=thorough, codes=codes, in_bulk=self._in_bulk) for text in texts]
+        return self._retriever.lookup.shortlists(asked)
 
-    def with_longer_names(self, texts: Sequence[str], for_all: bool) -> list[Shortlist]:
-        """A few are searched for. What their longer names have in common is then tried on the others."""
-        lookup, few = self._retriever.lookup, texts if for_all else spread(texts, _SEARCHED)
-        expected = Expected(words=implied_words(lookup.shortlists([Request(text, wide=True) for text in few])))
-        return lookup.shortlists([Request(text, expected, wide=text in few) for text in texts])
+    def with_near_names(self, texts: Sequence[str], codes: str = "") -> list[Shortlist]:
+        """Where searches are slow, they are made only if exact names do not tell, and only while they find some."""
+        found, lookup = self.shortlists(texts, codes), self._retriever.lookup
+        if not self._in_bulk or known_share(found) >= WELL_KNOWN:
+            return found
+        few = spread([text for text, own in zip(texts, found, strict=True) if not own.namesakes], _SEARCHED)
+        pays = known_share(lookup.shortlists([Request(text, codes=codes) for text in few])) > 0
+        return lookup.shortlists([Request(text, codes=codes, in_bulk=not (pays or text in few)) for text in texts])
 
     def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
         return self._retriever.identifiers.holders(texts)
@@ -91,14 +96,14 @@ class GraphProbe:
         return ner_label(tuple(values))
 
 
-def _is_sure_to_be_asked(sample: Sample) -> bool:
-    linked = sample.column.kind == "NE" and len(sample.values) >= _LEAST_PROFILED
+def _is_sure_to_be_asked(sample: Sample, in_bulk: bool) -> bool:
+    linked = sample.column.kind == "NE" and (in_bulk or len(sample.values) >= _LEAST_PROFILED)
     return sample.form == NAMES and (sample.kind_is_open or linked)
 
 
 def read_tables(tables: Sequence[Sequence[Sample]], retriever: Retriever) -> list[list[Column]]:
     """Each table's reading. Many small tables share one round of searches."""
-    probe, readings = GraphProbe(retriever), []
+    probe, in_bulk = GraphProbe(retriever), retriever.graph.prefers_exact_names
     for start in range(0, len(tables), _TABLES_AT_ONCE):
         part = tables[start : start + _TABLES_AT_ONCE]
         samples = [sample for table in part for sample in table]
@@ -106,9 +111,12 @@ def read_tables(tables: Sequence[Sequence[Sample]], retriever: Retriever) -> lis
             sample.settle(types=tuple(each for name in sample.column.types for each in type_ids(retriever.graph, name)))
         for sample in (each for each in samples if each.column.property):
             sample.settle(property=property_of(retriever.graph, sample.column.property, "target_columns")[0])
-        asked = filter(_is_sure_to_be_asked, samples)
+        asked = (each for each in samples if _is_sure_to_be_asked(each, in_bulk))
         retriever.lookup.shortlists(
-            [Request(value, codes=each.column.codes) for each in asked for value in each.values]
+            [Request(value, codes=each.column.codes, in_bulk=in_bulk) for each in asked for value in each.values]
         )
-        readings += [read_columns(table, probe) for table in part]
-    return readings
+        for table in part:
+            read_columns(table, probe)
+        if in_bulk:
+            plan_searches(part, retriever)
+    return [[sample.column for sample in table] for table in tables]

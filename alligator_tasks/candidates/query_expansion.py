@@ -11,7 +11,10 @@ _MOST_WORDS = 6
 _LONGEST_ABBREVIATION = 3
 _LOST_LETTER = re.compile(r"(?<=\w)[?\ufffd]|[?\ufffd](?=\w)")  # What a wrong encoding leaves of an accented one.
 _RUN_TOGETHER = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")
+_STRAY_MARK = re.compile(r"[^\w\s',&:.-]|\.$")
+_DASH = re.compile(r" [-\u2013\u2014] ")
 _ACCENTED = "áàâäãåæçéèêëíîïñóôöõøōúüßłšžčć"
+_USUAL_ACCENTS = {"a": "áä", "c": "ç", "e": "éè", "i": "í", "n": "ñ", "o": "óö", "u": "úü"}
 _OTHER_WAY = SPELLINGS | {short: long for long, short in SPELLINGS.items()} | {"&": "and", "and": "&"}
 
 
@@ -47,15 +50,33 @@ def _respelt(words: list[str]) -> Iterator[list[str]]:
             yield from ([familiar.title(), *words[1:]], [familiar.title(), words[-1]])
 
 
+def _with_subtitle(name: str) -> list[str]:
+    """Tables write the colon before a subtitle as a dash, or leave it out."""
+    words = _DASH.sub(" ", name).replace(": ", " ").split()
+    places = range(1, len(words)) if len(words) <= _MOST_WORDS or _DASH.search(name) else ()
+    return [" ".join(words), *(f"{' '.join(words[:at])}: {' '.join(words[at:])}" for at in places)]
+
+
+def _with_an_accent(name: str) -> list[str]:
+    """One of the commonest, for a name that was typed without any."""
+    letters = enumerate(name) if name.isascii() else ()
+    return [name[:at] + each + name[at + 1 :] for at, letter in letters for each in _USUAL_ACCENTS.get(letter, "")]
+
+
 def near_names(name: str) -> list[str]:
     """Those that a search for all its words would miss, even a fuzzy one."""
     words = name.replace(",", " ").split()[: _MOST_WORDS * 2]
     found = [" ".join(each) for each in (*_respelt(words), *_shortened(words)) if each[-1] not in FUNCTION_WORDS]
     if len(pieces := _LOST_LETTER.split(name)) > 1:
         found += [letter.join(pieces) for letter in _ACCENTED]
-    return [
-        each for each in dict.fromkeys([*found, name.replace("-", " "), _RUN_TOGETHER.sub(" ", name)]) if each != name
+    found += [name.replace("-", " "), _RUN_TOGETHER.sub(" ", name), " ".join(_STRAY_MARK.sub(" ", name).split())]
+    found += [name.removeprefix("The ") if name.startswith("The ") else f"The {name}"] * (len(words) > 1)
+    found += [
+        *_with_subtitle(name),
+        *_with_an_accent(name),
+        " ".join(word[:1].upper() + word[1:] for word in name.split()),
     ]
+    return [each for each in dict.fromkeys(found) if each and each != name]
 
 
 def own_words(name: str) -> list[str]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 import msgspec
 import numpy as np
 
 from alligator_tasks.candidates import by_row
-from alligator_tasks.candidates.exact_first import needs_longer_names
+from alligator_tasks.candidates.further import Further
 from alligator_tasks.candidates.identifiers import Identifiers
 from alligator_tasks.candidates.lookup import Lookup
+from alligator_tasks.candidates.nearby import Nearby
 from alligator_tasks.candidates.searches import Request
 from alligator_tasks.candidates.terms import Hierarchy
 from alligator_tasks.graphs.cached import CachedGraph
@@ -43,11 +45,6 @@ def _stated_kinds(grid: Grid) -> list[str]:
     return [fold(grid.texts[cell]) if cell >= 0 else "" for cell in stating]
 
 
-def _request(text: str, column: Column, kind: str) -> Request:
-    expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
-    return Request(text, expected, column.kind == "NE", column.codes, bool(kind))
-
-
 def _lack_the_commas(text: str, hits: Sequence[Hit]) -> bool:
     as_written = all(hit.spelling.derivation == Derivation.AS_WRITTEN and "," not in hit.entity.name for hit in hits)
     return as_written and lists.has_only_commas(text)
@@ -58,6 +55,10 @@ class Retriever:
         self.graph, self.enrichment = graph, enrichment
         self.lookup = Lookup(graph, limit)
         self.identifiers = Identifiers(graph, self.lookup)
+        self.nearby = Nearby(graph)
+        self._further = Further(
+            self.lookup, self.nearby, graph.profile, partial(self.superclasses, depth=_FILTER_DEPTH)
+        )
         self._classes = Hierarchy(graph, graph.profile.subclass_of)
         self._regions = Hierarchy(graph, graph.profile.regions)
         self.names = Memo(self._load_names, 50_000)
@@ -79,9 +80,10 @@ class Retriever:
         by_record = self.enrichment and bool(self.graph.values)
         return lay_out(batch, self._names_in_lists(batch), blank_names=by_record and self.graph.profile.is_list)
 
-    def findings(self, batch: Batch) -> Findings:
+    def findings(self, batch: Batch, in_bulk: bool = False) -> Findings:
+        """With `in_bulk`, a graph that prefers exact names is asked for no others."""
         index, grid = self.graph.values if self.enrichment else None, self.grid(batch)
-        found = self._by_name(grid)
+        found = self._by_name(grid, in_bulk)
         parsed = ParsedCells(grid)
         found.row_hits += by_row.by_identifier(grid, found, self.graph, self.identifiers)
         found.row_hits += by_row.by_record(grid, parsed, found, self.graph, index) if index else ()
@@ -107,11 +109,17 @@ class Retriever:
         found = self.lookup.shortlists([Request(text, thorough=False) for text in texts])
         return {text: hits for text, each in zip(texts, found, strict=True) if (hits := each.whole_names)}
 
-    def _by_name(self, grid: Grid) -> CellHits:
+    def _by_name(self, grid: Grid, in_bulk: bool) -> CellHits:
         """What stands beside a name is looked up only if the whole is no name."""
         cells, found = grid.cells, CellHits([], np.full(len(grid.cells), -1))
         beside, asked = cells.column_is_side[cells.column], cells.looked_up & ~cells.decided
         self._look_up(grid, found, np.flatnonzero(asked & ~beside).tolist())
+        given = self.lookup.given(grid.decisions.values())
+        for cell, entity_id in grid.decisions.items():
+            found.cell_shortlist[cell] = len(found.shortlists)
+            found.shortlists.append(decided(read_mention(grid.texts[cell]), given.get(entity_id)))
+        if self.graph.prefers_exact_names and not in_bulk:
+            self._further.look(grid, found, self._undecided(grid, found))
         hosts = np.maximum.accumulate(np.arange(len(cells)) * ~beside)
         for cell in np.flatnonzero(asked & beside).tolist():
             derivations = {hit.spelling.derivation for hit in found.of(hosts[cell]).whole_names}
@@ -120,10 +128,6 @@ class Retriever:
                 grid.texts[cell] = ""
         self._look_up(grid, found, np.flatnonzero(cells.looked_up & beside).tolist())
         cells.decided |= np.array([each.decided for each in found.shortlists] + [False])[found.cell_shortlist]
-        given = self.lookup.given(grid.decisions.values())
-        for cell, entity_id in grid.decisions.items():
-            found.cell_shortlist[cell] = len(found.shortlists)
-            found.shortlists.append(decided(read_mention(grid.texts[cell]), given.get(entity_id)))
         return found
 
     def _look_up(self, grid: Grid, found: CellHits, cells: list[int]) -> None:
@@ -136,22 +140,24 @@ class Retriever:
             for at, each in enumerate(grid.columns)
             if each.property and each.of is None and cells
         }
-        requests = [_request(text, grid.columns[at], kind) for at, text, kind in places if at not in coded]
-        named = iter(self._shortlists(requests, [grid.columns[at] for at, _, _ in places if at not in coded]))
+        requests = [self._request(text, grid.columns[at], kind) for at, text, kind in places if at not in coded]
+        named = iter(self.lookup.shortlists(requests))
         found.shortlists += [coded[at][text] if at in coded else next(named) for at, text, _ in places]
 
-    def _shortlists(self, requests: list[Request], columns: list[Column]) -> list[Shortlist]:
-        """A graph that stops at exact names is asked again where none of them is what its column holds."""
-        found = self.lookup.shortlists(requests)
-        if not self.graph.prefers_exact_names:
-            return found
-        typed = (each for each, column in zip(found, columns, strict=True) if column.types)
-        above = self.superclasses(
-            {key for each in typed for hit in each.hits for key in hit.entity.types}, _FILTER_DEPTH
-        )
-        wide = (needs_longer_names(*each, self.graph.profile, above) for each in zip(found, columns, strict=True))
-        again = [each._replace(wide=own and each.thorough) for each, own in zip(requests, wide, strict=True)]
-        return self.lookup.shortlists(again)
+    def _request(self, text: str, column: Column, kind: str) -> Request:
+        expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
+        in_bulk = self.graph.prefers_exact_names
+        return Request(text, expected, column.kind == "NE", column.codes, bool(kind), in_bulk=in_bulk)
+
+    def _undecided(self, grid: Grid, found: CellHits) -> dict[int, Request]:
+        """By cell, the requests for the names that are to be linked."""
+        kinds, cells = _stated_kinds(grid), np.flatnonzero(found.cell_shortlist >= 0).tolist()
+        return {
+            cell: self._request(grid.texts[cell], column, kinds[cell])
+            for cell in cells
+            if (column := grid.columns[grid.cells.column[cell]]).kind == "NE"
+            and not ((column.property and column.of is None) or found.of(cell).decided)
+        }
 
     def _by_code(self, column: Column, texts: Sequence[str]) -> dict[str, Shortlist]:
         """In a column of identifiers alone, the code is as good as a name."""

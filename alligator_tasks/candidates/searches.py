@@ -22,6 +22,8 @@ class Request(NamedTuple):
     codes: str = ""  # The column's.
     states_kind: bool = False  # Whether the expected words are the row's own.
     wide: bool = False  # Whether longer names are wanted even of a graph that prefers exact ones, and has one.
+    in_bulk: bool = False  # Whether such a graph is to be asked for exact names only,
+    near: tuple[str, ...] = ()  # and some of its names that are worth trying.
 
 
 def _is_another_place(hit: Hit, places: tuple[str, ...]) -> bool:

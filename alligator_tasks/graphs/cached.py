@@ -32,16 +32,20 @@ def through(
     load: Callable[[list[K]], list[V]],
     shape: Any,
     step: int = 0,
+    keeps_empty: bool = False,
 ) -> list[V]:
-    """Loads what the cache lacks, and keeps it: all at once, or `step` requests at a time."""
+    """Loads what the cache lacks, and keeps it: all at once, or `step` requests at a time.
+
+    None is never kept. Nor by default is an empty list, which is also how a broken search engine answers.
+    """
     encode, decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(shape).decode
     keys = [hashlib.sha256(encode((_FORMAT, identity, request))).digest() for request in requests]
     answers = {key: decode(value) for key, value in cache.get(name, keys).items()}
     missing = iter({key: request for key, request in zip(keys, requests, strict=True) if key not in answers}.items())
     while part := dict(islice(missing, step or None)):
         loaded = dict(zip(part, load(list(part.values())), strict=True))
-        # An empty list is also how a broken search engine answers, so it is never kept.
-        cache.put(name, {key: encode(answer) for key, answer in loaded.items() if answer})
+        kept = (key for key, answer in loaded.items() if answer or (keeps_empty and answer is not None))
+        cache.put(name, {key: encode(loaded[key]) for key in kept})
         answers |= loaded
     return [answers[key] for key in keys]
 

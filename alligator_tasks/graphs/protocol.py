@@ -64,6 +64,8 @@ class Graph(ABC):
     paced = False  # Whether requests are so scarce that one process should make them all.
     keeps_answers = False  # Whether it has a cache of its own.
     prefers_exact_names = False  # Whether it finds those so much faster than others that they are worth trying first.
+    searches_all = False  # Whether it then wants a search for every missing name, even in a column that it lacks.
+    has_latin_names = False  # Whether it gives no others, so that a search in another script finds nothing like it.
     hides_rivals = False  # Whether a search wants all its words, and so shows few of the names that are nearly as good.
     narrows = False  # Whether statements are so dear that `about` saves time.
     batch_rows = 0  # If it wants to be asked about so many rows at a time: few so that progress shows, or many.
@@ -91,6 +93,18 @@ class Graph(ABC):
     def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
         """Without `values`: the few entities that have each text as a value, of `prop` or any, with the property."""
         return [[] for _ in texts]
+
+    def names_around(self, keys: Sequence[int]) -> list[list[str]]:
+        """If it `prefers_exact_names`: the names of entities that are one statement away from each, if they are few."""
+        return [[] for _ in keys]
+
+    def count_members(self, types: Sequence[int]) -> list[int | None]:
+        """Likewise: how many entities have each type directly. None if it cannot list them."""
+        return [None] * len(types)
+
+    def member_names(self, types: Sequence[int]) -> list[list[str]]:
+        """The names of those entities."""
+        return [[] for _ in types]
 
     def about(self, properties: Collection[int]) -> "Graph":
         """The same graph, but it may leave out the statements of other properties."""

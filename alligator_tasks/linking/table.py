@@ -20,6 +20,13 @@ COUNTRY_CODES = "countries"
 ID_NUMBER = "[1-9][0-9]{0,14}"
 
 
+class Listing(msgspec.Struct, frozen=True):
+    """Where a column's misspelt names may be found without a search: among the members of some types."""
+
+    types: tuple[int, ...] = ()
+    missing: int = 0  # About how many of its names the graph does not have exactly.
+
+
 class Column(msgspec.Struct, frozen=True):
     """How a column is read. A table's columns together are its reading."""
 
@@ -39,6 +46,8 @@ class Column(msgspec.Struct, frozen=True):
     )
     is_searched: bool = False  # Whether it has so few names that even a slow graph is asked for their longer ones.
     codes: str = ""  # GRAPH_IDS, COUNTRY_CODES, or the country whose regions' codes the column holds.
+    listing: Listing = Listing()  # Only on a graph that prefers exact names.
+    lacking: tuple[str, ...] = ()  # Names with one of these words are not searched for there; all, with an empty one.
 
 
 class Table(msgspec.Struct, frozen=True):

@@ -153,6 +153,9 @@ class Declared:
     wikidata_languages: kinds.Languages = LIVE(
         "en", GRAPH_LINKS, OPTION, "Codes, as in `de,en`. The first is searched."
     )
+    wikidata_search_all: bool = LIVE(
+        False, GRAPH_LINKS, OPTION, "Search for every missing name, even where a sample shows that this finds nothing."
+    )
     wikidata_namespace: Index = LIVE(0, GRAPH_LINKS, OPTION, "The number of the namespace that holds the items.")
     wikidata_type_property: kinds.PropertyId | None = LIVE(
         None, GRAPH_LINKS, OPTION, 'Another Wikibase\'s "instance of". Unset: P31, and P106 for occupations.'

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from alligator_tasks.linking.compare.shortlist import Fit, Shortlist
+from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.reading.sample import Probe, Sample
 from alligator_tasks.linking.table import GRAPH_IDS
-from alligator_tasks.linking.text import lists, vocabulary
+from alligator_tasks.linking.text import vocabulary
 from alligator_tasks.linking.text.coarse_types import kind_of
 from alligator_tasks.linking.text.folding import fold
-from alligator_tasks.linking.text.forms import CODES, NAMES, PROSE, SAMPLE_SIZE, is_sentence, spread
+from alligator_tasks.linking.text.forms import CODES, NAMES, PROSE, is_sentence, spread
 from alligator_tasks.linking.text.mentions import Derivation, read_mention
 
 _WORTH = {Fit.EXACT: 1.0, Fit.CLOSE: 0.7, Fit.LONGER: 0.4, Fit.LOOSE: 0.0}
-_WELL_KNOWN, HARDLY_KNOWN = 0.4, 0.1
+WELL_KNOWN, HARDLY_KNOWN = 0.4, 0.1
 _LISTED, _MOST = 0.5, 0.6
 _TIE_BREAK, _SECOND_SUBJECT = 0.1, 1.0  # In the merit of a column against a list.
 _TRIED = 6  # Values of a column that does not look like names.
-_LEAST_PROFILED = 6
+LEAST_PROFILED = 6
 _MOST_TYPES = 4
 
 
@@ -79,7 +80,7 @@ def _only_describes(sample: Sample) -> bool:
     """As "French, 1821 - 1880" does: life dates, around a few words that recur."""
     mentions = [each for each in map(read_mention, sample.values) if each.qualifiers and len(each.spellings) > 1]
     undated = [each.spellings[1].text for each in mentions if each.qualifiers[0][-4:].isdecimal()]
-    return len(undated) * 2 > len(sample.values) >= _LEAST_PROFILED and len(set(undated)) <= _MOST * len(undated)
+    return len(undated) * 2 > len(sample.values) >= LEAST_PROFILED and len(set(undated)) <= _MOST * len(undated)
 
 
 def _shared_type(found: Sequence[Shortlist]) -> float:
@@ -91,21 +92,21 @@ def _names_anything(sample: Sample, probe: Probe) -> bool:
     """Against a graph of everything. A column of names that it lacks is still one of entities, to be not found."""
     codes, values = sample.column.codes, sample.values
     if sample.form == PROSE:
-        return named_share(probe.shortlists(spread(values, _TRIED), thorough=False)) >= _WELL_KNOWN
+        return named_share(probe.shortlists(spread(values, _TRIED), thorough=False)) >= WELL_KNOWN
     if sample.form != NAMES or _only_describes(sample):
         return False
     if not vocabulary.KIND_WORDS.isdisjoint(sample.words) and (
         sample.column.role == "kind" or all(map(str.islower, values))
     ):
         return False
-    found = probe.shortlists(values, codes)
+    found = probe.with_near_names(values, codes)
     if codes:
         return known_share(found) >= HARDLY_KNOWN or codes != GRAPH_IDS
     if _are_bare_codes(values):  # Nearly any three letters are something's alias, but not of things of one type.
         return _shared_type(found) >= _MOST
     proper = sum(not text[0].islower() and not is_sentence(text, 4) for text in values) > len(values) / 2
     known = known_share(found)
-    return known >= _WELL_KNOWN or (proper and (known >= HARDLY_KNOWN or bool(probe.looks_like_entities(values))))
+    return known >= WELL_KNOWN or (proper and (known >= HARDLY_KNOWN or bool(probe.looks_like_entities(values))))
 
 
 class _ListFit(NamedTuple):
@@ -159,7 +160,7 @@ def _choose_for_list(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
 def _last_resort(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
     """Linking no column is the worst answer, so the one that the graph knows best is tried."""
     tried = [each for each in samples if each.kind_is_open and each.form in (NAMES, PROSE)]
-    known = [known_share(probe.shortlists(spread(each.values, _TRIED), each.column.codes)) for each in tried]
+    known = [known_share(probe.with_near_names(spread(each.values, _TRIED), each.column.codes)) for each in tried]
     return [tried[known.index(max(known))]] if tried and max(known) >= HARDLY_KNOWN else []
 
 
@@ -191,14 +192,9 @@ def _ner_label(found: Sequence[Shortlist], sample: Sample, probe: Probe) -> str:
     return next((label for label, count in counts.items() if count * 2 > len(best)), "OTHERS")
 
 
-def _names_in(sample: Sample) -> list[str]:
-    is_list = sample.column.role == "list"
-    return list(dict.fromkeys(name for each in sample.values for name in (lists.members(each) if is_list else [each])))
-
-
-def _are_full_names(found: Sequence[Shortlist], probe: Probe) -> bool:
+def are_full_names(found: Sequence[Shortlist], profile: Profile) -> bool:
     """Of people, which leave no word out."""
-    people = set(probe.profile.people)
+    people = set(profile.people)
     persons = sum(
         any(people.intersection(each.types) for each in own.namesakes) for own in found if " " in own.mention.text
     )
@@ -213,12 +209,8 @@ def describe_entities(sample: Sample, probe: Probe) -> None:
     unlabelled = column.label in ("STRING", "NUMBER", "DATETIME")
     if role == "identifier" and column.of is None:
         sample.settle(label="OTHERS" if unlabelled else column.label)
-    elif unlabelled or len(sample.values) >= _LEAST_PROFILED:
+    elif unlabelled or len(sample.values) >= LEAST_PROFILED:
         found = probe.shortlists(sample.values, column.codes)
-        if probe.stops_at_exact_names and not (column.of_places or column.codes or _are_full_names(found, probe)):
-            names = _names_in(sample)
-            sample.settle(is_searched=len(names) < SAMPLE_SIZE)
-            found = probe.with_longer_names(spread(names), sample.column.is_searched)
         sample.settle(label=_ner_label(found, sample, probe) if unlabelled else column.label)
-        if len(found) >= _LEAST_PROFILED:
+        if len(found) >= LEAST_PROFILED:
             sample.settle(likely_types=likely_types(found), implied=implied_words(found))

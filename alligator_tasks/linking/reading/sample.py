@@ -88,12 +88,11 @@ class Probe(Protocol):
     """The graph, as the reading sees it."""
 
     profile: Profile
-    stops_at_exact_names: bool
 
     def shortlists(self, texts: Sequence[str], codes: str = "", thorough: bool = True) -> list[Shortlist]: ...
 
-    def with_longer_names(self, texts: Sequence[str], for_all: bool) -> list[Shortlist]:
-        """Shortlists that show what words a column leaves out, from a graph that stops at exact names."""
+    def with_near_names(self, texts: Sequence[str], codes: str = "") -> list[Shortlist]:
+        """Shortlists that show whether the graph knows the names, even if it otherwise stops at exact ones."""
 
     def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
         """The few entities that have each text as an identifier."""

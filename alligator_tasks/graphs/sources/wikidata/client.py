@@ -65,7 +65,7 @@ class Client(ExitStack):
         self, kind: str, requests: Sequence[Any], load: Callable[[list[Any]], list[T]], shape: Any, step: int = 0
     ) -> list[T]:
         name = "object_cache" if shape is Item else "candidate_cache"
-        return through(self._cache, name, f"{self._identity} {kind}", requests, load, shape, step)
+        return through(self._cache, name, f"{self._identity} {kind}", requests, load, shape, step, keeps_empty=True)
 
     def _served(
         self,
@@ -125,14 +125,16 @@ class Client(ExitStack):
         """Without those that the query service has not answered."""
         return {name: hits for name, hits in self._named(names).items() if hits}
 
-    def _served_holders(self, service: QueryService | None, texts: list[str], prop: int | None) -> dict[str, Holders]:
-        def load(service: QueryService, new: list[str]) -> list[tuple[Holders] | None]:
-            # In a tuple, as an empty list would not be kept.
-            return [None if each is None else (each,) for each in service.holders(new, prop)]
+    def listed(
+        self, ask: Callable[[QueryService, list[Any]], list[T | None]], keys: Sequence[int], shape: Any
+    ) -> list[T | None]:
+        """From a method of the service that the API has no match for."""
+        return self._served(self._service, ask.__name__, keys, ask, shape)
 
-        kind = f"{'holders' if service is self._service else 'articles'} {prop}"
-        found = self._served(service, kind, texts, load, tuple[Holders])
-        return {text: each[0] for text, each in zip(texts, found, strict=True) if each}
+    def _served_holders(self, service: QueryService | None, texts: list[str], prop: int | None) -> dict[str, Holders]:
+        kind = f"{'main' if service is self._service else 'scholarly'} holders {prop}"
+        found = self._served(service, kind, texts, lambda service, new: service.holders(new, prop), Holders)
+        return {text: each for text, each in zip(texts, found, strict=True) if each is not None}
 
     def _searched_holders(self, texts: Iterable[str], prop: int | None) -> dict[str, Holders]:
         """The API has to be told the property. Without it, a column serves as evidence only."""

@@ -109,7 +109,7 @@ class Failover:
     def rows(self, asking: Asking[R], requests: Sequence[R]) -> dict[R, list[Row]]:
         """For each request that some service has answered."""
         answers: dict[R, list[Row]] = {}
-        for endpoint in self._in_order(asking.kind.name):
+        for endpoint in self._in_order(asking.kind.name) if requests else ():
             if not (left := [each for each in dict.fromkeys(requests) if each not in answers]):
                 break
             try:

@@ -14,6 +14,7 @@ from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.graphs.sources.wikidata.api import AT_ONCE, Question
 from alligator_tasks.graphs.sources.wikidata.client import EXACT_NAMES_PER_SECOND, Client, Name, Properties
 from alligator_tasks.graphs.sources.wikidata.rate_limits import user_agent
+from alligator_tasks.graphs.sources.wikidata.service import TOO_MANY, QueryService
 from alligator_tasks.graphs.sources.wikidata.site import Hits, Site
 from alligator_tasks.graphs.sources.wikidata.spellings import plain
 from alligator_tasks.linking.entities import Entity, Statements, key_of, longer_names, popularity
@@ -72,6 +73,7 @@ class Wikidata(Graph):
         self.location, self.identity, self.profile = location, site.identity, site.profile
         self.prefers_exact_names = self.narrows = bool(site.sparql_urls)
         self.batch_rows = _BATCH_ROWS if site.sparql_urls else _SINGLY_BATCH_ROWS
+        self.searches_all, self.has_latin_names = settings.wikidata_search_all, site.languages == ["en", "mul"]
         self._client = Client(site, settings)
         self._properties: Properties = None
 
@@ -133,6 +135,16 @@ class Wikidata(Graph):
 
     def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
         return self._client.holders(texts, prop)
+
+    def names_around(self, keys: Sequence[int]) -> list[list[str]]:
+        return [names or [] for names in self._client.listed(QueryService.names_around, keys, list[str])]
+
+    def count_members(self, types: Sequence[int]) -> list[int | None]:
+        counts = self._client.listed(QueryService.count_members, types, int)
+        return [None if each == TOO_MANY else each for each in counts]
+
+    def member_names(self, types: Sequence[int]) -> list[list[str]]:
+        return [names or [] for names in self._client.listed(QueryService.member_names, types, list[str])]
 
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         return {key: _entity(item.card, "") for key, item in self._client.cards(keys).items() if item.card}

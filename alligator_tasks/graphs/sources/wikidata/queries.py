@@ -14,7 +14,7 @@ from alligator_tasks.graphs.sources.wikidata.spellings import visible
 from alligator_tasks.graphs.sparql import Row, literal
 from alligator_tasks.graphs.wikibase.entity_json import WikibaseEntity
 from alligator_tasks.graphs.wikibase.rdf_values import ASPECTS, json_value
-from alligator_tasks.linking.entities import key_of, wikibase_id
+from alligator_tasks.linking.entities import is_item_id, key_of, wikibase_id
 
 Wanted = Literal["card", "statements", "whole"]  # A card has terms, and statements whose values are entities.
 _ONTOLOGY = "http://wikiba.se/ontology#"
@@ -42,6 +42,12 @@ def _base_in(row: Row) -> str:
 
 def key_in(row: Row, name: str) -> int:
     return key_of(row[name].value.rpartition("/")[2])
+
+
+def items_in(rows: Iterable[Row]) -> set[int]:
+    """Among the values of ?item, which may be any terms."""
+    ids = (row["item"].value.rpartition(_ENTITY)[2] for row in rows if row["item"].type == "uri")
+    return set(map(key_of, filter(is_item_id, ids)))
 
 
 def _ids(prefix: str, keys: Iterable[int]) -> str:
@@ -108,6 +114,35 @@ class Queries:
                 for at, each in enumerate(map(literal, texts))
             ),
         )
+
+    def around(self, keys: Sequence[int], most: int) -> str:
+        """Whatever points to each entity, and what that points to. With no filter, so that the limit ends the scan."""
+        ways = [(f"?item ?claim {each}", f"{each} ?claim ?item") for each in (_ids("wd", [key]) for key in keys)]
+        return self._select(
+            "?at ?way ?item",
+            (
+                f"SELECT ({at} AS ?at) ({way} AS ?way) ?item WHERE {{ {pattern} }} LIMIT {most}"
+                for at, patterns in enumerate(ways)
+                for way, pattern in enumerate(patterns)
+            ),
+        )
+
+    def _members(self, key: int) -> str:
+        return _union(f"?item wdt:{wikibase_id(each)} wd:{wikibase_id(key)}" for each in self._site.type_properties)
+
+    def count_members(self, types: Sequence[int], most: int) -> str:
+        some = (f"SELECT ?item WHERE {{ {self._members(key)} }} LIMIT {most}" for key in types)
+        counts = (f"SELECT ({at} AS ?at) (COUNT(*) AS ?n) WHERE {{ {each} }}" for at, each in enumerate(some))
+        return self._select("?at ?n", counts)
+
+    def members(self, types: Sequence[int]) -> str:
+        each = (f"SELECT ({at} AS ?at) ?item WHERE {{ {self._members(key)} }}" for at, key in enumerate(types))
+        return self._select("?at ?item", each)
+
+    def names(self, keys: Sequence[int]) -> str:
+        items = f"VALUES ?item {{ {_ids('wd', keys)} }}"
+        terms = (each for field in ("labels", "aliases") for each in self._terms("name", _TERMS[field]))
+        return self._select("?item ?name", (f"{items} {each}" for each in terms))
 
     def _statements(self, items: str, properties: Sequence[int] | None) -> list[str]:
         """With every rank, and then the values' units and precisions, which the `wdt:` predicates lack."""

@@ -3,11 +3,12 @@
 Each method gives None for what no service has answered.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
 from alligator_tasks.graphs.sources.wikidata.failover import Asking, Failover, Kind
-from alligator_tasks.graphs.sources.wikidata.queries import Queries, Wanted, item_of, key_in
+from alligator_tasks.graphs.sources.wikidata.queries import Queries, Wanted, item_of, items_in, key_in
 from alligator_tasks.graphs.sources.wikidata.site import Hits, Item, Site
 from alligator_tasks.graphs.sparql import Row
 from alligator_tasks.linking.entities import wikibase_id
@@ -21,6 +22,15 @@ _FEW_ENTITIES = 16  # The API gives so many in less time than it takes to find w
 _NAMES, _HOLDERS, _ANY_HOLDERS = Kind("names", 2000), Kind("holders", 1000), Kind("any holders", 60)
 _CARDS, _SOME_STATEMENTS = Kind("cards", 1000, _FEW_ENTITIES), Kind("some statements", 1000, _FEW_ENTITIES)
 _ALL_STATEMENTS = Kind("all statements", 200, _FEW_ENTITIES)
+MOST_MEMBERS = 50_000
+TOO_MANY = -1  # As a count. Unlike None, it is an answer, and is kept.
+_MOST_AROUND = 1500  # Triples in one direction. A statement makes two, and each page about the entity one.
+_COUNTS, _MEMBERS, _AROUND = Kind("counts", 40), Kind("members' ids", 20), Kind("neighbours", 30)
+_LABELS = Kind("labels", 3000, 200)
+
+
+def _by_item(row: Row, _: Sequence[int]) -> int:
+    return key_in(row, "item")
 
 
 def _by_number(row: Row, part: Sequence[R]) -> R:
@@ -72,8 +82,39 @@ class QueryService:
         def query(queries: Queries, part: Sequence[int]) -> str:
             return queries.entities(part, properties, wanted)
 
-        found = self.services.rows(Asking(kind, query, lambda row, _: key_in(row, "item")), keys)
+        found = self.services.rows(Asking(kind, query, _by_item), keys)
         return [item_of(self._site, key, found[key]) if key in found else None for key in keys]
+
+    def _names(self, groups: Sequence[set[int] | None]) -> list[list[str] | None]:
+        keys = sorted(set[int]().union(*filter(None, groups)))
+        found = self.services.rows(Asking(_LABELS, Queries.names, _by_item), keys)
+        return [
+            None
+            if own is None or not own <= found.keys()
+            else sorted({row["name"].value for key in own for row in found[key]})
+            for own in groups
+        ]
+
+    def names_around(self, keys: Sequence[int]) -> list[list[str] | None]:
+        """A direction that has too many is left out whole: which of them came would be chance."""
+
+        def few(rows: Sequence[Row]) -> set[int]:
+            ways = Counter(row["way"].value for row in rows)
+            return items_in(row for row in rows if ways[row["way"].value] < _MOST_AROUND)
+
+        asking = Asking[int](_AROUND, lambda queries, part: queries.around(part, _MOST_AROUND), _by_number)
+        found = self.services.rows(asking, keys)
+        return self._names([few(found[key]) - {key} if key in found else None for key in keys])
+
+    def count_members(self, types: Sequence[int]) -> list[int | None]:
+        asking = Asking[int](_COUNTS, lambda queries, part: queries.count_members(part, MOST_MEMBERS), _by_number)
+        found = self.services.rows(asking, types)
+        counts = {key: sum(int(row["n"].value) for row in rows) for key, rows in found.items()}
+        return [TOO_MANY if counts.get(key) == MOST_MEMBERS else counts.get(key) for key in types]
+
+    def member_names(self, types: Sequence[int]) -> list[list[str] | None]:
+        found = self.services.rows(Asking[int](_MEMBERS, Queries.members, _by_number), types)
+        return self._names([items_in(found[key]) if key in found else None for key in types])
 
     def close(self) -> None:
         self.services.close()

@@ -24,10 +24,7 @@ from benchmarks.standin import TOKEN, standin
 
 Figures = Mapping[str, float]
 LIMITS = Path(__file__).with_suffix(".toml")
-FOLDERS = {
-    "local": "tables/dev",
-    "lamapi": "tables/dev",
-}
+FOLDERS = dict.fromkeys(("local", "lamapi"), "tables/dev")
 FOLDERS |= {name: name for name in ("field", "frontier", "cases", "near-misses")}
 # Where each figure is in a set's scores.
 DEV = {"cea": "cea.f1", "precision": "match.precision", "recall": "match.recall", "cta": "cta.f1", "cpa": "cpa.f1"}

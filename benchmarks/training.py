@@ -57,9 +57,8 @@ def provenance(data: Path, options: Sequence[str]) -> str:
 
     edited = " with uncommitted changes" * bool(git("status", "--porcelain", "--", ".", ":!models"))
     commit = git("rev-parse", "--short=12", "HEAD") or "unknown"
-    return f"commit {commit}{edited}, data with SHA-256 {checksum(data)}" + f", options {' '.join(options)}" * bool(
-        options
-    )
+    given = f", options {' '.join(options)}" * bool(options)
+    return f"commit {commit}{edited}, data with SHA-256 {checksum(data)}{given}"
 
 
 def _slice_index(data: Path) -> Path:

@@ -33,10 +33,9 @@ def text() -> str:
         meanings[name].add(number)
     months = (sorted(name for name, own in meanings.items() if own == {number}) for number in range(1, 13))
     lines = [f"{number} = {json.dumps(own, ensure_ascii=False)}\n" for number, own in enumerate(months, 1)]
-    return "# Written by scripts/month_names.py, from the Unicode CLDR. No word here means two months.\n" + "".join(
-        lines
-    )
+    heading = "# Written by scripts/month_names.py, from the Unicode CLDR. No word here means two months.\n"
+    return "".join([heading, *lines])
 
 
 if __name__ == "__main__":
-    FILE.write_text(text())
+    FILE.write_text(text(), encoding="utf-8")

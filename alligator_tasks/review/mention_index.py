@@ -84,6 +84,15 @@ class Filter(NamedTuple):
     min_score: float | None = None
 
 
+class ScoreSpread(NamedTuple):
+    """Of the mentions that fit a filter."""
+
+    undecided: int
+    linked: int  # Of those,
+    doubt: float  # and how many of their links are likely to be wrong.
+    bins: list[int]  # The same links, but of any score.
+
+
 class DecidedEntity(NamedTuple):
     id: str  # Empty for "none".
     name: str = ""
@@ -228,3 +237,9 @@ class MentionIndex:
         places = np.flatnonzero(fits & rows[mentions["row"]])
         by_text_alone = wanted._replace(text="") == Filter()
         return np.flatnonzero(rows) if by_text_alone else np.unique(mentions["row"][places]), places
+
+    def spread(self, wanted: Filter, standings: Standings) -> ScoreSpread:
+        filters = wanted, wanted._replace(min_score=None)
+        fitting, any_score = (standings.mentions[self.find(each, standings)[1]] for each in filters)
+        scores, bins = fitting["score"][is_open_link(fitting)], score_bins(any_score["score"][is_open_link(any_score)])
+        return ScoreSpread(int((~fitting["decided"]).sum()), len(scores), round(float((1 - scores).sum()), 1), bins)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -31,6 +32,12 @@ class Group(msgspec.Struct, gc=False):
     value: Value  # As it is shown.
     rows: list[int]  # The least certain first.
     doubt: float  # How many of its cells are likely to be wrong.
+
+
+class Page(NamedTuple):
+    groups: dict[int, Group]  # By their place in the queue.
+    remaining: int  # Open groups, also on other pages,
+    doubt: float  # and how many of their cells are likely to be wrong.
 
 
 _Alike = tuple[Value, str, tuple[str, ...]]  # What a group's mentions share: the text, the answer and what identifies.
@@ -94,6 +101,11 @@ class Queue:
             rows = [row for row in group.rows if (row, at, ALL) not in decided and (row, at, text) not in decided]
             if rows:
                 yield place, Group(group.value, rows, group.doubt * len(rows) / len(group.rows))
+
+    def page(self, decided: Container[Spot], column: int | None, first: int, limit: int) -> Page:
+        own = {place: each for place, each in self.open_groups(decided) if column in (None, each.value.column)}
+        shown = islice((place for place in own if place >= first), limit)
+        return Page({place: own[place] for place in shown}, len(own), sum(each.doubt for each in own.values()))
 
 
 def applied_in(rows: Rows, links: Links) -> dict[Spot, str]:

@@ -1,21 +1,25 @@
 """What a task has at hand. Everything that tasks share is in the store, under the run's id."""
 
+import functools
+import hashlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from functools import cached_property
-from typing import TypeVar, cast
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
+from alligator_tasks import __version__
 from alligator_tasks.candidates.retriever import Retriever, open_retriever
 from alligator_tasks.errors import AlligatorError, StoreError, TablesFailedError
+from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.linking.compare.candidates import Candidates
 from alligator_tasks.linking.table import Batch
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.plumbing.processes import Pool
 from alligator_tasks.running.progress import Progress, Show, log_progress
-from alligator_tasks.running.recipe import Recipe
 from alligator_tasks.scoring.linker import Linker
 from alligator_tasks.store.database import across_restarts
 from alligator_tasks.store.packing import digest
@@ -25,7 +29,37 @@ from alligator_tasks.store.tables import StoredTable
 from alligator_tasks.store.work import Plan
 from alligator_tasks.tables.sources import Source
 
+_PACKAGE = Path(__file__).parents[1]
+_DECIDING = ("candidates", "cascade", "graphs", "intake", "linking", "running", "scoring", "steps")
 T = TypeVar("T")
+
+
+@functools.cache
+def code_digest(package: Path = _PACKAGE) -> str:
+    """So that an edit to the code never returns a stored result."""
+    digest = hashlib.sha256()
+    paths = (path for folder in _DECIDING for path in (package / folder).rglob("*"))
+    for path in sorted(path for path in paths if path.suffix in (".py", ".toml")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class Recipe:
+    """All that decides a run's links apart from its tables: the graph, the models, the settings and the code."""
+
+    def __init__(self, pipeline: DataPipeline) -> None:
+        self._pipeline = pipeline
+        self.linker = Linker.of(pipeline.settings)
+
+    def produced_by(self, graph: type[Graph], identity: str) -> dict[str, Any]:
+        return {
+            "alligator_tasks": __version__,
+            "pipeline": self._pipeline.pipeline_name,
+            "graph": identity,
+            "models": {name: model.digest for name, model in self.linker.models.items()},
+            "code": code_digest(),
+            "settings": self._pipeline.settings.answer_settings(graph.own_settings),
+        }
 
 
 class Host(Enum):

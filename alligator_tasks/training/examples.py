@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 _SYNTHETIC_WEIGHT = 0.6  # Of all made-up tables, against all real ones.
 _CACHE_PREFIX = "lookups-"
 _PACKAGE = Path(__file__).parents[1]
-# All that runs while tables are looked up, as a test checks. A change anywhere else leaves the cache in use.
+# All that decides what a lookup finds, as a test checks. A change anywhere else leaves the cache in use.
 _LOOKUP_CODE = (
     *("candidates", "graphs", "tables", "training/augmentation.py", "training/curriculum.py", "training/synthetic"),
     *("linking/text", "linking/reading", "linking/arrays.py", "linking/entities.py", "linking/grid.py"),

@@ -17,6 +17,7 @@ from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.review.decisions import as_one
 from alligator_tasks.review.mention_index import DecidedEntity, Outcome
+from alligator_tasks.review.queue import Group
 from alligator_tasks.settings import WIKIDATA_URL
 from alligator_tasks.store.catalog import Catalog
 from alligator_tasks.store.tables import StoredTable
@@ -110,6 +111,10 @@ def table(state: TableState, catalog: Catalog, counts: Mapping[Outcome, int] | N
 def entity(found: Entity, types: Iterator[tuple[str, str]]) -> View:
     named = [{"id": each, "name": label} for each, label in types]
     return {"id": found.id, "name": found.label or found.name, "description": found.description, "types": named}
+
+
+def group(of: Group) -> View:
+    return {"idColumn": of.value.column, "text": of.value.text, "rows": of.rows, "doubt": round(of.doubt, 4)}
 
 
 def answer(given: DecidedEntity | None) -> View | None:

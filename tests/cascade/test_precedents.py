@@ -1,4 +1,4 @@
-"""The plain rows of a large table are settled as its pilot's came out. Here a table is large from 1,000 rows."""
+"""A large table's plain rows are settled as its calibration sample came out. Here a table is large from 1,000 rows."""
 
 import numpy as np
 import pytest
@@ -21,24 +21,24 @@ ROWS, IDS = places.table(PLACES, 1500)
 LONE = [each for each in PLACES[1:] if int(each[0][1:]) % 10]
 
 
-def grades(values, sort=0):
+def levels(values, sort=0):
     cells = np.arange(len(values))
     return Levels(cells, cells, np.full(len(values), sort), np.array(values, np.int8))
 
 
 def cases(*scored):
-    return Cases.of([grades([values for values, _ in scored])], [np.array([score for _, score in scored])], 0.75)
+    return Cases.of([levels([values for values, _ in scored])], [np.array([score for _, score in scored])], 0.75)
 
 
 def test_a_precedent_has_no_more_going_for_it_on_any_scale():
     known = cases(*[((2, 2), 1.0)] * 20)
-    assert known.judge(grades([(2, 2), (3, 2), (9, 1)]))[1].tolist() == [0, 0, 1]
-    assert known.judge(grades([(2, 2)], sort=1))[1].tolist() == [1]
+    assert known.judge(levels([(2, 2), (3, 2), (9, 1)]))[1].tolist() == [0, 0, 1]
+    assert known.judge(levels([(2, 2)], sort=1))[1].tolist() == [1]
 
 
 def test_the_nearest_precedents_count_and_must_be_enough():
     known = cases(*[((3,), 1.0)] * 8, *[((2,), 1.0)] * 7, *[((1,), 0.0)] * 7)
-    mean, shortfall = known.judge(grades([(3,), (2,), (1,)]))
+    mean, shortfall = known.judge(levels([(3,), (2,), (1,)]))
     assert mean.tolist() == [1, 0.5, 0]
     assert shortfall.tolist() == [0, (7 * 0.75 + 0.25) / 15, 1]
 
@@ -46,19 +46,19 @@ def test_the_nearest_precedents_count_and_must_be_enough():
 @given(
     st.lists(st.tuples(st.tuples(*[st.integers(-1, 3)] * 2), st.floats(0, 1)), min_size=1, max_size=60), st.randoms()
 )
-def test_the_order_of_the_pilot_changes_nothing(scored, rng):
-    asked = grades([(a, b) for a in range(-1, 4) for b in range(-1, 4)])
+def test_the_order_of_the_sample_changes_nothing(scored, rng):
+    asked = levels([(a, b) for a in range(-1, 4) for b in range(-1, 4)])
     before = cases(*scored).judge(asked)
     rng.shuffle(scored)
     assert np.array_equal(before, cases(*scored).judge(asked))
 
 
-def test_each_column_has_its_own_forecast():
+def test_each_column_has_its_own_surrogate():
     sign, column = np.tile(np.linspace(0, 3, 200), 2), np.repeat([7, 8], 200)
     signs, log_odds = np.column_stack([np.ones(400), sign]), np.where(column == 7, sign, 3 - sign)
-    forecast = Surrogate.fitted(column, signs, 1 / (1 + np.exp(-log_odds)))
-    assert forecast.log_odds(column, signs) == pytest.approx(log_odds, abs=0.05)
-    assert forecast.log_odds(np.array([9]), signs[:1]).tolist() == [0]
+    surrogate = Surrogate.fitted(column, signs, 1 / (1 + np.exp(-log_odds)))
+    assert surrogate.log_odds(column, signs) == pytest.approx(log_odds, abs=0.05)
+    assert surrogate.log_odds(np.array([9]), signs[:1]).tolist() == [0]
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def _small_sample(monkeypatch):
 
 @pytest.fixture
 def searched(monkeypatch):
-    """The numbers of the rows that are linked in full, the pilot's too."""
+    """The numbers of the rows that are linked in full, the sample's too."""
     numbers, candidates = set(), Run.candidates
 
     def noting(run, batch):
@@ -110,7 +110,7 @@ def test_most_rows_are_settled_and_as_the_networks_would(link, searched):
 
 
 def test_a_row_without_precedent_is_left_to_the_networks(link, searched):
-    """The pilot has no row in the wrong place, and so nothing to say about one."""
+    """The calibration sample has no row in the wrong place, and so nothing to say about one."""
     rows = [[name, country, latitude, longitude] for _, name, _, country, latitude, longitude, _ in LONE]
     _, name, _, country, latitude, longitude, _ = LONE[3]
     linked = link([*rows, [name, country, -latitude, -longitude], ["", country, latitude, longitude]])

@@ -7,8 +7,7 @@ import pytest
 from alligator_tasks.errors import GraphError
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.validation import Expectations, validate_build
-from alligator_tasks.graphs.index.finder_layout import FINDER
-from alligator_tasks.graphs.index.layout import read_manifest
+from alligator_tasks.graphs.index.layout import FINDER, read_manifest
 from tests.faults.job import TASKS
 from tests.support.files import EXAMPLES, read_records, write_rows
 

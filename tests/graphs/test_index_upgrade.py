@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from alligator_tasks.graphs.index.finder_layout import FINDER
+from alligator_tasks.graphs.index.layout import FINDER
 from tests.graphs.test_entity_lists import found, values
 from tests.support.linker import Linker
 from tests.support.released import unpack

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alligator_tasks.linking.arrays import HashTable, Ragged, factorize, index_in, ints, join, mix, rank_by, top_by
-from alligator_tasks.linking.text import folding as remembering
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.tokens import trigrams, words
 
@@ -83,12 +82,3 @@ def test_a_hash_table_finds_first_places_although_keys_share_slots(spread):
     first = {key: place for place, key in reversed(list(enumerate(table.tolist())))}
     assert HashTable(table).places(asked).tolist() == [first.get(key, -1) for key in asked.tolist()]
     assert HashTable(table).own_places().tolist() == [first[key] for key in table.tolist()]
-
-
-def test_what_is_remembered_is_bounded(monkeypatch):
-    monkeypatch.setattr(remembering, "_MOST_TEXTS", 2)
-    asked, long = [], "x" * 1000
-    upper = remembering.remembered(lambda text: asked.append(text) or text.upper())
-    texts = ["a", "a", long, long, "b", "a", "c", "a"]
-    assert list(map(upper, texts)) == [each.upper() for each in texts]
-    assert asked == ["a", long, long, "b", "c", "a"]

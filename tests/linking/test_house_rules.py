@@ -3,8 +3,8 @@ import shutil
 from pathlib import Path
 
 import alligator_tasks
-from alligator_tasks.running import recipe
-from alligator_tasks.running.recipe import code_digest
+from alligator_tasks.running import run
+from alligator_tasks.running.run import code_digest
 from tests.support.files import EXAMPLES
 
 PACKAGE = Path(alligator_tasks.__file__).parent
@@ -23,6 +23,6 @@ def test_edited_linking_code_never_returns_a_stored_result(link_files, tmp_path,
         file.write("EDITED = True\n")
     caplog.set_level("INFO", "alligator_tasks")
     for package in (PACKAGE, PACKAGE, edited):
-        monkeypatch.setattr(recipe, "code_digest", lambda package=package: code_digest(package))
+        monkeypatch.setattr(run, "code_digest", lambda package=package: code_digest(package))
         link_files(EXAMPLES / "tables" / "films.csv")
     assert re.findall(r"(\d) of 1 tables to link", caplog.text) == ["1", "0", "1"]

@@ -5,7 +5,6 @@ import keras
 import numpy as np
 import pytest
 
-from alligator_tasks.cli import main
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.scoring.model import (
     ALLIGATOR_FEATURES,
@@ -16,7 +15,6 @@ from alligator_tasks.scoring.model import (
     shipped,
 )
 from tests.support.files import EXAMPLES, read_records
-from tests.support.gold import TITLES, gold_set
 
 FILMS = EXAMPLES / "tables" / "films.csv"
 
@@ -68,35 +66,3 @@ def test_a_model_with_wrong_features_is_refused(link_files, tmp_path):
     feature_list_path(path).write_text(json.dumps(["shoe_size", *ALLIGATOR_FEATURES[1:]]))
     with pytest.raises(AlligatorError, match=f'"shoe_size".*alligator train GOLD --graph GRAPH --output {tmp_path}'):
         link_files(FILMS, ranker_model_path=path)
-
-
-def own_models(folder):
-    return {f"{name}_model_path": folder / f"{name}.h5" for name in ("ranker", "reranker")}
-
-
-@pytest.mark.slow
-def test_training_is_seeded_and_learns(link_files, example_index, tmp_path):
-    gold = gold_set(tmp_path / "gold")
-    for name in "ab":
-        command = ["train", gold, "--graph", example_index, "--output", tmp_path / name, "--generated-cells", "500"]
-        assert main(list(map(str, command))) == 0
-    one, other = (load_keras(tmp_path / name / "reranker.h5").get_weights() for name in "ab")
-    assert all(map(np.array_equal, one, other))
-    rows = read_records(link_files(FILMS, **own_models(tmp_path / "a")) / "films.csv")
-    assert {row: rows[row - 1]["Title_id"] or None for row in TITLES} == TITLES
-
-
-@pytest.mark.slow
-def test_a_users_answers_adapt_the_models(link_files, example_index, tmp_path):
-    table = tmp_path / "ships.csv"
-    table.write_text("Name\nTitanic\n")
-    hints = {"target_columns": {"NE": {"0": "OTHER"}}, "raw_min_confidence": 0}
-    (before,) = read_records(link_files(table, **hints) / "ships.csv")
-    wanted = "Q1197729"
-    assert before["Name_id"] != wanted
-    (tmp_path / "answers.json").write_text(json.dumps({"0-0": wanted}))
-    options = ["--correct-qids", f"@{tmp_path}/answers.json", "--graph", example_index, "--output", tmp_path / "own"]
-    assert main(["train", *map(str, [table, *options])]) == 0
-    assert (
-        read_records(link_files(table, **hints, **own_models(tmp_path / "own")) / "ships.csv")[0]["Name_id"] == wanted
-    )

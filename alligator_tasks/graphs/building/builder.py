@@ -31,8 +31,7 @@ from alligator_tasks.graphs.building.selection import Progress, Selection, Sourc
 from alligator_tasks.graphs.building.source_file import stamp_of
 from alligator_tasks.graphs.building.sources import Source, read_source, source_name, source_of
 from alligator_tasks.graphs.index import layout
-from alligator_tasks.graphs.index.finder_layout import FINDER
-from alligator_tasks.graphs.index.layout import MANIFEST, Manifest, Record
+from alligator_tasks.graphs.index.layout import FINDER, MANIFEST, Manifest, Record
 from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE, wikibase_profile
 from alligator_tasks.linking.entities import is_item_id
 from alligator_tasks.linking.profile import Profile

@@ -17,9 +17,8 @@ import numpy as np
 from alligator_tasks.errors import GraphError
 from alligator_tasks.graphs.building.entity_list import is_list
 from alligator_tasks.graphs.building.list_profile import infer_profile
-from alligator_tasks.graphs.index import finder_layout
-from alligator_tasks.graphs.index.finder_layout import ENTITY, FINDER, NAME, Token
-from alligator_tasks.graphs.index.layout import Card, Manifest, Record, unpack_card
+from alligator_tasks.graphs.index import layout
+from alligator_tasks.graphs.index.layout import ENTITY, FINDER, NAME, Card, Manifest, Record, Token, unpack_card
 from alligator_tasks.graphs.index.postings import PostingsWriter, entries
 from alligator_tasks.linking.arrays import Array, Ragged, ints
 from alligator_tasks.linking.compare.parsed import value_keys
@@ -37,7 +36,7 @@ _MOST_NAMES = 1 << 16
 _FULL_RECORD = 50
 _SAVED_EVERY = 10.0  # Seconds.
 _SAVED = "saved.json"
-_POSTINGS = (finder_layout.WHOLES, finder_layout.PIECES, finder_layout.VALUES)
+_POSTINGS = (layout.WHOLES, layout.PIECES, layout.VALUES)
 log = logging.getLogger(__name__)
 
 
@@ -119,7 +118,7 @@ class _Writer:
             PostingsWriter(folder / name, scratch / f"{name}.spilled", size)
             for name, size in zip(_POSTINGS, self.done.spilled, strict=True)
         ]
-        self._files = [(folder / name).open("ab") for name in (finder_layout.ENTITIES, finder_layout.NAMES)]
+        self._files = [(folder / name).open("ab") for name in (layout.PRIORS, layout.NAMES)]
         self._files[0].truncate(self.done.entities * ENTITY.itemsize)
         self._files[1].truncate(self.done.names * NAME.itemsize)
 
@@ -150,8 +149,8 @@ class _Writer:
     def finish(self) -> None:
         if self._saved.exists():
             self._save()
-        ints(sorted(self.done.properties)).tofile(self._folder / finder_layout.PROPERTIES)
-        ints(sorted(self.done.types)).tofile(self._folder / finder_layout.TYPES)
+        ints(sorted(self.done.properties)).tofile(self._folder / layout.PROPERTIES)
+        ints(sorted(self.done.types)).tofile(self._folder / layout.TYPES)
         for writer in self._postings:
             writer.finish()
 
@@ -173,7 +172,7 @@ def build_finder(
     Called again with the same records and folders, it goes on from where it was interrupted.
     """
     folder.mkdir(exist_ok=True)
-    (folder / finder_layout.PROFILE).write_bytes(msgspec.json.encode(profile))
+    (folder / layout.PROFILE).write_bytes(msgspec.json.encode(profile))
     work = functools.partial(_chunk, profile=profile, also_found=also_found)
     with closing(_Writer(folder, scratch)) as writer:
         rows = db.execute("select * from entities where key > ? order by key", [writer.done.last_key])

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from alligator_tasks.graphs.index import finder_layout
-from alligator_tasks.graphs.index.finder_layout import ENTITY, NAME, Token
+from alligator_tasks.graphs.index import layout
+from alligator_tasks.graphs.index.layout import ENTITY, NAME, Token
 from alligator_tasks.graphs.index.postings import MOST_QUERIES, Budget, Postings, Scored, best, mapped
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, ints, max_by, mix, pick, ratio, sum_by
@@ -40,13 +40,13 @@ def _may_be_close(found: Scored, more: Array) -> Array:
 
 class Finder:
     def __init__(self, folder: Path) -> None:
-        self.profile = msgspec.json.decode((folder / finder_layout.PROFILE).read_bytes(), type=Profile)
-        self._entities = mapped(folder / finder_layout.ENTITIES, ENTITY)
-        self._names = mapped(folder / finder_layout.NAMES, NAME)
-        self._properties = np.fromfile(folder / finder_layout.PROPERTIES, np.int64)
-        self._types = folder / finder_layout.TYPES
+        self.profile = msgspec.json.decode((folder / layout.PROFILE).read_bytes(), type=Profile)
+        self._entities = mapped(folder / layout.PRIORS, ENTITY)
+        self._names = mapped(folder / layout.NAMES, NAME)
+        self._properties = np.fromfile(folder / layout.PROPERTIES, np.int64)
+        self._types = folder / layout.TYPES
         self._wholes, self._pieces, self._values = (
-            Postings(folder / each) for each in (finder_layout.WHOLES, finder_layout.PIECES, finder_layout.VALUES)
+            Postings(folder / each) for each in (layout.WHOLES, layout.PIECES, layout.VALUES)
         )
 
     @property

@@ -3,21 +3,38 @@
 DIR/manifest.json          names the current build; replacing it swaps builds in one step
 DIR/<build>/manifest.json  so that a running link can keep the build that it began with
 DIR/<build>/entities.db    SQLite: one record for each entity
-DIR/<build>/finder/        what searches read: see finder_layout
+DIR/<build>/finder/        what searches read
 
-Format 1 has the same records, and no finder.
+The finder is made from the records alone, and so can be made again. Format 1 has the same records, and no finder.
+
+finder/profile.json  what the graph's properties mean
+finder/entities      for each entity, by number: its key, and how well it is known
+finder/names         for each label or alias, by number: its entity, its place among the entity's names, its length
+finder/properties    the keys of the properties that any entity has
+finder/types         the keys of the types that any entity has; an older index lacks the file
+finder/wholes        postings of names: by their letters, also with one left out
+finder/pieces        postings of names: by their words, and by their runs of letters
+finder/values        postings of entities: by their names, links, texts, dates and squares on the map
 """
 
+from enum import IntEnum
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from alligator_tasks.errors import GraphError
+from alligator_tasks.linking.arrays import Array, Ragged, mix
 
 FORMAT = 2
 MANIFEST = "manifest.json"
 ENTITIES = "entities.db"
 TABLE = "create table entities (key integer primary key, card blob, objects blob, literals blob, texts text)"
+FINDER = "finder"
+PROFILE, PRIORS, NAMES, WHOLES, PIECES, VALUES = "profile.json", "entities", "names", "wholes", "pieces", "values"
+PROPERTIES, TYPES = "properties", "types"
+ENTITY = np.dtype([("key", "<i8"), ("prior", "<f4")])
+NAME = np.dtype([("entity", "<u4"), ("place", "<u2"), ("length", "<u2")])
 
 
 class Manifest(msgspec.Struct):
@@ -56,3 +73,16 @@ def read_manifest(folder: Path) -> Manifest:
         raise GraphError(
             f"{folder} is not a graph index; build one with `alligator index SOURCE --output {folder}`"
         ) from None
+
+
+class Token(IntEnum):
+    WORD = 0  # As Tokens.WORDS,
+    GRAM = 1  # and Tokens.GRAMS.
+    WHOLE = 2
+    TYPO = 3
+
+    def keys(self, tokens: Array) -> Array:
+        return mix(tokens, self.value)
+
+    def lists(self, tokens: Ragged) -> Ragged:
+        return Ragged(tokens.counts, self.keys(tokens.values))

@@ -12,8 +12,7 @@ from alligator_tasks.errors import GraphError
 from alligator_tasks.graphs.facts import facts
 from alligator_tasks.graphs.index import layout
 from alligator_tasks.graphs.index.finder import Finder
-from alligator_tasks.graphs.index.finder_layout import FINDER
-from alligator_tasks.graphs.index.layout import Card, read_manifest, unpack_card
+from alligator_tasks.graphs.index.layout import FINDER, Card, read_manifest, unpack_card
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.entities import Entity, Statements, longer_names, popularity
 from alligator_tasks.settings import Settings

@@ -57,18 +57,8 @@ _RESPELT = frozenset(SPELLINGS)
 _QUALIFIER = re.compile(r", | \(")
 _ENDING = re.compile(r"[iyes](?<=\w{4})(?:(?<=i)es|(?<=e)s|(?<!i))\b")  # -ies, -y, -es, -e or -s, after three letters.
 _SAME_SOUNDS = {"tsch": "ch", "tch": "ch", "sch": "sh", "kh": "h", "ph": "f", "ck": "k", "ou": "u", "ff": "v"}
-_SAME_SOUNDS |= {
-    "ch": "ch",
-    "c": "k",
-    "yo": "e",
-    "io": "e",
-    "ye": "e",
-    "ie": "e",
-    "ks": "x",
-    "y": "i",
-    "j": "i",
-    "w": "v",
-}
+_SAME_SOUNDS |= {"ch": "ch", "c": "k", "yo": "e", "io": "e", "ye": "e", "ie": "e", "ks": "x"}
+_SAME_SOUNDS |= {"y": "i", "j": "i", "w": "v"}
 _SOUNDS, _DOUBLED = re.compile("|".join(_SAME_SOUNDS)), re.compile(r"(\D)\1+")
 FUNCTION_WORDS: frozenset[str] = frozenset(WORD_LISTS["function_words"])
 

@@ -11,7 +11,6 @@ from alligator_tasks.corrections.file import corrections_csv
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.text.mentions import LONGEST_NAME
 from alligator_tasks.review.deciding import Change
-from alligator_tasks.review.mention_index import is_open_link, score_bins
 from alligator_tasks.web import review_schemas, views
 from alligator_tasks.web.routes.common import TABLE, ForExcel, TheFilter, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
@@ -31,22 +30,16 @@ def read_queue(
     service: TheService, state: TheTable, limit: Limit = 10, cursor: Cursor = None, column: int | None = None
 ) -> View:
     """Cells and members without a decision, the least certain first. Equal ones with one answer form a group."""
-    first, review = views.first_after(cursor), service.review(state.results())
-    snapshot, remaining, doubt = review.snapshot(), 0, 0.0
-    page: dict[int, View] = {}
-    for place, group in review.version.queue.open_groups(snapshot.decisions):
-        at, text = group.value
-        if column in (None, at):
-            remaining, doubt = remaining + 1, doubt + group.doubt
-            if place >= first and len(page) < limit:
-                page[place] = {"idColumn": at, "text": text, "rows": group.rows, "doubt": round(group.doubt, 4)}
+    review = service.review(state.results())
+    snapshot = review.snapshot()
+    page = review.version.queue.page(snapshot.decisions, column, views.first_after(cursor), limit)
     return {
         "version": review.stored.version,
-        "remaining": remaining,
-        "doubt": round(doubt, 1),
+        "remaining": page.remaining,
+        "doubt": round(page.doubt, 1),
         "pending": snapshot.pending,
-        "data": list(page.values()),
-        "pagination": views.pagination(list(page)),
+        "data": list(map(views.group, page.groups.values())),
+        "pagination": views.pagination(list(page.groups)),
     }
 
 
@@ -78,20 +71,9 @@ def read_facts(
 def read_scores(service: TheService, state: TheTable, wanted: TheFilter) -> View:
     """How many undecided cells fit a filter, and how the scores of their links are spread."""
     review = service.review(state.results())
-    snapshot, index = review.snapshot(), review.version.index
-    fitting, any_score = (
-        snapshot.standings.mentions[index.find(each, snapshot.standings)[1]]
-        for each in (wanted, wanted._replace(min_score=None))
-    )
-    return {
-        "version": review.stored.version,
-        "revision": snapshot.revision,
-        "undecided": int((~fitting["decided"]).sum()),
-        "linked": int(is_open_link(fitting).sum()),
-        "doubt": round(float((1 - fitting["score"][is_open_link(fitting)]).sum()), 1),
-        "pending": snapshot.pending,
-        "bins": score_bins(any_score["score"][is_open_link(any_score)]),
-    }
+    snapshot = review.snapshot()
+    spread = review.version.index.spread(wanted, snapshot.standings)._asdict()
+    return {"version": review.stored.version, "revision": snapshot.revision, "pending": snapshot.pending} | spread
 
 
 @router.get(f"{TABLE}/corrections", response_model=review_schemas.Corrections)

@@ -1,4 +1,4 @@
-"""How far a lesson goes, with scores that the tests choose."""
+"""How far feedback goes, with scores that the tests choose."""
 
 import numpy as np
 import pytest
@@ -49,7 +49,7 @@ def test_right_candidates_raise_their_like_short_of_a_match(teach):
     assert RULE.raw_min_confidence < weak <= strong < RULE.match_threshold
 
 
-def test_a_lesson_stays_in_its_column(teach):
+def test_feedback_stays_in_its_column(teach):
     assert teach(right=False, decided=0.5, rest=[0.5, 0.8])[1] == [0.5, 0.8]
 
 

@@ -36,7 +36,7 @@ def test_a_cell_is_cleaned(cell, text):
 
 
 @pytest.mark.parametrize(
-    ("cell", "text", "manner"),
+    ("cell", "text", "derivation"),
     [
         ("Austen, Jane", "Jane Austen", Derivation.REWRITTEN),
         ("Godfather, The", "The Godfather", Derivation.REWRITTEN),

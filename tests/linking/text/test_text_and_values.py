@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alligator_tasks.linking.text import folding
 from alligator_tasks.linking.text.folding import compact, fold
 from alligator_tasks.linking.text.forms import CODES, NAMES, PROSE, form_of
 from alligator_tasks.linking.text.mentions import read_mention
 from alligator_tasks.linking.text.values import read_angle, read_values
+from scripts import month_names
 
 
 @pytest.mark.parametrize(
@@ -148,3 +150,21 @@ def test_points(cell, point):
 def test_dates_with_an_era(cell, date):
     assert read_values(cell).is_date
     assert date in read_values(cell).dates
+
+
+def test_what_is_memoized_is_bounded(monkeypatch):
+    monkeypatch.setattr(folding, "_MOST_TEXTS", 2)
+    asked, long = [], "x" * 1000
+    upper = folding.memoized(lambda text: asked.append(text) or text.upper())
+    texts = ["a", "a", long, long, "b", "a", "c", "a"]
+    assert list(map(upper, texts)) == [each.upper() for each in texts]
+    assert asked == ["a", long, long, "b", "c", "a"]
+
+
+@pytest.mark.parametrize("cell", ["16 sierpnia 1954", "16 sie 1954", "16 августа 1954 г.", "16 Ağustos 1954"])
+def test_a_date_keeps_its_day_in_the_languages_of_the_cldr(cell):
+    assert (read_values(cell).dates, read_values(cell).is_date) == ((19540816,), True)
+
+
+def test_the_month_names_are_babels():
+    assert month_names.FILE.read_text(encoding="utf-8") == month_names.text(), "Run `make format`"

@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeVar
 
 from alligator_tasks.graphs.cached import through
-from alligator_tasks.graphs.sources.wikidata import identifiers, spellings
+from alligator_tasks.graphs.sources.wikidata import spellings
 from alligator_tasks.graphs.sources.wikidata.api import AT_ONCE, ActionApi, Question
 from alligator_tasks.graphs.sources.wikidata.failover import Failover
 from alligator_tasks.graphs.sources.wikidata.service import Holders, QueryService
@@ -138,18 +138,18 @@ class Client(ExitStack):
 
     def _searched_holders(self, texts: Iterable[str], prop: int | None) -> dict[str, Holders]:
         """The API has to be told the property. Without it, a column serves as evidence only."""
-        asked = (Question(text, value_of=own) for text in texts if (own := prop or identifiers.evident_property(text)))
+        asked = (Question(text, value_of=own) for text in texts if (own := prop or spellings.evident_property(text)))
         found = self.search(asked).items()
         return {each.text: [(key, each.value_of) for key, _ in hits.found] for each, hits in found if not hits.is_cut}
 
     def holders(self, texts: Sequence[str], prop: int | None) -> list[Holders]:
         """The main service lacks scholarly articles, so its answer is whole only with that of theirs."""
-        spelt = [identifiers.spellings(text, prop) for text in texts]
+        spelt = [spellings.of_identifier(text, prop) for text in texts]
         asked = list(dict.fromkeys(chain(*spelt)))
         main, articles = (self._served_holders(each, asked, prop) for each in (self._service, self._scholarly))
 
         def is_settled(text: str) -> bool:
-            may_be_article = self._scholarly or (prop or identifiers.evident_property(text)) in identifiers.ARTICLE_IDS
+            may_be_article = self._scholarly or (prop or spellings.evident_property(text)) in spellings.ARTICLE_IDS
             return text in main and (text in articles or not may_be_article)
 
         # Searches are dear, so only the spelling that the site uses gets one.

@@ -1,9 +1,10 @@
-"""A cell's text in the forms that Wikidata's searches need."""
+"""A cell's name or identifier in the forms that Wikidata's searches need."""
 
 import re
 import string
 import unicodedata
 
+from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.text.folding import FUNCTION_WORDS
 
 _LONGEST_QUERY = 300
@@ -16,6 +17,11 @@ _WORD = re.compile(r"[^\W\d_]+(?:'s\b)?")
 _ROMAN = re.compile(r"x{0,2}(?:ix|iv|v?i{0,3})")
 _SHORTEST_MENDED = 3
 _MOST_MENDED_WORDS = 4
+_DOI = re.compile(r"10\.\d{4,9}/\S+")
+_DOI_PROPERTY = key_of("P356")
+ARTICLE_IDS = {_DOI_PROPERTY, *map(key_of, ("P698", "P932", "P818"))}  # Also PubMed's, PubMed Central's and arXiv's.
+# Such are the volumes, pages, years and places in a series of millions of items, however they are padded.
+_COMMON_VALUE = re.compile(r".?|\d{1,4}|0*\d{1,3}", re.DOTALL)
 
 
 def visible(text: str) -> str:
@@ -86,3 +92,14 @@ def full_text_query(text: str, fuzzy_words: int, ending: str = "") -> str:
             break
         query = longer
     return query and query + ending
+
+
+def of_identifier(text: str, prop: int | None) -> list[str]:
+    """None for a value that cannot identify anything without its property. An engine would read all that have it."""
+    if not prop and _COMMON_VALUE.fullmatch(text):
+        return []
+    return list(dict.fromkeys([text, text.upper()])) if _DOI.fullmatch(text) else [text]  # DOIs are kept in capitals.
+
+
+def evident_property(text: str) -> int | None:
+    return _DOI_PROPERTY if _DOI.fullmatch(text) else None

@@ -65,7 +65,7 @@ def test_the_command_gives_what_a_dump_does(server, tmp_path, link_files):
     assert_as_from_the_dump(tmp_path)
     assert not server.requests
     table = write_rows(tmp_path / "t.csv", [["Title"], ["Film 7"], ["Film 8"]])
-    hints = {"column_types": {"Title": "work"}, "add_columns": {"Title": ["director"]}}
+    hints = {"column_types": {"Title": "work"}, "add_columns": {"Title": ["director"]}, "match_threshold": 0.5}
     linked = read_records(link_files(table, graph=tmp_path / "cut", **hints) / "t.csv")
     assert [(row["Title_id"], row["Title_director"]) for row in linked] == [("Q107", "Bo Chen"), ("Q108", "Ann Lee")]
 

@@ -127,9 +127,8 @@ def test_towns_in_the_right_state_do_not_hide_the_counties_of_their_names(wikiba
     counties = ([f"Q{200 + n}", f"{name(n, 1)} County", "Q7", "Q1"] for n in range(8))
     server = wikibase_of([["id", "label", "type", "P131"], ["Q1", "Ohio", "", ""], *towns, *counties])
     rows = [["County", "State"], *([name(n, 1), "Ohio"] for n in range(8))]
-    linked = link(rows)
+    assert [row["County_id"] for row in link(rows)] == [f"Q{200 + n}" for n in range(8)]
     assert len(searches(server)) == 8
-    assert [row["County_id"] for row in linked] == [row["County_id"] for row in link(rows, graph=server.graph.location)]
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,8 @@ def test_a_correction_of_a_whole_list_makes_it_one_name(table):
 
 def test_pieces_are_joined_only_in_the_rows_that_a_correction_names(table):
     cell = "Ada Quill, Cora Marsh & Eli Stroud"
-    table.link([["Cast", "Year"], [cell, "1990"], [cell, "1991"]], {"roles": {"Cast": {"role": "list"}}})
-    run = {"column": "Cast", "value": "Cora Marsh & Eli Stroud", "id": "duo", "where": {"Year": "1990"}}
+    table.link([["Cast", "Take"], [cell, "1"], [cell, "2"]], {"roles": {"Cast": {"role": "list"}}})
+    run = {"column": "Cast", "value": "Cora Marsh & Eli Stroud", "id": "duo", "where": {"Take": "1"}}
     table.change({"add": [run]})
     assert table.relink().ids("Cast") == ["ada|duo", "ada|cora|eli"]
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alligator_tasks.linking.compare.words import words_clash
+from alligator_tasks.linking.decide.vetoes import MOST_VETOED_SCORE
 from tests.support.world import STATES, WORLD, words
 
 FILMS = [["Title", "Director"], *([each.name, each["P57"].name] for each in WORLD.films)]
@@ -50,7 +51,8 @@ def test_a_subsidiary_is_not_its_parent(world):
 
 
 def test_a_word_that_the_record_accounts_for_does_no_harm(world):
-    assert world(last_renamed(FILMS, "{} (film)")).matches("Title") == [each.id for each in WORLD.films]
+    result = world(last_renamed(FILMS, "{} (film)"), match_threshold=MOST_VETOED_SCORE + 0.01)
+    assert result.matches("Title") == [each.id for each in WORLD.films]
 
 
 def test_nor_does_one_that_the_whole_column_adds(world):

@@ -91,14 +91,14 @@ class Queries:
         return f"{self.prologue}SELECT {variables} WHERE {{\n{_union(branches)}\n}}"
 
     def named(self, names: Sequence[str], types: Sequence[int] = ()) -> str:
-        """The items that have one of the names as a label or an alias and, if any are given, one of the types."""
-        tagged = ((at, literal(name, language)) for at, name in enumerate(names) for language in self._site.languages)
-        values = _numbered("name", tagged)
-        bearing = [f"{values} ?item {_TERMS[field]} ?name" for field in ("labels", "aliases")]
+        """The items that have one of the names as a label or an alias and, if any are given, one of the types.
+        They are not numbered: Virtuoso may then find none."""
+        values = " ".join(literal(name, language) for name in names for language in self._site.languages)
+        bearing = [f"VALUES ?name {{ {values} }} ?item {_TERMS[field]} ?name" for field in ("labels", "aliases")]
         wanted = ", ".join(literal(f"{self.base}entity/{wikibase_id(key)}") for key in types)
         typed = [f"; wdt:{wikibase_id(p)} ?type FILTER(STR(?type) IN ({wanted}))" for p in self._site.type_properties]
         branches = (f"{a} ; wikibase:sitelinks ?sitelinks {b}" for a in bearing for b in (typed if types else [""]))
-        return self._select("?at ?item ?sitelinks", branches)
+        return self._select("?name ?item ?sitelinks", branches)
 
     def holders(self, texts: Sequence[str], prop: int) -> str:
         values = _numbered("text", enumerate(map(literal, texts)))

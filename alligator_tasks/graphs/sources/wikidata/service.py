@@ -3,8 +3,9 @@
 Each method gives None for what no service has answered.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 from alligator_tasks.graphs.sources.wikidata.failover import Asking, Failover, Kind
@@ -37,6 +38,10 @@ def _by_number(row: Row, part: Sequence[R]) -> R:
     return part[int(row["at"].value)]
 
 
+def _printed(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
 def _best_known(names: Sequence[str], bearers: dict[str, list[Row]]) -> Hits:
     rows = ((row, at) for at, name in enumerate(names) for row in bearers[name])
     found: dict[int, str] = {}
@@ -54,11 +59,24 @@ class QueryService:
     def __init__(self, site: Site, services: Failover) -> None:
         self._site, self.services = site, services
 
+    def _bearers(self, names: dict[str, str], types: Sequence[int]) -> dict[str, list[Row]]:
+        """`names` are by their printed form. Blazegraph gives a name back as it has stored it, which may differ by an
+        invisible character, so no query asks for two that do."""
+        best = f"ORDER BY DESC(?sitelinks) ?item LIMIT {_MOST_NAMES * MOST_NAMESAKES}"
+
+        def owner(row: Row, _: Sequence[str]) -> str:
+            return names.get(_printed(row["name"].value), "")
+
+        asking = Asking[str](_NAMES, lambda queries, part: queries.named(part, types), owner, best)
+        return self.services.rows(asking, list(names.values()))
+
     def named(self, spellings: Sequence[Sequence[str]], types: Sequence[int] = ()) -> list[Hits | None]:
         """For each list of names, the items that bear any, the best known first."""
-        best = f"ORDER BY DESC(?sitelinks) ?item LIMIT {_MOST_NAMES * MOST_NAMESAKES}"
-        asking = Asking[str](_NAMES, lambda queries, part: queries.named(part, types), _by_number, best)
-        bearers = self.services.rows(asking, [name for own in spellings for name in own])
+        alike, bearers = defaultdict(list), dict[str, list[Row]]()
+        for name in dict.fromkeys(name for own in spellings for name in own):
+            alike[_printed(name)].append(name)
+        for names in zip_longest(*alike.values()):
+            bearers |= self._bearers({_printed(each): each for each in names if each is not None}, types)
         return [_best_known(own, bearers) if all(name in bearers for name in own) else None for own in spellings]
 
     def holders(self, texts: Sequence[str], prop: int | None) -> list[Holders | None]:

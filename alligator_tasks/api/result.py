@@ -10,11 +10,11 @@ import msgspec
 import pandas as pd
 import pyarrow as pa
 
-from alligator_tasks.linking.grid import column_texts
-from alligator_tasks.linking.links import Choice, Link, Links
+from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.output.columns import SUFFIXES, added_columns
+from alligator_tasks.output.explanations import CANDIDATE_COLUMNS, candidate_rows, mentions_in
 from alligator_tasks.output.formats.arrow import record_batches, schema_of
 from alligator_tasks.output.report import counts, reading_lines
 from alligator_tasks.output.table import LinkedTable
@@ -23,43 +23,10 @@ from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
 from alligator_tasks.tables.cells import cell_text
 
-_CANDIDATES = {
-    "row": int,
-    "column": str,
-    "mention": str,
-    "rank": int,
-    "id": str,
-    "name": str,
-    "description": str,
-    "types": str,
-    "score": float,
-    "match": bool,
-    "evidence": str,
-}
 _ROWS, _COLUMNS, _CHARACTERS = 10, 12, 80
 # See-through, so that they suit a dark theme too.
 _SHADES = {"match": "#2da44e33", "suggestion": "#d4a72c44", "not found": "#8c959f33"}
 _CELL = "text-align:left;vertical-align:top"
-
-
-def _evidence(table: Table, choice: Choice, links: Links) -> str | None:
-    """Such as "Year: publication date; Director: director"."""
-    agreements = (
-        f"{table.header[each.column] or each.column}: {links.labels[each.property] or links.ids[each.property]}"
-        + " (inverse)" * each.inverse
-        for each in choice.evidence
-    )
-    return "; ".join(dict.fromkeys(agreements)) or None
-
-
-def _choices(table: Table, link: Link, mention: str, links: Links) -> Iterator[tuple[Any, ...]]:
-    """In the order of _CANDIDATES."""
-    for rank, choice in enumerate(link.choices, 1):
-        entity = links.entities[choice.entity]
-        types = "|".join(links.labels[key] or links.ids[key] for key in entity.types)
-        card = entity.id, entity.label or entity.name, entity.description or None, types or None
-        outcome = choice.score, link.match and rank == 1, _evidence(table, choice, links)
-        yield link.row, table.header[link.column], mention, rank, *card, *outcome
 
 
 class _Slice(msgspec.Struct):
@@ -73,19 +40,11 @@ class KeptCandidates:
         self._table, self._slices = table, list[bytes]()
 
     def add(self, rows: Rows, links: Links) -> None:
-        texts = {column: column_texts(self._table, column, rows.cells) for column in self._table.entity_columns}
-        self._slices.append(pack(_Slice(rows.first, texts, links)))
+        self._slices.append(pack(_Slice(rows.first, mentions_in(self._table, rows), links)))
 
     def _of_slice(self, own: _Slice) -> pd.DataFrame:
-        found = [
-            choice
-            for link in own.links.cells
-            if link.column in own.texts
-            for choice in _choices(
-                self._table, link, link.text or own.texts[link.column][link.row - own.first], own.links
-            )
-        ]
-        return pd.DataFrame(found, columns=list(_CANDIDATES)).astype(_CANDIDATES)
+        found = candidate_rows(self._table, own.first, own.texts, own.links)
+        return pd.DataFrame(list(found), columns=list(CANDIDATE_COLUMNS)).astype(CANDIDATE_COLUMNS)
 
     def frame(self, index: pd.Index) -> pd.DataFrame:
         """`index` has the labels of the table's rows."""
@@ -159,7 +118,7 @@ class Linked(_Frames):
             `_types` and `_predicates`. What was not found is null.
         cta: The type of each linked column: `column`, `id`, `name` and `score`.
         cpa: The relations between columns: `subject`, `object`, `id`, `name` and `score`.
-        candidates: A row for each candidate of each cell, best first, with its `score` and its `evidence`.
+        candidates: A row for each candidate of each cell, best first, with its `score`, `evidence` and `veto`.
             `row` is the label that the cell's row has in the index of `table`.
         reading: How the columns were read. Give it back as `target_columns`, changed or not, to settle that.
         summary: The counts and the reading, in words.

@@ -33,7 +33,7 @@ _RIDGE = 0.5
 _MOST_RELATIONS = 8  # Of a column.
 _LEAST_VOTES, _LEAST_AGREEING = 5, 0.15  # Of a relation: in all, and as a share of the rows that could have agreed.
 _CONTRADICTS = -1  # Where nothing is known there is 0, and an agreement has from 1 point to len(LEVELS).
-_NAME_POINTS = np.array([4, 3, 2, 0])  # For each NameLevel.
+_NAME_POINTS = np.array([4, 3, 3, 2, 0])  # For each NameLevel.
 _LEAST_LEAD, _CLEAR_LEAD = 2, 3
 _WELL_SUPPORTED = 5  # Points from the row, beyond which it matters little whether the name is a label.
 _SURROGATE_STEPS = np.arange(0.25, 4.25, 0.25)  # In log-odds.
@@ -203,7 +203,7 @@ class Comparison:
     @cached_property
     def _best_pairs(self) -> Array:
         """The best candidate of each cell that has one with its name, or nearly, or with its identifier."""
-        best = self._best((self._blocked.name_level <= NameLevel.TYPO) | self._blocked.identified)
+        best = self._best((self._blocked.name_level <= NameLevel.SIMILAR) | self._blocked.identified)
         return best[(self._blocked.form != Form.NO_NAME) & (best >= 0)]
 
     def _own_predictors(self, pair: Array, cell: Array) -> list[Array]:
@@ -253,9 +253,10 @@ class Comparison:
         return Levels(cell, pair, sort, values.astype(np.int8))
 
     def for_none(self) -> Levels:
-        """How little each cell's candidates of each NameLevel have going for them."""
-        blocked, cell, size = self._blocked, np.flatnonzero(self._blocked.form == Form.PLAIN), len(self._cells)
+        """How little each cell's candidates of each NameLevel have going for them, where a search would add none."""
+        blocked, size = self._blocked, len(self._cells)
+        cell = np.flatnonzero(blocked.is_exhausted)
         own = [max_by(self._cell, self._total * (blocked.name_level == each), size)[cell] for each in NameLevel]
         values = -np.column_stack([*(np.maximum(each - _ABOVE_ZERO, -_TOP) for each in own), blocked.crowded[cell]])
-        sort = mix(self._cells.key[cell], own[NameLevel.SAME] > 0)
-        return Levels(cell, self._best(np.ones(len(self._cell), bool))[cell], sort, values.astype(np.int8))
+        best = self._best(np.ones(len(self._cell), bool))[cell]
+        return Levels(cell, best, self._cells.key[cell], values.astype(np.int8))

@@ -1,8 +1,8 @@
 """Compares each cell with the entities of its block: how their names fit, and what agrees with them."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
+from operator import ne
 from typing import NamedTuple
 
 import msgspec
@@ -12,12 +12,13 @@ from rapidfuzz.distance import OSA, Indel
 from alligator_tasks.linking.arrays import Array, factorize, ints, mix, pick, rank_by, sum_by
 from alligator_tasks.linking.compare import evidence as agreements
 from alligator_tasks.linking.compare.candidates import Candidates, cell_offers
+from alligator_tasks.linking.compare.differences import Differences, Kind, compared_text, differences
 from alligator_tasks.linking.compare.evidence import WORDS, Evidence, Pairs, from_other_columns, stated_evidence
+from alligator_tasks.linking.compare.names import align, rarity_of
 from alligator_tasks.linking.compare.parsed import ParsedCells
-from alligator_tasks.linking.compare.records import Implied, Records, Retrieved, Tokens
+from alligator_tasks.linking.compare.records import Implied, Rarity, Records, Retrieved, Tokens
 from alligator_tasks.linking.compare.shortlist import LEAST_SIMILARITY
 from alligator_tasks.linking.compare.values import pairwise
-from alligator_tasks.linking.compare.words import lacks_mark, rarity_of, signs_differ, words_clash
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.text.coarse_types import with_places
@@ -27,14 +28,14 @@ from alligator_tasks.linking.weights.traits import Family, gather
 
 Card = tuple[Entity, list[str]]  # Under its label, and all its names.
 _MOST_NAMES = 30  # Of an entity, that are compared.
-_NUMBERS = re.compile(r"\d+")
 
 
 class NameLevel(IntEnum):
     SAME = 0
-    TYPO = 1  # One letter, and no digit.
-    NEAR = 2
-    UNLIKE = 3
+    TYPO = 1  # One letter apart,
+    SIMILAR = 2  # which may make another word.
+    NEAR = 3
+    UNLIKE = 4
 
 
 class Form(IntEnum):
@@ -67,6 +68,7 @@ class Blocked(NamedTuple):
     is_label: Array
     crowded: Array  # and for each cell: whether its name has more bearers,
     form: Array  # its Form,
+    is_exhausted: Array  # whether a search would find no more,
     letters: Array  # its size,
     words: Array
     rarity: Array  # and the sum of its words' rarities.
@@ -85,28 +87,27 @@ def _closest_names(blocks: Blocks, written: Sequence[str], cards: Sequence[Card]
     member, sought, letters = member[best], pick(sought, best), pick(letters, best)
     edits = pairwise(OSA.distance, sought, letters)
     typo = edits == 1
-    typo[typo] = [_NUMBERS.findall(sought[at]) == _NUMBERS.findall(letters[at]) for at in np.flatnonzero(typo).tolist()]
     levels = [NameLevel.SAME, NameLevel.TYPO, NameLevel.NEAR]
     similarity[member] = alike[best]
     name_level[member] = np.select([edits == 0, typo, alike[best] >= LEAST_SIMILARITY], levels, NameLevel.UNLIKE)
     for at, (_, name) in zip(member.tolist(), pick(tried, best), strict=True):
         names[at] = name
-    signed = ints(map(signs_differ, pick(written, member), pick(names, member))) > 0
-    name_level[member[signed]] = np.maximum(name_level[member[signed]], NameLevel.NEAR)
     return names, similarity, name_level
 
 
-def _relatives(blocks: Blocks, names: Sequence[str], parsed: ParsedCells, name_level: Array) -> Array:
-    """The members whose name differs by a word that may tell two things apart, though it be only the "B" of a team."""
-
-    def may_be_relative(name: str, mention: str, sought: str, is_typo: bool) -> bool:
-        has_another_word = is_typo and sought.count(" ") > name.count(" ")
-        return has_another_word or lacks_mark(name, mention, sought) or words_clash(name, mention)
-
-    is_typo = name_level == NameLevel.TYPO
-    at = np.flatnonzero(is_typo | ((name_level == NameLevel.SAME) & (blocks.derivation > 0)))
-    texts = map(fold, pick(names, at)), pick(parsed.folded, blocks.cell[at]), pick(blocks.sought, at)
-    return at[ints(map(may_be_relative, *texts, is_typo[at].tolist())) > 0]
+def _differences(
+    blocks: Blocks, written: Sequence[str], names: Sequence[str], asked: Array, rarity: Rarity | None
+) -> Differences:
+    """For each member of a block that is asked about. What a spelling has set aside counts only if it is a mark."""
+    sought, names = pick(blocks.sought, asked), pick(names, asked)
+    derivation = blocks.derivation[asked].tolist()
+    spellings = [
+        own if each else cell for own, cell, each in zip(sought, pick(written, asked), derivation, strict=True)
+    ]
+    cells = list(map(compared_text, pick(written, asked), spellings, derivation))
+    found = differences(align(cells, names, rarity), spellings)
+    found.owner = asked[found.owner]
+    return found.where(~found.is_trimmed | (found.kind == Kind.MARK))
 
 
 def _hits(keys: Array, names: Sequence[str], cards: Sequence[Card]) -> tuple[Array, list[Entity], Array]:
@@ -161,14 +162,22 @@ def compare_blocks(
     form: Array,
 ) -> Blocked:
     cells, own = grid.cells, [cards[key] for key in blocks.key.tolist()]
-    names, similarity, name_level = _closest_names(blocks, pick(grid.texts, blocks.cell), own)
-    name_level[_relatives(blocks, names, parsed, name_level)] = NameLevel.NEAR
+    names, similarity, name_level = _closest_names(blocks, written := pick(grid.texts, blocks.cell), own)
+    is_inexact = np.array(list(map(ne, written, names)), bool)
+    found = _differences(
+        blocks, written, names, np.flatnonzero(is_inexact & (name_level <= NameLevel.TYPO)), retrieved.rarity
+    )
+    name_level[found.owner[found.kind == Kind.SIMILAR]] = NameLevel.SIMILAR
+    name_level[found.owner[found.is_left]] = NameLevel.NEAR
     is_code = blocks.identifier == blocks.cell  # In a column of identifiers alone, the code is as good as a name.
     similarity[is_code], name_level[is_code] = 1, NameLevel.SAME
     hit, entities, is_label = _hits(blocks.key, names, own)
     records, pairs = Records(entities, retrieved), Pairs(cells, blocks.cell, hit)
     evidence = [stated_evidence(pairs, records, parsed, similarity**2), _identified(blocks)]
     evidence += _implied_evidence(pairs, records, parsed, name_level == NameLevel.SAME, implied)
+    # A name that a list has as it is written is not searched for any further, and its row has led to the others.
+    is_listed = sum_by(blocks.cell, name_level == NameLevel.SAME, len(cells)) > 0
+    is_exhausted = is_listed & (form == Form.PLAIN) & records.profile.is_list
     keys, *sizes = _mentions(parsed, np.flatnonzero(cells.looked_up), retrieved)
     candidates = Candidates(
         cells=cells,
@@ -183,5 +192,9 @@ def compare_blocks(
         pair_hit=hit,
         pair_features={},
         evidence=Evidence.together(evidence),
+        differences=found,
+        headers=[],
     )
-    return Blocked(candidates, name_level, blocks.derivation, blocks.identifier >= 0, is_label, crowded, form, *sizes)
+    return Blocked(
+        candidates, name_level, blocks.derivation, blocks.identifier >= 0, is_label, crowded, form, is_exhausted, *sizes
+    )

@@ -15,7 +15,7 @@ from alligator_tasks.cascade.levels import Comparison, Levels, Scales, Surrogate
 from alligator_tasks.cascade.pairs import Blocked
 from alligator_tasks.linking.arrays import Array, exact, factorize, index_in, max_by, mix, ratio, sum_by, take
 from alligator_tasks.linking.compare.candidates import Candidates
-from alligator_tasks.linking.decide.rule import Rule
+from alligator_tasks.linking.decide.rule import Rule, Scores
 
 _LEAST_PRECEDENTS = 8
 # By how much the precedents' scores may fall short of the outcome, on average. A wrong match is worse than a missed
@@ -31,13 +31,14 @@ class Scored(NamedTuple):
     """Some of the sample's rows as they are blocked, with the networks' scores."""
 
     blocked: Blocked
-    scores: Array  # For each pair; 0 for one that no search has found.
+    scores: Array  # For each pair; 0 for one that no search has found, or that has a veto.
     best: Array  # For each cell, also among the candidates that blocking has missed.
 
     @classmethod
-    def of(cls, searched: Candidates, scores: Array, blocked: Blocked) -> "Scored":
+    def of(cls, searched: Candidates, scores: Scores, blocked: Blocked) -> "Scored":
         place = index_in(*(mix(each.pair_cell, each.entity_keys) for each in (blocked.candidates, searched)))
-        return cls(blocked, take(scores, place), max_by(searched.pair_cell, scores, len(searched.cells)))
+        best = max_by(searched.pair_cell, scores.values, len(searched.cells))
+        return cls(blocked, take(scores.values * ~scores.is_vetoed, place), best)
 
 
 class Cases(msgspec.Struct):

@@ -199,6 +199,7 @@ class Intake:
         # New interpreters can start while the table is read.
         warms_up = run.host is Host.PROGRAM and wanted is None and not (base or may_fork())
         total = largest = decided_rows = 0
+        empty = [0] * len(header)
         try:
             for cells, characters in _chunks(rows, size):
                 numbers = range(total, total + len(cells))
@@ -209,6 +210,7 @@ class Intake:
                 own = Rows(total, cells, decided, skipped, types_of(cells), members, [*islice(classes, len(cells))])
                 self._buffer(slice_id(version, len(starts)), pack(own))
                 decided_rows += len(own.with_decisions)
+                empty = [n + own.count("") for n, own in zip(empty, zip(*cells, strict=True), strict=False)] or empty
                 starts.append(total)
                 total, largest = total + len(cells), max(largest, characters)
                 if warms_up:
@@ -228,7 +230,9 @@ class Intake:
             dataset_name=run.scratch or run.dataset,
             table_name=arrival.table_name,
             origin=source.origin,
-            table=Table(version, tuple(arrival.columns), total, properties, decided_rows),
+            table=Table(
+                version, tuple(arrival.columns), total, properties, decided_rows, tuple(total - n for n in empty)
+            ),
             slice_starts=starts,
             slice_bytes=largest,
             produced_by=self._produced_by | ({"read_as": notes} if (notes := source.notes()) else {}),

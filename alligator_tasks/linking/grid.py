@@ -16,7 +16,7 @@ from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import text_key
 from alligator_tasks.linking.table import Batch, Column, Rows, Table
 from alligator_tasks.linking.text import lists
-from alligator_tasks.linking.text.forms import LONGEST_CELL, is_blank, is_name
+from alligator_tasks.linking.text.forms import LONGEST_CELL, is_blank, is_name, is_placeholder
 from alligator_tasks.linking.text.mentions import qualifiers_in
 from alligator_tasks.linking.text.values import on_earth, read_angle
 
@@ -143,6 +143,11 @@ def column_texts(table: Table, index: int, rows: Sequence[Sequence[str]]) -> lis
     column = table.columns[index]
     if column.role in ("latitude", "longitude"):
         return _points(table, index, rows)
+    if column.kind != "NE":
+        return [
+            "" if is_blank(text := row[index], column.codes) or is_placeholder(text) else text[:LONGEST_CELL].strip()
+            for row in rows
+        ]
     parts = [*table.belonging_to(index, "part"), index]
     texts = [
         ["" if is_blank(row[each], column.codes) else row[each][:LONGEST_CELL].strip() for row in rows]
@@ -172,7 +177,7 @@ def lay_out(batch: Batch, whole_names: Container[str], blank_names: bool = False
     beside = np.flatnonzero(is_side[column])
     looked_up[beside] = [is_name(layout.texts[cell]) for cell in beside.tolist()]
     numbers = [ints(rows.numbers) for _, rows in batch]
-    sampled = [table.sampled(each, rows.with_decisions) for (table, rows), each in zip(batch, numbers, strict=True)]
+    sampled = [table.voters(rows) for table, rows in batch]
     table_keys = [text_key(table.version) >> COLUMN_BITS << COLUMN_BITS for table, _ in batch]
     cells = Cells(
         row=row,

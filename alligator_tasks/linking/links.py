@@ -30,6 +30,7 @@ class Choice(msgspec.Struct, array_like=True, gc=False):
     entity: int  # A place in `Links.entities`.
     score: float
     evidence: list[Agreement]
+    veto: str = ""  # Why it cannot be a match, in words.
 
 
 class Link(msgspec.Struct, array_like=True, gc=False):

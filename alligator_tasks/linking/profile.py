@@ -22,6 +22,7 @@ class Profile(msgspec.Struct, frozen=True):
     countries: Keys = ()
     latitude: int = 0  # Of a graph that keeps a position as two numbers.
     longitude: int = 0
+    period: tuple[int, int] = (0, 0)  # The properties of the first and the last day on which an entity holds.
     identifiers: Keys | None = None  # The properties whose values tell entities apart. None: any text may.
     people: Keys = ()  # Classes.
     never_answers: Keys = ()  # Classes, such as disambiguation pages,

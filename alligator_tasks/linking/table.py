@@ -1,6 +1,6 @@
 """A table as the stages see it: classified columns, and slices of rows."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Literal, TypeVar
 
@@ -13,6 +13,7 @@ T = TypeVar("T")
 _SAMPLE_ROWS = 1200
 _SAMPLE_CELLS = 6000
 _SAMPLES_IN_LARGE = 5
+_SAMPLES_OF_SELDOM = 10  # So many seldom-filled columns together add as many voters as the sample has.
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 Role = Literal["name", "list", "part", "identifier", "kind", "latitude", "longitude", "value"]
 GRAPH_IDS = "ids"  # As a column's `codes`: it holds the graph's own ids.
@@ -56,6 +57,7 @@ class Table(msgspec.Struct, frozen=True):
     total_rows: int
     properties: tuple[int, ...] = ()  # If any, the only ones that are fetched. Such a table shares no batch.
     decided_rows: int = 0  # How many have a cell that a person has decided.
+    filled: tuple[int, ...] = ()  # How many cells of each column are not empty.
 
     @property
     def header(self) -> list[str]:
@@ -81,14 +83,26 @@ class Table(msgspec.Struct, frozen=True):
         """Whether it has enough rows to gain from settling some by precedent."""
         return self.total_rows >= _SAMPLES_IN_LARGE * self.sample_size
 
-    def sampled(self, rows: Array, decided: Collection[int] = (), size: int = 0) -> Array:
-        """Which of these rows count towards column-wide frequencies: all of a small table's, and an
-        evenly spread, fixed number of a large one's, so that memory does not grow with the table.
-        The `decided` rows are the surest of all, so up to as many of them count too.
-        A sample of a greater `size` includes these."""
-        among = np.where(np.isin(rows, list(decided)), self.decided_rows or self.total_rows, self.total_rows)
+    def sampled(self, rows: Array, size: int = 0, among: Array | None = None) -> Array:
+        """Which of these rows are in the table's sample: all of a small table's, and an evenly spread, fixed number of
+        a large one's, so that memory does not grow with the table. A sample of a greater `size` includes these."""
+        among = np.array(self.total_rows) if among is None else among
         sampled: Array = np.modf(rows * _GOLDEN_RATIO)[0] < (size or self.sample_size) / np.maximum(among, 1)
         return sampled
+
+    def voters(self, rows: "Rows", size: int = 0) -> Array:
+        """Which count towards column-wide frequencies. Beside the sample, those are up to as many decided rows, which
+        are the surest of all, and some that fill a seldom-filled column, which is judged by them."""
+        numbers = np.array(rows.numbers, np.int64)
+        among = np.full(len(numbers), self.total_rows)
+        share = max(sum(0 < each * _SAMPLES_OF_SELDOM < self.total_rows for each in self.filled), _SAMPLES_OF_SELDOM)
+        for at, count in enumerate(self.filled):
+            if 0 < count * share < self.total_rows and self.columns[at].kind != "IGNORED":
+                fills = np.array([bool(row[at]) for row in rows.cells], bool)
+                among[fills] = np.minimum(among[fills], count * share)
+        is_decided = np.isin(numbers, list(rows.with_decisions))
+        among[is_decided] = np.minimum(among[is_decided], self.decided_rows or self.total_rows)
+        return self.sampled(numbers, size, among)
 
 
 class Rows(msgspec.Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Columns of facts from the graph, for matched cells: the `add_columns` setting."""
+"""The columns that are added on request: facts from the graph (`add_columns`), and reasons (`explain`)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.table import Table
 from alligator_tasks.output.columns import base_name, linked_header
+from alligator_tasks.output.explanations import reason
 from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.running.run import Run
 from alligator_tasks.settings import Ids
@@ -32,7 +33,7 @@ class AddedColumn(NamedTuple):
     name: str
     column: int  # Whose entities it describes.
     property: str
-    holds: Literal["values", "ids"] = "values"
+    holds: Literal["values", "ids", "reasons"] = "values"
 
 
 def _listed(ids: Ids) -> list[str]:
@@ -59,8 +60,8 @@ def _member_cell(values: Sequence[Fact], holds: str, separator: str) -> str:
 
 
 class Additions:
-    def __init__(self, name: str, table: Table, wanted: Mapping[str, Ids], properties: Properties, graph: Graph):
-        self._graph = graph
+    def __init__(self, name: str, table: Table, properties: Properties, run: Run) -> None:
+        self._run, wanted = run, run.settings.add_columns
         self.columns: list[AddedColumn] = []
         taken = {header.casefold() for header in linked_header(table)}
         for reference, ids in wanted.items():
@@ -76,24 +77,40 @@ class Additions:
             for each in self.columns
             if each.property in linking
         ]
+        self._facts, self._explained = self.columns.copy(), table.entity_columns * run.settings.explain
+        self.columns += [
+            AddedColumn(_take_name(f"{base_name(table, each)}_reason", taken), each, "", "reasons")
+            for each in self._explained
+        ]
 
     def cells(self, links: Links) -> dict[int, list[str]]:
-        """By row number, for the rows of a slice that have a match. A list has a value for each member."""
-        columns = {each.column for each in self.columns}
+        """By row number, for those rows of a slice that have any. A list has a value for each member."""
+        found = self._fact_cells(links) if self._facts else {}
+        if not self._explained:
+            return found
+        by_cell, blank = links.by_cell(), [""] * len(self._facts)
+        return {
+            row: [*found.get(row, blank), *(reason(by_cell.get((row, each), ()), links) for each in self._explained)]
+            for row in {row for row, _ in by_cell}
+        }
+
+    def _fact_cells(self, links: Links) -> dict[int, list[str]]:
+        columns = {each.column for each in self._facts}
         matched = {
             cell: [links.best(link).key if link.match else 0 for link in members]
             for cell, members in links.by_cell().items()
             if cell[1] in columns and any(link.match for link in members)
         }
-        props = {each.property: key_of(each.property) for each in self.columns}
-        found = facts(self._graph, {key for keys in matched.values() for key in keys if key}, set(props.values()))
+        props = {each.property: key_of(each.property) for each in self._facts}
+        entities = {key for keys in matched.values() for key in keys if key}
+        found = facts(self._run.retriever.graph, entities, set(props.values()))
 
         def cell(row: int, added: AddedColumn) -> str:
             keys, prop = matched.get((row, added.column), []), props[added.property]
             separator = "|" if len(keys) == 1 else "; "
             return "|".join(_member_cell(found.get((key, prop), ()), added.holds, separator) for key in keys)
 
-        return {row: [cell(row, each) for each in self.columns] for row, _ in matched}
+        return {row: [cell(row, each) for each in self._facts] for row, _ in matched}
 
 
 class AddedColumns:
@@ -102,9 +119,8 @@ class AddedColumns:
         self._properties = properties_of(run.retriever.graph, self._wanted) if self._wanted else {}
 
     def of(self, name: str, table: Table) -> Additions | None:
-        return (
-            Additions(name, table, self._wanted, self._properties, self._run.retriever.graph) if self._wanted else None
-        )
+        is_wanted = self._wanted or self._run.settings.explain
+        return Additions(name, table, self._properties, self._run) if is_wanted else None
 
     def to(self, table: LinkedTable) -> LinkedTable:
         return replace(table, additions=self.of(table.name, table.stored.table))

@@ -72,13 +72,14 @@ def places_of(table: Table, suffix: str) -> range:
 
 def earlier_results(header: Sequence[str]) -> set[int]:
     """The columns that an earlier run added to a table that is now an input."""
-    return {
-        start + offset
+    groups = {
+        start: name.removesuffix("id")
         for start, name in enumerate(header)
         if name.endswith("_id")
         and list(header[start : start + len(SUFFIXES)]) == [name.removesuffix("id") + each for each in SUFFIXES]
-        for offset in range(len(SUFFIXES))
     }
+    reasons = {at for at, name in enumerate(header) if name in [f"{each}reason" for each in groups.values()]}
+    return reasons | {start + offset for start in groups for offset in range(len(SUFFIXES))}
 
 
 class _Groups:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.output.explanations import CANDIDATES_FORMAT
 from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, Ownership
 from alligator_tasks.output.staging import sha256_of, stamp_of
 from alligator_tasks.running.run import Run
@@ -75,7 +76,7 @@ class Place:
     """What is there, where a table's files belong."""
 
     source: str
-    files: dict[Path, File]  # The table, its RDF if wanted, and its annotations.
+    files: dict[Path, File]  # The table, its RDF and candidates if wanted, and its annotations.
     own: set[Path] = field(default_factory=set)  # Those that are this table's unedited results.
 
     @property
@@ -112,13 +113,14 @@ class OutputFolder:
     def __init__(self, run: Run, path: Path, inputs: Iterable[str], names: Collection[str]) -> None:
         """`names` are those of all the run's tables."""
         self.path, self.record, self.ownership = path, Outputs(run.store.db), Ownership(run)
-        self.formats = [run.settings.output_format, *filter(None, [run.settings.rdf])]
+        wanted = (run.settings.output_format, run.settings.rdf, CANDIDATES_FORMAT * run.settings.explain)
+        self.formats = [each for each in wanted if each]
         self._run, self._names = run, names
         self._inputs = {identity(run.pipeline.get_path(each)) for each in inputs}
         self._seen: dict[Path, File] = {}
 
     def paths(self, name: str) -> list[Path]:
-        """The table, its RDF if wanted, and its annotations."""
+        """The table, its RDF and candidates if wanted, and its annotations."""
         if name.casefold() in self._run.pipeline.reserved_names:
             name += "_table"
             while name in self._names:
@@ -129,6 +131,9 @@ class OutputFolder:
         """Raises for what not even `overwrite` allows."""
         if "/" in name or "\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES:
             raise InputError(f"The table name {name!r} cannot be a file name; set table_name")
+        other, _, suffix = name.casefold().rpartition(".")
+        if f"{suffix}.csv" in self.formats and other in map(str.casefold, self._names):
+            raise InputError(f"The result of {name} would replace the candidates of {other}; rename one of them")
         self.spare_inputs(self.paths(name))
 
     def spare_inputs(self, paths: Iterable[Path]) -> None:

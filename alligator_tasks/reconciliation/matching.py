@@ -25,6 +25,7 @@ class Candidate(NamedTuple):
     score: float
     match: bool
     evidence: list[Agreement]
+    veto: str
 
 
 class _Row(NamedTuple):
@@ -45,7 +46,7 @@ class _Outcome(NamedTuple):
         if not link:
             return cls([], False)
         candidates = [
-            Candidate(links.entities[each.entity], each.score, link.match and not rank, each.evidence)
+            Candidate(links.entities[each.entity], each.score, link.match and not rank, each.evidence, each.veto)
             for rank, each in enumerate(link.choices)
         ]
         return cls(candidates, link.linked)

@@ -31,11 +31,12 @@ def suggestion(entity: Entity, terms: Mapping[int, Term]) -> Reply:
 
 
 def candidate(found: Candidate, terms: Mapping[int, Term]) -> Reply:
-    """Its features say how well each of its properties agrees with a value of the query."""
+    """Its features say how well each of its properties agrees with a value of the query, and what vetoes it."""
     agreements = {terms[each.property][0]: each.strength for each in sorted(found.evidence, key=lambda e: e.strength)}
+    veto = [{"id": "veto", "name": found.veto, "value": True}] if found.veto else []
     return _entity(found.entity) | {
         "score": round(found.score * 100, 2),
         "match": found.match,
         "type": types_of([terms[key] for key in found.entity.types]),
-        "features": [{"id": prop, "value": strength} for prop, strength in agreements.items()],
+        "features": [*({"id": prop, "value": strength} for prop, strength in agreements.items()), *veto],
     }

@@ -165,7 +165,7 @@ def with_decisions(links: Links, decisions: Mapping[Spot, Entity | None]) -> Lin
         choices = []
         if entity:
             same = [choice.evidence for choice in link.choices if entities[choice.entity].id == entity.id]
-            choices.append(Choice(len(entities), 1.0, *same[:1] or [[]]))
+            choices.append(Choice(len(entities), 1.0, same[0] if same else []))
             entities.append(entity)
         return msgspec.structs.replace(link, linked=bool(entity), match=bool(entity), decided=True, choices=choices)
 

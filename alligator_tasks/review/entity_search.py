@@ -72,7 +72,7 @@ class EntitySearch:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store = settings, store
 
-    def _retriever(self) -> AbstractContextManager[Retriever]:
+    def retriever(self) -> AbstractContextManager[Retriever]:
         """Opened for each question, so that a rebuilt index is seen at once."""
         if not self._settings.graph:
             raise ConflictError(NO_GRAPH)
@@ -84,18 +84,18 @@ class EntitySearch:
 
     @contextmanager
     def graph(self) -> Iterator[Graph]:
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             yield retriever.graph
 
     def identity(self) -> str:
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             return retriever.graph.identity
 
     def identity_if_any(self) -> str | None:
         return self.identity() if self._settings.graph else None
 
     def search(self, text: str, limit: int) -> list[Found]:
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             return _with_types(retriever, find_entities(retriever, text)[:limit])
 
     @cached_property
@@ -104,12 +104,12 @@ class EntitySearch:
 
     def link(self, table: Table, rows: Rows) -> Links:
         """A few rows by themselves, with nothing stored."""
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             return self._linker.link(retriever, [(table, rows)])[0]
 
     def how_identified(self, codes: Sequence[str]) -> dict[str, str]:
         """What a role says of such identifiers: that they are the graph's ids, their property, or else nothing."""
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             holders = retriever.identifiers.holders(codes)
             held = Counter(prop for own in holders for prop in dict.fromkeys(each.property for each in own))
             prop, count = max(held.items(), key=lambda item: item[1], default=(0, 0))
@@ -119,13 +119,13 @@ class EntitySearch:
 
     def entities(self, ids: Iterable[str]) -> dict[str, Found]:
         """Those that the graph has."""
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             found = IdCheck(retriever.graph).entities(ids)
             return dict(zip(found, _with_types(retriever, list(found.values())), strict=True))
 
     @contextmanager
     def id_check(self) -> Iterator[IdCheck]:
-        with self._retriever() as retriever:
+        with self.retriever() as retriever:
             yield IdCheck(retriever.graph)
 
     def meanings(self, corrections: Sequence[Correction]) -> list[Meaning]:

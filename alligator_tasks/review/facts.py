@@ -1,28 +1,25 @@
 """The facts that tell a cell's candidates apart, and how each compares with the cell's row."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from alligator_tasks.candidates.retriever import Retriever
 from alligator_tasks.graphs.facts import Fact, facts
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.compare.values import texts_agree
+from alligator_tasks.linking.compare.facts import names_agree, value_strengths
+from alligator_tasks.linking.compare.records import Records
 from alligator_tasks.linking.entities import STATEMENT, Kind, key_of
 from alligator_tasks.linking.grid import column_texts
-from alligator_tasks.linking.table import Column, Table
-from alligator_tasks.linking.text.folding import compact, fold
+from alligator_tasks.linking.table import Table
 from alligator_tasks.linking.text.places import places_named
-from alligator_tasks.linking.text.values import read_values
 from alligator_tasks.store.tables import RelationAnnotation
 
 _MOST_TELLING = 4
 _MOST_VALUES = 3
-_NEAR_NUMBER = 0.02
-_NEAR_DEGREES = 0.1
-_LIKE_TEXT = 0.5
+_AGREES, _SAME_CODE = 0.5, 0.9  # Strengths.
 _MOST_READABLE_FIRST = (Kind.DATE, Kind.ENTITY, Kind.NUMBER, Kind.COORDINATES, Kind.TEXT)
 
 
@@ -46,34 +43,24 @@ class Compared(NamedTuple):
     inverse: bool = False
 
 
-def _dates_fit(said: int, stated: int) -> bool:
-    """At the precision of the vaguer one."""
-    parts = ((date // 10000, date // 100 % 100, date % 100) for date in (said, stated))
-    return all(one == other or not (one and other) for one, other in zip(*parts, strict=True))
-
-
-def _fits(text: str, column: Column, value: Fact) -> bool:
-    said, stated = read_values(text, column.name), read_values(value)
-    if said.point and stated.point:
-        return math.dist(said.point, stated.point) <= _NEAR_DEGREES
-    if (value.kind == Kind.DATE or stated.is_date) and said.dates:
-        return any(_dates_fit(one, other) for one in said.dates for other in stated.dates)
-    if value.kind != Kind.ENTITY and said.numbers and stated.numbers:
-        pairs = ((one, other) for one, _ in said.numbers for other, _ in stated.numbers)
-        return any(math.isclose(one, other, rel_tol=_NEAR_NUMBER) for one, other in pairs)
-    one, other = fold(text), fold(value)
-    if compact(one) == compact(other) or f" {other} " in f" {one} ":
-        return True
-    if column.role == "identifier":  # A code with another letter is another code.
-        return False
-    same_place = not set(places_named(text, column.codes)).isdisjoint(places_named(value))
-    return same_place or bool(texts_agree([one], [other])[0] >= _LIKE_TEXT)
-
-
-def _against_cell(row: Row, column: int, term: tuple[str, str], values: Sequence[Fact]) -> Compared:
+def _links_agree(row: Row, column: int, values: Sequence[Fact]) -> list[bool | None]:
+    """An entity that the graph has no name for may be the cell's, for all that is known."""
     text, linked = row.said(column), row.linked.get(column, ())
-    fitting = [each for each in values if each.id in linked or _fits(text, row.table.columns[column], each)]
-    return Compared(*term, list(map(str, fitting or values))[:_MOST_VALUES], column, bool(fitting))
+    places = set(places_named(text, row.table.columns[column].codes))
+    return [
+        True if each.id in linked or places.intersection(places_named(each)) else None if each == each.id else by_name
+        for each, by_name in zip(values, names_agree(text, values), strict=True)
+    ]
+
+
+def _against_cell(row: Row, column: int, term: tuple[str, str], values: Sequence[Fact], strength: float) -> Compared:
+    """`strength` is that of the literal values' agreement. A code with another letter is another code."""
+    named = [each for each in values if each.kind == Kind.ENTITY]
+    verdicts = _links_agree(row, column, named)
+    fitting = [each for each, agrees in zip(named, verdicts, strict=True) if agrees]
+    least = _SAME_CODE if row.table.columns[column].role == "identifier" else _AGREES
+    agrees = True if fitting or strength >= least else None if None in verdicts else False
+    return Compared(*term, list(map(str, fitting or values))[:_MOST_VALUES], column, agrees)
 
 
 def _telling(graph: Graph, keys: Sequence[int], shown: set[int]) -> list[int]:
@@ -110,12 +97,13 @@ def _held_columns(row: Row, column: int, relations: Sequence[RelationAnnotation]
 
 
 def compared(
-    graph: Graph, row: Row, column: int, relations: Sequence[RelationAnnotation], ids: Sequence[str]
+    retriever: Retriever, row: Row, column: int, relations: Sequence[RelationAnnotation], ids: Sequence[str]
 ) -> dict[str, list[Compared]]:
     """For each id: what the table's relations let us check against the row, and then other telling facts."""
-    relations = _main_directions(relations)
+    graph, relations = retriever.graph, _main_directions(relations)
     held, keys = _held_columns(row, column, relations), list(map(key_of, ids))
-    checked = {key_of(prop) for _, prop in held}
+    checked, entities = {key_of(prop) for _, prop in held}, list(graph.entities(keys).values())
+    strengths = value_strengths(row.table, row.cells, Records(entities, retriever.retrieve(entities, ())))
     telling = _telling(graph, keys, checked | {graph.profile.instance_of})
     stated, names = facts(graph, keys, {*checked, *telling}), graph.entities([*checked, *telling])
     about = [
@@ -126,7 +114,10 @@ def compared(
     def of(entity_id: str, key: int) -> Iterator[Compared]:
         for at, prop in held:
             if values := stated.get((key, key_of(prop))):
-                yield _against_cell(row, at, (prop, names[key_of(prop)].label if key_of(prop) in names else ""), values)
+                # A point is compared under the property of its latitude.
+                compared_as = graph.profile.latitude if key_of(prop) == graph.profile.longitude else key_of(prop)
+                term = prop, names[key_of(prop)].label if key_of(prop) in names else ""
+                yield _against_cell(row, at, term, values, strengths.get((key, at, compared_as), 0))
         for relation, subject in about:
             if values := theirs.get((key_of(subject), key_of(relation.id))):
                 agrees = any(each.id == entity_id for each in values)

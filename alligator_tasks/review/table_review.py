@@ -153,8 +153,8 @@ class TableReview:
         linked = {at: {links.best(link).id for link in each if link.match} for at, each in own}
         shown = facts.Row(self.stored.table, rows.cells[row - rows.first], linked)
         relations = LinkedTable(self.stored.table_name, self.stored, self.stored.outcome, iter(())).relations
-        with self._search.graph() as graph:
-            return facts.compared(graph, shown, column, relations, ids)
+        with self._search.retriever() as retriever:
+            return facts.compared(retriever, shown, column, relations, ids)
 
     def answers_that_hold(self, correct_qids: Mapping[str, Ids], id_check: IdCheck) -> dict[str, Ids]:
         """Those of the table's known answers that mean in the checked graph what they meant in its own."""

@@ -12,7 +12,7 @@ from alligator_tasks.cascade.blocking import block
 from alligator_tasks.cascade.levels import Scales
 from alligator_tasks.cascade.precedents import Cascade, Scored
 from alligator_tasks.linking.arrays import Array, ints
-from alligator_tasks.linking.decide.rule import Rule, decide
+from alligator_tasks.linking.decide.rule import Rule, Scores, decide
 from alligator_tasks.linking.links import Links, joined, moved
 from alligator_tasks.linking.table import Batch, PickedRows, Rows, Table
 from alligator_tasks.linking.text.forms import LONGEST_CELL
@@ -50,7 +50,7 @@ def uses_cascade(run: Run, stored: StoredTable) -> bool:
 def _in_sample(table: Table, rows: Rows) -> Array:
     """For each of those rows. It includes all that vote."""
     size = int(np.clip(table.total_rows * _SHARE, table.sample_size, table.sample_size * _MOST_SAMPLES))
-    return table.sampled(ints(rows.numbers), rows.with_decisions, size)
+    return table.voters(rows, size)
 
 
 def _picked(rows: Rows, wanted: Array) -> tuple[Rows, list[int]]:
@@ -88,7 +88,7 @@ def _score(
     part, ranked = item
     candidates, scores = ranked.candidates, run.linker.rerank(ranked, knowledge)
     add_names(run.retriever, links := decide(candidates, scores, run.linker.rule, 1))
-    if precedents.share_of_clear_rows(candidates, scores, _is_linked(part)) < _LEAST_SETTLED:
+    if precedents.share_of_clear_rows(candidates, scores.values, _is_linked(part)) < _LEAST_SETTLED:
         return None, links[0]
     return Scored.of(candidates, scores, block(run.retriever, part, scales.properties)), links[0]
 
@@ -125,7 +125,7 @@ def _settle(run: Run, batch: Batch, learnt: Cascade) -> Split:
         (table, PickedRows.of([_picked(rows, ~settled.rows[row_slice == place])]))
         for place, (table, rows) in enumerate(batch)
     ]
-    return Split(decide(settled.candidates, settled.scores, rule, len(batch)), unsettled)
+    return Split(decide(settled.candidates, Scores.without_vetoes(settled.scores), rule, len(batch)), unsettled)
 
 
 def split(run: Run, batch: Batch, calibration: Calibration) -> Split:

@@ -16,7 +16,7 @@ from alligator_tasks.linking.compare.candidates import Candidates
 from alligator_tasks.linking.decide import vetoes
 from alligator_tasks.linking.decide.columns import ColumnTally
 from alligator_tasks.linking.decide.feedback import Feedback, adapted
-from alligator_tasks.linking.decide.rule import Rule, decide, normalise
+from alligator_tasks.linking.decide.rule import Rule, Scores, decide, normalise
 from alligator_tasks.linking.decide.type_features import TYPE_FEATURES, Taxonomy, TypeView
 from alligator_tasks.linking.features.building import build_candidates
 from alligator_tasks.linking.features.columns import COLUMN_FEATURES, ColumnView
@@ -30,6 +30,7 @@ from alligator_tasks.settings import Settings
 Feature = Callable[[str], Array]
 _HOPELESS = 0.0005  # Of the best score in the cell.
 _CERTAIN = 0.99
+_WORTH_A_REASON = 0.001
 _TYPE_DEPTH = 3
 
 
@@ -49,6 +50,11 @@ class ColumnType(NamedTuple):
 def ranker_features(candidates: Candidates) -> Feature:
     """Alligator's column-level features are not known yet, and so are zero."""
     return lambda name: np.zeros(1) if name in ALLIGATOR_COLUMN_FEATURES else candidates.feature(name)
+
+
+def reranker_features(view: ColumnView, wanted: Container[str] | None = None) -> Feature:
+    column = COLUMN_FEATURES.compute(view, wanted)
+    return lambda name: column[name] if name in column else view.candidates.feature(name)
 
 
 def _scores(model: Model, candidates: Candidates, feature: Feature) -> Array:
@@ -75,9 +81,8 @@ class Ranked:
         """For a batch that has all the rows of its tables."""
         return TableKnowledge(Frequencies(self.votes))
 
-    def reranker_features(self, frequencies: Frequencies, wanted: Container[str] | None = None) -> Feature:
-        column = COLUMN_FEATURES.compute(ColumnView(self.candidates, self.scores, frequencies), wanted)
-        return lambda name: column[name] if name in column else self.candidates.feature(name)
+    def in_columns(self, frequencies: Frequencies) -> ColumnView:
+        return ColumnView(self.candidates, self.scores, frequencies)
 
     def in_the_running(self) -> Array:
         """All but the hopeless. The ranker cannot see the column, so what the column suggests stays in any case."""
@@ -110,13 +115,14 @@ class Linker:
     def rank(self, candidates: Candidates) -> Ranked:
         return Ranked.by(self.models["ranker"], candidates)
 
-    def rerank(self, ranked: Ranked, knowledge: TableKnowledge) -> Array:
-        """The final score of each pair."""
-        model, kept, scores = self.models["reranker"], ranked.in_the_running(), np.zeros(len(ranked.scores))
-        running = ranked.candidates.of_pairs(kept)
-        feature = Ranked(running, ranked.scores[kept]).reranker_features(knowledge.frequencies, self._features)
-        own, is_decided = _scores(model, running, feature), running.cells.decided[running.pair_cell]
-        scores[kept] = np.where(is_decided, own, vetoes.vetoed(own, feature, running.lack_rivals))
+    def rerank(self, ranked: Ranked, knowledge: TableKnowledge) -> Scores:
+        kept, scores = ranked.in_the_running(), Scores.without_vetoes(np.zeros(len(ranked.scores)))
+        view = Ranked(ranked.candidates.of_pairs(kept), ranked.scores[kept]).in_columns(knowledge.frequencies)
+        own = _scores(self.models["reranker"], view.candidates, reranker_features(view, self._features))
+        veto, pairs = (judge := vetoes.Vetoes(view)).first(), np.flatnonzero(kept).tolist()
+        scores.values[kept], scores.is_vetoed[kept] = own, veto != vetoes.NO_VETO
+        reasons = {pairs[at]: text for at, text in judge.reasons(veto, own >= _WORTH_A_REASON).items()}
+        scores = scores._replace(reasons=reasons)
         return adapted(ranked.candidates, scores, knowledge.feedback, self.rule) if knowledge.feedback else scores
 
     def decide(self, ranked: Ranked, knowledge: TableKnowledge, slices: int) -> list[Links]:

@@ -120,6 +120,9 @@ class Declared:
     add_columns: dict[str, Ids] = WRITING(
         {}, FILES, FORM, 'Properties of the matches to append, by id or label: `{"Director": ["date of birth"]}`.'
     )
+    explain: bool = WRITING(
+        False, FILES, FORM, "Say [why each cell is no match](results.md#reasons), and write all the candidates."
+    )
     rdf: Literal["nt", "ttl"] | None = WRITING(None, FILES, FORM, "Also write each table as a graph.", title="RDF")
     rdf_base: str | None = WRITING(None, FILES, OPTION, "The start of the IRIs in RDF, if the graph is not Wikidata.")
 

@@ -1,7 +1,7 @@
 """Varies the training graph and tables, so that the models do not lean on one graph's peculiarities."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -147,8 +147,23 @@ def _cut(table: GoldTable, rows: Sequence[int], columns: Sequence[int]) -> GoldT
     )
 
 
+def with_bookkeeping(table: GoldTable, rng: random.Random) -> GoldTable:
+    """With columns that say nothing of its entities."""
+    columns: dict[str, Callable[[int], str]] = {
+        "row": lambda number: str(number + 1),
+        "total": lambda _: str(rng.randint(1, 3000)),
+        "price": lambda _: f"{rng.uniform(1, 500):.2f}",
+        "invoice": lambda _: f"INV-{rng.randint(100, 99999)}",
+        "entered": lambda _: f"{rng.randint(2015, 2026)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}",
+    }
+    chosen = rng.sample(list(columns), rng.randint(1, 4))
+    rows = [[*row, *(columns[each](number) for each in chosen)] for number, row in enumerate(table.rows)]
+    return replace(table, header=[*table.header, *chosen], rows=rows)
+
+
 def varied_tables(table: GoldTable, rng: random.Random) -> list[GoldTable]:
-    """The table as it is, or without some columns, or without its headers, or in pieces as small as one row."""
+    """The table as it is, or with other columns, or without its headers, or in pieces as small as one row."""
+    table = with_bookkeeping(table, rng) if rng.random() < 0.2 and not table.reading else table
     rows, columns = list(range(len(table.rows))), list(range(len(table.header)))
     if rng.random() < 0.3:
         kept = rng.choice(table.entity_columns)

@@ -38,8 +38,14 @@ _PACKAGE = Path(__file__).parents[1]
 _LOOKUP_CODE = (
     *("candidates", "graphs", "tables", "training/augmentation.py", "training/curriculum.py", "training/synthetic"),
     *("linking/text", "linking/reading", "linking/arrays.py", "linking/entities.py", "linking/grid.py"),
-    *("linking/profile.py", "linking/table.py", "linking/compare/findings.py", "linking/compare/parsed.py"),
-    *("linking/compare/records.py", "linking/compare/shortlist.py", "linking/compare/words.py"),
+    *(
+        "linking/corrections.py",
+        "linking/profile.py",
+        "linking/table.py",
+        "linking/compare/findings.py",
+        "linking/compare/parsed.py",
+    ),
+    *("linking/compare/records.py", "linking/compare/shortlist.py"),
 )
 
 

@@ -33,8 +33,8 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    widths: tuple[int, ...] = (96, 48)
-    epochs: int = 5
+    widths: tuple[int, ...] = (128, 64)
+    epochs: int = 7
     learning_rate: float = 3e-3
     weight_decay: float = 0.1
     dropout: float = 0.2

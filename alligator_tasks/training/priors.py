@@ -8,18 +8,23 @@ _AGREEMENTS = """
     name_code_shared hint_type hint_words header_words p_subj_ne row_link_out row_link_in row_numbers row_texts
     row_position row_described row_kind row_country row_compatriot row_qualified row_support row_support_share
     row_rare_words cta_t1 cpa_t1 column_type_recall column_class_recall column_description_recall column_place_best
-    table_place table_topic relation_agrees weight_for rank_log_odds
+    table_place table_topic relation_agrees weight_for rank_log_odds name_same_words name_variant
+    rival_leftover_lead column_habit
 """
-_CONTRADICTIONS = "name_numbers_differ name_code_differs row_date_conflict row_kind_conflict weight_against"
+_CONTRADICTIONS = """
+    name_mark_missing name_mark_extra name_code_differs row_kind_conflict weight_against
+    left_in_mention left_in_name left_in_both
+"""
 
 LEAST_SLOPES: dict[str, float] = {
     **dict.fromkeys(_AGREEMENTS.split(), _SLIGHT),
     **dict.fromkeys(_CONTRADICTIONS.split(), -_SLIGHT),
     "name_trimmed_fits": 0.5,
-    "name_numbers_clash": -2.5,
-    "row_date": 0.8,
+    "name_marks_clash": -2.5,
+    "row_date": 1.2,
+    "row_date_conflict": -1.0,
     "row_date_distance": -0.5,
-    "row_rare_links": 1.5,
+    "row_rare_links": 2.0,
     "row_identified": 4.0,
     "row_identified_rival": -2.0,
     "row_stated_kind": 1.0,
@@ -27,9 +32,9 @@ LEAST_SLOPES: dict[str, float] = {
     "row_region": 2.5,
     "row_region_conflict": -2.5,
     "row_country_conflict": -0.5,
-    "row_position_conflict": -2.0,
+    "row_position_conflict": -3.0,
     "rival_none_in_list": 1.5,
-    "rival_support_lead": 1.0,
+    "rival_support_lead": 2.0,
     "weight_total": 0.5,
     "weight_lead": 3.5,
     "weight_veto": -3.0,

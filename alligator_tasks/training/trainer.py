@@ -13,7 +13,16 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.decide.columns import ColumnTally
 from alligator_tasks.linking.decide.type_features import TYPE_FEATURES
-from alligator_tasks.scoring.linker import Feature, Linker, Ranked, ranker_features, rule_of, taxonomy_of, type_views
+from alligator_tasks.scoring.linker import (
+    Feature,
+    Linker,
+    Ranked,
+    ranker_features,
+    reranker_features,
+    rule_of,
+    taxonomy_of,
+    type_views,
+)
 from alligator_tasks.scoring.model import STAGES, Model, load_keras
 from alligator_tasks.settings import Settings
 from alligator_tasks.training import network
@@ -32,8 +41,7 @@ _UNUSED = frozenset(
     | {"popularity", "ambiguity_mention", "p_obj_ne", "p_subj_lit_all_datatype", "p_subj_lit_row"}
     | {"cta_t3", "cta_t4", "cta_t5", "cpa_t2", "cpa_t3", "cpa_t4", "cpa_t5"}
     # Not Alligator's: these are applied by rules.
-    | {"row_unlike_identified", "name_words_clash", "name_lacks_mark", "name_signs_differ"}
-    | {"name_mistaken_for_person", "record_person"}
+    | {"row_unlike_identified", "row_singled_out", "name_mistaken_for_person", "record_person"}
 )
 
 
@@ -53,7 +61,7 @@ def _training_set(
 
 def _reranker_features(ranker: Model, each: Example) -> Feature:
     ranked = Ranked.by(ranker, each.candidates)
-    return ranked.reranker_features(ranked.own_knowledge.frequencies)
+    return reranker_features(ranked.in_columns(ranked.own_knowledge.frequencies))
 
 
 def _typed_columns(each: Example, linker: Linker, retriever: Retriever) -> Iterator[tuple[Array, Array, Array, Array]]:

@@ -250,6 +250,7 @@ class Candidate(Entity):
     score: float
     match: bool
     evidence: list[Evidence]
+    veto: str | None = Field(description="Why it cannot be a match, whatever its score.")
 
 
 class Mention(BaseModel):

@@ -128,7 +128,7 @@ def _candidate(choice: Choice, match: bool, links: Links) -> View:
         | {"inverse": e.inverse, "strength": e.strength}
         for e in choice.evidence
     ]
-    own = {"score": choice.score, "match": match, "evidence": evidence}
+    own = {"score": choice.score, "match": match, "evidence": evidence, "veto": choice.veto or None}
     return entity(found, ((ids[key], labels[key]) for key in found.types)) | own
 
 

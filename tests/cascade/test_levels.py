@@ -6,6 +6,7 @@ import pytest
 from alligator_tasks.cascade import precedents
 from alligator_tasks.cascade.blocking import block
 from alligator_tasks.cascade.levels import Scales
+from alligator_tasks.linking.decide.rule import Scores
 from alligator_tasks.scoring.linker import Ranked, rule_of
 from alligator_tasks.settings import Settings
 from tests.support.world import words
@@ -31,7 +32,9 @@ def settled(against):
         def blocked(own):
             return block(linker.retriever, [(table, own)], scales.properties)
 
-        cascade = precedents.learn([precedents.Scored.of(found, scores, blocked(sampled))], scales, RULE)
+        cascade = precedents.learn(
+            [precedents.Scored.of(found, Scores.without_vetoes(scores), blocked(sampled))], scales, RULE
+        )
         asked = blocked(linker.read([["name", "street"], *rows], **hint)[1])
         return precedents.settle(asked, cascade, RULE, np.array([True, False, False, False])).rows.tolist()
 
@@ -64,6 +67,18 @@ def test_a_mention_that_the_networks_linked_is_never_settled_as_not_found(settle
         return own_entity(row, entity) if row < 200 else 0.5 * (row == 307 and entity == "e307")
 
     assert settled(ROWS, [*ROWS[:200], *moved[200:]], score, moved[306:309]) == [True, False, True]
+
+
+def test_a_name_that_the_list_lacks_is_never_settled_as_not_found(settled):
+    """A search finds names that blocking does not, such as one whose words are turned round."""
+    strangers = [[f"Zq{at}x", ""] for at in range(300)]
+    assert settled(ROWS, [*ROWS[:200], *strangers], own_entity, [ROWS[300], ["Zq7x", ""]]) == [True, False]
+
+
+def test_a_number_that_folding_hides_is_not_settled(settled):
+    hoses = [[f"{name} 25mm", street] for name, street in ROWS]
+    rows = [hoses[350], [hoses[351][0].replace("25", "2.5"), STREETS[351]]]
+    assert settled(hoses, hoses[:300], own_entity, rows) == [True, False]
 
 
 def test_between_level_namesakes_other_names_are_no_precedents(settled):

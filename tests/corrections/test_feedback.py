@@ -32,7 +32,7 @@ def link(link_files, tmp_path):
 
 
 def test_decisions_that_the_candidates_are_wrong_withdraw_suggestions_but_no_match(link):
-    settings = {"raw_min_confidence": 0.2, "match_threshold": 0.7}
+    settings = {"raw_min_confidence": 0.2, "match_threshold": 0.85}
     *before, sure = link("", **settings)
     assert all(row["Name_id"] and row["Name_match"] == "false" for row in before) and sure["Name_match"] == "true"
     *after, sure = link("none", **settings)

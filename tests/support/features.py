@@ -17,7 +17,7 @@ from alligator_tasks.linking.compare.records import Tokens
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.table import Column, Rows, Table
 from alligator_tasks.linking.text.tokens import words
-from alligator_tasks.scoring.linker import Ranked
+from alligator_tasks.scoring.linker import Ranked, reranker_features
 from tests.support.linker import Linker, index_of, rows_of
 
 USUAL_RARITY = 0.5
@@ -147,7 +147,7 @@ class Scene(Subject):
         pairs = zip(candidates.entity_keys.tolist(), candidates.cells.row[candidates.pair_cell], strict=True)
         scores = np.array([given[key][row] if key in given else 0 for key, row in pairs], float)
         ranked = Ranked(candidates, scores)
-        return ranked.reranker_features(ranked.own_knowledge.frequencies)
+        return reranker_features(ranked.in_columns(ranked.own_knowledge.frequencies))
 
     def value(self, feature, handle):
         candidates = self._candidates

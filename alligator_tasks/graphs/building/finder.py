@@ -28,6 +28,7 @@ from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.text import tokens
 from alligator_tasks.linking.text.folding import fold, head, initialled
 from alligator_tasks.linking.text.mentions import LONGEST_NAME
+from alligator_tasks.linking.text.terms import acronym
 from alligator_tasks.plumbing.processes import streamed_map
 from alligator_tasks.tables.write import write_bytes
 
@@ -63,7 +64,10 @@ class _Done(msgspec.Struct):
 
 
 def _short_forms(card: Card, label: str, profile: Profile) -> Iterator[str]:
-    """Under which a label is also found: without its qualifier, and a person's with only the first initial."""
+    """Under which a label is also found: without its qualifier, a person's with only the first initial, and in a list,
+    which seldom has aliases, as an acronym."""
+    if profile.is_list and (initials := acronym(label)):
+        yield initials
     if short := fold(head(card.names[0])):
         yield short
     maybe_person = not set(profile.people).isdisjoint(card.types) or (not card.types and label.count(" ") < 3)

@@ -72,6 +72,11 @@ class _Columns:
         numbers = self.values[Kind.NUMBER]
         return next((p for p in named if numbers.get(p) and np.mean(np.abs(numbers[p]) <= most) >= _MOST), 0)
 
+    def period(self) -> tuple[int, int]:
+        dated = [each for each in self.properties if self.values[Kind.DATE].get(each)]
+        start, end = ([p for p in dated if self.headed(p, w)] for w in (vocabulary.START_WORDS, vocabulary.END_WORDS))
+        return (start[0], end[0]) if start and end else (0, 0)
+
     def _targets(self, prop: int) -> dict[int, Card]:
         return self.cards(sorted({target for _, target in self.links[prop]})[:200])
 
@@ -101,7 +106,7 @@ class _Columns:
         dated = len(self.values[Kind.DATE].get(prop, ())) >= _MOST * len(texts)
         said = self.headed(prop, vocabulary.ID_WORDS | {"no", "nr", "number"})
         unique = len(set(texts)) >= _LEAST_UNIQUE * len(texts)
-        return unique and may_be_identifiers(sample) and (said or not (plain or dated))
+        return unique and may_be_identifiers(sample, self.words.get(prop, [])) and (said or not (plain or dated))
 
 
 def infer_profile(db: sqlite3.Connection, lists: Sequence[bool], known: Profile = WIKIDATA_PROFILE) -> Profile:
@@ -133,6 +138,7 @@ def infer_profile(db: sqlite3.Connection, lists: Sequence[bool], known: Profile 
         people=tuple(dict.fromkeys([*known.people, *people])),
         latitude=latitude if longitude else 0,
         longitude=longitude if latitude else 0,
+        period=columns.period(),
         identifiers=tuple(
             p for p in sorted(columns.texts) if p in (known.identifiers or ()) or columns.is_identifier(p)
         )

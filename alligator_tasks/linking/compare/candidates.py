@@ -5,11 +5,8 @@ from enum import IntEnum
 import msgspec
 import numpy as np
 
-from alligator_tasks.linking.arrays import (
-    Array,
-    Ragged,
-    ints,
-)
+from alligator_tasks.linking.arrays import Array, Ragged, ints
+from alligator_tasks.linking.compare.differences import Differences
 from alligator_tasks.linking.compare.evidence import Evidence
 from alligator_tasks.linking.compare.parsed import ParsedCells
 from alligator_tasks.linking.compare.records import Implied
@@ -41,6 +38,8 @@ class Candidates(msgspec.Struct):
     pair_hit: np.ndarray
     pair_features: dict[str, np.ndarray]
     evidence: Evidence
+    differences: Differences  # Of pairs.
+    headers: list[str]  # Of the columns.
     lack_rivals: bool = False  # Whether a near name may stand alone only because the graph shows no others.
 
     def feature(self, name: str) -> Array:
@@ -50,7 +49,8 @@ class Candidates(msgspec.Struct):
     def of_pairs(self, kept: Array) -> "Candidates":
         features = {name: values[kept] for name, values in self.pair_features.items()}
         pairs = {"pair_cell": self.pair_cell[kept], "pair_hit": self.pair_hit[kept], "pair_features": features}
-        return msgspec.structs.replace(self, **pairs, evidence=self.evidence.of_pairs(kept))
+        differences = self.differences.of_owners(np.flatnonzero(kept), len(kept))
+        return msgspec.structs.replace(self, **pairs, evidence=self.evidence.of_pairs(kept), differences=differences)
 
     @property
     def entity_keys(self) -> Array:

@@ -25,7 +25,14 @@ from alligator_tasks.linking.arrays import (
 )
 from alligator_tasks.linking.compare.parsed import YEAR_STEP, ParsedCells
 from alligator_tasks.linking.compare.records import Implied, Records, is_stated
-from alligator_tasks.linking.compare.values import amounts_agree, bands, texts_agree, values_agree
+from alligator_tasks.linking.compare.values import (
+    SHORTEST_PHONE,
+    amounts_agree,
+    bands,
+    dates_within,
+    texts_agree,
+    values_agree,
+)
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.grid import Cells
 from alligator_tasks.linking.text.folding import fold
@@ -203,8 +210,9 @@ def near_texts(pairs: Pairs, records: Records, parsed: ParsedCells) -> Evidence:
     at, cell = cells.comparable(pairs.cells.row, len(pairs.cells.row_number)).take(pairs.row[pair])
     pair, statement = pair[at], statement[at]
     one, other = cells.place[cell], texts.place[statement]
-    same_length, is_number = cells.length[one] == texts.length[other], cells.is_number[one]
-    alike = (is_number == texts.is_number[other]) & (~is_number | same_length) & (cell != pairs.cell[pair])
+    lengths, is_number = (cells.length[one], texts.length[other]), cells.is_number[one]
+    comparable = ~is_number | np.equal(*lengths) | (np.minimum(*lengths) >= SHORTEST_PHONE)
+    alike = (is_number == texts.is_number[other]) & comparable & (cell != pairs.cell[pair])
     pair, cell, statement, one, other = (each.compress(alike) for each in (pair, cell, statement, one, other))
     group, first = factorize(mix(one, other))
     strength = texts_agree(pick(cells.texts, one[first]), pick(texts.texts, other[first]))[group]
@@ -224,11 +232,24 @@ def like_amounts(pairs: Pairs, records: Records, parsed: ParsedCells) -> Evidenc
     )
 
 
-def stated_evidence(pairs: Pairs, records: Records, parsed: ParsedCells, fit: Array) -> Evidence:
+def within_periods(pairs: Pairs, records: Records, parsed: ParsedCells) -> Evidence:
+    dates = parsed.parses.compress(parsed.parses["kind"] == Kind.DATE)
+    pair, date = Ragged.group(pairs.cells.row[dates["cell"]], dates, len(pairs.cells.row_number)).take(pairs.row)
+    strength = dates_within(date["value"], *(each[pairs.record[pair]] for each in records.periods))
+    return Evidence.of_values(pair, date["cell"], Implied.PERIOD, Kind.DATE, strength).where(strength > 0)
+
+
+def value_evidence(pairs: Pairs, records: Records, parsed: ParsedCells) -> Evidence:
     values = [equal_values(pairs, records, parsed)]
     if records.profile.is_list:
         values += [near_texts(pairs, records, parsed), like_amounts(pairs, records, parsed)]
-    found = Evidence.together([links(pairs, records, fit), Evidence.together(values).strongest()])
+    if any(records.profile.period):
+        values.append(within_periods(pairs, records, parsed))
+    return Evidence.together(values).strongest()
+
+
+def stated_evidence(pairs: Pairs, records: Records, parsed: ParsedCells, fit: Array) -> Evidence:
+    found = Evidence.together([links(pairs, records, fit), value_evidence(pairs, records, parsed)])
     return from_other_columns(found, pairs)
 
 

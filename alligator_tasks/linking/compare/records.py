@@ -8,7 +8,7 @@ from itertools import repeat
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, concatenate, factorize, index_in, ints, pick, take
+from alligator_tasks.linking.arrays import Array, Ragged, concatenate, factorize, index_in, ints, mix, pick, take
 from alligator_tasks.linking.entities import (
     NO_STATEMENTS,
     STATEMENT,
@@ -18,6 +18,7 @@ from alligator_tasks.linking.entities import (
     Statements,
     pack_statement,
     text_key,
+    value_key,
 )
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.text.coarse_types import kind_of
@@ -25,8 +26,10 @@ from alligator_tasks.linking.text.folding import fold, memoized
 from alligator_tasks.linking.text.places import country_of, is_region, places_in, places_named
 from alligator_tasks.linking.text.tokens import content_words, stems
 from alligator_tasks.linking.text.values import years_in
+from alligator_tasks.linking.text.vocabulary import PLACEHOLDERS
 
 MICRODEGREES = 1e6
+_PLACEHOLDER_KEYS = ints(value_key(each) for each in PLACEHOLDERS if not each.startswith("-"))
 _SELECTED = ("_links", "_literals", "types", "links", "literals", "places")
 
 
@@ -41,6 +44,7 @@ class Implied(IntEnum):
     REGION = 5
     YEAR = 6  # Of its description.
     IDENTIFIED = 7  # The row's identifier leads to it.
+    PERIOD = 8  # A date of the row lies between its first day and its last.
 
 
 def is_stated(properties: Array) -> Array:
@@ -145,12 +149,30 @@ class Records:
         return statements([records for records, _ in self._packed(self.found.literals)])
 
     @cached_property
+    def _is_known(self) -> Array:
+        """For each stated literal: whether it is no list's placeholder, nor a date or a number that was read in one."""
+        records, owner = self._literals.values, self._literals.owner
+        is_placeholder = (records["kind"] == Kind.TEXT) & (index_in(records["key"], _PLACEHOLDER_KEYS) >= 0)
+        fields = mix(owner, records["property"])
+        return index_in(fields, fields[is_placeholder & self.profile.is_list]) < 0
+
+    @cached_property
+    def periods(self) -> tuple[Array, Array]:
+        """For each entity, its first day and its last. Those that it lacks are infinitely far."""
+        dates, (start, end) = self.literals.where(self.literals.values["kind"] == Kind.DATE), self.profile.period
+        first, last = np.full((2, len(self.keys)), [[-np.inf], [np.inf]])
+        for days, prop in ((first, start), (last, end)):
+            own = dates.where(dates.values["property"] == prop)
+            days[own.owner] = own.values["value"]
+        return first, last
+
+    @cached_property
     def types(self) -> Ragged:
         return Ragged.of([entity.types for entity in self.entities])
 
     @property
     def sizes(self) -> Array:
-        sizes: Array = self._links.counts + self._literals.counts
+        sizes: Array = self._links.counts + self._literals.where(self._is_known).counts
         return sizes
 
     def _by_label(self, keys: Ragged, read: Callable[[list[str]], Ragged]) -> Ragged:
@@ -198,7 +220,7 @@ class Records:
     def literals(self) -> Ragged:
         """Those stated, and the places and years that are implied."""
         records = self._literals.values
-        compared = self._literals.where((records["kind"] != Kind.TEXT) | (records["key"] != 0))
+        compared = self._literals.where(((records["kind"] != Kind.TEXT) | (records["key"] != 0)) & self._is_known)
         years = statements([_years(each.description) for each in self.entities])
         linked = self._by_label(self.places, lambda labels: statements(list(map(_lying_in, labels))))
         return with_positions(compared, self.profile).joined(years, self._implied_places(), linked)
@@ -233,7 +255,7 @@ class Records:
         """The TEXT statements that are compared, and their texts."""
         stated = self._literals.where(self._literals.values["kind"] == Kind.TEXT)
         texts = "".join([packed for _, packed in self._packed(self.found.literals)]).split(TEXT_SEPARATOR)
-        compared = stated.values["key"] != 0
+        compared = (stated.values["key"] != 0) & self._is_known[self._literals.values["kind"] == Kind.TEXT]
         return stated.where(compared), pick(texts, np.flatnonzero(compared))
 
     @cached_property
@@ -258,7 +280,10 @@ class Records:
     @property
     def valued_properties(self) -> Ragged:
         """The property of each of its links and literals."""
-        return self.links.field("property").joined(self.literals.field("property"))
+        stated = self.links.field("property").joined(self.literals.field("property"))
+        if not any(self.profile.period):
+            return stated
+        return stated.joined(Ragged.flagged(np.isfinite(self.periods).any(axis=0), Implied.PERIOD))
 
     @cached_property
     def properties(self) -> Ragged:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import msgspec
 from rapidfuzz.distance import Indel
 
-from alligator_tasks.linking.compare.words import signs_differ
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.text.coarse_types import CoarseType
 from alligator_tasks.linking.text.folding import FUNCTION_WORDS, compact, fold, head, initialled, sound
 from alligator_tasks.linking.text.mentions import Derivation, Mention, Spelling
+from alligator_tasks.linking.text.terms import acronym, differ_unfolded
 from alligator_tasks.linking.text.vocabulary import legal_forms
 
 _LOOSE_CANDIDATES = 5
@@ -25,8 +25,8 @@ _similarity = Indel.normalized_similarity
 class Fit(IntEnum):
     """How a name relates to the text that was searched for, best first."""
 
-    EXACT = 0  # The same letters, and the same "+" or "#" after them.
-    CLOSE = 1  # A typo or two away, the same words in another order, or the name with an initial.
+    EXACT = 0  # The same letters, numbers and signs.
+    CLOSE = 1  # A typo or two away, the same words in another order, the name with an initial, or its acronym.
     LONGER = 2  # Has all the words, and more.
     LOOSE = 3
 
@@ -95,6 +95,8 @@ def _fit(searched: str, words: set[str], name: str, similarity: float) -> tuple[
         return CLOSE, max(similarity, 0.9)
     if similarity >= _CLOSE_SIMILARITY or (searched[1:2] == " " and initialled(name) == initialled(searched)):
         return CLOSE, max(similarity, 0.7)
+    if len(words) == 1 and searched == acronym(name):
+        return CLOSE, 0.7
     return LOOSE, max(similarity, 0.3 + similarity * 0.6) if name_words <= words else similarity
 
 
@@ -115,7 +117,9 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
         name = fold(entity.name)
         similarity = _similarity(letters, sound(compact(name)) if by_sound else name.replace(" ", ""))
         if letters and (similarity == 1 or (may_be_longer and _is_same_name(spelling, searched, name, kind))):
-            fit, similarity = (CLOSE, _CLOSE_SIMILARITY) if signs_differ(spelling.text, entity.name) else (EXACT, 1.0)
+            fit, similarity = (
+                (CLOSE, _CLOSE_SIMILARITY) if differ_unfolded(spelling.text, entity.name) else (EXACT, 1.0)
+            )
             hits.append(Hit(entity, name, spelling, searched, fit, similarity))
             continue
         fit, similarity = _fit(searched, words, name, similarity) if letters else (LOOSE, 0.0)

@@ -10,6 +10,7 @@ from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.compare.parsed import YEAR_STEP
 from alligator_tasks.linking.compare.records import MICRODEGREES
 from alligator_tasks.linking.entities import Kind
+from alligator_tasks.linking.text.folding import compact
 
 _TOLERANCE = 0.03
 _LIKE_FACTOR, _LIKE_AMOUNT = 1.6, 0.09
@@ -17,6 +18,8 @@ _SMALL_NUMBER = 20  # Whole numbers up to this agree by chance all the time.
 _KM_PER_DEGREE = 111.2
 _BY_KILOMETRES = {0.3: 1.0, 2: 0.9, 10: 0.55, 60: 0.1, 61: 0.0}
 _BAND_DEGREES = 0.55
+_WITHIN_PERIOD = 0.6
+SHORTEST_PHONE, _LONGEST_COUNTRY_CODE = 9, 3  # Digits.
 _NEW_YEAR = 101  # A bare year is often written as 1 January.
 _BY_TEXT_SIMILARITY = {0.59: 0.0, 0.6: 0.2, 0.8: 0.55, 1.0: 0.89}
 
@@ -63,11 +66,30 @@ def dates_agree(parsed: Array, stated: Array) -> Array:
     vague = np.isin(rest, (0, _NEW_YEAR)) | np.isin(stated_rest, (0, _NEW_YEAR))
     same_month = rest // 100 == stated_rest // 100
     dayless = (rest % 100 == 0) | (stated_rest % 100 == 0)
+    swapped = rest == stated_rest % 100 * 100 + stated_rest // 100
     return np.select(
-        [year != stated_year, vague, rest == stated_rest, same_month & dayless, same_month],
-        [np.where(vague, 0.2, 0), 0.6, 1, 0.8, 0.45],
+        [year != stated_year, vague, rest == stated_rest, same_month & dayless, swapped, same_month],
+        [np.where(vague, 0.2, 0), 0.6, 1, 0.8, 0.6, 0.45],
         0.2,
     )
+
+
+def dates_within(dates: Array, first: Array, last: Array) -> Array:
+    """A year or a month, which has zeros for its day, counts to its end."""
+
+    def end_of(days: Array) -> Array:
+        own = np.nan_to_num(days, posinf=1, neginf=1)
+        return days + 1299 * (own % 10000 == 0) + 99 * ((own % 100 == 0) & (own % 10000 > 0))
+
+    is_bounded = np.isfinite(first) | np.isfinite(last)
+    return _WITHIN_PERIOD * (is_bounded & (end_of(dates) >= first) & (dates <= end_of(last)))
+
+
+def _is_same_phone(one: str, other: str) -> bool:
+    """With a country code and without, in any groups. A trunk prefix of 0 goes with neither."""
+    short, long = sorted((compact(each.replace(" 0 ", " ", 1)).lstrip("0") for each in (one, other)), key=len)
+    is_number = long.isdecimal() and len(short) >= SHORTEST_PHONE - 1
+    return is_number and len(long) - len(short) <= _LONGEST_COUNTRY_CODE and long.endswith(short)
 
 
 def points_agree(parsed: Array, stated: Array) -> Array:
@@ -91,4 +113,9 @@ def texts_agree(parsed: Sequence[str], stated: Sequence[str]) -> Array:
     wordy = [at for at, (one, other) in enumerate(zip(parsed, stated, strict=True)) if " " in one and " " in other]
     in_any_order = pairwise(fuzz.token_set_ratio, [parsed[at] for at in wordy], [stated[at] for at in wordy]) / 100
     similarity[wordy] = np.maximum(similarity[wordy], in_any_order - 0.05)
-    return _interpolated(similarity, _BY_TEXT_SIMILARITY)
+    agreement = _interpolated(similarity, _BY_TEXT_SIMILARITY)
+    for at, (one, other) in enumerate(zip(parsed, stated, strict=True)):
+        if one[-1:].isdigit() and one[0].isdigit() and other[-1:].isdigit() and other[0].isdigit():
+            is_same_phone = len(one) >= SHORTEST_PHONE and _is_same_phone(one, other)
+            agreement[at] = 1 if is_same_phone else agreement[at] * (len(one) == len(other))
+    return agreement

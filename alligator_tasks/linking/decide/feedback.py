@@ -13,7 +13,7 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array, factorize, index_in, ints, max_by, mix, rank_by, ratio, sum_by, take
 from alligator_tasks.linking.compare.candidates import Candidates
-from alligator_tasks.linking.decide.rule import Rule, matches
+from alligator_tasks.linking.decide.rule import Rule, Scores, matches
 from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of
 
 # Two more families, of one trait each: being a candidate at all, and being the cell's best.
@@ -66,9 +66,9 @@ def _terms(candidates: Candidates, scores: Array) -> _Terms:
     return _Terms(pair, mix(candidates.cells.key[cell[pair]], traits), value)
 
 
-def _in_doubt(candidates: Candidates, scores: Array, cells: Array, rule: Rule) -> Array:
+def _in_doubt(candidates: Candidates, scores: Scores, cells: Array, rule: Rule) -> Array:
     """For each pair: whether it is in the running, in one of the flagged cells that is no match."""
-    doubtful: Array = (cells & ~matches(candidates, scores, rule))[candidates.pair_cell] & (scores > 0)
+    doubtful: Array = (cells & ~matches(candidates, scores, rule))[candidates.pair_cell] & (scores.values > 0)
     return doubtful
 
 
@@ -95,10 +95,10 @@ def _fit(candidates: Candidates, scores: Array, right: Array) -> tuple[Array, Ar
     return keys[first], np.round(weights, 3)
 
 
-def learn(candidates: Candidates, scores: Array, answers: Mapping[int, str], rule: Rule) -> Feedback:
+def learn(candidates: Candidates, scored: Scores, answers: Mapping[int, str], rule: Rule) -> Feedback:
     """From the scores that decided cells get without their decisions. `answers` are by cell, and empty for "none"."""
-    kept = _in_doubt(candidates, scores, np.isin(np.arange(len(candidates.cells)), ints(answers)), rule)
-    candidates, scores = candidates.of_pairs(kept), scores[kept]
+    kept = _in_doubt(candidates, scored, np.isin(np.arange(len(candidates.cells)), ints(answers)), rule)
+    candidates, scores = candidates.of_pairs(kept), scored.values[kept]
     pairs = zip(candidates.pair_cell.tolist(), candidates.pair_hit.tolist(), strict=True)
     right = np.array([answers[at] == candidates.entities[hit].id for at, hit in pairs], float)
     column, first = factorize(columns := candidates.cells.key[candidates.pair_cell])
@@ -114,14 +114,14 @@ def _log_odds(candidates: Candidates, scores: Array, feedback: Feedback) -> Arra
     return np.where(in_reach, log_odds, np.maximum(log_odds, -_MOST_LOSS_OUT_OF_REACH))
 
 
-def adapted(candidates: Candidates, scores: Array, feedback: Feedback, rule: Rule) -> Array:
+def adapted(candidates: Candidates, scores: Scores, feedback: Feedback, rule: Rule) -> Scores:
     """The scores, with those of the undecided cells that are no matches moved by the feedback."""
     cells = candidates.cells
     moved = _in_doubt(candidates, scores, ~cells.decided & np.isin(cells.key, feedback.columns), rule)
-    doubtful, own = candidates.of_pairs(moved), scores[moved]
+    doubtful, own = candidates.of_pairs(moved), scores.values[moved]
     shifted = _shifted(doubtful, own, _log_odds(doubtful, own, feedback))
     ceiling = max(min(rule.match_threshold, rule.match_margin_delta or 1) - _SHORT_OF_A_MATCH, 0)
     top = max_by(doubtful.pair_cell, shifted, len(cells))
-    result = scores.copy()
+    result = scores.values.copy()
     result[moved] = np.round(shifted * ratio(np.minimum(top, ceiling), top)[doubtful.pair_cell], 4)
-    return result
+    return scores._replace(values=result)

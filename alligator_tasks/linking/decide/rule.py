@@ -1,5 +1,6 @@
 """From a model's log-odds to scores, and from scores to each cell's link."""
 
+from collections.abc import Mapping
 from itertools import pairwise, repeat
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +22,18 @@ class Rule(NamedTuple):
     match_margin_delta: float | None  # If set, a lead of this much is a match too.
     raw_min_confidence: float
     max_candidates_in_result: int
+
+
+class Scores(NamedTuple):
+    """The last word on each pair."""
+
+    values: Array  # The chance that it is right,
+    is_vetoed: Array  # whether it is no match all the same,
+    reasons: Mapping[int, str]  # and why not, unless it is hopeless.
+
+    @classmethod
+    def without_vetoes(cls, values: Array) -> "Scores":
+        return cls(values, np.zeros(len(values), bool), {})
 
 
 def shares(owner: Array, log_odds: Array, size: int) -> Array:
@@ -59,20 +72,20 @@ def _by_owner(items: list[T], owner: Array, size: int) -> list[list[T]]:
     return [items[start:end] for start, end in pairwise(ends)]
 
 
-def _outcomes(candidates: Candidates, scores: Array, rank: Array, rule: Rule) -> tuple[Array, Array]:
+def _outcomes(candidates: Candidates, scores: Scores, rank: Array, rule: Rule) -> tuple[Array, Array]:
     """For each cell: whether it is linked, and whether that is a match."""
     pair_cell, size = candidates.pair_cell, len(candidates.cells)
-    top, second = (sum_by(pair_cell, scores * (rank == place), size) for place in (0, 1))
+    top, second = (sum_by(pair_cell, scores.values * (rank == place), size) for place in (0, 1))
     linked = (top >= rule.raw_min_confidence) & (np.bincount(pair_cell, minlength=size) > 0)
     sure = top >= rule.match_threshold
     if rule.match_margin_delta is not None:
         sure |= np.round(top - second, 4) >= rule.match_margin_delta
-    return linked, linked & sure
+    return linked, linked & sure & (sum_by(pair_cell, scores.is_vetoed & (rank == 0), size) == 0)
 
 
-def matches(candidates: Candidates, scores: Array, rule: Rule) -> Array:
+def matches(candidates: Candidates, scores: Scores, rule: Rule) -> Array:
     """For each cell, whether these scores make it a match."""
-    return _outcomes(candidates, scores, rank_by(candidates.pair_cell, scores), rule)[1]
+    return _outcomes(candidates, scores, rank_by(candidates.pair_cell, scores.values), rule)[1]
 
 
 def _linked_cells(candidates: Candidates, linked: Array) -> Array:
@@ -97,11 +110,11 @@ def _entities(candidates: Candidates, pairs: Array, slices: int) -> tuple[Array,
     return place - np.searchsorted(own[first], own), _by_owner(entities, own[first], slices)
 
 
-def decide(candidates: Candidates, scores: Array, rule: Rule, slices: int) -> list[Links]:
+def decide(candidates: Candidates, scored: Scores, rule: Rule, slices: int) -> list[Links]:
     """The links of each slice of the batch."""
     cells, pair_cell, most = candidates.cells, candidates.pair_cell, rule.max_candidates_in_result
-    rank = rank_by(pair_cell, scores)
-    linked, match = _outcomes(candidates, scores, rank, rule)
+    rank = rank_by(pair_cell, scores := scored.values)
+    linked, match = _outcomes(candidates, scored, rank, rule)
     at, place = _linked_cells(candidates, linked), np.full(len(cells), -1)
     place[at] = np.arange(len(at))
 
@@ -110,7 +123,8 @@ def decide(candidates: Candidates, scores: Array, rule: Rule, slices: int) -> li
     pairs = np.flatnonzero(shown & (place[pair_cell] >= 0))
     pairs = pairs[np.lexsort((rank[pairs], place[pair_cell[pairs]]))]
     entity, entities = _entities(candidates, pairs, slices)
-    choices = list(map(Choice, entity.tolist(), scores[pairs].tolist(), _agreements(candidates, scores, pairs)))
+    told = _agreements(candidates, scores, pairs), map(scored.reasons.get, pairs.tolist(), repeat(""))
+    choices = list(map(Choice, entity.tolist(), scores[pairs].tolist(), *told))
 
     fields = (cells.row_number[cells.row], cells.column_number[cells.column], linked, match, cells.decided)
     texts = map(candidates.member_texts.get, at.tolist(), repeat(""))

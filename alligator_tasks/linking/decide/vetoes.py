@@ -1,100 +1,169 @@
-"""Vetoes: candidates that may be suggested, but are never a match, whatever a network makes of them.
+"""Vetoes: candidates that may be suggested, but are never a match, whatever their score and the threshold.
 
-Each such case is too rare in gold tables to be learnt, or is wrong more often than a match may be.
+A network adds up what agrees, and a relative's row agrees in nearly everything. So each difference must be accounted
+for: by the other name, the record or the row, by the column's habits, or by what no relative would share.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array
-from alligator_tasks.linking.compare.shortlist import LEAST_SIMILARITY
-from alligator_tasks.linking.compare.words import INITIAL
+from alligator_tasks.linking.arrays import Array, index_in, mix
+from alligator_tasks.linking.compare.differences import Kind
+from alligator_tasks.linking.compare.records import Implied, is_stated
+from alligator_tasks.linking.features.columns import ColumnView
+from alligator_tasks.linking.weights.fellegi_sunter import ColumnWeights
+from alligator_tasks.linking.weights.habits import Habit
 
-Feature = Callable[[str], Array]
-MOST_VETOED_SCORE = 0.8
-_SOME_EVIDENCE, _STRONG_EVIDENCE = 0.35, 0.6  # Of `weight_for`: weights of about 2.3 and 7.
-_BUT_FOR_QUALIFIER = 0.96  # Of `name_similarity`.
-_ONE_TYPO = 0.4  # Of `name_edits`.
-_USUAL = 0.1  # Of `column_fit`.
-_USUAL_WORD = 0.05  # Of `column_wording_best`.
-_TELLING_WORD = 0.25  # A rarity above that of "the".
-_SAME_YEAR, _SAME_MONTH = 0.5, 0.75  # Of `row_date`.
+NO_VETO = -1
+_USUAL, _NOT_RARE = 0.3, 0.1  # Shares of a column's other entities.
+_SOME_EVIDENCE = 2.3  # A weight: the row's agreements are ten times as likely for the right entity.
+_RELIABLE = 0.5  # The share of the rows in which a column agrees in full.
+_SAME_YEAR = 0.5  # Of `row_date`.
 _SAME_SPOT = 0.8  # Of `row_position`.
-_HALF, _ALL = 0.5, 0.99
-_OF_ANOTHER_NAME = 0.35  # Such a candidate keeps this share of its score: it is shown, but not linked.
+_MOST_QUOTED = 4  # Words.
 FEATURES = (
-    *("name_lacks_mark", "name_signs_differ", "name_mistaken_for_person"),
-    *("name_exact", "name_longer", "name_similarity", "name_edits", "name_covered", "name_mention_covered"),
-    *("name_code_shared", "name_numbers_clash", "name_rarest_missing", "name_rarest_extra", "name_rest_described"),
-    *("name_same_person", "name_first_part", "name_words_clash"),
-    *("row_support", "row_identified", "row_unlike_identified", "row_date", "row_position", "row_qualified"),
-    *("record_in_list", "record_person", "hint_words", "rival_namesakes"),
-    *("column_fit", "column_wording_best", "weight_for"),
+    *("name_code_shared", "record_in_list", "record_person", "rival_namesakes"),
+    *("row_support", "row_singled_out", "row_unlike_identified", "row_date", "row_date_conflict", "row_position"),
 )
 
 
-def _is_only_similar(feature: Feature, lack_rivals: bool) -> Array:
-    """A list is full of near names, such as Prednisone and Prednisolone. One is the right one about nine times in
-    ten, unless it has the same words, or is a typo away in a column of typos, or something else speaks for it."""
-    near = (feature("name_exact") == 0) & (feature("name_longer") == 0)
-    same_words = np.minimum(feature("name_covered"), feature("name_mention_covered")) > _ALL
-    typo = (feature("name_edits") < _ONE_TYPO) & (feature("column_fit") > _USUAL) & (feature("name_numbers_clash") == 0)
-    # In a graph of everything, a country or a year in a description is shared by chance. A statement has to agree.
-    evident = (feature("weight_for") >= _SOME_EVIDENCE) & ((feature("row_support") > 0) | (not lack_rivals))
-    vouched = evident | (feature("name_code_shared") > 0)
-    return near & ~(same_words | typo | vouched)
+class Vetoes:
+    """Arrays are for pairs."""
+
+    def __init__(self, view: ColumnView) -> None:
+        self._view, self._feature, self._found = view, view.candidates.feature, view.differences
+        self._size, self._in_list = len(view.cell), self._feature("record_in_list") > 0
+
+    def _has(self, words: Array) -> Array:
+        return self._found.has(words, self._size)
+
+    def _on_both_sides(self, words: Array) -> Array:
+        return self._has(words & self._found.of_name) & self._has(words & ~self._found.of_name)
+
+    @cached_property
+    def _is_identified(self) -> Array:
+        """In a list, a shared code is a model number. Elsewhere it may be the catalogue that relatives share."""
+        return (self._feature("row_singled_out") > 0) | ((self._feature("name_code_shared") > 0) & self._in_list)
+
+    @cached_property
+    def _is_located(self) -> Array:
+        """Unless the cell is the very name of another candidate."""
+        return (self._feature("row_position") >= _SAME_SPOT) & (self._feature("rival_namesakes") == 0)
+
+    @cached_property
+    def _is_supported(self) -> Array:
+        """In a graph of everything, a country or a year in a description is shared by chance. Statements count."""
+        return (self._view.weights[0] >= _SOME_EVIDENCE) & (self._feature("row_support") > 0)
+
+    def _is_usual(self, *habits: Habit) -> Array:
+        return sum(map(self._view.habit, habits)) >= np.where(self._is_supported, _NOT_RARE, _USUAL)
+
+    @cached_property
+    def _are_marks_usual(self) -> Array:
+        return self._view.habit(Habit.CELL_HAS_MARK) + self._view.habit(Habit.NAME_HAS_MARK) >= _USUAL
+
+    def other_mark(self) -> Array:
+        """Each has a number, a size or another mark that the other lacks. One model comes in several sizes, so its
+        number overrules that only in a column whose names are full of numbers."""
+        is_identified = np.where(self._are_marks_usual, self._is_identified, self._feature("row_singled_out") > 0)
+        return self._on_both_sides(self._found.kind == Kind.MARK) & ~is_identified
+
+    def other_word(self) -> Array:
+        """Each has a word that the other lacks, as twins do. However well the row agrees, that must be usual."""
+        is_usual = self._view.habit(Habit.BOTH_HAVE_WORDS) >= _USUAL
+        return self._on_both_sides(self._found.is_left) & ~(is_usual | self._is_identified | self._is_located)
+
+    def word_more(self) -> Array:
+        """One has a word or a mark more. In a graph of everything, most things also go by less than their name."""
+        found = self._found.where(self._found.is_left & ~self._found.is_optional)
+        words = found.has((found.kind == Kind.WORD) & (~found.of_name | self._in_list[found.owner]), self._size)
+        marks = found.has(found.kind == Kind.MARK, self._size)
+        is_unusual = words & ~(self._is_usual(Habit.CELL_HAS_WORD, Habit.NAME_HAS_WORD) | self._is_located)
+        is_unusual |= marks & ~self._are_marks_usual
+        # A year tells a son from his father, but not a film from its sequel.
+        is_dated = (self._feature("row_date") >= _SAME_YEAR) & (self._feature("record_person") > 0)
+        return is_unusual & ~(self._is_identified | is_dated)
+
+    def only_similar(self) -> Array:
+        """A list is full of near names, such as Prednisone and Prednisolone, and some graphs show no rivals."""
+        found, lack_rivals = self._found, self._view.candidates.lack_rivals
+        is_risky = self._has(found.kind == Kind.SIMILAR) & self._in_list
+        is_risky |= self._has(~found.is_left) & ~self._is_supported & lack_rivals
+        is_usual = self._view.habit(Habit.MISSPELT) >= _NOT_RARE
+        return is_risky & ~(is_usual | self._is_identified | self._is_located)
+
+    @cached_property
+    def _contradictions(self) -> ColumnWeights:
+        """Of a statement or a place: a description or a kind may merely be worded otherwise. A graph of everything
+        states only some of an entity's values, so there only a date contradicts."""
+        weighed, checks = self._view.weighing.by_column, self._view.weighing.checks
+        is_fact = is_stated(checks.prop) | np.isin(checks.prop, (Implied.COUNTRY, Implied.REGION, Implied.PERIOD))
+        is_fact &= (self._in_list | (self._feature("row_date_conflict") > 0))[checks.pair]
+        facts = mix(checks.pair, checks.other)[is_fact & (checks.against > 0) & (checks.reliability > _RELIABLE)]
+        kept = (weighed.against > 0) & (index_in(mix(weighed.pair, weighed.column), facts) >= 0)
+        return ColumnWeights(*(each[kept] for each in weighed))
+
+    def contradicted(self) -> Array:
+        """By a column that mostly agrees, while nothing else supports it."""
+        is_contradicted = np.bincount(self._contradictions.pair, minlength=self._size) > 0
+        return is_contradicted & ~(self._is_supported | self._is_identified)
+
+    def other_kind(self) -> Array:
+        """Than the things that the column's identifiers lead to, as a town is in a column of airports."""
+        return self._feature("row_unlike_identified") > 0
+
+    def first(self) -> Array:
+        """The place in VETOES of the first that holds, or NO_VETO. None holds against a person's decision."""
+        is_open = ~self._view.candidates.cells.decided[self._view.cell]
+        return np.select([each(self) & is_open for each in VETOES], range(len(VETOES)), NO_VETO).astype(np.int8)
+
+    def _words(self, wanted: Array) -> dict[tuple[int, bool, bool], list[str]]:
+        """By pair, whether they are the name's, and whether the other side has nothing like them."""
+        found, words = self._found.where(wanted[self._found.owner]), defaultdict(list)
+        keys = zip(found.owner.tolist(), found.of_name.tolist(), found.is_left.tolist(), strict=True)
+        for key, word in zip(keys, found.word.tolist(), strict=True):
+            words[key].append(found.texts[word])
+        return words
+
+    def _contradicting(self, wanted: Array) -> dict[int, str]:
+        """By pair, the header of its most reliable column that does."""
+        weighed, candidates = self._contradictions, self._view.candidates
+        at = np.flatnonzero(wanted[weighed.pair])
+        at = at[np.lexsort((weighed.column[at], weighed.against[at]))]
+        columns = index_in(weighed.column[at], candidates.cells.column_key).tolist()
+        return {pair: candidates.headers[each] for pair, each in zip(weighed.pair[at].tolist(), columns, strict=True)}
+
+    def reasons(self, veto: Array, wanted: Array) -> dict[int, str]:
+        """In words, for each of the wanted pairs that has a veto."""
+        wanted = wanted & (veto != NO_VETO)
+        words, columns = self._words(wanted), self._contradicting(wanted)
+
+        def reason(pair: int) -> str:
+            which = VETOES[veto[pair]]
+            if which is Vetoes.other_kind:
+                return "It is of another kind than the things that the column's identifiers lead to"
+            if which is Vetoes.contradicted:
+                return f'Its record disagrees with "{columns[pair]}"' if columns[pair] else "It is not as the cell says"
+            is_left = which is not Vetoes.only_similar
+            return _in_words(*(" ".join(words[pair, each, is_left][:_MOST_QUOTED]) for each in (False, True)))
+
+        return {pair: reason(pair) for pair in np.flatnonzero(wanted).tolist()}
 
 
-def _is_another_name(feature: Feature) -> Array:
-    """The row's values lead to it, but the row bears the very name of another entity, and nothing like its own."""
-    unlike = (feature("name_similarity") < LEAST_SIMILARITY) & (feature("name_mention_covered") < _HALF)
-    return (
-        unlike & (feature("rival_namesakes") > 0) & (feature("row_identified") == 0) & (feature("column_fit") < _USUAL)
-    )
+VETOES: tuple[Callable[[Vetoes], Array], ...] = (
+    Vetoes.other_mark,
+    Vetoes.other_word,
+    Vetoes.word_more,
+    Vetoes.only_similar,
+    Vetoes.contradicted,
+    Vetoes.other_kind,
+)
 
 
-def _is_pinned(feature: Feature) -> Array:
-    """By what even a close relative would not share. A year tells a son from his father, but not a film from its
-    sequel, since a film has several."""
-    least_date = np.where(feature("record_person") > 0, _SAME_YEAR, _SAME_MONTH)
-    # In a list, such a code is a model number. Elsewhere it may be the catalogue or the season that relatives share.
-    coded = (feature("name_code_shared") > 0) & (feature("record_in_list") > 0)
-    return coded | (feature("row_identified") > 0) | (feature("row_date") >= least_date)
-
-
-def _differs_by_a_word(feature: Feature) -> Array:
-    """As a town's airport does from the town, and neither the record nor the column's habits account for it."""
-    added = (feature("name_covered") > _ALL) & (feature("name_rarest_missing") > _TELLING_WORD)
-    dropped = (feature("name_mention_covered") > _ALL) & (feature("name_rarest_extra") > _TELLING_WORD)
-    dropped &= (feature("name_similarity") < _BUT_FOR_QUALIFIER) & (feature("hint_words") == 0)
-    # A list has few namesakes, and seldom a description to check a qualifier by, but full records.
-    in_list = ((added & (feature("name_first_part") == 0)) | dropped) & (feature("weight_for") < _STRONG_EVIDENCE)
-    # People have more names than a label shows.
-    differs = np.where(feature("record_in_list") > 0, in_list, added) & (feature("record_person") == 0)
-    explained = feature("name_rest_described") + feature("row_qualified") + feature("name_same_person") > 0
-    usual = (feature("column_fit") >= _USUAL) | (feature("column_wording_best") >= _USUAL_WORD)
-    return differs & ~(explained | usual) & (feature("row_position") < _SAME_SPOT)
-
-
-def _clashes(feature: Feature) -> Array:
-    """By another number, unless typos are usual; or by another word of a kind, unless one is a given name's initial."""
-    by_number = (feature("name_numbers_clash") > 0) & (feature("column_fit") < _USUAL)
-    return by_number | ((feature("name_words_clash") > 0) & ~np.isclose(feature("name_same_person"), INITIAL))
-
-
-def _may_be_a_relative(feature: Feature) -> Array:
-    """A graph often lacks a sequel, a reserve team or a university's press, whose row agrees with the original."""
-    marked = feature("name_lacks_mark") + feature("name_signs_differ") + feature("name_mistaken_for_person") > 0
-    return (marked | _clashes(feature) | _differs_by_a_word(feature)) & ~_is_pinned(feature)
-
-
-def vetoed(scores: Array, feature: Feature, lack_rivals: bool = False) -> Array:
-    """The scores, with those of vetoed candidates held down.
-
-    The networks trust a near name that stands alone. Where a graph shows no rivals, that says nothing.
-    """
-    similar = _is_only_similar(feature, lack_rivals) & ((feature("record_in_list") > 0) | lack_rivals)
-    is_vetoed = similar | (feature("row_unlike_identified") > 0) | _may_be_a_relative(feature)
-    held = np.where(is_vetoed, np.minimum(scores, MOST_VETOED_SCORE), scores)
-    return np.where(_is_another_name(feature), np.round(held * _OF_ANOTHER_NAME, 4), held)
+def _in_words(of_cell: str, of_name: str) -> str:
+    if of_cell and of_name:
+        return f'The cell has "{of_cell}" where the name has "{of_name}"'
+    return f'The name lacks "{of_cell}"' if of_cell else f'The cell lacks "{of_name}"'

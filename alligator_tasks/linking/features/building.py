@@ -35,6 +35,7 @@ from alligator_tasks.linking.text.coarse_types import with_places
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.mentions import Derivation
 from alligator_tasks.linking.text.tokens import content_words, stems, words
+from alligator_tasks.linking.weights.habits import habits
 from alligator_tasks.linking.weights.traits import Family, gather, record_traits
 
 _SPEAKS = 0.4  # The least strength of evidence that keeps a far hit.
@@ -133,6 +134,7 @@ def _traits(names: Names) -> Ragged:
     own = {
         Family.DESCRIPTION: names.description_words,
         Family.WORDING: names.extra_words.joined(Ragged(dropped.counts, ~dropped.values)),
+        Family.HABIT: habits(names.differences, len(derivation)),
         Family.FIT: Ragged(np.ones(len(derivation), np.int64), mix(names.fit, derivation)),
     }
     return record_traits(names.records).select(names.record).joined(gather(own))
@@ -183,5 +185,7 @@ def build_candidates(findings: Findings, wanted: Collection[str] | None = None) 
         pair_hit=pair_hit,
         pair_features=ROW_FEATURES.compute(rows, wanted),
         evidence=evidence,
+        differences=rows.differences,
+        headers=[each.name for each in grid.columns],
         lack_rivals=names.records.found.hides_rivals,
     )

@@ -8,18 +8,22 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array, best_other, factorize, max_by, mix, ratio, sum_by, top_by
 from alligator_tasks.linking.compare.candidates import Candidates
+from alligator_tasks.linking.compare.differences import Differences, Kind
 from alligator_tasks.linking.compare.records import Implied, is_stated
 from alligator_tasks.linking.features.registry import FeatureSet, damped
 from alligator_tasks.linking.features.rows import fitting_names
 from alligator_tasks.linking.grid import COLUMN_BITS
 from alligator_tasks.linking.weights.fellegi_sunter import Weighing
 from alligator_tasks.linking.weights.frequencies import TABLE_WIDE, Frequencies, Voters, topic
-from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of
+from alligator_tasks.linking.weights.habits import Habit
+from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of, trait
 from alligator_tasks.linking.weights.votes import own_support
 
 _PRIOR = 0.5  # Votes for nothing in particular, so that one neighbour is not taken for a whole column.
 _PRIOR_MENTIONS, _PRIOR_FOUND = 6, 0.75  # So that one unknown name says next to nothing of the one beside it.
 _ALLIGATOR_RANKS = 5
+_HABIT_PRIOR = 10  # Mentions without a habit, so that a few near misses in a short column make none.
+_USUAL_WORD, _LEAST_WORD_VOTES = 0.02, 4.5
 
 
 class _Traits(NamedTuple):
@@ -101,6 +105,43 @@ class ColumnView:
         voters = self.frequencies.table_placed if Family.PLACE in families else self.frequencies.table_found
         return np.minimum(max_by(own.unit, votes, self._units) / (voters(table)[:, 0] + 1), 1)[self.unit]
 
+    @cached_property
+    def _habit_shares(self) -> Array:
+        def votes(habit: Array) -> Array:
+            own = self.frequencies.own_traits(self._column, self._mention, habit)
+            return np.maximum(self.frequencies.traits(self._column, habit) - own, 0)[:, 0]
+
+        found = np.stack([votes(np.full(self._units, each)) for each in trait(Family.HABIT, np.array(list(Habit)))])
+        return (found / (self._others.found + _HABIT_PRIOR))[:, self.unit]
+
+    def habit(self, habit: Habit) -> Array:
+        """The share of the other mentions' entities whose names differ from them in that way."""
+        return self._habit_shares[habit]
+
+    @property
+    def habits(self) -> Array:
+        """For each Habit and pair, whether it differs in that way."""
+        own, traits = self._families[Family.HABIT], trait(Family.HABIT, np.array(list(Habit)))
+        return np.stack([sum_by(own.unit, own.trait == each, self._units)[self.unit] > 0 for each in traits])
+
+    @cached_property
+    def differences(self) -> Differences:
+        """Without the words that are left over in many of the column's cells, such as "Store" or "County"."""
+        found = self.candidates.differences
+        unit, wording = self.unit[found.owner], trait(Family.WORDING, np.where(found.of_name, found.key, ~found.key))
+        column, frequencies = self._column[unit], self.frequencies
+        votes = (frequencies.traits(column, wording) - frequencies.own_traits(column, self._mention[unit], wording))[
+            :, 0
+        ]
+        is_usual = votes >= np.maximum(_USUAL_WORD * self._others.found[unit], _LEAST_WORD_VOTES)
+        return found.where(~(is_usual & (found.kind == Kind.WORD)))
+
+    def left_over(self, of_name: bool, optional: bool = False) -> Array:
+        found = self.differences
+        return found.rarest(
+            found.is_left & (found.of_name == of_name) & (optional | ~found.is_optional), len(self.cell)
+        )
+
     def has(self, family: Family) -> Array:
         return sum_by(self._families[family].unit, None, self._units)[self.unit] > 0
 
@@ -124,7 +165,7 @@ class ColumnView:
     @cached_property
     def weights(self) -> tuple[Array, Array]:
         """The sums of the weights for it, and against it."""
-        pair, agreeing, against = self.weighing.by_column
+        pair, _, agreeing, against = self.weighing.by_column
         return sum_by(pair, agreeing, len(self.cell)), sum_by(pair, against, len(self.cell))
 
     def against(self, kept: Array) -> Array:
@@ -244,6 +285,31 @@ def column_fit(view: ColumnView) -> Array:
 
 
 @feature
+def left_in_mention(view: ColumnView) -> Array:
+    """The rarity of the mention's rarest word that neither the name, the record nor the column accounts for."""
+    return view.left_over(of_name=False)
+
+
+@feature
+def left_in_name(view: ColumnView) -> Array:
+    """That of the name's rarest word that neither the mention, the row nor the column accounts for."""
+    return view.left_over(of_name=True)
+
+
+@feature
+def left_in_both(view: ColumnView) -> Array:
+    """The lesser of the two, where middle names and qualifiers count too."""
+    return np.minimum(*(view.left_over(each, optional=True) for each in (False, True)))
+
+
+@feature
+def column_habit(view: ColumnView) -> Array:
+    """The share of the column that differs from its names in the rarest of the ways in which it does; 1 if in none."""
+    own, shares = view.habits, np.stack([view.habit(each) for each in Habit])
+    return np.where(own, shares, 1).min(axis=0)
+
+
+@feature
 def column_place_best(view: ColumnView) -> Array:
     """The greatest share of the column that lies in one of its countries or regions."""
     return view.best(Family.PLACE)
@@ -342,7 +408,7 @@ def weight_lead(view: ColumnView) -> Array:
 @feature
 def weight_veto(view: ColumnView) -> Array:
     """The weight, up to 5, of the most reliable column that contradicts it."""
-    pair, _, against = view.weighing.by_column
+    pair, _, _, against = view.weighing.by_column
     return np.minimum(max_by(pair, against, len(view.cell)), 5) / 5
 
 

@@ -4,31 +4,39 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import repeat
+from operator import attrgetter
 
 import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
 
-from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, pick, ratio, sum_by
+from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, ratio, sum_by
+from alligator_tasks.linking.compare.accounting import is_in_record
+from alligator_tasks.linking.compare.differences import Differences, Kind, compared_text, differences
+from alligator_tasks.linking.compare.names import WORTH, Alignment, Side, Step, align, rarity_of
 from alligator_tasks.linking.compare.records import Records, Tokens
 from alligator_tasks.linking.compare.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.compare.values import pairwise
-from alligator_tasks.linking.compare.words import INITIAL, Side, align, lacks_mark, rarity_of, signs_differ, words_clash
 from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.text import vocabulary
 from alligator_tasks.linking.text.coarse_types import CoarseType, is_of, with_places
 from alligator_tasks.linking.text.folding import compact, fold
 from alligator_tasks.linking.text.mentions import Derivation
+from alligator_tasks.linking.text.terms import Role, amount_in, terms
 from alligator_tasks.linking.text.tokens import grams, stems, trigrams, words
 
-_NUMERALS = re.compile(r"\d+| [ivx]+$")
 _CODE = re.compile(r"(?<!\w)(?=[\w/.-]*\d)\w[\w/.-]{3,}")
 _SHORTEST_CODE = 4
-_DIGIT, _NUMBER = re.compile(r"\d"), re.compile(r"\d+")
+_DIGIT = re.compile(r"\d")
+
+
+def _is_amount(term: str) -> bool:
+    return bool(amount_in(term)) or (len(term) <= _SHORTEST_CODE and term.replace(".", "").isdecimal())
 
 
 def codes_in(text: str) -> list[str]:
-    """Model numbers and the like, in compact form. A year is none."""
-    found = (compact(fold(each)) for each in _CODE.findall(text))
+    """Model numbers and the like, in compact form. A year is none, and nor is a size."""
+    found = (compact(fold(each)) for each in _CODE.findall(text) if not all(map(_is_amount, terms(each).split())))
     return [code for code in found if len(code) >= _SHORTEST_CODE + code.isdecimal()]
 
 
@@ -57,12 +65,6 @@ class Names:
 
     def each(self, value: Callable[[Hit], float]) -> Array:
         return np.fromiter(map(value, self.hits), float, len(self.hits))
-
-    def among(self, asked: Array, test: Callable[..., bool], *texts: Sequence[str]) -> Array:
-        """The test of each asked hit's texts. The others fail it."""
-        at, passed = np.flatnonzero(asked), np.zeros(len(self.hits), bool)
-        passed[at] = list(map(test, *(pick(each, at) for each in texts)))
-        return passed
 
     @cached_property
     def written(self) -> list[str]:
@@ -106,13 +108,30 @@ class Names:
         return (self.fit == Fit.EXACT) & (self.derivation < Derivation.FIRST_PART)
 
     @cached_property
-    def sides(self) -> tuple[Side, Side]:
-        """The mention's words and the name's. Where only spaces differ, they count as the same."""
-        same = self.whole_exact.tolist()
-        mentions = [
-            name if is_same else own for own, name, is_same in zip(self.mentions, self.names, same, strict=True)
-        ]
-        return align(mentions, self.names, self.records.found.rarity)
+    def alignment(self) -> Alignment:
+        """A name in another alphabet has been compared by its sound."""
+        sounds_same = ((self.derivation == Derivation.TRANSLITERATED) & self.whole_exact).tolist()
+        names, spellings = [hit.entity.name for hit in self.hits], (hit.spelling for hit in self.hits)
+        written = (
+            compared_text(own.mention.text, *each[:2]) for own, each in zip(self.shortlists, spellings, strict=True)
+        )
+        cells = [name if is_same else own for own, name, is_same in zip(written, names, sounds_same, strict=True)]
+        return align(cells, names, self.records.found.rarity)
+
+    def _is_affix(self, found: Differences) -> Array:
+        """For each word: whether it is a title, a legal form or a "City of" that was rightly trimmed."""
+        is_trimmed = (self.derivation == Derivation.TRIMMED) & ~name_mistaken_for_person(self)
+        is_parents = np.array([each in vocabulary.PARENT_WORDS for each in found.texts], bool)[found.word]
+        return is_trimmed[found.owner] & found.is_trimmed & ~(is_parents & self.records.profile.is_list)
+
+    @cached_property
+    def differences(self) -> Differences:
+        """Those that the entity's record does not account for. A trimmed initial may yet clash with another."""
+        found = differences(self.alignment, [hit.spelling.text for hit in self.hits])
+        found.is_optional |= (is_affix := self._is_affix(found))
+        labels = [hit.entity.label for hit in self.hits]
+        is_stated = is_in_record(found, self.records, self.record, labels, self.kind_stems)
+        return found.where(~(is_stated | (is_affix & (found.kind != Kind.MARK))))
 
     @cached_property
     def gram_cosine(self) -> Array:
@@ -261,8 +280,10 @@ def name_edits(view: Names) -> Array:
 
 @feature
 def name_identical(view: Names) -> Array:
-    """Mention and name are the same, down to case and accents."""
-    return np.array([text == hit.entity.name for text, hit in zip(view.written, view.hits, strict=True)])
+    """Mention and name are the same, down to accents and punctuation."""
+    return np.array(
+        [text.lower() == hit.entity.name.lower() for text, hit in zip(view.written, view.hits, strict=True)]
+    )
 
 
 @feature
@@ -295,34 +316,66 @@ def name_size(view: Names) -> Array:
     return damped(ints(map(len, view.searched)), 60)
 
 
-@feature
-def name_numbers_differ(view: Names) -> Array:
-    """Spelling and name have other numbers, as two seasons or two kings do."""
-    return view.each(lambda hit: bool(hit.fit) and _NUMERALS.findall(hit.name) != _NUMERALS.findall(hit.searched))
+def _marks(view: Names, of_name: bool) -> Array:
+    found = view.differences
+    return found.has((found.kind == Kind.MARK) & (found.of_name == of_name), len(view.hits))
 
 
 @feature
-def name_numbers_clash(view: Names) -> Array:
-    """Each has a number that the other lacks, as 25 mg and 50 mg do."""
-
-    def clash(hit: Hit) -> bool:
-        ours, theirs = set(_NUMBER.findall(hit.searched)), set(_NUMBER.findall(hit.name))
-        return bool(ours - theirs and theirs - ours)
-
-    return view.each(lambda hit: bool(hit.fit and _DIGIT.search(hit.name)) and clash(hit))
+def name_mark_missing(view: Names) -> Array:
+    """The mention has a number, a letter or a mark such as "Jr." or "East", and the name and the record lack it."""
+    return _marks(view, of_name=False)
 
 
 @feature
-def name_words_clash(view: Names) -> Array:
-    """Name and mention have alternatives of one word, such as a point of the compass, a letter or a numeral."""
-    cells = [fold(each.mention.text) for each in view.shortlists]
-    return view.among((view.fit != Fit.EXACT) | (view.derivation >= Derivation.TRIMMED), words_clash, view.names, cells)
+def name_mark_extra(view: Names) -> Array:
+    """The name has such a mark, and the mention lacks it."""
+    return _marks(view, of_name=True)
 
 
 @feature
-def name_lacks_mark(view: Names) -> Array:
-    """The mention ends in a mark such as "II", "Jr." or "U21", and the name has nothing of the kind."""
-    return view.among(~view.whole_exact, lacks_mark, view.names, view.mentions, view.searched)
+def name_marks_clash(view: Names) -> Array:
+    """Both hold, as they do for 25 mg and 50 mg."""
+    return name_mark_missing(view) & name_mark_extra(view)
+
+
+def _worst_step(view: Names) -> Array:
+    own = (max_by(each.owner, each.step * (each.role != Role.FILLER), each.size) for each in view.alignment[:2])
+    return np.maximum(*own)
+
+
+@feature
+def name_same_words(view: Names) -> Array:
+    """They have the same words, in any order, joined or split, but for such as "of" and "Ltd"."""
+    return _worst_step(view) <= Step.REWRITTEN
+
+
+@feature
+def name_variant(view: Names) -> Array:
+    """They have the same words, if also abbreviations, acronyms and nicknames count."""
+    return _worst_step(view) <= Step.SHORTENED
+
+
+def _share(side: Side, weight: Array) -> Array:
+    return ratio(side.total(weight), side.total())
+
+
+@feature
+def name_shortened(view: Names) -> Array:
+    """The share of the name's words, by rarity, that are met by an abbreviation, an acronym or a nickname."""
+    return _share(view.alignment.name, view.alignment.name.step == Step.SHORTENED)
+
+
+@feature
+def name_misspelt(view: Names) -> Array:
+    """The share that are a typo away from a word of the mention."""
+    return _share(view.alignment.name, view.alignment.name.step == Step.TYPO)
+
+
+@feature
+def name_similar_words(view: Names) -> Array:
+    """The share that are only similar to a word of the mention."""
+    return _share(view.alignment.name, view.alignment.name.step == Step.SIMILAR)
 
 
 @feature
@@ -353,12 +406,6 @@ def name_trimmed(view: Names) -> Array:
 
 
 @feature
-def name_signs_differ(view: Names) -> Array:
-    """Spelling and name have the same letters, but not the same "+" or "#" after them."""
-    return view.each(lambda hit: hit.name == hit.searched and signs_differ(hit.spelling.text, hit.entity.name))
-
-
-@feature
 def name_mistaken_for_person(view: Names) -> Array:
     """It was found without what seemed a title or a middle initial, and the graph says that it is no person."""
     parsed, profile = ints(hit.spelling.coarse_type for hit in view.hits), view.records.profile
@@ -369,13 +416,12 @@ def name_mistaken_for_person(view: Names) -> Array:
 @feature
 def name_same_person(view: Names) -> Array:
     """The names differ only as a person's may: by middle names or a short form of the first; less for an initial."""
-    mention, name = view.sides
-    same_ends = (np.minimum(mention.first_met, name.first_met) >= INITIAL) & (
-        np.minimum(mention.last_met, name.last_met) == 1
-    )
-    one_within_other = np.minimum(mention.unmet, name.unmet) == 0
+    sides, ends = view.alignment[:2], map(attrgetter, ("is_first", "is_last"))
+    first, last = (np.minimum(*(each.summed(each.met * end(each)) for each in sides)) for end in ends)
+    one_within_other = np.minimum(*(each.summed(each.step == Step.NONE) for each in sides)) == 0
     maybe_person = (view.records.is_person | (view.records.types.counts == 0))[view.record]
-    return same_ends * one_within_other * maybe_person * (view.fit != Fit.EXACT) * name.first_met
+    is_same = (first >= WORTH[Step.INITIAL]) & (last == 1) & one_within_other & maybe_person
+    return first * is_same * (view.fit != Fit.EXACT)
 
 
 @feature
@@ -393,40 +439,42 @@ def name_later_part(view: Names) -> Array:
 @feature
 def name_mention_covered(view: Names) -> Array:
     """The share of the mention's words that the name has, by rarity, and allowing for typos and short forms."""
-    mention, _ = view.sides
-    return ratio(mention.total(mention.met), mention.total())
+    return _share(view.alignment.cell, view.alignment.cell.met)
 
 
 @feature
 def name_covered(view: Names) -> Array:
     """The share of the name's words that the mention has, in the same way."""
-    _, name = view.sides
-    return ratio(name.total(name.met), name.total())
+    return _share(view.alignment.name, view.alignment.name.met)
+
+
+def _rarest_unmet(side: Side) -> Array:
+    return max_by(side.owner, side.rarity * (1 - side.met), side.size)
 
 
 @feature
 def name_rarest_missing(view: Names) -> Array:
     """The rarity of the rarest word of the mention that the name lacks."""
-    return view.sides[0].rarest_unmet
+    return _rarest_unmet(view.alignment.cell)
 
 
 @feature
 def name_rarest_extra(view: Names) -> Array:
     """The rarity of the rarest word of the name that the mention lacks."""
-    return view.sides[1].rarest_unmet
+    return _rarest_unmet(view.alignment.name)
 
 
 @feature
 def name_rarest_shared(view: Names) -> Array:
     """The rarity of the rarest word of the name that the mention has."""
-    _, name = view.sides
+    name = view.alignment.name
     return max_by(name.owner, name.rarity * name.met, name.size)
 
 
 @feature
 def name_shared_rarity(view: Names) -> Array:
     """The summed rarity of the words in common, up to 6."""
-    _, name = view.sides
+    name = view.alignment.name
     return damped(name.total(name.met), 6)
 
 

@@ -6,22 +6,37 @@ from functools import cached_property
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, best_other, factorize, index_in, max_by, mix, ratio, sum_by
+from alligator_tasks.linking.arrays import (
+    Array,
+    Ragged,
+    best_other,
+    factorize,
+    index_in,
+    max_by,
+    mix,
+    ratio,
+    sum_by,
+)
+from alligator_tasks.linking.compare.accounting import is_in_row
+from alligator_tasks.linking.compare.differences import Differences
 from alligator_tasks.linking.compare.evidence import Evidence
+from alligator_tasks.linking.compare.names import rarity_of
 from alligator_tasks.linking.compare.parsed import ParsedCells
 from alligator_tasks.linking.compare.records import Implied, Tokens
 from alligator_tasks.linking.compare.shortlist import Fit
-from alligator_tasks.linking.compare.words import rarity_of
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.features.names import Names
 from alligator_tasks.linking.features.registry import FeatureSet, damped
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.forms import header_words as words_of_header
 from alligator_tasks.linking.text.tokens import content_words, stems, trigrams
+from alligator_tasks.linking.text.vocabulary import SHARED_CODE_WORDS
 
 _CROWD = 20  # More namesakes than this are no news.
 _NEARLY_AS_WELL = 0.8
 _MOST_YEARS = 100
+_CONFIRMS = 0.55  # The strength of an agreement with a qualifier.
 
 
 def fitting_names(cell: Array, similarity: Array, longer: Array) -> Array:
@@ -150,13 +165,23 @@ class RowView:
     def row_texts(self) -> list[str]:
         """For each row: its cells' words."""
         texts: list[list[str]] = [[] for _ in self.grid.cells.row_number]
-        for row, words in zip(self.grid.cells.row.tolist(), self.parsed.words, strict=True):
-            texts[row].append(words)
+        for row, own in zip(self.grid.cells.row.tolist(), self.parsed.words, strict=True):
+            texts[row].append(own)
         return [" ".join(each) for each in texts]
 
     @cached_property
     def row_words(self) -> Ragged:
         return content_words(self.row_texts)
+
+    @cached_property
+    def differences(self) -> Differences:
+        """Those that the row does not account for either."""
+        found = self.names.differences.of_owners(self.hit, len(self.names.hits))
+        of_people = np.array([each.label == "PERS" for each in self.grid.columns], bool)[self.grid.cells.column]
+        is_person = self.names.records.is_person[self.record] | of_people[self.cell]
+        found.is_optional |= found.is_name_part & is_person[found.owner]
+        is_confirmed = ~found.of_name & found.is_beside & (row_qualified(self) > _CONFIRMS)[found.owner]
+        return found.where(~(is_confirmed | is_in_row(found, self.grid, self.parsed, self.cell)))
 
     @cached_property
     def header_share(self) -> Array:
@@ -277,6 +302,14 @@ def row_position(view: RowView) -> Array:
 def row_identified(view: RowView) -> Array:
     """The row's identifier leads to it; less if it leads to others too."""
     return view.implied(Implied.IDENTIFIED)
+
+
+@feature
+def row_singled_out(view: RowView) -> Array:
+    """It leads to no other, and is no postcode, phone number or the like, which a household or an office shares."""
+    is_own = np.array([SHARED_CODE_WORDS.isdisjoint(words_of_header(each.name)) for each in view.grid.columns], bool)
+    evidence = view.evidence
+    return view.best((evidence.prop == Implied.IDENTIFIED) & is_own[view.grid.cells.column[evidence.cell]]) == 1
 
 
 @feature
@@ -460,8 +493,15 @@ def rival_grams_lead(view: RowView) -> Array:
 @feature
 def rival_words_lead(view: RowView) -> Array:
     """Its lead over the best rival in the share of the mention's words, by rarity."""
-    mention, _ = view.names.sides
+    mention = view.names.alignment.cell
     return view.lead(ratio(mention.total(mention.met), mention.total())[view.hit])
+
+
+@feature
+def rival_leftover_lead(view: RowView) -> Array:
+    """Its lead over the best rival in how little is left over on either side, that record and row do not have."""
+    found = view.differences
+    return view.lead(1 - damped(sum_by(found.owner, found.rarity * np.where(found.is_left, 1, 0.3), len(view.cell)), 4))
 
 
 @feature

@@ -21,6 +21,7 @@ _TIE_BREAK, _SECOND_SUBJECT = 0.1, 1.0  # In the merit of a column against a lis
 _TRIED = 6  # Values of a column that does not look like names.
 LEAST_PROFILED = 6
 _MOST_TYPES = 4
+_LEAST_GIVEN_NAMES = 0.4  # The share of names that have one, in a column of people.
 
 
 def known_share(shortlists: Sequence[Shortlist]) -> float:
@@ -178,7 +179,14 @@ def choose_entity_columns(samples: Sequence[Sample], probe: Probe) -> None:
             sample.settle(kind="NE")
 
 
+def _have_given_names(values: Sequence[str]) -> bool:
+    named = sum(not vocabulary.other_given_names().keys().isdisjoint(fold(each).split()) for each in values)
+    return named >= _LEAST_GIVEN_NAMES * len(values) > 0
+
+
 def _ner_label(found: Sequence[Shortlist], sample: Sample, probe: Probe) -> str:
+    if probe.profile.is_list and _have_given_names(sample.values):  # A list seldom says that it is one of people.
+        return "PERS"
     best = [each.namesakes[0] for each in found if each.namesakes]
     if not best and not probe.profile.is_list:
         return probe.looks_like_entities(sample.values) or "OTHERS"

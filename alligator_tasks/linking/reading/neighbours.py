@@ -62,7 +62,8 @@ def _by_property(sample: Sample, probe: Probe) -> list[Column]:
 
 def _by_id(sample: Sample, probe: Probe) -> Column | None:
     column = msgspec.structs.replace(sample.column, codes=GRAPH_IDS)
-    own_ids = probe.profile.iris or (probe.profile.is_list and not probe.profile.wikibase_ids)
+    is_headed = not vocabulary.ID_WORDS.isdisjoint(sample.words)
+    own_ids = probe.profile.iris or (probe.profile.is_list and (is_headed or not probe.profile.wikibase_ids))
     possible = sample.column.codes == GRAPH_IDS or own_ids
     return (
         column
@@ -135,7 +136,7 @@ def _ways_to_identify(sample: Sample, probe: Probe) -> list[Column]:
     is_list = probe.profile.is_list
     # Codes of four digits pass for years.
     is_dates = sample.form == "DATETIME" and not all(map(str.isdecimal, sample.values))
-    if is_dates or not may_be_identifiers(sample.values) or (is_list and _counts_rows(sample)):
+    if is_dates or not may_be_identifiers(sample.values, sample.words) or (is_list and _counts_rows(sample)):
         return []
     ways = (
         *_by_property(sample, probe),

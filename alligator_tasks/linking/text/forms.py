@@ -13,7 +13,7 @@ from alligator_tasks.linking.text import WORD_LISTS
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.mentions import entity_id_in, read_mention
 from alligator_tasks.linking.text.values import read_values, without_footnotes
-from alligator_tasks.linking.text.vocabulary import BLANKS, ID_WORDS
+from alligator_tasks.linking.text.vocabulary import BLANKS, GRAPH_ID_WORDS, HANDLE_WORDS, ID_WORDS, PLACEHOLDERS
 
 T = TypeVar("T")
 SAMPLE_SIZE = 30
@@ -26,6 +26,8 @@ _FLAGS = frozenset(WORD_LISTS["flags"])
 _ADDRESS = re.compile(r"\w+://\S+|www\.\S+|\S+@\S+\.\w+|\S+\.(?:jpe?g|png|svg|gif|pdf|html?)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{3}|[^\W\d_\x00-\u2e7f]")
 _CODE = re.compile(r"(?=.*\d)(?:[A-Z\d_:./#+-]+|[a-z]{0,4}[\d_:.-]+|[\da-f-]{8,})")
+_LONGEST_ACRONYM = 4
+_LONG_WORD, _SLUG = re.compile(r"(?<!\w)[^\W\d_]{5,}(?!\w)"), re.compile(r"[_/@:.]")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -33,6 +35,11 @@ def is_blank(cell: str, codes: str = "") -> bool:
     """Among the codes of countries, and only there, NA is Namibia."""
     text = cell.strip()
     return not text or (text in BLANKS and not (text == "NA" and codes == COUNTRY_CODES))
+
+
+def is_placeholder(cell: str) -> bool:
+    """What stands for a value that nobody knows, such as 1900-01-01. As a name, it is a name like any other."""
+    return cell.strip().lower() in PLACEHOLDERS
 
 
 def header_words(header: str) -> list[str]:
@@ -48,7 +55,7 @@ def distinct_values(cells: Iterable[str]) -> list[str]:
     return [
         text
         for text in dict.fromkeys(cell.strip() for cell in cells)
-        if text not in BLANKS and any(map(str.isalnum, without_footnotes(text)))
+        if text not in BLANKS and not is_placeholder(text) and any(map(str.isalnum, without_footnotes(text)))
     ]
 
 
@@ -99,13 +106,16 @@ def form_of(sample: Sequence[str]) -> str:
     return CODES if forms[CODES] >= half else "STRING"
 
 
-def may_be_identifiers(sample: Sequence[str]) -> bool:
-    """One token each, or groups of digits and capitals as in an IBAN; no measurements."""
+def may_be_identifiers(sample: Sequence[str], header: Sequence[str] = ()) -> bool:
+    """One token each, or groups with digits as in an IBAN; no measurements. Whole tables come in one case, so letters
+    alone must also be few or of one length, unless the header's words say that they are codes."""
+    are_codes = len(set(map(len, sample))) == 1 or not (ID_WORDS | HANDLE_WORDS).isdisjoint(header)
 
     def is_code(text: str) -> bool:
-        compact = " " not in text or (not any(map(str.islower, text)) and any(map(str.isdigit, text)))
+        has_digit, is_one_case = any(map(str.isdigit, text)), text in (text.upper(), text.lower())
+        compact = " " not in text or (has_digit and is_one_case and not _LONG_WORD.search(text))
         decimal = re.fullmatch(r"-?\d+[.,]\d+", text)
-        coded = any(map(str.isdigit, text)) or text.isupper() or text.islower()
+        coded = has_digit or (is_one_case and (are_codes or len(text) <= _LONGEST_ACRONYM or bool(_SLUG.search(text))))
         return compact and coded and not decimal and (1 < len(text) <= _LONGEST_CODE or "/" in text or text.isdigit())
 
     return sum(map(is_code, sample)) >= 0.8 * len(sample) > 0
@@ -116,6 +126,6 @@ def are_graph_ids(header: str, values: Sequence[str]) -> bool:
     numbers = sorted({int(each[1:]) for value in values if (each := entity_id_in(value))})
     if len(numbers) * 2 < max(len(values), 1):
         return False
-    if not ID_WORDS.isdisjoint(header_words(header)) and "question" not in header.lower():
+    if not GRAPH_ID_WORDS.isdisjoint(header_words(header)):
         return True
     return median(b - a for a, b in pairwise([0, *numbers])) > _NUMBERING_GAP

@@ -29,6 +29,7 @@ _ARTICLE_URL = re.compile(
 )
 _SEPARATOR = re.compile(r"[,;/|()\n]|\s[-\u2013\u2014]\s|\s\s")
 _OTHER_ALPHABET = re.compile(r"[\u0370-\u058f\u10a0-\u10ff\uac00-\ud7af]")  # Greek to Armenian, Georgian, Korean.
+_SYLLABLE = re.compile(r"(?<=[a-z])(?=[A-Z])")  # Each of a Korean name is transliterated with a capital.
 _ABOUT = r"(?:(?:b|d|ca?|fl|born|died|geb|né|née)\.? ?|[*†] ?)"
 _LIFE_YEAR = rf"{_ABOUT}?\d{{1,4}}\??(?: ?BCE?)?"
 _LIFE_DATES = re.compile(rf"(?:, ?| ?\()((?=\D*\d\d){_LIFE_YEAR} ?[-\u2013] ?(?:{_LIFE_YEAR})?|{_ABOUT}\d{{4}})\)?\.?$")
@@ -161,7 +162,7 @@ def _whole_spellings(name: str) -> Iterator[Spelling]:
     trimmed = [*_trimmed(name), (_place(name)[0], CoarseType.SETTLEMENT)] if " " in name else []
     if _OTHER_ALPHABET.search(name):  # The graph may know the name in Latin letters only.
         shortest = min((text for text, _ in trimmed if text), key=len, default=name)
-        yield Spelling(anyascii(_turned(name) or shortest), Derivation.TRANSLITERATED)
+        yield Spelling(_SYLLABLE.sub(" ", anyascii(_turned(name) or shortest)), Derivation.TRANSLITERATED)
     yield from (Spelling(text, Derivation.TRIMMED, coarse_type) for text, coarse_type in trimmed)
 
 

@@ -11,6 +11,7 @@ from alligator_tasks.linking.text.folding import FUNCTION_WORDS, compact, stem
 GRAM = 4
 LONGEST_WITH_TYPOS = 11  # A longer name keeps enough of its grams whole through a typo.
 _SPACE = 32
+ROLLING_BASE = np.int64(1_114_117)  # Odd, and above any code point.
 _WEIGHTS = mix(np.arange(1, 257), 0, 0) | 1  # Of each place in a word.
 
 
@@ -33,6 +34,15 @@ def all_words(texts: Sequence[str]) -> Ragged:
     place = np.arange(len(at)) - np.repeat(starts, np.diff(starts, append=len(at)))
     keys = np.add.reduceat(_weighed(codes[at], place), starts) if len(at) else at
     return Ragged(np.bincount(owner[at[starts]], minlength=len(texts)), keys)
+
+
+def rolling(texts: Sequence[str]) -> Array:
+    """Keys from which those of joined texts follow: that of a + b is a's * ROLLING_BASE ** len(b) + b's."""
+    codes, owner = _letters(texts)
+    after = np.cumsum(ints(map(len, texts)) + 1)[owner] - np.arange(len(codes)) - 2
+    keys = np.zeros(len(texts), np.int64)
+    np.add.at(keys, owner, codes * ROLLING_BASE ** np.maximum(after, 0) * (after >= 0))
+    return keys
 
 
 def _once_each(find: Callable[[Sequence[str]], Ragged]) -> Callable[[Sequence[str]], Ragged]:

@@ -1,12 +1,11 @@
 """The lists of words.toml in the folded form that names are compared in, and those that libraries bring."""
 
 import functools
-import string
 from collections import defaultdict
 from collections.abc import Iterable
 
 from alligator_tasks.linking.text import WORD_LISTS
-from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.folding import FUNCTION_WORDS, fold
 
 
 def _folded(words: Iterable[str]) -> frozenset[str]:
@@ -25,17 +24,9 @@ GENERATIONS = words_of("people", "generations")
 LEADING_LEGAL_FORMS = words_of("legal_forms", "leading")
 PLACE_AFFIXES = {phrase: kind for kind, own in WORD_LISTS["place_affixes"].items() for phrase in _folded(own)}
 
-SERIES_MARKS = {f"{under}{number}": str(number) for number in range(2, 100) for under in ("", "u")}
-SERIES_MARKS |= {word: mark for mark, own in WORD_LISTS["series_marks"].items() for word in _folded([mark, *own])}
-_NUMERALS = ("1|i", "5|v", "10|x", "11|xi", *map(str, range(2, 100)))
-_LETTERS = [each for each in string.ascii_lowercase if each not in "ivx"]
-# For each word, its group and what it means there.
-ALTERNATIVES = {
-    fold(word): (group, meaning)
-    for group, meanings in enumerate([*WORD_LISTS["alternatives"].values(), [*_LETTERS, *_NUMERALS]])
-    for meaning in reversed(meanings)
-    for word in meaning.split("|")
-}
+PARENT_WORDS = words_of("legal_forms", "of_parents")
+PLACEHOLDERS: frozenset[str] = frozenset(WORD_LISTS["placeholders"])
+MARKS = {fold(word): own.partition("|")[0] for own in WORD_LISTS["marks"] for word in own.split("|")}
 
 GIVEN_NAME_HEADERS = words_of("headers", "given_name")
 MIDDLE_NAME_HEADERS = words_of("headers", "middle_name")
@@ -46,6 +37,10 @@ LONGITUDE_WORDS = words_of("header_words", "longitude")
 KIND_WORDS = words_of("header_words", "kind")
 NAME_WORDS = words_of("header_words", "name")
 ID_WORDS = words_of("header_words", "id")
+GRAPH_ID_WORDS = words_of("header_words", "graph_id")
+HANDLE_WORDS = words_of("header_words", "handle")
+SHARED_CODE_WORDS = words_of("header_words", "shared_code")
+START_WORDS, END_WORDS = words_of("header_words", "start"), words_of("header_words", "end")
 COUNTRY_WORDS = words_of("header_words", "country")
 REGION_WORDS = words_of("header_words", "region")
 
@@ -64,6 +59,11 @@ def legal_forms() -> frozenset[str]:
     terms = [term for listed in (*terms_by_type.values(), *terms_by_country.values()) for term in listed]
     # "UK" is a legal form in Uzbekistan, but far more often a subsidiary's country.
     return _folded(terms) - {"uk"} | words_of("legal_forms", "trailing")
+
+
+@functools.cache
+def fillers() -> frozenset[str]:
+    return (FUNCTION_WORDS | _folded(WORD_LISTS["fillers"]) | legal_forms()) - PARENT_WORDS
 
 
 @functools.cache

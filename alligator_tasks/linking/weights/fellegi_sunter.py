@@ -55,6 +55,7 @@ _CHANCE[Kind.TEXT] = 0.002, 0.005, 0.04
 _CHANCE[Kind.COORDINATES] = 0.0002, 0.002, 0.02
 _CHANCE[WORDS] = 0.02, 0.05, 0.1
 _IMPLIED_CHANCE = {Implied.COUNTRY: 0.05, Implied.COMPATRIOT: 0.15, Implied.REGION: 0.01, Implied.IDENTIFIED: 0.0001}
+_IMPLIED_CHANCE[Implied.PERIOD] = 0.3
 _FAMOUS_CHANCE = 0.05  # Of a link to the best-known entities.
 _MOST_CHANCE = 0.9
 _USUAL_RELATIONS = 8  # For each column: the stated ones, and each implied kind.
@@ -134,7 +135,17 @@ class Checks(NamedTuple):
     prop: Array
     agrees: Array  # The strength.
     against: Array  # What its contradiction weighs: 0 if it agrees, or has no value.
-    expected: Array  # The share of the column's entities that agree.
+    expected: Array  # The share of the column's entities that agree,
+    reliability: Array  # and that of those with a value that agree in full.
+
+
+class ColumnWeights(NamedTuple):
+    """For each pair and other column."""
+
+    pair: Array
+    column: Array  # Its key.
+    agreeing: Array  # The best agreement's weight,
+    against: Array  # and the worst contradiction's.
 
 
 @dataclass
@@ -231,21 +242,22 @@ class Weighing:
         agreeing, comparable = relations.counts(relation, self._rows[pair])
         against = _contradiction(agrees, agreeing, comparable, prop) * offered * self._could_agree(pair, relation)
         expected = np.minimum(agreeing.sum(axis=1) / np.maximum(relations.found(relations.column[relation]), 1), 1)
-        return Checks(pair, relations.other[relation], prop, agrees, against, expected * offered)
+        reliability = agreeing[:, 0] / (comparable + _PRIOR_ROWS)
+        return Checks(pair, relations.other[relation], prop, agrees, against, expected * offered, reliability)
 
     @cached_property
-    def by_column(self) -> tuple[Array, Array, Array]:
-        """For each pair and other column: the pair, the best agreement's weight, and the worst contradiction's."""
+    def by_column(self) -> ColumnWeights:
         evidence, checks, cells = self.candidates.evidence, self.checks, self.candidates.cells
-        pair = np.append(evidence.pair, checks.pair)
-        group, first = factorize(mix(pair, np.append(self._keys[1], checks.other)))
+        pair, column = np.append(evidence.pair, checks.pair), np.append(self._keys[1], checks.other)
+        group, first = factorize(mix(pair, column))
         agreeing, checked = group[: len(evidence.pair)], group[len(evidence.pair) :]
         weights = self.weights * ~cells.column_is_echo[cells.column[evidence.cell]]
         # Only one of the ways to agree with a cell need hold, but its country does not make up for its region.
         settles = (evidence.strength >= LEVELS[1]) & ~np.isin(evidence.prop, (Implied.COUNTRY, Implied.COMPATRIOT))
         settled = max_by(agreeing, settles & (weights > 0), len(first))
-        return (
+        return ColumnWeights(
             pair[first],
+            column[first],
             exact(max_by(agreeing, weights, len(first))),
             exact(max_by(checked, checks.against, len(first)) * (1 - settled)),
         )

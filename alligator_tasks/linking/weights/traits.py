@@ -20,6 +20,7 @@ class Family(IntEnum):
     ENTITY = 6
     PLACE = 7  # A country or region that the entity lies in.
     FIT = 8  # How the name fits the cell.
+    HABIT = 9  # How it differs from it.
 
 
 FAMILIES = 16

@@ -1,11 +1,13 @@
 """Writes a linked table in each of the output formats."""
 
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.output.columns import as_inert_text
+from alligator_tasks.output.columns import as_id, as_inert_text, as_text
+from alligator_tasks.output.explanations import CANDIDATE_COLUMNS, CANDIDATES_FORMAT, candidate_rows, mentions_in
 from alligator_tasks.tables.options import filled_up
 from alligator_tasks.tables.write import SPREADSHEET_ENCODING, replacing, write_csv
 
@@ -40,10 +42,24 @@ def write_for_spreadsheet(table: "LinkedTable", path: Path) -> None:
     write_csv(path, (list(map(as_inert_text, row)) for row in rows), SPREADSHEET_ENCODING)
 
 
+def _candidate_lines(table: "LinkedTable") -> Iterator[list[str]]:
+    def cell(name: str, value: object) -> str:
+        if isinstance(value, str):
+            return as_id(value) if name == "id" else as_text(value)
+        return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value).lower()
+
+    yield list(CANDIDATE_COLUMNS)
+    for rows, links in table.whole_slices():
+        for row in candidate_rows(table.stored.table, rows.first, mentions_in(table.stored.table, rows), links):
+            yield list(map(cell, CANDIDATE_COLUMNS, row))
+
+
 def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None = None) -> None:
-    """`format` is a key of MEDIA_TYPES. The file appears whole or not at all. This uses up the table's slices."""
+    """The file appears whole or not at all. This uses up the table's slices."""
     if format == "csv":
         write_csv(path, chain([table.header], table.rows()))
+    elif format == CANDIDATES_FORMAT:
+        write_csv(path, _candidate_lines(table))
     elif format == "parquet":
         _write_parquet(table, path)
     elif format == "xlsx":

@@ -13,15 +13,17 @@ from typing import NamedTuple
 
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.tables.write import write_csv
+from alligator_tasks.training.augmentation import with_bookkeeping
 from alligator_tasks.training.gold import GoldTable
 from alligator_tasks.training.synthetic import noise
 from alligator_tasks.training.synthetic.tables import TableMaker
 
 _NUMBER = re.compile(r"[0-9]+")
 Value = tuple[str, ...]
-CODE, POINT = ("code",), ("latitude", "longitude")
+CODE, POINT, PERIOD = ("code",), ("latitude", "longitude"), ("valid from", "valid to")
 _SIZES = (12, 100, 400, 1000, 2000)
 _ROWS = (3, 6, 12, 40, 150)
+_KINDS = ("District", "Station", "Airport", "Foundation", "Province", "Library", "Hospital", "Parish")
 _CELLS_PER_LIST = 250
 _ENOUGH_TO_TELL = 4  # Fields, without the name. A code counts as four, and a point as two.
 
@@ -48,6 +50,7 @@ class Member:
     description: str
     values: list[Value]
     model: str = ""
+    kind: str = ""  # A last word of its label, without which that is another member's.
 
 
 class FieldMaker:
@@ -67,6 +70,20 @@ class FieldMaker:
         targets = {f"{header}/{at}": label for at, label in enumerate(self._pool())}
         ids = list(targets)
         return Field((header,), lambda: (self._rng.choice(ids),), lambda value: (targets[value[0]],), targets=targets)
+
+    def _period(self, _: str) -> Field:
+        """A table has one day within it."""
+        rng = self._rng
+
+        def draw() -> Value:
+            first = rng.randrange(1950, 2015)
+            return f"{first}-01-01", rng.choice(("", f"{first + rng.randint(1, 20)}-12-31"))
+
+        def written(value: Value) -> Value:
+            year = rng.randint(int(value[0][:4]), int(value[1][:4] or 2025))
+            return f"{year}-{rng.randint(1, 12):02}-{rng.randint(2, 28):02}", ""
+
+        return Field(PERIOD, draw, written, lambda _: draw())
 
     def _date(self, header: str) -> Field:
         rng, years, year_only = self._rng, self._rng.choice((10, 100)), self._rng.random() < 0.5
@@ -106,8 +123,13 @@ class FieldMaker:
 
     def fields(self) -> list[Field]:
         makers = [*[self._text] * 3, *[self._link] * 2, self._date, self._number, self._number, self._point, self._code]
+        makers += [self._period] * (self._rng.random() < 0.5)
         chosen = self._rng.sample(makers, self._rng.choice((0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 6)))
         return [make(f"field {at}") for at, make in enumerate(chosen)]
+
+
+def _telling(fields: Sequence[Field]) -> int:
+    return sum({CODE: 4, POINT: 2}.get(each.header, 1) for each in fields)
 
 
 def _values(member: Member, fields: Sequence[Field], shared: float, rng: random.Random) -> list[Value]:
@@ -131,7 +153,7 @@ def lookalikes(members: Sequence[Member], fields: Sequence[Field], rng: random.R
                     f"{member.label} {rng.choice(labels).split()[0]}",
                 )
             )
-            yield replace(member, label=label, aliases=[], values=_values(member, fields, shared, rng))
+            yield replace(member, label=label, aliases=[], values=_values(member, fields, shared, rng), kind="")
         if (number := _NUMBER.search(member.label)) and rng.random() < 0.5:
             other = str(rng.choice((int(number[0]) + 1, int(number[0]) * 2 + 5)))
             yield replace(
@@ -153,25 +175,33 @@ class _NameWriter:
         self._labels, self._rng = labels, rng
         self._implied = noise.implied_words(labels, 0.1) if rng.random() < 0.3 and not people else set()
         self._aliases, self._rewording = rng.choice((0, 0, 0.3, 1, 1)), rng.choice((0, 0, 0, 0.1, 0.4, 0.7))
-        self._typos, self._noted = rng.choice((0, 0, 0.05, 0.4)), rng.choice((0, 0, 0, 0.2))
+        self._typos, self._noted = rng.choice((0, 0, 0.05, 0.4)), rng.choice((0, 0, 0, 0, 0.2, 0.2, 0.95))
+        self._variants = rng.choice((0, 0, 0.15, 0.6))
+        self._dated = rng.random() < 0.5
+        self._around = [self._word() for _ in range(8)] * (rng.random() < 0.1)
         self._style = rng.choice(noise.PERSON_STYLES) if people and rng.random() < 0.5 else ""
         self._styled, self._lost = rng.choice((0.1, 1)), rng.choice((0, 0.05, 0.3)) * (told >= _ENOUGH_TO_TELL)
 
     def _word(self) -> str:
         return self._rng.choice(self._labels).split()[-1]
 
+    def _note(self) -> str:
+        return str(self._rng.randint(1950, 2020)) if self._dated else self._word()
+
     def __call__(self, member: Member) -> str:
         rng, model = self._rng, member.model
         if rng.random() < self._lost:
             initials = "".join(word[0] for word in member.label.split()).upper()
-            return rng.choice(("", initials, rng.choice(self._labels), f"{member.label.split()[0]} {self._word()}"))
+            return rng.choice(("", initials, f"{member.label.split()[0]} {self._word()}"))
         text = rng.choice(member.aliases) if member.aliases and rng.random() < self._aliases else member.label
         text = noise.without(self._implied, text.strip() or member.label)
         text = noise.person_name(text, self._style, rng) if rng.random() < self._styled else text
+        text = noise.variant(text, rng) if rng.random() < self._variants else text
         for _ in range(4 if model else 2):
             if rng.random() < (0.6 if model else self._rewording):
                 text = noise.reworded(text, self._labels, rng)
-        text = noise.with_typos(text, self._typos, rng) + f" ({self._word()})" * (rng.random() < self._noted)
+        text = noise.with_typos(text, self._typos, rng) + f" ({self._note()})" * (rng.random() < self._noted)
+        text = noise.embedded(text, self._around, self._labels, rng) if self._around else text
         written = rng.choice((model, model, f"{model[:2]}-{model[2:]}", model + "B", ""))
         return " ".join(rng.sample([text, written], 2)).strip() if model else text
 
@@ -206,18 +236,43 @@ class _MadeList:
         return subjects + rng.choices(subjects, k=rng.choice((0, 0, 0, len(subjects))))
 
     def _stranger(self, member: Member) -> Member:
-        """A namesake that the list lacks."""
-        return replace(member, id="", values=[each.draw() for each in self.fields])
+        """A namesake that the list lacks, or a row that mixes up one member's name with another's values."""
+        other = self.rng.choice(self.members)
+        is_mixed_up = other.label.split()[0] not in member.label and self.rng.random() < 0.4
+        return replace(member, id="", values=other.values if is_mixed_up else [each.draw() for each in self.fields])
+
+    def _relative(self, member: Member, labels: Sequence[str]) -> Member:
+        """One that the list lacks, with a near name and, often, the same address and all."""
+        label = noise.relative(member.label, labels, self.rng)
+        if label in labels or member.model:
+            return member
+        values = _values(member, self.fields, self.rng.choice((0.3, 1, 1)), self.rng)
+        return replace(member, id="", label=label, aliases=[], values=values)
 
     def _cells(self, member: Member, at: int, faults: float) -> Value:
         field = self.fields[at]
         if self.rng.random() >= faults:
             return field.written(member.values[at])
-        return self.rng.choice((field.written(field.draw()), ("",) * len(field.header)))
+        is_blank = self.rng.random() < (0.9 if field.header == POINT else 0.5)  # Places do not move.
+        return ("",) * len(field.header) if is_blank else field.written(field.draw())
+
+    def _headed_by_kind(self, members: Sequence[Member]) -> GoldTable:
+        """As "Cook" stands under the header "County"."""
+        rng, header = self.rng, [members[0].kind, *(name for each in self.fields for name in each.header)]
+        subjects, fields = rng.sample(members, min(len(members), rng.choice(_ROWS))), range(len(self.fields))
+        rows = [
+            [e.label.removesuffix(f" {e.kind}"), *(c for at in fields for c in self._cells(e, at, 0))] for e in subjects
+        ]
+        answers = {(row, 0): [each.id] * (each.id not in self.absent) for row, each in enumerate(subjects)}
+        return GoldTable("headed", header, rows, [0], answers)
 
     def table(self) -> GoldTable:
-        rng, strangers = self.rng, self.rng.choice((0, 0.03, 0.2)) * bool(self.fields)
+        if (of_kind := [each for each in self.members if each.kind]) and self.rng.random() < 0.6:
+            return self._headed_by_kind(of_kind)
+        rng, strangers = self.rng, self.rng.choice((0, 0.03, 0.2)) * min(_telling(self.fields) ** 2 / 4, 1)
         subjects = [self._stranger(each) if rng.random() < strangers else each for each in self._subjects()]
+        labels, relatives = [each.label for each in self.members], rng.choice((0, 0, 0.05, 0.2))
+        subjects = [self._relative(each, labels) if rng.random() < relatives else each for each in subjects]
         answers = {
             (row, 0): [each.id] * (bool(each.id) and each.id not in self.absent) for row, each in enumerate(subjects)
         }
@@ -227,8 +282,8 @@ class _MadeList:
         shown = {
             at: rng.choice((0, 0, 0, 0.02, 0.1, 0.3)) for at in range(len(self.fields)) if not at or rng.random() < 0.85
         }
-        told = sum({CODE: 4, POINT: 2}.get(self.fields[at].header, 1) for at in shown)
-        name = _NameWriter([each.label for each in self.members], self.people, told, rng)
+        told = _telling([self.fields[at] for at in shown])
+        name = _NameWriter(labels, self.people, told, rng)
         rows = [[name(e), *(c for at, faults in shown.items() for c in self._cells(e, at, faults))] for e in subjects]
         return GoldTable(
             "listed", ["name", *(each for at in shown for each in self.fields[at].header)], rows, [0], answers
@@ -242,6 +297,10 @@ def _members(maker: TableMaker, entities: Sequence[Entity], fields: Sequence[Fie
     ]
     if rng.random() < 0.15:
         members = [replace(each, model=noise.code(rng, rng.randint(1, 4), rng.randint(2, 4))) for each in members]
+    elif rng.random() < 0.08:
+        kind, share = rng.choice(_KINDS), rng.choice((0.5, 1))
+        named_after = (replace(e, label=f"{e.label} {kind}", aliases=[], kind=kind) for e in members)
+        members += [replace(e, values=_values(e, fields, 1, rng)) for e in named_after if rng.random() < share]
     return [replace(each, id=f"m/{at}") for at, each in enumerate([*members, *lookalikes(members, fields, rng)])]
 
 
@@ -259,6 +318,7 @@ def made_lists(maker: TableMaker, folder: Path, cells: int) -> Iterator[list[Gol
         made.write(path)
         tables: list[GoldTable] = []
         while (rows := sum(len(each.rows) for each in tables)) < min(_CELLS_PER_LIST, len(members)):
-            tables.append(replace(made.table(), entity_list=path))
+            table = replace(made.table(), entity_list=path)
+            tables.append(with_bookkeeping(table, rng) if rng.random() < 0.3 else table)
         cells -= rows
         yield tables

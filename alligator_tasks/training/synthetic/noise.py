@@ -13,6 +13,8 @@ QUALIFIER = re.compile(r" \(.*\)$|, .*")
 _TITLES = ("Dr.", "Prof.", "Sir", "Mr", "Mrs", "Prof. Dr.", "Hon.", "Rev.")
 _LEGAL_FORMS = ("Inc.", "Ltd", "GmbH", "S.A.", "PLC", "AG", "Corp", "Co., Ltd.", "LLC", "Limited")
 _PLACE_PREFIXES = ("City of", "Town of", "Stadt", "Gemeinde", "Ville de", "Comune di", "Ayuntamiento de", "Gmina")
+_MARKS = ("2", "II", "III", "B", "Jr.", "Women", "U19", "North", "East", "Holdings")
+_NUMBER = re.compile(r"[0-9]{1,9}")
 PERSON_STYLES = (
     "turned",
     "turned",
@@ -90,6 +92,54 @@ def reworded(name: str, others: Sequence[str], rng: random.Random) -> str:
         ]
     if len(words) > 2:
         choices += [[*before, foreign, *after]] * 2
+    return " ".join(rng.choice(choices))
+
+
+def _abbreviated(word: str, rng: random.Random) -> str:
+    if len(word) < 6 or not word.isalpha():
+        return word
+    consonants = [each for each in word[1:] if each.lower() not in "aeiouy"]
+    kept = sorted(rng.sample(range(len(consonants)), min(len(consonants), 3)))
+    return rng.choice((word[: rng.choice((3, 4))], word[0] + "".join(consonants[at] for at in kept)))
+
+
+def variant(name: str, rng: random.Random) -> str:
+    """The same name as a clerk would write it: abbreviated, as an acronym, joined, turned, or with a filler."""
+    words = name.split()
+    if len(words) < 2:
+        return name
+    at, content = rng.randrange(1, len(words)), [each for each in words if fold(each) not in vocabulary.fillers()]
+    shortened = [words[0], *(_abbreviated(each, rng) if rng.random() < 0.7 else each for each in words[1:])]
+    choices = [shortened, shortened, content or words, [*words, rng.choice(_LEGAL_FORMS)], [words[-1], *words[:-1]]]
+    choices.append([*words[: at - 1], words[at - 1] + words[at].lower(), *words[at + 1 :]])
+    if len(content) > 3:
+        choices.append(["".join(each[0] for each in content[:-1]).upper(), content[-1]])
+    return " ".join(rng.choice(choices))
+
+
+def embedded(name: str, usual: Sequence[str], others: Sequence[str], rng: random.Random) -> str:
+    """Among other text, as in an address or a card statement. Some of that is `usual` in its column."""
+
+    def piece() -> str:
+        own = rng.choice(rng.choice(others).split())
+        return rng.choice((rng.choice(usual), f"{rng.choice(usual)} of {own}", own, code(rng, 0, 4)))
+
+    before, after = ([piece() for _ in range(rng.choice(counts))] for counts in ((0, 1, 1, 2), (0, 1, 2, 3)))
+    return rng.choice((", ", ", ", " ")).join([*before, name, *after])
+
+
+def relative(name: str, others: Sequence[str], rng: random.Random) -> str:
+    """Another thing's name that is nearly this one: a twin's, a sister company's, a sequel's or another size's."""
+    words, foreign = name.split(), rng.choice(others).split()
+    at = rng.randrange(len(words))
+    choices = [
+        [*words, rng.choice(_MARKS)],
+        [*words[:at], rng.choice(foreign), *words[at:]],
+        *[[foreign[0], *words[1:]], [*words[:at], rng.choice(foreign), *words[at + 1 :]]] * (len(words) > 1),
+    ]
+    if number := _NUMBER.search(name):
+        other = rng.choice((str(int(number[0]) + rng.randint(1, 3)), f"{number[0]}5"))
+        choices += [name.replace(number[0], other, 1).split()] * 4
     return " ".join(rng.choice(choices))
 
 

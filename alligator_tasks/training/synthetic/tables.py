@@ -284,6 +284,8 @@ class TableMaker:
         if rng.random() < (0.5 if namesakes else 0.3):
             rows = [{prop: facts[e.key][prop] for prop in shown if facts[e.key].get(prop)} for e in subjects]
             self._add_strangers(draft, rows, [(each, facts[each.key]) for each in others])
+        if rng.random() < 0.12 and not (shortened or "code" in draft.header):
+            self._add_relatives(draft, [each.label for each in others])
         for prop in shown:
             self._add_property(draft, prop, facts)
         if rng.random() < 0.35 or kinds:
@@ -294,6 +296,14 @@ class TableMaker:
                 [kind_of(each).lower() for each in map(self.kinds(subjects).__getitem__, (e.key for e in subjects))],
             )
         return draft.table()
+
+    def _add_relatives(self, draft: _Draft, labels: Sequence[str]) -> None:
+        """Gives some rows a near name that the graph lacks, as a sequel's is, while the rest of the row agrees."""
+        rng, share, column = self.rng, self.rng.choice((0.1, 0.25)), draft.columns[0]
+        for row, entity in enumerate(draft.subjects):
+            name = noise.relative(entity.label, labels, rng)
+            if rng.random() < share and fold(name) not in self._namesakes and not self.is_person(entity):
+                column[row] = (name, [])
 
     def _add_strangers(self, draft: _Draft, rows: Sequence[Facts], others: Sequence[tuple[Entity, Facts]]) -> None:
         """Gives some rows the name of an entity that they contradict. That makes them namesakes which the

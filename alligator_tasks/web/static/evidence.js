@@ -74,6 +74,7 @@ export function evidenceOf(table, { item, rows: [{ data }], facts: known, factsF
   const disagreeing = facts.filter((each) => each.agrees === false && !isSettled(each.idColumn));
   const others = facts.filter((each) => each.agrees === null && !evidence.some(({ id }) => id === each.id));
   const chips = [
+    ...(entity.veto ? [chip("disagrees", "So it is no match, whatever its score", entity.veto)] : []),
     ...agreements(table, data, evidence, facts),
     ...[...agreeing, ...disagreeing].map((each) => comparison(table, data, each)),
     ...others.map((each) =>

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from alligator_tasks.linking.compare.parsed import PARSE, YEAR_STEP
-from alligator_tasks.linking.compare.values import numbers_agree, points_agree
-from alligator_tasks.linking.compare.words import align
+from alligator_tasks.linking.compare.values import dates_agree, dates_within, numbers_agree, points_agree, texts_agree
+from alligator_tasks.linking.text.folding import fold
 
 
 def parse(value, step=1, key=0):
@@ -27,6 +27,37 @@ def test_a_degree_of_longitude_is_shorter_in_the_north():
     assert one_apart(85) > 0.55
 
 
-def test_a_number_is_no_typo_of_another():
-    ours, _ = align(["corvane", "20150"], ["corvana", "20151"], None)
-    assert (ours.met > 0).tolist() == [True, False]
+def test_a_day_and_a_month_may_be_swapped():
+    swapped, other = (dates_agree(parse(19870901), parse(each))[0] for each in (19870109, 19870110))
+    assert swapped > 0.55 > other
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "agreement"),
+    [
+        ("+17735550147", "(773) 555-0147", 1),
+        ("+44 20 7946 0018", "020 7946 0018", 1),
+        ("+44 (0)20 7946 0018", "020-7946-0018", 1),
+        ("0049 30 901820", "030 901820", 1),
+        ("+17735550148", "(773) 555-0147", 0),
+        ("12345", "2345", 0),
+    ],
+)
+def test_a_phone_number_is_the_same_with_its_country_code(one, other, agreement):
+    assert texts_agree([fold(one), fold(other)], [fold(other), fold(one)]).tolist() == [agreement] * 2
+
+
+@pytest.mark.parametrize(
+    ("date", "first", "last", "within"),
+    [
+        (20050607, 19990101, 20101231, True),
+        (20110101, 19990101, 20101231, False),
+        (19981231, 19990101, np.inf, False),
+        (20250101, 19990101, np.inf, True),
+        (19990000, 19990601, np.inf, True),
+        (20101105, -np.inf, 20100000, True),
+        (20101105, -np.inf, np.inf, False),
+    ],
+)
+def test_a_date_within_a_period(date, first, last, within):
+    assert (dates_within(*(np.array([each], float) for each in (date, first, last)))[0] > 0) == within

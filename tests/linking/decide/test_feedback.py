@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 
 from alligator_tasks.linking.decide.feedback import adapted, learn
-from alligator_tasks.linking.decide.rule import Rule
+from alligator_tasks.linking.decide.rule import Rule, Scores
 from tests.support.linker import Linker, index_of
 
 RULE = Rule(match_threshold=0.85, match_margin_delta=None, raw_min_confidence=0.4, max_candidates_in_result=5)
 NAMES = ["Aldersey", "Bramwick", "Corvath", "Dunmarrow", "Elsgarth", "Fenholt", "Garrowby", "Hexley", "Ivermoor"]
 SHIRES = ("Northshire", "Southshire")
 DECIDED = 7  # Rows, of the first column.
+
+
+def after_feedback(candidates, values, answers):
+    scores = Scores.without_vetoes(values)
+    return adapted(candidates, scores, learn(candidates, scores, answers, RULE), RULE).values
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +34,7 @@ def teach(tmp_path_factory):
         scores = np.array([decided] * DECIDED + rest)[row]
         examples = np.flatnonzero((row < DECIDED) & (column == 0))
         answers = {int(cell[at]): NAMES[row[at]].lower() * right for at in examples}
-        after = adapted(candidates, scores, learn(candidates, scores, answers, RULE), RULE)
+        after = after_feedback(candidates, scores, answers)
         return after[column == 0][DECIDED:].tolist(), after[column == 1][DECIDED:].tolist()
 
     return scores_after
@@ -66,6 +71,6 @@ def test_namesakes_of_one_class_are_told_apart_by_their_descriptions(tmp_path, s
     candidates = candidates.of_pairs(candidates.feature("name_exact") > 0)
     cell, scores = candidates.pair_cell, np.full(len(candidates.pair_cell), 0.35)
     answers = {int(at): f"{shire}-{NAMES[row]}" for at in cell if (row := candidates.cells.row[at]) < DECIDED}
-    after = adapted(candidates, scores, learn(candidates, scores, answers, RULE), RULE)
+    after = after_feedback(candidates, scores, answers)
     linked = [candidates.entities[hit].id for hit in candidates.pair_hit[after >= RULE.raw_min_confidence]]
     assert linked == [f"{shire}-{name}" for name in NAMES]

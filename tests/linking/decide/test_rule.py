@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from alligator_tasks.linking.decide.rule import Rule, decide, shares
+from alligator_tasks.linking.decide.rule import Rule, Scores, decide, shares
 
 
 @pytest.mark.parametrize(
@@ -20,8 +20,17 @@ from alligator_tasks.linking.decide.rule import Rule, decide, shares
 def test_the_outcome_of_two_namesakes(against, scores, rule, outcome):
     linker = against([["id", "label"], ["a", "Aldermoor"], ["b", "Aldermoor"]])
     candidates = linker.candidates(*linker.read([["Name"], ["Aldermoor"]]))
-    ((link,),) = (each.cells for each in decide(candidates, np.array(scores), rule, 1))
+    ((link,),) = (each.cells for each in decide(candidates, Scores.without_vetoes(np.array(scores)), rule, 1))
     assert (link.linked, link.match) == (outcome != "none", outcome == "match")
+
+
+@pytest.mark.parametrize(("vetoed", "is_match"), [(0, False), (1, True)])
+def test_a_vetoed_candidate_keeps_its_score_and_is_no_match_at_any_threshold(against, vetoed, is_match):
+    linker = against([["id", "label"], ["a", "Aldermoor"], ["b", "Aldermoor"]])
+    scores = Scores(np.array([0.99, 0.01]), np.arange(2) == vetoed, {vetoed: "Why"})
+    (links,) = decide(linker.candidates(*linker.read([["Name"], ["Aldermoor"]])), scores, Rule(0.0, 0.0, 0.4, 0), 1)
+    (link,) = links.cells
+    assert (link.linked, link.match, link.choices[0].score, link.choices[vetoed].veto) == (True, is_match, 0.99, "Why")
 
 
 def test_candidates_compete_with_each_other_and_with_none():

@@ -1,11 +1,7 @@
 """What the graph lacks is not matched to the entity that it is named after, however well the rest of its row agrees."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from alligator_tasks.linking.compare.words import words_clash
-from alligator_tasks.linking.decide.vetoes import MOST_VETOED_SCORE
 from tests.support.world import STATES, WORLD, words
 
 FILMS = [["Title", "Director"], *([each.name, each["P57"].name] for each in WORLD.films)]
@@ -51,7 +47,7 @@ def test_a_subsidiary_is_not_its_parent(world):
 
 
 def test_a_word_that_the_record_accounts_for_does_no_harm(world):
-    result = world(last_renamed(FILMS, "{} (film)"), match_threshold=MOST_VETOED_SCORE + 0.01)
+    result = world(last_renamed(FILMS, "{} (film)"), match_threshold=0.5)
     assert result.matches("Title") == [each.id for each in WORLD.films]
 
 
@@ -93,7 +89,91 @@ def test_an_alternative_to_a_word_is_no_typo(against, listed, written, same):
     assert (result.ids("Name")[-1], matched(result, "Name")[-1]) == (rows[-1][0], same)
 
 
-@given(*[st.lists(st.sampled_from(["east", "west", "b", "5", "v", "men", "cup", "of"]), max_size=4).map(" ".join)] * 2)
-def test_a_clash_needs_a_word_on_each_side(one, other):
-    assert words_clash(one, other) == words_clash(other, one)
-    assert not words_clash(one, f"{one} {other}")
+GIVEN = ["Ada", "Ben", "Cora", "Dev", "Eli", "Faye", "Gus", "Hana", "Ivan", "June"]
+PEOPLE = [
+    [f"{GIVEN[n % 10]} {family}", f"{1950 + n}-{n % 12 + 1:02}-{n % 27 + 2:02}", f"{n + 3} {street} Road", f"LS{n} 4AB"]
+    for n, (family, street) in enumerate(zip(words(50), words(50, 1), strict=True))
+]
+
+
+def listed(against, header, rows):
+    return against([["id", "label", *header], *([f"e{at}", *row] for at, row in enumerate(rows))])
+
+
+def test_no_agreement_outweighs_a_twins_name_whatever_the_threshold(against):
+    people, (name, *household) = listed(against, ["born", "street", "postcode"], PEOPLE), PEOPLE[30]
+    table = [["Name", "Born", "Street", "Postcode"], *PEOPLE[:25], [name.replace("Ada", "Zoe"), *household]]
+    result = people(table, match_threshold=0.01, raw_min_confidence=0.01)
+    assert result.matches("Name") == [*(f"e{n}" for n in range(25)), ""]
+    assert result.ids("Name")[-1] == "e30"
+
+
+def test_a_middle_name_does_no_harm_in_a_list_of_people_but_a_word_more_does_elsewhere(against):
+    def last_match(names, written):
+        return listed(against, [], zip(names))([["Name"], *zip([*names[:-1], written])], match_threshold=0.4).matches(
+            "Name"
+        )
+
+    people, clinics = [each[0] for each in PEOPLE], [f"{each} Clinic" for each in words(49)]
+    assert last_match(people, people[-1].replace(" ", " Marie "))[-1] == "e49"
+    assert last_match([*clinics, "Victoria Clinic"], "Victoria Marie Clinic")[-2:] == ["e48", ""]
+
+
+@pytest.mark.parametrize(
+    ("size", "right"), [("1.5 m", "e0"), ("150cm", "e0"), ("15m", "e1"), ("2.5m", ""), ("0.15m", "")]
+)
+def test_a_size_is_compared_as_a_quantity(against, size, right):
+    goods = [["Garden hose 1.5m"], ["Garden hose 15m"], ["Garden hose 25m"], *zip(words(30))]
+    assert listed(against, [], goods)([["Item"], *goods[3:], [f"Garden hose {size}"]]).matches("Item")[-1] == right
+
+
+def test_lookalikes_do_not_pass_for_typos_by_being_many(against):
+    listed_as, written = ([f"{name}{ending} tablets" for name in words(24)] for ending in ("solone", "sone"))
+    result = listed(against, [], zip(listed_as))([["Drug"], *zip([*listed_as[:16], *written[16:]])])
+    assert matched(result, "Drug") == [True] * 16 + [False] * 8
+
+
+def test_placeholders_are_blanks_on_both_sides(against):
+    unknown = ["1900-01-01", "unknown", "99999"]
+
+    def scores(values):
+        people = listed(against, ["born", "street", "postcode"], [*PEOPLE, ["Calvin Ellis", *values]])
+        rows = [*PEOPLE[:25], ["Edith Ellis", *values], [PEOPLE[40][0], *values], ["Calvin Ellis", *PEOPLE[0][1:]]]
+        return people([["Name", "Born", "Street", "Postcode"], *rows]).scores("Name")
+
+    assert scores(unknown) == scores(["", "", ""])
+
+
+def test_a_date_chooses_between_the_periods_of_one_name(against):
+    old, new = ([[name, *days] for name in words(20)] for days in (("1950-01-01", "1999-12-31"), ("2000-01-01", "")))
+    rows = [[name, f"{1985 + 2 * n}-03-04"] for n, name in enumerate(words(20))]
+    result = listed(against, ["valid_from", "valid_to"], old + new)([["Parish", "Date"], *rows])
+    assert result.ids("Parish") == [f"e{n + 20 * (n > 7)}" for n in range(20)]
+
+
+def test_a_phone_number_tells_namesakes_apart_with_or_without_its_country_code(against):
+    rows = [[name, f"(773) 555-{1000 + 37 * n}"] for n, name in enumerate([each[0] for each in PEOPLE[:20]] * 2)]
+    table = [[name, f"+1773555{phone[-4:]}"] for name, phone in rows[10:30]]
+    assert listed(against, ["phone"], rows)([["Name", "Mobile"], *table]).matches("Name") == [
+        f"e{n}" for n in range(10, 30)
+    ]
+
+
+def test_an_identifier_overrules_the_name_but_a_thing_of_another_kind_is_no_match(against):
+    codes = [f"X{n:03}Q" for n in range(30)]
+    airports = [[f"{name} Field", "airport", code] for name, code in zip(words(30), codes, strict=True)]
+    places = listed(against, ["type", "code"], [*airports, ["Quuxton", "town", ""]])
+    rows = [
+        *([name, code] for name, _, code in airports[:25]),
+        [f"{words(30)[26]} Aerodrome", codes[26]],
+        ["Quuxton", ""],
+    ]
+    result = places([["Airport", "Code"], *rows], match_threshold=0.05, raw_min_confidence=0.05)
+    assert (result.matches("Airport")[-2:], result.ids("Airport")[-1]) == (["e26", ""], "e30")
+
+
+@pytest.mark.parametrize("change", [str.upper, str.lower])
+def test_letter_case_changes_no_link(world, change):
+    assert world([TOWNS[0], *(list(map(change, row)) for row in TOWNS[1:])]).matches("Town") == world(TOWNS).matches(
+        "Town"
+    )

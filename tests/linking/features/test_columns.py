@@ -9,7 +9,7 @@ from math import log, sqrt
 import pytest
 
 from alligator_tasks.linking.features.columns import COLUMN_FEATURES
-from tests.support.features import NAMES, PLACES, Dump, Scene, check, thing, up_to
+from tests.support.features import NAMES, PLACES, USUAL_RARITY, Dump, Scene, check, thing, up_to
 
 GRAPH = Dump(
     settlement=thing("settlement"),
@@ -96,6 +96,7 @@ BIRTHS = Scene(
     "Name,Born\nAda Holt,1901-05-20\nBen Lund,1912-06-21\nCleo Wick,1923-07-22\nDirk Ness,1934-08-23",
     {"ada": 1, "ben": 1, "cleo": 1, "dirk": 1},
 )
+NEW_ALBA = Scene(GRAPH, "Name\nNew Alba", {"alba": 1})
 
 CASES = {
     "cta_t1": [TYPE_STAIRS.gives(whole=5 / 5.5, last=1 / 5.5), TOWNS.gives(alba=2 / VOTES, alba_film=0)],
@@ -125,6 +126,14 @@ CASES = {
     # A name that is not exact counts three quarters.
     "column_wording_cover": [COUNTIES.gives(cook_county=3 * 0.75 / 3.5, cook_islands=0)],
     "column_fit": [TOWNS.gives(alba_film=3 / VOTES), COUNTIES.gives(cook_islands=2 / VOTES), ALONE.gives(alba=0)],
+    "left_in_mention": [NEW_ALBA.gives(alba=USUAL_RARITY), Scene(GRAPH, "Name\nOld Alba", {"alba": 1}).gives(alba=0)],
+    "left_in_name": [COUNTIES.gives(cook_islands=USUAL_RARITY), NEW_ALBA.gives(alba=0)],
+    "left_in_both": [
+        Scene(GRAPH, "Name\nCook Counts Islands", {"cook_islands": 1}).gives(cook_islands=0),
+        Scene(GRAPH, "Name\nCook Isle County", {"cook_county": 1}).gives(old_cook_county=USUAL_RARITY),
+    ],
+    # As if with ten more, whose names are exact.
+    "column_habit": [COUNTIES.gives(cook_islands=2 / (3 + 10)), TOWNS.gives(alba=1), NEW_ALBA.gives(alba=0)],
     "column_place_best": [TOWNS.gives(alba=2 / VOTES, alba_film=0)],
     "column_mentions": [TOWNS.gives(alba=up_to(5, 100)), ALONE.gives(alba=0)],
     "column_found": [TOWNS.gives(alba=(3 + 6 * 3 / 4) / (5 + 6)), ALONE.gives(alba=3 / 4)],  # As if with six more.

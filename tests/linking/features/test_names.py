@@ -52,7 +52,8 @@ PARIS, AUSTEN, TYPO = cell("Paris"), cell("Jane Austen"), cell("Jane Austin")
 HINTED = cell("Paris", likely_types=(GRAPH.key("ship"), GRAPH.key("city")))
 NAMELESS = Scene(LIST, "Name,Code\n,FR-001")
 COOK_AS_COUNTY = Scene(GRAPH, "Name,Kind\nCook,county", Kind={"role": "kind", "of": 0})
-AUSTIN_FOR_AUSTEN = 5 / 6  # Of their letters.
+AUSTIN_FOR_AUSTEN = 0.7  # What a similar word is worth. In this graph every word is known, and so is no typo.
+SHORT, SWAPPED = cell("Cook Cnty"), cell("Jane Asuten")
 TYPO_JARO = (10 / 11 + 10 / 11 + 1) / 3
 
 CASES = {
@@ -91,38 +92,37 @@ CASES = {
         cell("Jane Asuten").gives(austen=up_to(1, 6)),
         PARIS.gives(hilton=1),
     ],
-    "name_identical": [cell("Zürich").gives(zurich=1), cell("Zurich").gives(zurich=0), cell("zürich").gives(zurich=0)],
+    "name_identical": [cell("Zürich").gives(zurich=1), cell("Zurich").gives(zurich=0), cell("zürich").gives(zurich=1)],
     "name_start": [AUSTEN.gives(austen=1), TYPO.gives(austen=TYPO_JARO + 4 * 0.1 * (1 - TYPO_JARO))],
     "name_sorted": [cell("Austen Jane").gives(austen=1), PARIS.gives(hilton=2 * 5 / (5 + 12))],
     "name_prefix": [PARIS.gives(paris=1, hilton=1), cell("Hilton").gives(hilton=0), NAMELESS.gives(paris=0)],
     "name_same_ending": [cell("Hilton").gives(hilton=1), PARIS.gives(hilton=0)],
     "name_size": [PARIS.gives(hilton=up_to(5, 60)), AUSTEN.gives(austen=up_to(11, 60)), NAMELESS.gives(paris=0)],
-    "name_numbers_differ": [
-        cell("King Henry VIII").gives(henry_7=1, henry_8=0),
-        cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=1),
-    ],
-    "name_numbers_clash": [cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0)],
-    "name_words_clash": [
-        cell("King Henry VIII").gives(henry_7=1, henry_8=0),
-        cell("Henry V").gives(henry_7=1),
-        cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0),
-        cell("North Dorsten").gives(dorsten=0),
-    ],
-    "name_lacks_mark": [
+    "name_mark_missing": [
         cell("King Henry VIII").gives(henry_7=1, henry_8=0),
         cell("Jane Austen, Jr.").gives(austen=1),
         cell("Dorsten U21 (team)").gives(dorsten=1),
-        cell("Dorsten 1").gives(dorsten=0),
-        TYPO.gives(austen=0),
+        cell("Renault+").gives(renault=1),
+        cell("RENAULT!").gives(renault=0),
+        cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0),
     ],
+    "name_mark_extra": [cell("Aspirin 25 mg").gives(aspirin_pack=1), cell("Aspirin 0.05 g").gives(aspirin_50=0)],
+    "name_marks_clash": [cell("Aspirin 25 mg").gives(aspirin_50=1, aspirin_pack=0), cell("Henry V").gives(henry_7=1)],
+    "name_same_words": [
+        cell("Austen Jane").gives(austen=1),
+        cell("Renault Ltd").gives(renault=1),
+        SHORT.gives(cook_county=0),
+    ],
+    "name_variant": [SHORT.gives(cook_county=1), AUSTEN.gives(austen=1), TYPO.gives(austen=0), PARIS.gives(hilton=0)],
+    "name_shortened": [SHORT.gives(cook_county=1 / 2), AUSTEN.gives(austen=0)],
+    "name_misspelt": [SWAPPED.gives(austen=0.8), TYPO.gives(austen=0)],
+    "name_similar_words": [SWAPPED.gives(austen=0), TYPO.gives(austen=0.8)],
     "name_mistaken_for_person": [
         cell("Prof. Niels Bohr").gives(bohr=0, bohr_ship=1),
         cell("Niels B. Bohr").gives(bohr=0, bohr_ship=1),
         cell("Dr. Paris").gives(paris_bare=0),
         cell("Renault S.A.").gives(renault_ship=0),
     ],
-    "name_signs_differ": [cell(each).gives(renault=1) for each in ("Renault+", "Renault#", "Renault +")]
-    + [cell("RENAULT!").gives(renault=0)],
     "record_person": [cell("Niels Bohr").gives(bohr=1, bohr_ship=0), PARIS.gives(paris_bare=0)],
     "name_label_similarity": [cell("Mark Twain").gives(twain=1), cell("Mark Twainer").gives(twain=10 / 12)],
     "name_trimmed": [

@@ -123,6 +123,12 @@ CASES = {
         IDENTIFIED.gives(old=1, remake=0),
         Scene(GRAPH, "Name,No\nSolaris,SOL-00", No=NUMBER).gives(old=1 / 2, remake=1 / 2, system=0),
     ],
+    "row_singled_out": [
+        IDENTIFIED.gives(old=1, remake=0),
+        Scene(GRAPH, "Name,No\nSolaris,SOL-00", No=NUMBER).gives(old=0),
+        Scene(GRAPH, "Name,Phone\nSolaris,SOL-72", Phone=NUMBER).gives(old=0),
+    ],
+    "rival_leftover_lead": [SOLARIS.gives(old=0, rising=-up_to(0.7, 4))],
     "row_identified_rival": [IDENTIFIED.gives(old=0, remake=1), SOLARIS.gives(remake=0)],
     "row_unlike_identified": [
         IDENTIFIED.gives(system=1, remake=0, rising=0),

@@ -26,7 +26,7 @@ def weigh(against):
         row = candidates.cells.row[candidates.pair_cell]
         right = np.array([candidates.entities[hit].id for hit in candidates.pair_hit]) == np.array(NAMES)[row]
         scores = right.astype(float)
-        pair, *weights = Weighing(candidates, scores, Relations(count_votes(candidates, scores))).by_column
+        pair, _, *weights = Weighing(candidates, scores, Relations(count_votes(candidates, scores))).by_column
         return [np.bincount(row[pair], each * right[pair], len(values)) for each in weights]
 
     return run

@@ -25,7 +25,7 @@ _SAME_YEAR = 0.5  # Of `row_date`.
 _SAME_SPOT = 0.8  # Of `row_position`.
 _MOST_QUOTED = 4  # Words.
 FEATURES = (
-    *("name_code_shared", "record_in_list", "record_person", "rival_namesakes"),
+    *("name_code_shared", "record_in_list", "record_person", "rival_namesakes", "header_words", "hint_words"),
     *("row_support", "row_singled_out", "row_unlike_identified", "row_date", "row_date_conflict", "row_position"),
 )
 
@@ -112,8 +112,10 @@ class Vetoes:
         return is_contradicted & ~(self._is_supported | self._is_identified)
 
     def other_kind(self) -> Array:
-        """Than the things that the column's identifiers lead to, as a town is in a column of airports."""
-        return self._feature("row_unlike_identified") > 0
+        """Than the column's identifiers or its header say, as the town of Cook is beside Cook County under "County"."""
+        is_headed = self._feature("header_words") > 0
+        has_headed_rival = self._view.most(is_headed & (self._feature("hint_words") > 0)) > 0
+        return (self._feature("row_unlike_identified") > 0) | (has_headed_rival & ~(is_headed | self._is_identified))
 
     def first(self) -> Array:
         """The place in VETOES of the first that holds, or NO_VETO. None holds against a person's decision."""
@@ -144,7 +146,7 @@ class Vetoes:
         def reason(pair: int) -> str:
             which = VETOES[veto[pair]]
             if which is Vetoes.other_kind:
-                return "It is of another kind than the things that the column's identifiers lead to"
+                return "It is of another kind than the column's header or identifiers say"
             if which is Vetoes.contradicted:
                 return f'Its record disagrees with "{columns[pair]}"' if columns[pair] else "It is not as the cell says"
             is_left = which is not Vetoes.only_similar

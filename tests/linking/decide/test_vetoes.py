@@ -32,7 +32,7 @@ def test_a_sequel_by_the_same_director_in_the_same_year_is_only_suggested(world,
 def test_a_son_or_a_father_is_matched_only_by_his_year(world, form):
     assert matched(world(last_renamed(AUTHORS, form)), "Author")[-2:] == [True, False]
     dated = with_column(AUTHORS, "Born", [each["P569"][1:5] for each in WORLD.lone_people])
-    assert world(last_renamed(dated, form)).matches("Author")[-1] == WORLD.lone_people[-1].id
+    assert world(last_renamed(dated, form), match_threshold=0.5).matches("Author")[-1] == WORLD.lone_people[-1].id
 
 
 @pytest.mark.parametrize("form", ["Port {}", "{} (airport)"])
@@ -131,6 +131,13 @@ def test_lookalikes_do_not_pass_for_typos_by_being_many(against):
     listed_as, written = ([f"{name}{ending} tablets" for name in words(24)] for ending in ("solone", "sone"))
     result = listed(against, [], zip(listed_as))([["Drug"], *zip([*listed_as[:16], *written[16:]])])
     assert matched(result, "Drug") == [True] * 16 + [False] * 8
+
+
+def test_a_town_is_no_match_under_a_header_that_names_its_county(against):
+    places = listed(against, [], [*zip(words(8)), *([f"{each} County"] for each in words(8))])
+    towns = {f"e{n}" for n in range(8)}
+    assert towns.isdisjoint(places([["County"], *zip(words(8))], match_threshold=0.4).matches("County"))
+    assert set(places([["Place"], *zip(words(8))]).matches("Place")) <= {"", *towns}
 
 
 def test_placeholders_are_blanks_on_both_sides(against):

@@ -82,11 +82,6 @@ class EntitySearch:
     def is_paced(self) -> bool:
         return bool(self._settings.graph and source_of(self._settings.graph).paced)
 
-    @contextmanager
-    def graph(self) -> Iterator[Graph]:
-        with self.retriever() as retriever:
-            yield retriever.graph
-
     def identity(self) -> str:
         with self.retriever() as retriever:
             return retriever.graph.identity

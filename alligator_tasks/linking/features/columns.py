@@ -106,7 +106,9 @@ class ColumnView:
         return np.minimum(max_by(own.unit, votes, self._units) / (voters(table)[:, 0] + 1), 1)[self.unit]
 
     @cached_property
-    def _habit_shares(self) -> Array:
+    def habit_shares(self) -> Array:
+        """For each Habit and pair."""
+
         def votes(habit: Array) -> Array:
             own = self.frequencies.own_traits(self._column, self._mention, habit)
             return np.maximum(self.frequencies.traits(self._column, habit) - own, 0)[:, 0]
@@ -116,7 +118,7 @@ class ColumnView:
 
     def habit(self, habit: Habit) -> Array:
         """The share of the other mentions' entities whose names differ from them in that way."""
-        return self._habit_shares[habit]
+        return self.habit_shares[habit]
 
     @property
     def habits(self) -> Array:
@@ -305,8 +307,7 @@ def left_in_both(view: ColumnView) -> Array:
 @feature
 def column_habit(view: ColumnView) -> Array:
     """The share of the column that differs from its names in the rarest of the ways in which it does; 1 if in none."""
-    own, shares = view.habits, np.stack([view.habit(each) for each in Habit])
-    return np.where(own, shares, 1).min(axis=0)
+    return np.where(view.habits, view.habit_shares, 1).min(axis=0)
 
 
 @feature

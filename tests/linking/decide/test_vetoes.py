@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.files import read_records, write_rows
 from tests.support.world import STATES, WORLD, words
 
 FILMS = [["Title", "Director"], *([each.name, each["P57"].name] for each in WORLD.films)]
@@ -138,6 +139,17 @@ def test_a_town_is_no_match_under_a_header_that_names_its_county(against):
     towns = {f"e{n}" for n in range(8)}
     assert towns.isdisjoint(places([["County"], *zip(words(8))], match_threshold=0.4).matches("County"))
     assert set(places([["Place"], *zip(words(8))]).matches("Place")) <= {"", *towns}
+
+
+def test_no_veto_holds_against_a_persons_decision(link_files, tmp_path):
+    graph = write_rows(
+        tmp_path / "list.csv", [["id", "label", "born"], *([f"e{n}", *e[:2]] for n, e in enumerate(PEOPLE))]
+    )
+    table = write_rows(
+        tmp_path / "t.csv", [["Name", "Born"], [PEOPLE[0][0], "1801-02-03"], *(e[:2] for e in PEOPLE[1:])]
+    )
+    first = read_records(link_files(table, graph=graph, correct_qids={"0-Name": "e0"}) / "t.csv")[0]
+    assert (first["Name_id"], first["Name_match"]) == ("e0", "true")
 
 
 def test_placeholders_are_blanks_on_both_sides(against):

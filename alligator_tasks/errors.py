@@ -1,5 +1,7 @@
 """Errors whose message is meant for the user, as one line."""
 
+from typing import Any
+
 
 class AlligatorError(Exception):
     """A failure with a known cause. `transient` tells whether trying again can help."""
@@ -52,7 +54,18 @@ class OutputError(AlligatorError):
 
 
 class TablesFailedError(AlligatorError):
-    """Some tables of a run failed; the others were written."""
+    """Some tables of a run failed; the others were written, and `summary` is about those."""
+
+    def __init__(self, message: str, summary: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.summary = summary or {}
+
+
+class ReplacedError(AlligatorError):
+    """A version of a table is no longer stored."""
+
+    def __str__(self) -> str:
+        return "A later run has replaced or deleted a table of this run; run it again from its onboard stage"
 
 
 class NotFoundError(AlligatorError):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from alligator_tasks.errors import InputError, PipelineError, SettingsError
 from alligator_tasks.settings import NAMES, Settings, TargetColumns, load_settings
+from alligator_tasks.settings.wording import called, option
 from alligator_tasks.tables.locations import NO_OUTPUT, failing_as, identity, is_folder, stored_table, to_path
 from alligator_tasks.tables.options import ReadOptions
 from alligator_tasks.tables.read import SUFFIXES
@@ -94,6 +95,9 @@ class DataPipeline:
         """A path or, for a URL such as s3://bucket/key, an object that behaves like one."""
         return to_path(text, self.storage_options)
 
+    def get_synonyms_path(self) -> Path | None:
+        return self.get_path(self.settings.synonyms) if self.settings.synonyms else None
+
     def get_stored_tables(self) -> list[tuple[str, str]]:
         """The dataset and name of each input that is read back from the database."""
         return [names for each in self.settings.inputs if (names := stored_table(each))]
@@ -125,7 +129,16 @@ class DataPipeline:
         given = self.settings.output
         if given == NO_OUTPUT or is_sql(given or ""):
             return None
-        return self.get_path(given) if given else self.settings.home_path / "output" / self.get_files_dir()
+        if not given:
+            return self.settings.home_path / "output" / self.get_files_dir()
+        if (path := self.get_path(given)).name.lower().endswith(SUFFIXES) and not (
+            given.endswith("/") or path.is_dir()
+        ):
+            raise SettingsError(
+                f"{called('output')} is a folder, since a result has several files, but {given} looks like a file; "
+                f"give {given.removesuffix(path.suffix)}, and choose the format with {option('output_format')}"
+            )
+        return path
 
     def input_file_filter(self, path: Path) -> bool:
         """Whether a file found in an input folder is one of the dataset's tables."""

@@ -23,7 +23,7 @@ import pandas as pd
 from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.graphs.building.builder import build_index
 from alligator_tasks.graphs.building.selection import Selection
-from alligator_tasks.output.added import Additions, properties_of
+from alligator_tasks.output.added import Additions
 from alligator_tasks.output.formats.export import MEDIA_TYPES, export
 from alligator_tasks.output.table import tables_of
 from alligator_tasks.running.local import local_run, run_stages
@@ -70,7 +70,7 @@ def tables(frame: pd.DataFrame, index: Path, folder: Path) -> Timings:
             )
         table, graph = next(tables_of(run.store, run.plan)), run.retriever.graph
         wanted: dict[str, Any] = {str(column): ["P31", "P569"] for column in table.stored.table.entity_columns}
-        table.additions = Additions(table.name, table.stored.table, wanted, properties_of(graph, wanted), graph)
+        table.additions = Additions(table.name, table.stored.table, wanted, graph)
         yield (
             "Write csv, two added columns for each entity column",
             seconds(partial(export, table, folder / "out", "csv")),

@@ -1,7 +1,5 @@
 """Other kinds of work: each field table at ten times its rows, SQL, workbooks, and a very long entity list."""
 
-import csv
-import gzip
 import random
 import sqlite3
 from collections.abc import Iterator
@@ -9,21 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.places import GAZETTEER, f1, places_table
-from benchmarks.tables import Row, write
-from benchmarks.timing import ALLIGATOR, Timing, link, new_folder, timed
+from benchmarks.tables import Row, read, write
+from benchmarks.timing import ALLIGATOR, link, new_folder, show, timed
 
 COPIES = 10
 LONG_LIST = 5_000_000
 _SHIFT_DEGREES = 3.0
-
-
-def _rows(path: Path) -> list[list[str]]:
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="") as file:
-        return list(csv.reader(file))
-
-
-def _show(what: str, timing: Timing) -> None:
-    print(f"{what}: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB", flush=True)
 
 
 def _indexed(source: Path, scratch: Path) -> Path:
@@ -34,23 +23,23 @@ def _indexed(source: Path, scratch: Path) -> Path:
 def _field_tables(data: Path, slice_index: Path, scratch: Path) -> None:
     """Among them are lists (credit-lists), identifiers alone (airport-codes) and names in parts (customers)."""
     for path in sorted((data / "field").glob("*/table.csv")):
-        (header, *rows), own = _rows(path), path.with_name("graph.csv.gz")
+        (header, *rows), own = read(path), path.with_name("graph.csv.gz")
         table = write(scratch / "copies.csv", header, rows * COPIES)
         index = _indexed(own, scratch) if own.exists() else slice_index
-        _show(f"{path.parent.name}, {len(rows) * COPIES:,} rows", link(scratch, table, "--graph", index))
+        show(f"{path.parent.name}, {len(rows) * COPIES:,} rows", link(scratch, table, "--graph", index))
 
 
 def report(data: Path, tools: Path, slice_index: Path, scratch: Path) -> None:
     _field_tables(data, slice_index, scratch)
     table, graph = places_table(tools, scratch), ("--graph", _indexed(data / GAZETTEER, scratch))
     for format in ("csv", "parquet", "xlsx"):
-        _show(f"the places, written as {format}", link(scratch, table, *graph, "--output-format", format))
-    header, *rows = _rows(table)
+        show(f"the places, written as {format}", link(scratch, table, *graph, "--output-format", format))
+    header, *rows = read(table)
     with closing(sqlite3.connect(path := scratch / "places.db")) as db, db:
         db.execute(f"create table places ({', '.join(header)})")
         db.executemany(f"insert into places values ({', '.join('?' * len(header))})", rows)
     address = f"sqlite:///{path}?table="
-    _show("the places, from SQLite to SQLite", link(scratch, f"{address}places", *graph, output=f"{address}linked"))
+    show("the places, from SQLite to SQLite", link(scratch, f"{address}places", *graph, output=f"{address}linked"))
 
 
 def _more_places(places: list[list[str]], count: int) -> Iterator[Row]:
@@ -64,9 +53,9 @@ def _more_places(places: list[list[str]], count: int) -> Iterator[Row]:
 
 
 def report_long_list(data: Path, tools: Path, scratch: Path) -> None:
-    header, *places = _rows(data / GAZETTEER)
+    header, *places = read(data / GAZETTEER)
     rows = (row for part in (places, _more_places(places, LONG_LIST - len(places))) for row in part)
     source, index, output = write(scratch / "long.csv", header, rows), new_folder(scratch), new_folder(scratch)
-    _show(f"indexing a list of {LONG_LIST:,} places", timed(ALLIGATOR, "index", source, "--output", index))
+    show(f"indexing a list of {LONG_LIST:,} places", timed(ALLIGATOR, "index", source, "--output", index))
     timing = link(scratch, table := places_table(tools, scratch), "--graph", index, output=output)
-    _show(f"the places against it, at F1 {f1(tools, table, output / table.name)}", timing)
+    show(f"the places against it, at F1 {f1(tools, table, output / table.name)}", timing)

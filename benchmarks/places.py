@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from benchmarks import scheduler, server
-from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, install, link, median_of, new_folder, timed
+from benchmarks.timing import ALLIGATOR, RUNS, Timing, link, median_of, new_folder, peer_python, show, timed
 
 ROWS = 100_000
 GAZETTEER = "field/gazetteer/graph.csv.gz"
@@ -34,10 +34,7 @@ def f1(tools: Path, table: Path, output: Path) -> str:
 
 
 def _splink(tools: Path, table: Path, scratch: Path) -> Timing:
-    subprocess.run(
-        [ROOT / "scripts/uv.sh", "venv", "--quiet", "--python", sys.executable, scratch / "venv"], check=True
-    )
-    install("--python", python := scratch / "venv/bin/python", SPLINK)
+    python = peer_python(scratch, SPLINK)
     timing = median_of(lambda: timed(python, tools / "splink_peer.py", "link", table, scratch / "splink.csv"))
     print(f"Splink, training and linking: {timing.seconds:.1f} s, F1 {f1(tools, table, scratch / 'splink.csv')}")
     return timing
@@ -68,6 +65,10 @@ def report(data: Path, tools: Path, scratch: Path) -> None:
     print(f"with building the index: {whole:.1f} s, {whole / splink:.2f}x; alligator index alone {building:.1f} s")
     in_full = link(scratch, table, "--graph", index, "--overwrite", "--no-settle-by-precedent", output=output).seconds
     print(f"with no row settled by precedent: {in_full:.1f} s, F1 {f1(tools, table, output / table.name)}")
+    show("with --explain", link(scratch, table, "--graph", index, "--explain"))
+    again = (ALLIGATOR, "link", table, "--graph", index, "--home", new_folder(scratch))
+    timed(*again)
+    show("again with another threshold, listing the changes", timed(*again, "--match-threshold", "0.99"))
     python = median_of(lambda: timed(sys.executable, "-c", FROM_PYTHON, table, index, new_folder(scratch))).seconds
     for name, seconds in (("a script that calls link()", python), ("the REST API", _by_rest(table, index, scratch))):
         print(f"{name}: {seconds:.1f} s, {seconds / ours:.2f} times the command's")

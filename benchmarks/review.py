@@ -29,7 +29,7 @@ from alligator_tasks.running.local import local_run, run_stages
 from alligator_tasks.running.run import Run
 from alligator_tasks.tables.semtab import read_answers
 from alligator_tasks.training.evaluation.scores import Judged, judge, judge_answered
-from alligator_tasks.training.gold import TABLE, answered_sets, entity_list_of, read_gold
+from alligator_tasks.training.gold import GOLD, TABLE, answered_sets, entity_list_of, read_gold
 
 Cells = dict[tuple[int, int], list[Judged]]  # By data row and column. A list has one for each member.
 
@@ -66,7 +66,7 @@ class Folder:
             return {(cell.row - 1, cell.column): [cell] for cell in judge([table], self._gold)}
         column_of = functools.partial(find_header, table.name, table.stored.table.header)
         cells: Cells = defaultdict(list)
-        for cell in judge_answered(self.path, table, read_gold(self.path, column_of)).cells:
+        for cell in judge_answered(self.path, table, read_gold(self.path / GOLD, column_of)).cells:
             cells[cell.row, cell.column].append(cell)
         return cells
 
@@ -151,7 +151,7 @@ def main() -> None:
             return total(reviewer.gain(Folder(each, arguments.graph, home)) for each in folders)
 
     print("| set | groups | errors | removed by the review | and after a relink | ceiling |\n" + "|---" * 6 + "|")
-    for kind, sets in {"dev": dev, "field": answered_sets(arguments.data / "field")}.items():
+    for kind, sets in {"dev": dev, "field": answered_sets(arguments.data / "field", ())}.items():
         if gains := [show(name, gain_of(own)) for name, own in sets.items() if name in (arguments.only or sets)]:
             show(f"all {kind} sets", total(gains))
 

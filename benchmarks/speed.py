@@ -1,4 +1,4 @@
-"""Times us beside Splink, upstream Alligator and release 0.1.0, as whole processes, and alone on awkward tables.
+"""Times us beside Splink, string_grouper and upstream Alligator, as whole processes, and alone on awkward tables.
 
     make benchmark DATA=folder [PARTS="peer small ..."]
 
@@ -27,12 +27,27 @@ from urllib.parse import urlencode
 import pymongo
 
 from alligator_tasks.tables import semtab
-from benchmarks import kinds, places, release
+from benchmarks import hard_rows, kinds, places
 from benchmarks.standin import requests_so_far, standin
 from benchmarks.tables import MADE, MADE_HEADER, Tables, write
-from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, link, median_of, new_folder, timed
+from benchmarks.timing import ALLIGATOR, ROOT, RUNS, Timing, link, median_of, new_folder, show, timed
 
-PARTS = ("index", "splink", "peer", "small", "many", "shapes", "scale", "release", "kinds", "long-list")
+PARTS = (
+    "index",
+    "splink",
+    "names",
+    "groups",
+    "texts",
+    "new-ids",
+    "peer",
+    "small",
+    "many",
+    "shapes",
+    "scale",
+    "million",
+    "kinds",
+    "long-list",
+)
 FILMS = {
     "NE": {"0": "OTHER", "7": "PERSON", "8": "PERSON"},
     "LIT": {"1": "DATETIME", "2": "NUMBER", "3": "STRING", "4": "NUMBER", "10": "NUMBER"},
@@ -169,8 +184,21 @@ class Benchmark:
     def splink(self) -> None:
         places.report(self.data, self.tools, self.scratch)
 
-    def release(self) -> None:
-        release.report(self.data, self.graph, self.scratch)
+    def names(self) -> None:
+        hard_rows.report_names(self.tools, self.scratch)
+
+    def groups(self) -> None:
+        hard_rows.report_groups(self.data, self.tools, self.scratch)
+
+    def texts(self) -> None:
+        hard_rows.report_texts(self.data, self.scratch)
+
+    def new_ids(self) -> None:
+        hard_rows.report_new_ids(self.data, self.scratch)
+
+    def million(self) -> None:
+        table = write(self.scratch / "million.csv", MADE_HEADER, Tables(self.graph).distinct(1_000_000))
+        show("1,000,000 distinct rows", self.ours(table, MADE, runs=1))
 
     def kinds(self) -> None:
         kinds.report(self.data, self.tools, self.graph, self.scratch)

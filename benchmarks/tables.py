@@ -1,6 +1,7 @@
 """Large and awkward tables for the speed benchmark, made from a local index."""
 
 import csv
+import gzip
 import itertools
 import random
 import string
@@ -17,6 +18,11 @@ from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 Row = Sequence[object]
 MADE_HEADER = ("name", "linked to", "value", "row")
 MADE = {"NE": {"0": "OTHER", "1": "OTHER"}, "LIT": {"2": "NUMBER"}}  # As `target_columns`.
+
+
+def read(path: Path) -> list[list[str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
 
 
 def write(path: Path, header: Row, rows: Iterable[Row]) -> Path:

@@ -55,3 +55,15 @@ def install(*arguments: object) -> None:
     """Outside any timing, and with its bytecode compiled, as ours is."""
     command = [ROOT / "scripts/uv.sh", "pip", "install", "--quiet", "--compile-bytecode", *arguments]
     subprocess.run(list(map(str, command)), check=True)
+
+
+def peer_python(scratch: Path, requirement: str) -> Path:
+    """The interpreter of a new environment that has it."""
+    folder = new_folder(scratch)
+    subprocess.run([ROOT / "scripts/uv.sh", "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    install("--python", python := folder / "bin/python", requirement)
+    return python
+
+
+def show(what: str, timing: Timing) -> None:
+    print(f"{what}: {timing.seconds:.1f} s, {timing.megabytes:.0f} MB", flush=True)

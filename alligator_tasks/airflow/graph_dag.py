@@ -7,9 +7,10 @@ from typing import Any
 from airflow.sdk import DAG, Asset, Param, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from alligator_tasks.airflow.form import ONE_PER_LINE, field_schema, refuse_unknown
+from alligator_tasks.airflow.form import ONE_PER_LINE, field_schema, refuse_unknown, unquoted
+from alligator_tasks.airflow.pages import code
 from alligator_tasks.airflow.taskgroup import RETRIES, schedule_options
-from alligator_tasks.airflow.tasks import failing_clearly
+from alligator_tasks.airflow.tasks import LABEL, failing_clearly, tell
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.plumbing.terminal import ProgressLine
 from alligator_tasks.settings import SETTINGS, Changes, Reach, Setting, load_settings
@@ -112,11 +113,13 @@ def _build(params: dict[str, Any]) -> dict[str, Any]:
     from alligator_tasks.graphs.building.validation import Expectations, validate_build
 
     params = {name: _trimmed(value) for name, value in params.items()}
+    params |= {name: unquoted(params[name]) for name in ("sources", "output")}
     params |= {
-        name: each.default if params[name] is None else each.convert(params[name]) for name, each in _TYPED.items()
+        name: each.default if params[name] is None else each.convert(params[name], f'"{each.title}"')
+        for name, each in _TYPED.items()
     }
     if not (params["sources"] and params["output"]):
-        raise SettingsError("Give both sources and output: what to index, and the index folder")
+        raise SettingsError('Trigger the DAG again with "Sources", such as /srv/vendors.csv, and an "Index folder"')
     if "://" in params["output"]:
         raise SettingsError(f"An index is kept in a folder; {params['output']} is a URL")
     if "-" in params["sources"]:
@@ -147,7 +150,8 @@ def _publish(asset: Asset, summary: dict[str, Any]) -> None:
     recent = (event.extra or {} for event in context["inlet_events"][asset].ascending(False).limit(_RECENT_EVENTS))
     last = next((each for each in recent if Path(str(each.get("graph"))).absolute() == Path(summary["graph"])), {})
     if last.get("identity") == summary["identity"]:
-        raise AirflowSkipException(f"The index in {summary['graph']} is as it was, so there is nothing to announce")
+        tell(message := f"The index in {summary['graph']} is as it was, so there is nothing to announce")
+        raise AirflowSkipException(message)
     context["outlet_events"][asset].extra = summary
 
 
@@ -164,15 +168,19 @@ def create_graph_dag(name: str = "graph", schedule: Any = None, **defaults: Any)
         **schedule_options(schedule),
     ) as dag:
         # One task, so that the swap happens under the same lock as the build that was checked.
-        @task(task_id="build_validate_swap", multiple_outputs=False)
+        @task(task_id="build_validate_swap", multiple_outputs=False, map_index_template=LABEL)
         def build() -> dict[str, Any]:
             params = get_current_context()["params"]
             with failing_clearly():
                 refuse_unknown(params, list(dag.params))
-                return _build(dict(params))
+                summary = _build(dict(params))
+            counts = f"{summary['entities']:,} entities with {summary['names']:,} names"
+            use = f'Give {code(summary["graph"])} to a link DAG as its "Graph".'
+            tell(f"{counts}. The index is in {summary['graph']}", [f"{counts} · {code(summary['graph'])}", use])
+            return summary
 
         # A task of its own, because one that succeeds always announces its outlets.
-        @task(inlets=[asset], outlets=[asset])
+        @task(inlets=[asset], outlets=[asset], map_index_template=LABEL)
         def publish(summary: Any) -> None:
             _publish(asset, summary)
 

@@ -22,9 +22,9 @@ Press **Trigger**. A field that you leave empty keeps the value in this table.
 | Graph | {graph} |
 | Output | {output} |
 
-**Input** takes files, folders and SQL tables, one on each line. **Graph** is what they are linked to: a file of your
-own entities, a folder that `build_graph` has built, the URL of a LamAPI server, or `wikidata`. Paths are those of the
-workers.{examples}
+**Input** takes files, folders and SQL tables such as `conn://CONN_ID?table=orders`, one on each line. **Graph** is
+what they are linked to: a file of your own entities, a folder that `build_graph` has built, the URL of a LamAPI server,
+or `wikidata`. Paths are those of the workers.{examples}
 
 #### What the tasks do
 
@@ -95,14 +95,17 @@ def _review_link(url: str, dataset: str, tables: Sequence[str]) -> str:
 
 
 def _cells(summary: Mapping[str, Any]) -> str:
-    return (
-        f"{summary['matched']:,} cells matched, {summary['suggested']:,} suggested, {summary['not_found']:,} not found"
-    )
+    counts = "{matched:,} {counted} matched, {suggested:,} suggested, {not_found:,} not found".format_map(summary)
+    counts += f"; {_counted(summary['new_ids'], 'new id')}" * bool(summary["new_ids"])
+    if summary["cells_changed"] is not None:
+        counts += f"; {summary['cells_changed']:,} changed since the last result"
+    return counts + f"; {summary['matches_kept']:,} kept that the linker would change" * bool(summary["matches_kept"])
 
 
 def result_label(summary: Mapping[str, Any]) -> str:
     place = summary["file"] or summary["output"]
-    return _cells(summary) + (f". Results in {place}" if place else "")
+    why = "" if summary["matched"] else "".join(f". {each}" for each in summary["advice"][:1])
+    return _cells(summary) + why + (f". Results in {place}" if place else "")
 
 
 def result_lines(summary: Mapping[str, Any], dataset: str, tables: Sequence[str], url: str | None) -> Iterator[str]:
@@ -112,5 +115,6 @@ def result_lines(summary: Mapping[str, Any], dataset: str, tables: Sequence[str]
         return
     place = summary["file"] or summary["output"]
     yield " · ".join(filter(None, [_cells(summary), url and _review_link(url, dataset, tables), place and code(place)]))
+    yield from map(plain, summary["advice"])
     size = f"{_counted(len(tables), 'table')} with {_counted(summary['rows'], 'row')}"
     yield f"{size}, in the dataset {code(dataset)}. Rows linked in this run: {summary['rows_linked']:,}."

@@ -10,6 +10,7 @@ from airflow.plugins_manager import AirflowPlugin
 from alligator_tasks.airflow import NOTE_KEY
 
 _LONGEST_NOTE = 1000  # The width of Airflow's column.
+_TASK_KEY = ("dag_id", "run_id", "task_id", "map_index")
 _OURS = " \N{ZERO WIDTH SPACE}"  # Ends each of our lines, so that they can be replaced when a run is cleared.
 
 
@@ -26,6 +27,7 @@ def note_with(note: str, lines: Iterable[str]) -> str:
 def _write_note(dag_run: Any) -> None:
     import sqlalchemy as sa
     from airflow.models.dagrun import DagRunNote
+    from airflow.models.taskinstance import TaskInstance
     from airflow.models.xcom import XComModel
 
     # Not the run's session: it forbids a savepoint, without which an error here would stop the scheduler.
@@ -34,6 +36,11 @@ def _write_note(dag_run: Any) -> None:
     connection = session.connection()
     with connection.begin_nested():
         asked = sa.select(XComModel.value).where(XComModel.dag_run_id == dag_run.id, XComModel.key == NOTE_KEY)
+        # A task that was cleared, and has not run since, still has what it left before.
+        same_task = (getattr(TaskInstance, each) == getattr(XComModel, each) for each in _TASK_KEY)
+        asked = asked.join(TaskInstance, sa.and_(*same_task)).where(
+            TaskInstance.state.in_(["success", "failed", "skipped"])
+        )
         left = connection.scalars(asked.order_by(XComModel.timestamp)).all()
         own = DagRunNote.dag_run_id == dag_run.id
         found = connection.execute(sa.select(DagRunNote.content).where(own)).first()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,14 +21,15 @@ from alligator_tasks.airflow.connections import (
     storage_options,
     with_credentials,
 )
-from alligator_tasks.airflow.form import in_form_words, logging_in_form_words, triggered_settings
+from alligator_tasks.airflow.form import triggered_settings
 from alligator_tasks.airflow.pages import plain, result_label, result_lines
-from alligator_tasks.errors import AlligatorError, InputError, SettingsError
+from alligator_tasks.errors import AlligatorError, InputError, SettingsError, TablesFailedError
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.plumbing.processes import tune_process
 from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.running.stages import STAGES, Stage, Summary
 from alligator_tasks.settings import NAMES, Settings
+from alligator_tasks.settings.wording import Interface, called, speaking_to
 from alligator_tasks.tables.locations import is_local
 
 if TYPE_CHECKING:
@@ -58,11 +59,12 @@ def use_examples(pipeline: DataPipeline) -> bool:
     if settings.graph or not has_examples(type(pipeline)) or not _absent_folder(pipeline):
         return False
     examples = Path(str(resources.files("alligator_tasks.examples")))
+    name = "examples" if pipeline.pipeline_name == "tables" else f"examples-{pipeline.pipeline_name}"
     pipeline.settings = settings.replace(
         input=examples / "tables",
         graph=examples / "graph.csv",
-        output=settings.output or settings.home_path / "output" / "examples",
-        dataset_name=settings.dataset_name or "examples",
+        output=settings.output or settings.home_path / "output" / name,
+        dataset_name=settings.dataset_name or name,
     )
     return True
 
@@ -72,7 +74,7 @@ def asking_for_what_is_missing(pipeline: DataPipeline, manual: bool) -> Iterator
     """For both at once. A pipeline may have tables of its own making, so a missing folder alone is no fault."""
     folder = _absent_folder(pipeline)
     where = "Trigger the DAG again with" if manual else "A scheduled run has no form, so give the pipeline"
-    if not pipeline.settings.graph:
+    if not pipeline.settings.graph_to_link:
         raise SettingsError(f"{where} {_INPUT}, and {_GRAPH}" if folder else f"{where} {_GRAPH}")
     try:
         yield
@@ -128,13 +130,14 @@ def tell(label: str, note: Iterable[str] = ()) -> None:
 
 
 @contextmanager
-def failing_clearly(reworded: Callable[[str], str] = str) -> Iterator[None]:
+def failing_clearly() -> Iterator[None]:
     """Puts our one line above Airflow's traceback and on the run's page, and ends the retries if they cannot help."""
     try:
-        yield
+        with speaking_to(Interface.AIRFLOW):
+            yield
     except AlligatorError as error:
-        log.error("%s", message := reworded(str(error)))
-        tell(message, [f"**Failed:** {plain(message)}"])
+        log.error("%s", message := str(error))
+        tell(message, [f"**Failed:** {plain(message)}", *getattr(error, "__notes__", ())])
         if error.transient:
             raise
         raise AirflowFailException(message) from None
@@ -162,7 +165,9 @@ def _require_writable_output(pipeline: DataPipeline) -> None:
     if folder is not None and is_local(folder):
         nearest = next(each for each in (folder.absolute(), *folder.absolute().parents) if os.access(each, os.F_OK))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            raise SettingsError(f"output cannot be {folder}: {nearest} is not a folder that this worker may write to")
+            raise SettingsError(
+                f"{called('output')} cannot be {folder}: {nearest} is not a folder that this worker may write to"
+            )
 
 
 def _shards(run: "Run", stage: Stage, manual: bool) -> list[Summary]:
@@ -178,13 +183,24 @@ def _shards(run: "Run", stage: Stage, manual: bool) -> list[Summary]:
     return [each | {"of": len(summary["shards"])} for each in summary["shards"]]
 
 
-def _conclude(run: "Run", summary: Summary) -> Summary:
+def _note(run: "Run", summary: Summary) -> Iterator[str]:
+    versions = (version for name, version in run.plan.tables.items() if name not in summary["failed"])
+    names = sorted(each.table_name for each in run.store.tables.by_version(list(versions)).values())
+    return result_lines(summary, run.dataset, names, run.settings.review_url)
+
+
+def _conclude(run: "Run", stage: Stage) -> Summary:
     """`edition` tells this output from another that the same run may write after its tasks are cleared."""
     from alligator_tasks.store.packing import digest
 
-    names = sorted(each.table_name for each in run.store.tables.by_version(run.plan.tables.values()).values())
-    tell(result_label(summary), result_lines(summary, run.dataset, names, run.settings.review_url))
-    return summary | {"changed": run.is_news() or bool(summary["written"]), "edition": digest(run.plan.tables)}
+    try:
+        summary = stage(run)
+    except TablesFailedError as error:
+        for line in _note(run, error.summary) if error.summary["tables"] else ():
+            error.add_note(line)
+        raise
+    tell(result_label(summary), _note(run, summary))
+    return summary | {"changed": run.is_news(bool(summary["written"])), "edition": digest(run.plan.tables)}
 
 
 def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None) -> Summary | list[Summary]:
@@ -195,7 +211,7 @@ def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None)
     context = get_current_context()
     dag, group = context["dag"], context["ti"].task_id.rpartition(f".{stage.name}.")[0]
     manual = context["dag_run"].run_type == "manual"
-    with logging_in_form_words(), failing_clearly(in_form_words):
+    with failing_clearly():
         triggered = triggered_settings(context["params"], [*dag.params, *context["task"].params])
         pipeline = spec.build(triggered, shard["of"] if shard else 1)
         _require_shared_database(pipeline.settings)
@@ -206,5 +222,6 @@ def run_stage(spec: PipelineSpec, stage: Stage, shard: Mapping[str, Any] | None)
             if stage is STAGES[0]:
                 refuse_copies(run.settings, spec.settings, run.store.tables.origins)
                 return _shards(run, stage, manual)
-            summary = stage(run, shard["index"]) if shard else stage(run)
-            return _conclude(run, summary) if stage is STAGES[-1] else summary
+            if stage is STAGES[-1]:
+                return _conclude(run, stage)
+            return stage(run, shard["index"]) if shard else stage(run)

@@ -15,7 +15,6 @@ from alligator_tasks.discovery import get_pipeline_classes
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.building.entity_list import ListOptions
 from alligator_tasks.graphs.list_index import kept_index
-from alligator_tasks.output.added import AddedColumns
 from alligator_tasks.output.table import tables_of
 from alligator_tasks.pipeline import DataPipeline
 from alligator_tasks.running.local import local_run, run_stages, scratch_run
@@ -28,7 +27,7 @@ from alligator_tasks.tables.write import write_csv
 
 NO_GRAPH = (
     "No graph is set. Give a DataFrame or a file of your own entities, an index folder, a LamAPI server's URL or "
-    '"wikidata", as in link(orders, graph="vendors.xlsx")'
+    '"wikidata", as in link(orders, graph="vendors.xlsx"). To find duplicates without one, give new_ids=True'
 )
 _LIST = "the graph's DataFrame"  # As the name of its temporary file, this is what messages call it.
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -122,6 +121,10 @@ def as_graph(frame: pd.DataFrame, settings: Settings) -> Path:
             raise InputError(str(error).replace(path.name, _LIST)) from None
 
 
+def _is_kept(pipeline: DataPipeline) -> bool:
+    return bool(pipeline.settings.table_name or pipeline.get_stored_tables())
+
+
 def _pipeline(base: Any, data: Any, graph: GraphLike | None, settings: Mapping[str, Any]) -> DataPipeline:
     is_frame = isinstance(data, pd.DataFrame)
 
@@ -136,22 +139,25 @@ def _pipeline(base: Any, data: Any, graph: GraphLike | None, settings: Mapping[s
     pipeline = InMemory(**named, **settings)
     if isinstance(graph, pd.DataFrame):
         pipeline.settings = pipeline.settings.replace(graph=as_graph(graph, pipeline.settings))
-    if not pipeline.settings.graph:
+    if not pipeline.settings.graph_to_link:
         raise SettingsError(NO_GRAPH)
+    if pipeline.settings.keep_matches and not _is_kept(pipeline):
+        raise SettingsError(
+            'keep_matches needs the earlier result, which is kept only with a name: table_name="orders"'
+        )
     return pipeline
 
 
 def _whole(pipeline: DataPipeline, frame: pd.DataFrame | None) -> dict[str, Linked]:
-    keeps = pipeline.settings.table_name or pipeline.get_stored_tables()
-    with (local_run if keeps else scratch_run)(pipeline) as run:
+    with (local_run if _is_kept(pipeline) else scratch_run)(pipeline) as run:
         run_stages(run)
-        return {each.name: result_of(AddedColumns(run).to(each), frame) for each in tables_of(run.store, run.plan)}
+        return {each.name: result_of(run, each, frame) for each in tables_of(run.store, run.plan)}
 
 
 def _sampled(pipeline: DataPipeline, frame: pd.DataFrame | None, sampler: Sampler) -> dict[str, Linked]:
     with sampler.linked(pipeline) as run:
         results = {
-            each.name: result_of(AddedColumns(run).to(each), frame, sampler.numbers(each.name))
+            each.name: result_of(run, each, frame, sampler.numbers(each.name))
             for each in tables_of(run.store, run.plan)
         }
         forecast = sampler.forecast(run)
@@ -172,6 +178,7 @@ def link(
     column_types: ByColumn | None = None,
     add_columns: ByColumn | None = None,
     match_threshold: float | None = None,
+    new_ids: bool | None = None,
     corrections: PathLike | None = None,
     output: PathLike | None = None,
     table_name: str | None = None,
@@ -192,6 +199,7 @@ def link(
     column_types: ByColumn | None = None,
     add_columns: ByColumn | None = None,
     match_threshold: float | None = None,
+    new_ids: bool | None = None,
     corrections: PathLike | None = None,
     output: PathLike | None = None,
     table_name: str | None = None,
@@ -211,6 +219,7 @@ def link(
     column_types: ByColumn | None = None,
     add_columns: ByColumn | None = None,
     match_threshold: float | None = None,
+    new_ids: bool | None = None,
     corrections: PathLike | None = None,
     output: PathLike | None = None,
     table_name: str | None = None,
@@ -233,6 +242,7 @@ def link(
         column_types: The types that a column's entities must have, as in `{"Title": "film"}`.
         add_columns: Properties of the matches to append, as in `{"Director": ["date of birth"]}`.
         match_threshold: The least score, from 0 to 1, of a link that is marked as a match.
+        new_ids: Whether to group what the graph lacks, and give each group an id. It needs no graph.
         corrections: A CSV file of your own answers, headed `column`, `value` and `id`.
         output: A folder for result files. Without it, none are written.
         table_name: A name under which the database keeps the table, for review. Without it, the table is not kept.
@@ -255,6 +265,7 @@ def link(
         "column_types": column_types,
         "add_columns": add_columns,
         "match_threshold": match_threshold,
+        "new_ids": new_ids,
         "corrections": corrections,
         "output": output,
         "table_name": table_name,

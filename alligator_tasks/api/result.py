@@ -13,19 +13,23 @@ import pyarrow as pa
 from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Rows, Table
-from alligator_tasks.output.columns import SUFFIXES, added_columns
+from alligator_tasks.output.added import AddedColumns
+from alligator_tasks.output.columns import HEADER_COLUMNS, SUFFIXES, added_columns
 from alligator_tasks.output.explanations import CANDIDATE_COLUMNS, candidate_rows, mentions_in
+from alligator_tasks.output.extras import change_rows
 from alligator_tasks.output.formats.arrow import record_batches, schema_of
-from alligator_tasks.output.report import counts, reading_lines
-from alligator_tasks.output.table import LinkedTable
+from alligator_tasks.output.new_entities import new_entity_rows
+from alligator_tasks.output.report import change_line, counts, reading_lines
+from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.plumbing.processes import without_collections
+from alligator_tasks.running.run import Run
 from alligator_tasks.store.packing import pack, unpack
 from alligator_tasks.store.tables import RelationAnnotation, TypeAnnotation
 from alligator_tasks.tables.cells import cell_text
 
 _ROWS, _COLUMNS, _CHARACTERS = 10, 12, 80
 # See-through, so that they suit a dark theme too.
-_SHADES = {"match": "#2da44e33", "suggestion": "#d4a72c44", "not found": "#8c959f33"}
+_SHADES = {"match": "#2da44e33", "suggestion": "#d4a72c44", "new id": "#0969da33", "not found": "#8c959f33"}
 _CELL = "text-align:left;vertical-align:top"
 
 
@@ -63,8 +67,8 @@ def _linked_cell(value: Any, link: Mapping[str, Any]) -> str:
     if pd.isna(link["id"]):
         state, found = "not found", ""
     else:
-        state = "match" if link["match"] else "suggestion"
-        found = f"{_text(link['name'])} ({_text(link['id'])}), {link['score']:.2f}: "
+        state = "match" if link["match"] else "new id" if pd.isna(link["score"]) else "suggestion"
+        found = f"{_text(link['name'])} ({_text(link['id'])})" + f", {link['score']:.2f}" * (state != "new id") + ": "
     if not (found or cell_text(value).strip()):
         return "<td></td>"
     return f'<td style="{_CELL};background:{_SHADES[state]}">{_text(value)}<br><small>{found}{state}</small></td>'
@@ -120,13 +124,19 @@ class Linked(_Frames):
         cpa: The relations between columns: `subject`, `object`, `id`, `name` and `score`.
         candidates: A row for each candidate of each cell, best first, with its `score`, `evidence` and `veto`.
             `row` is the label that the cell's row has in the index of `table`.
+        headers: The links of the headers, if those are names: `position`, `header`, `header_id` and so on.
+        new_entities: With `new_ids`, a row for each of those, in the layout of an entity list.
+        changes: With a `table_name`, the cells whose id or outcome differs from the result before.
         reading: How the columns were read. Give it back as `target_columns`, changed or not, to settle that.
         summary: The counts and the reading, in words.
     """
 
+    headers: pd.DataFrame
     reading: dict[str, Any]
     summary: str
     _groups: dict[int, list[str]]  # The added headers of each linked column.
+    new_entities: pd.DataFrame
+    changes: pd.DataFrame
     _candidates: Callable[[], pd.DataFrame]
 
     @functools.cached_property
@@ -146,9 +156,17 @@ def _table(linked: LinkedTable) -> pd.DataFrame:
     return pa.Table.from_batches(record_batches(linked), schema_of(linked)).to_pandas().set_axis(linked.header, axis=1)
 
 
-def result_of(linked: LinkedTable, original: pd.DataFrame | None, numbers: Sequence[int] | None = None) -> Linked:
+def _frame(rows: Iterator[Sequence[str]]) -> pd.DataFrame:
+    """The first is the header."""
+    header = list(next(rows))
+    return pd.DataFrame(rows, columns=header, dtype="str").replace("", None)
+
+
+def result_of(
+    run: Run, linked: LinkedTable, original: pd.DataFrame | None, numbers: Sequence[int] | None = None
+) -> Linked:
     """`numbers` are those of the input's rows, if only some were linked. This uses up the table's slices."""
-    table, candidates = linked.stored.table, KeptCandidates(linked.stored.table)
+    table, candidates, linked = linked.stored.table, KeptCandidates(linked.stored.table), AddedColumns(run).to(linked)
 
     def slices() -> Iterator[tuple[Rows, Links]]:
         for rows, links in linked.slices:
@@ -167,6 +185,12 @@ def result_of(linked: LinkedTable, original: pd.DataFrame | None, numbers: Seque
     cpa = pd.DataFrame(msgspec.to_builtins(linked.relations), columns=RelationAnnotation.__struct_fields__)
     result = Linked(frame, cta, cpa)
     result._candidates = functools.partial(candidates.frame, frame.index)
+    result.headers = pd.DataFrame(list(map(msgspec.structs.astuple, linked.outcome.headers)), columns=HEADER_COLUMNS)
+    again = next(linked_tables(run.store, [(linked.name, linked.stored)]))
+    result.new_entities = _frame(new_entity_rows(again)) if linked.outcome.new_ids else pd.DataFrame()
+    result.changes = _frame(change_rows(linked)).astype({"row": int})
+    result.changes["row"] = frame.index.to_flat_index().take(result.changes["row"])
     result.reading, result._groups = as_target_columns(table), added_columns(table)
-    result.summary = "\n".join([counts(table.total_rows, [linked.outcome]), *reading_lines(table, linked.outcome)])
+    result.summary = "\n".join([counts([table], [linked.outcome]), *reading_lines(table, linked.outcome)])
+    result.summary += f"\n  {change_line(changes)}" if (changes := linked.stored.changes) is not None else ""
     return result

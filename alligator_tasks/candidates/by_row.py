@@ -33,7 +33,8 @@ def _closest(mention: Mention, entity: Entity, names: Sequence[str]) -> Hit:
     return closest(mention, [msgspec.structs.replace(entity, name=name) for name in tried])
 
 
-def _hits(graph: Graph, wanted: Sequence[tuple[Mention, Entity]]) -> list[Hit]:
+def closest_hits(graph: Graph, wanted: Sequence[tuple[Mention, Entity]]) -> list[Hit]:
+    """Of entities that were not found by name."""
     named = graph.values.named(list({entity.key for _, entity in wanted})) if graph.values and wanted else {}
     return [_closest(mention, entity, named.get(entity.key, (None, ()))[1]) for mention, entity in wanted]
 
@@ -62,7 +63,7 @@ def identified(grid: Grid, identifiers: Identifiers) -> Iterator[Identified]:
 
 def by_identifier(grid: Grid, found: CellHits, graph: Graph, identifiers: Identifiers) -> Iterator[RowHit]:
     wanted = list(identified(grid, identifiers))
-    hits = _hits(graph, [(found.of(each.cell).mention, each.entity) for each in wanted])
+    hits = closest_hits(graph, [(found.of(each.cell).mention, each.entity) for each in wanted])
     return (RowHit(each.cell, hit, each.code, each.share) for each, hit in zip(wanted, hits, strict=True))
 
 

@@ -10,6 +10,7 @@ from alligator_tasks.linking.table import GRAPH_IDS
 from alligator_tasks.linking.text.forms import NAMES
 from alligator_tasks.linking.text.places import is_scheme
 from alligator_tasks.settings import ColumnRole, Ids, TargetColumns
+from alligator_tasks.settings.wording import called
 
 NER_LABELS = {"PERSON": "PERS", "LOCATION": "LOC", "ORGANIZATION": "ORG", "OTHER": "OTHERS"}
 _LABELS = {
@@ -43,7 +44,7 @@ def given_cells(name: str, header: Sequence[str], correct_qids: Mapping[str, Ids
     cells = {}
     for key, ids in correct_qids.items():
         if not (cell := _CELL.fullmatch(key)):
-            raise SettingsError(f'correct_qids: "{key}" is not "row-column", as in "0-2"')
+            raise SettingsError(f'{called("correct_qids")}: "{key}" is not "row-column", as in "0-2"')
         listed = [ids] if isinstance(ids, str) else ids
         cells[int(cell[1]), find_column(name, header, cell[2])] = [
             each.strip() for each in listed if each.strip().lower() not in ("", "nil", "none")
@@ -54,7 +55,9 @@ def given_cells(name: str, header: Sequence[str], correct_qids: Mapping[str, Ids
 def check_labels(targets: TargetColumns) -> None:
     for kind, given in (("NE", targets.NE), ("LIT", targets.LIT)):
         if wrong := [label for label in given.values() if label.upper() not in _LABELS[kind]]:
-            raise SettingsError(f'target_columns: "{wrong[0]}" is not one of {", ".join(_LABELS[kind])} for {kind}')
+            raise SettingsError(
+                f'{called("target_columns")}: "{wrong[0]}" is not one of {", ".join(_LABELS[kind])} for {kind}'
+            )
 
 
 def _give_kinds(table: str, header: Sequence[str], samples: Sequence[Sample], targets: TargetColumns) -> set[int]:
@@ -68,7 +71,9 @@ def _give_kinds(table: str, header: Sequence[str], samples: Sequence[Sample], ta
     for reference, kind, label in listed:
         index = find_column(table, header, reference)
         if given.setdefault(index, kind) != kind:
-            raise InputError(f'target_columns gives "{header[index]}" of {table} as both {given[index]} and {kind}')
+            raise InputError(
+                f'{called("target_columns")} gives "{header[index]}" of {table} as both {given[index]} and {kind}'
+            )
         samples[index].settle(kind=kind, label=label)
         if label in ("NUMBER", "DATETIME"):
             samples[index].form = label
@@ -76,7 +81,7 @@ def _give_kinds(table: str, header: Sequence[str], samples: Sequence[Sample], ta
 
 
 def _give_role(table: str, header: Sequence[str], samples: Sequence[Sample], index: int, given: ColumnRole) -> None:
-    sample, place = samples[index], f'target_columns gives "{header[index]}" of {table}'
+    sample, place = samples[index], f'{called("target_columns")} gives "{header[index]}" of {table}'
     of = None if given.of is None else find_column(table, header, given.of)
     if of == index or (of is None and given.role in _NEED_ANOTHER):
         raise InputError(f'{place} the role {given.role}; say whose, as in {{"role": "{given.role}", "of": 0}}')
@@ -88,7 +93,7 @@ def _give_role(table: str, header: Sequence[str], samples: Sequence[Sample], ind
         raise InputError(f"{place} as both IGNORED and the role {given.role}")
     if given.codes not in ("", GRAPH_IDS) and not is_scheme(given.codes):
         raise InputError(f'{place} the codes "{given.codes}"; give ids, countries, or a country such as US')
-    if sample.kind_is_open and (given.role in ("name", "list") or (given.role == "identifier" and of is None)):
+    if sample.kind_is_open and (given.role in ("name", "list", "text") or (given.role == "identifier" and of is None)):
         sample.settle(kind="NE")
     if sample.column.kind == "NE" and given.role in ("part", "latitude", "longitude", "value"):
         raise InputError(f"{place} as NE, which a column with the role {given.role} cannot be")
@@ -102,10 +107,12 @@ def _check_owners(table: str, samples: Sequence[Sample]) -> None:
             owner.assign("latitude", of=None)
         elif owner and column.role != "longitude" and owner.column.kind != "NE":
             if not owner.kind_is_open:
-                raise InputError(f'target_columns makes "{column.name}" of {table} belong to a column that is not NE')
+                raise InputError(
+                    f'{called("target_columns")} makes "{column.name}" of {table} belong to a column that is not NE'
+                )
             owner.settle(kind="NE")
         if column.role == "latitude" and all(e.column.of != index or e.column.role != "longitude" for e in samples):
-            raise InputError(f'target_columns gives the latitude "{column.name}" of {table} no longitude')
+            raise InputError(f'{called("target_columns")} gives the latitude "{column.name}" of {table} no longitude')
 
 
 def _apply(table: str, header: Sequence[str], samples: Sequence[Sample], targets: TargetColumns) -> None:
@@ -140,7 +147,8 @@ def sample_columns(
         sample = samples[find_column(table, header, reference)]
         if targets and sample.column.kind != "NE" and not sample.kind_is_open:
             raise InputError(
-                f'column_types names "{sample.column.name}" of {table}, which target_columns does not give as NE'
+                f'{called("column_types")} names "{sample.column.name}" of {table}, '
+                f"which {called('target_columns')} does not give as NE"
             )
         sample.settle(kind="NE", types=(ids,) if isinstance(ids, str) else tuple(ids))
         sample.kind_is_open = False

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from alligator_tasks.candidates.exact_first import ExactFirst
-from alligator_tasks.candidates.searches import Request, Searches
+from alligator_tasks.candidates.searches import Plan, Request, Searches
+from alligator_tasks.candidates.within import Named, Within, named_in
 from alligator_tasks.graphs.protocol import Graph
-from alligator_tasks.linking.compare.shortlist import Shortlist, decided, shortlist
-from alligator_tasks.linking.entities import Entity, key_of
+from alligator_tasks.linking.compare.shortlist import Shortlist, as_named, decided
+from alligator_tasks.linking.entities import Entity, is_new_id, key_of
 from alligator_tasks.linking.table import GRAPH_IDS
-from alligator_tasks.linking.text.mentions import read_mention
+from alligator_tasks.linking.text.mentions import Mention, read_mention
+from alligator_tasks.linking.text.segments import read_text
+from alligator_tasks.linking.text.synonyms import Synonyms
 from alligator_tasks.plumbing.memo import Memo
 
 _REMEMBERED = 15_000
@@ -16,24 +19,28 @@ _REMEMBERED_SEARCHES = 2000
 
 
 class Lookup:
-    def __init__(self, graph: Graph, limit: int) -> None:
-        self._graph, self._limit = graph, limit
+    def __init__(self, graph: Graph, limit: int, synonyms: Synonyms) -> None:
+        self._graph, self._limit, self._synonyms = graph, limit, synonyms
         self._strategy = ExactFirst if graph.prefers_exact_names else Searches
         self._memo = Memo(self._load, _REMEMBERED)
         # The reading and the linking of a table ask for the same names, each with its own expectations.
         self._searches = Memo(graph.search, _REMEMBERED_SEARCHES)
+        self._segments = Memo(self._load_segments, _REMEMBERED)
 
     def shortlists(self, requests: Sequence[Request]) -> list[Shortlist]:
         found = self._memo(requests)
         return [found[request] for request in requests]
 
     def given(self, ids: Iterable[str], known_only: bool = False) -> dict[str, Entity | None]:
-        """The entities behind ids. A person's id stands even if the graph does not have it."""
+        """The entities behind ids. A person's id stands even if the graph does not have it, unless it is a new id."""
         keys = {each: key_of(each) for each in ids if each}
         found = self._graph.entities(list(keys.values())) if keys else {}
-        return {each: found.get(key, None if known_only else Entity(each, key, "", "")) for each, key in keys.items()}
+        return {
+            each: found.get(key, None if known_only or is_new_id(each) else Entity(each, key, "", ""))
+            for each, key in keys.items()
+        }
 
-    def _id_in(self, lookup: Searches) -> str:
+    def _id_in(self, lookup: Searches | Within) -> str:
         cell = lookup.request.cell.strip()
         if self._graph.profile.iris and "://" in cell and "wikidata.org/" not in cell:
             return cell
@@ -41,10 +48,16 @@ class Lookup:
             return lookup.mention.entity_id or cell
         return lookup.mention.entity_id
 
+    def mention(self, request: Request) -> Mention:
+        read = read_text(request.cell) if request.is_text else read_mention(request.cell, request.codes)
+        return self._synonyms.added_to(read)
+
+    def _begin(self, request: Request) -> Searches | Within:
+        strategy = Within if request.is_text else self._strategy
+        return strategy(request, self.mention(request), self._graph, self._limit)
+
     def _load(self, requests: list[Request]) -> list[Shortlist]:
-        lookups = [
-            self._strategy(each, read_mention(each.cell, each.codes), self._graph, self._limit) for each in requests
-        ]
+        lookups = list(map(self._begin, requests))
         ids = list(map(self._id_in, lookups))
         direct = self.given(ids, known_only=True)
         # An id that the graph lacks is not searched for as a name: Q1234567 is nothing like Q1234568.
@@ -55,11 +68,11 @@ class Lookup:
             and not (own and (direct[own] or each.request.codes or self._graph.profile.wikibase_ids))
         ]
         for step in self._strategy.STEPS:
-            self._search(named, step)
+            self._search([each for each in named if isinstance(each, Searches)], step)
+        for step in Within.STEPS:
+            self._search_within([each for each in named if isinstance(each, Within)], step)
         return [
-            decided(each.mention, entity)
-            if (entity := direct.get(own))
-            else shortlist(each.mention, each.hits, each.request.expected, self._limit, each.overflows)
+            decided(each.mention, as_named(entity)) if (entity := direct.get(own)) else each.shortlist()
             for each, own in zip(lookups, ids, strict=True)
         ]
 
@@ -69,3 +82,13 @@ class Lookup:
             found = self._searches(searches)
             for each, spelling, search in planned:
                 each.add(spelling, search, found[search])
+
+    def _search_within(self, texts: list[Within], step: str) -> None:
+        planned = [(each, own) for each in texts for own in getattr(each, step)()]
+        found = self._segments(own for _, own in planned)
+        for each, own in planned:
+            each.named += found[own]
+
+    def _load_segments(self, plan: Plan) -> list[list[Named]]:
+        found = self._searches(search for _, search in plan)
+        return [named_in(spelling, self._graph.profile.answers(found[search])) for spelling, search in plan]

@@ -75,6 +75,9 @@ class GraphProbe:
         pays = known_share(lookup.shortlists([Request(text, codes=codes) for text in few])) > 0
         return lookup.shortlists([Request(text, codes=codes, in_bulk=not (pays or text in few)) for text in texts])
 
+    def names_within(self, texts: Sequence[str]) -> list[Shortlist]:
+        return self._retriever.lookup.shortlists([Request(text, thorough=False, is_text=True) for text in texts])
+
     def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
         return self._retriever.identifiers.holders(texts)
 

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.candidates import by_row
+from alligator_tasks.candidates.crowding import crowding_of
 from alligator_tasks.candidates.further import Further
 from alligator_tasks.candidates.identifiers import Identifiers
 from alligator_tasks.candidates.lookup import Lookup
@@ -28,6 +29,7 @@ from alligator_tasks.linking.table import Batch, Column
 from alligator_tasks.linking.text import lists
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.mentions import Derivation, read_mention
+from alligator_tasks.linking.text.synonyms import Synonyms
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.settings import Settings
 from alligator_tasks.store.store import Store
@@ -51,9 +53,9 @@ def _lack_the_commas(text: str, hits: Sequence[Hit]) -> bool:
 
 
 class Retriever:
-    def __init__(self, graph: Graph, limit: int, enrichment: bool = True) -> None:
+    def __init__(self, graph: Graph, limit: int, enrichment: bool = True, synonyms: Synonyms | None = None) -> None:
         self.graph, self.enrichment = graph, enrichment
-        self.lookup = Lookup(graph, limit)
+        self.lookup = Lookup(graph, limit, synonyms or Synonyms())
         self.identifiers = Identifiers(graph, self.lookup)
         self.nearby = Nearby(graph)
         self._further = Further(
@@ -65,7 +67,7 @@ class Retriever:
 
     def _load_names(self, keys: list[int]) -> list[tuple[str, str]]:
         """The id and label behind each key."""
-        found = self.graph.entities(keys)
+        found = self.graph.terms(keys)
         return [(found[key].id, found[key].label) if key in found else (wikibase_id(key), "") for key in keys]
 
     def superclasses(self, types: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
@@ -114,10 +116,7 @@ class Retriever:
         cells, found = grid.cells, CellHits([], np.full(len(grid.cells), -1))
         beside, asked = cells.column_is_side[cells.column], cells.looked_up & ~cells.decided
         self._look_up(grid, found, np.flatnonzero(asked & ~beside).tolist())
-        given = self.lookup.given(grid.decisions.values())
-        for cell, entity_id in grid.decisions.items():
-            found.cell_shortlist[cell] = len(found.shortlists)
-            found.shortlists.append(decided(read_mention(grid.texts[cell]), given.get(entity_id)))
+        self._decide(grid, found)
         if self.graph.prefers_exact_names and not in_bulk:
             self._further.look(grid, found, self._undecided(grid, found))
         hosts = np.maximum.accumulate(np.arange(len(cells)) * ~beside)
@@ -129,6 +128,19 @@ class Retriever:
         self._look_up(grid, found, np.flatnonzero(cells.looked_up & beside).tolist())
         cells.decided |= np.array([each.decided for each in found.shortlists] + [False])[found.cell_shortlist]
         return found
+
+    def _decide(self, grid: Grid, found: CellHits) -> None:
+        """A decided cell is compared with its entity's names as any other is, so that it teaches its column's words."""
+        given = self.lookup.given(grid.decisions.values())
+        mentions = {
+            cell: self.lookup.mention(self._request(grid.texts[cell], grid.columns[grid.cells.column[cell]], ""))
+            for cell in grid.decisions
+        }
+        named = {cell: (mentions[cell], entity) for cell, own in grid.decisions.items() if (entity := given.get(own))}
+        hits = dict(zip(named, by_row.closest_hits(self.graph, list(named.values())), strict=True))
+        for cell, mention in mentions.items():
+            found.cell_shortlist[cell] = len(found.shortlists)
+            found.shortlists.append(decided(mention, hits.get(cell)))
 
     def _look_up(self, grid: Grid, found: CellHits, cells: list[int]) -> None:
         kinds, places = _stated_kinds(grid), dict[tuple[int, str, str], int]()
@@ -147,7 +159,8 @@ class Retriever:
     def _request(self, text: str, column: Column, kind: str) -> Request:
         expected = Expected(tuple(map(key_of, column.types)) or column.likely_types, kind or column.implied)
         in_bulk = self.graph.prefers_exact_names
-        return Request(text, expected, column.kind == "NE", column.codes, bool(kind), in_bulk=in_bulk)
+        request = Request(text, expected, column.kind == "NE", column.codes, bool(kind), in_bulk=in_bulk)
+        return request._replace(is_text=True) if column.role == "text" else request
 
     def _undecided(self, grid: Grid, found: CellHits) -> dict[int, Request]:
         """By cell, the requests for the names that are to be linked."""
@@ -156,7 +169,7 @@ class Retriever:
             cell: self._request(grid.texts[cell], column, kinds[cell])
             for cell in cells
             if (column := grid.columns[grid.cells.column[cell]]).kind == "NE"
-            and not ((column.property and column.of is None) or found.of(cell).decided)
+            and not ((column.property and column.of is None) or column.role == "text" or found.of(cell).decided)
         }
 
     def _by_code(self, column: Column, texts: Sequence[str]) -> dict[str, Shortlist]:
@@ -200,13 +213,17 @@ class Retriever:
             key: label for key, (_, label) in self.names(types.union(countries, regions, *around.values())).items()
         }
         classes, rarity = self.superclasses(types, _CLASS_DEPTH), graph.values.rarity if graph.values else None
-        return Retrieved(profile, objects, literals, classes, around, labels, rarity, graph.hides_rivals)
+        return Retrieved(
+            profile, objects, literals, classes, around, labels, rarity, graph.hides_rivals, crowding_of(self.graph)
+        )
 
 
 @contextmanager
-def open_retriever(location: str | None, settings: Settings, store: Store) -> Iterator[Retriever]:
+def open_retriever(
+    location: str | None, settings: Settings, store: Store, synonyms: Synonyms | None = None
+) -> Iterator[Retriever]:
     # The token is for the graph that is set now, which a run's later tasks may find changed.
     same = (location or "").rstrip("/") == (settings.graph or "").rstrip("/")
     with closing(open_graph(location, settings if same else settings.replace(lamapi_token=None))) as graph:
         cached = CachedGraph(graph, store.caches) if graph.remote and not graph.keeps_answers else graph
-        yield Retriever(cached, settings.candidate_retrieval_limit, settings.enrichment)
+        yield Retriever(cached, settings.candidate_retrieval_limit, settings.enrichment, synonyms)

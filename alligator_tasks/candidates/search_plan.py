@@ -22,6 +22,7 @@ from alligator_tasks.linking.table import Listing, Rows, Table
 from alligator_tasks.linking.text import lists
 from alligator_tasks.linking.text.folding import FUNCTION_WORDS
 from alligator_tasks.linking.text.forms import SAMPLE_SIZE, distinct_values, spread
+from alligator_tasks.settings.wording import option
 
 log = logging.getLogger(__name__)
 _MOST_TYPES = 4
@@ -163,7 +164,7 @@ class _Planner:
         for word in words:
             log.warning(
                 'In the column "%s", searches found next to nothing for %d names%s that the graph does not have '
-                "exactly, so the others are not searched for one by one; --wikidata-search-all does that",
+                f"exactly, so the others are not searched for one by one; {option('wikidata_search_all')} does that",
                 column.name,
                 lacking.TRIED,
                 word and f' with the word "{word}"',
@@ -173,7 +174,7 @@ class _Planner:
 def plan_searches(tables: Sequence[Sequence[Sample]], retriever: Retriever) -> None:
     planners, doubtful, with_evidence = list[_Planner](), list[_Planner](), []
     for table in tables:
-        named = [each for each in table if each.column.kind == "NE" and each.column.role != "identifier"]
+        named = [each for each in table if each.column.kind == "NE" and each.column.role not in ("identifier", "text")]
         planners += (own := [_Planner(each, retriever) for each in named])
         doubtful += (unsure := list(filter(_Planner.may_leave_words_out, own)))
         with_evidence += [table] * (bool(unsure) and len(table) > 1)

@@ -1,10 +1,21 @@
 """The searches for one mention. Most need one; the rest get the follow-ups that can help them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from alligator_tasks.graphs.protocol import Graph, Search
-from alligator_tasks.linking.compare.shortlist import CLOSE, EXACT, LONGER, Expected, Hit, compare, known_words
+from alligator_tasks.linking.compare.shortlist import (
+    CLOSE,
+    EXACT,
+    LONGER,
+    Expected,
+    Hit,
+    Shortlist,
+    compare,
+    known_words,
+    shortlist,
+)
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.text.mentions import Derivation, Mention, Spelling
 from alligator_tasks.linking.text.places import places_in_qualifier, places_named
@@ -24,11 +35,18 @@ class Request(NamedTuple):
     wide: bool = False  # Whether longer names are wanted even of a graph that prefers exact ones, and has one.
     in_bulk: bool = False  # Whether such a graph is to be asked for exact names only,
     near: tuple[str, ...] = ()  # and some of its names that are worth trying.
+    is_text: bool = False  # Whether the cell is a text with a name in it.
 
 
 def _is_another_place(hit: Hit, places: tuple[str, ...]) -> bool:
     named = places_named(hit.entity.name)
     return bool(named) and set(named).isdisjoint(places)
+
+
+def compared(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> list[Hit]:
+    """Australia is no typo for Austria."""
+    hits, places = compare(spelling, entities, kind), places_named(spelling.text)
+    return [hit for hit in hits if hit.fit != CLOSE or not _is_another_place(hit, places)] if places else hits
 
 
 class Searches:
@@ -45,11 +63,8 @@ class Searches:
 
     def add(self, spelling: Spelling, search: Search, entities: list[Entity]) -> None:
         profile = self.graph.profile
-        hits = compare(
-            spelling, profile.answers(entities), self.request.expected.words if self.request.states_kind else ""
-        )
-        if own := places_named(spelling.text):  # Australia is no typo for Austria.
-            hits = [hit for hit in hits if hit.fit != CLOSE or not _is_another_place(hit, own)]
+        kind = self.request.expected.words if self.request.states_kind else ""
+        hits = compared(spelling, profile.answers(entities), kind)
         self.hits += hits
         if any(hit.fit == EXACT for hit in hits):
             self.exact[spelling] = None
@@ -65,6 +80,9 @@ class Searches:
         ):
             self.crowded.setdefault(spelling, hits[-1].fit)
             self.overflows |= hits[-1].fit == EXACT
+
+    def shortlist(self) -> Shortlist:
+        return shortlist(self.mention, self.hits, self.request.expected, self.limit, self.overflows)
 
     def _plain(self, text: str, limit: int = 0, types: tuple[int, ...] = (), longer: bool = False) -> Search:
         """`longer` says that names with more words are the very point."""
@@ -140,7 +158,8 @@ class Searches:
             trimmed = [
                 each for each in self.mention.spellings if each.derivation == Derivation.TRIMMED and not self.exact
             ]
-            tried = dict.fromkeys([self.mention.spellings[0], *self.main, *trimmed[-1:]])
+            reworded = [each for each in self.mention.spellings if each.derivation == Derivation.REWORDED]
+            tried = dict.fromkeys([self.mention.spellings[0], *self.main, *reworded, *trimmed[-1:]])
             return [(each, Search(each.text, self.limit, fuzzy=True)) for each in tried if each not in self.exact]
         # A remote search already finds names by any one word, so there only an unknown word can be a typo.
         spelling = self._misspelt()

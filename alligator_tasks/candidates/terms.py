@@ -11,6 +11,7 @@ from alligator_tasks.linking.arrays import ints
 from alligator_tasks.linking.entities import NO_STATEMENTS, STATEMENT, Entity, key_of, wikibase_id
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.memo import Memo
+from alligator_tasks.settings.wording import called
 
 _NAMESAKES = 50
 _SHOWN = 12
@@ -83,7 +84,9 @@ def type_ids(graph: Graph, name: str, setting: str = "column_types") -> list[str
     classes = classes_among(graph, [hit for hit in hits if fold(hit.name) == fold(name)])
     classes = classes or _unsearchable_types(graph, name)
     if not (labelled := [each for each in classes if fold(each.label) == fold(name)] or classes):
-        raise SettingsError(f'{setting}: the graph has no type "{name}"; give the id or the label of one that it has')
+        raise SettingsError(
+            f'{called(setting)}: the graph has no type "{name}"; give the id or the label of one that it has'
+        )
     return list(dict.fromkeys(each.id for each in labelled))
 
 
@@ -99,9 +102,9 @@ def property_of(graph: Graph, name: str, setting: str = "add_columns") -> tuple[
         return labelled[0].id, labelled[0].label
     if labelled:
         raise SettingsError(
-            f'{setting}: "{name}" may be {" or ".join(each.id for each in labelled)}; give one of these'
+            f'{called(setting)}: "{name}" may be {" or ".join(each.id for each in labelled)}; give one of these'
         )
     listed = [each.label for each in known.values()]
     example = "its IRI" if graph.profile.iris else "an id such as P569"
     advice = f"its entities have {', '.join(sorted(listed))}" if 0 < len(listed) <= _SHOWN else f"give {example}"
-    raise SettingsError(f'{setting}: "{name}" is not a property of the graph; {advice}')
+    raise SettingsError(f'{called(setting)}: "{name}" is not a property of the graph; {advice}')

@@ -10,6 +10,7 @@ import numpy as np
 
 from alligator_tasks.candidates import by_row
 from alligator_tasks.candidates.retriever import Retriever
+from alligator_tasks.candidates.searches import Request
 from alligator_tasks.cascade.pairs import Blocked, Blocks, Form, compare_blocks
 from alligator_tasks.graphs.protocol import ValueIndex
 from alligator_tasks.linking.arrays import Array, Ragged, distinct_texts, factorize, index_in, ints, mix, pick
@@ -77,7 +78,7 @@ class _Joins:
         others = [
             (cell, fold(each.text), each.derivation)
             for cell in np.flatnonzero(self._named & unknown).tolist()
-            for each in read_mention(texts[cell], codes[cell]).spellings[1:]
+            for each in self._retriever.lookup.mention(Request(texts[cell], codes=codes[cell])).spellings[1:]
             if each.derivation < Derivation.LATER_PART
         ]
         cells, names = ints(cell for cell, _, _ in others), [name for _, name, _ in others]

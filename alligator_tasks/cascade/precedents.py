@@ -61,7 +61,7 @@ class Cases(msgspec.Struct):
         own = self.sort == sort
         known, sums = self.values[own], self.sums[own]
         found, step = np.zeros((len(values), 3)), max(_COMPARED_AT_ONCE // max(known.size, 1), 1)
-        for start in range(0, len(values) if own.any() else 0, step):
+        for start in range(0, len(values), step):
             gaps = values[start : start + step, None] - known
             distance = np.where(gaps.min(axis=2) >= 0, gaps.sum(axis=2), np.inf)
             order = np.argsort(distance, axis=1)
@@ -74,7 +74,7 @@ class Cases(msgspec.Struct):
         """For each cell: its precedents' mean score, and their mean shortfall, which is 1 if they are too few."""
         case, first = factorize(mix(levels.sort, *levels.values.T))
         sums = np.zeros((len(first), 3))
-        for sort in np.unique(levels.sort[first]).tolist():
+        for sort in np.intersect1d(levels.sort[first], self.sort).tolist():
             own = levels.sort[first] == sort
             sums[own] = self._nearest(sort, levels.values[first[own]])
         count, mean = sums[:, 0], ratio(sums[:, 1], sums[:, 0])

@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from alligator_tasks.plumbing.terminal import ProgressLine
+from alligator_tasks.plumbing.terminal import ProgressLine, printable
 from alligator_tasks.settings import load_settings
 from alligator_tasks.settings.options import add_settings
 
@@ -69,8 +69,10 @@ def _listed(text: str) -> list[str]:
 
 def main(arguments: argparse.Namespace) -> None:
     from alligator_tasks.graphs.building.builder import build_index
+    from alligator_tasks.graphs.building.duplicates import duplicates_note
     from alligator_tasks.graphs.building.entity_list import ListOptions
     from alligator_tasks.graphs.building.selection import Selection
+    from alligator_tasks.graphs.index.layout import DUPLICATES
 
     line = ProgressLine()
     manifest = build_index(
@@ -88,3 +90,5 @@ def main(arguments: argparse.Namespace) -> None:
     log.info(
         "Indexed %s entities with %s names in %s", f"{manifest.entities:,}", f"{manifest.names:,}", arguments.output
     )
+    if (report := arguments.output / manifest.identity / DUPLICATES).exists():
+        log.info("%s", printable(duplicates_note(report)))

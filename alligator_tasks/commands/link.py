@@ -38,7 +38,7 @@ def example_settings(home: Path) -> dict[str, str]:
 
 def _with_a_graph(pipeline: DataPipeline) -> Settings:
     """Checked before anything heavy is imported."""
-    if not pipeline.settings.graph:
+    if not pipeline.settings.graph_to_link:
         raise SettingsError(NO_GRAPH)
     return pipeline.settings
 

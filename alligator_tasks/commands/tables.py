@@ -36,7 +36,7 @@ def _lines(entries: Sequence["Entry"]) -> Iterator[str]:
         yield "  ".join(cells).rstrip()
 
 
-def _named(entries: Sequence["Entry"], name: str) -> "Entry":
+def entry_named(entries: Sequence["Entry"], name: str) -> "Entry":
     found = [each for each in entries if name in (each.name, f"{each.dataset}/{each.name}")]
     if not found:
         raise InputError(f'The database has no table "{name}"; `alligator tables` lists them')
@@ -58,7 +58,7 @@ def main(arguments: argparse.Namespace) -> None:
         if arguments.delete is None:
             log.info("%s", "\n".join(_lines(entries)) if entries else "The database has no tables.")
             return
-        table = _named(entries, arguments.delete)
+        table = entry_named(entries, arguments.delete)
         catalog.delete(table.dataset, table.name)
     name = printable(f"{table.dataset}/{table.name}")
     log.info(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from alligator_tasks.training.gold import GoldTable
 
 log = logging.getLogger(__name__)
-_GENERATED_CELLS = 150_000
+_GENERATED_CELLS = 200_000
 _ABOUT_TABLES = (HINTS, READING, STORED)
 _SETTINGS = [
     *(name for name, each in OPTIONS.items() if each.group in (LIST, HINTS, READING, LIVE)),

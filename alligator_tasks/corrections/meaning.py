@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from alligator_tasks.errors import InputError
 from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.corrections import Correction, as_condition, plain
-from alligator_tasks.linking.entities import STATEMENT, Entity, key_of, wikibase_id
+from alligator_tasks.linking.entities import STATEMENT, Entity, is_new_id, key_of, wikibase_id
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.store.corrections import Corrections, Kept, Meaning
@@ -29,6 +29,7 @@ Landmarks = tuple[tuple[str, str], ...]
 class Objection(NamedTuple):
     why: str
     final: bool = False  # Whether no confirmation can help.
+    is_news: bool = True  # Whether the run should say so.
 
 
 def name_of(entity: Entity) -> str:
@@ -59,6 +60,11 @@ def without_text(meaning: Meaning) -> Meaning:
     """It still tells its entity from others."""
     name_digest = digest(fold(meaning.name)) if meaning.name else meaning.name_digest
     return replace(meaning, name="", name_digest=name_digest, landmarks=(), mention="")
+
+
+def _says_none(correction: Correction, entity: Entity | None) -> bool:
+    """A new id also says that the graph lacks the thing, until the graph has that id."""
+    return not correction.id or (is_new_id(correction.id) and not entity)
 
 
 class IdCheck:
@@ -111,7 +117,7 @@ class IdCheck:
     def require(self, ids: Mapping[str, str]) -> None:
         """Each id comes with the words that say who gave it, and for what."""
         found = self.entities(ids)
-        if lacking := [each for each in ids if each and each not in found]:
+        if lacking := [each for each in ids if each and each not in found and not is_new_id(each)]:
             more = f" (nor are {len(lacking) - 1} more)" if len(lacking) > 1 else ""
             raise InputError(
                 f'{ids[lacking[0]]} "{lacking[0]}", which is not the id of an entity in this graph{more}; '
@@ -122,10 +128,10 @@ class IdCheck:
         """Of decisions that are made for this graph."""
         entities = self.entities(each.id for each in corrections)
         facts = self._facts(entities)
-        hits = self._hits(each.value for each in corrections if not each.id)
+        hits = self._hits(each.value for each in corrections if _says_none(each, entities.get(each.id)))
 
         def meaning(correction: Correction) -> Meaning:
-            if not correction.id:
+            if _says_none(correction, entities.get(correction.id)):
                 return self._of_none(correction.value, hits[correction.value])
             if not (entity := entities.get(correction.id)):
                 return Meaning(self.identity, wikibase=self._graph.profile.wikibase_ids)
@@ -178,19 +184,23 @@ class IdCheck:
         return (then.wikibase and _is_wikibase(entity, self._graph.remote)) or self._is_called(entity, correction.value)
 
     def _against_none(self, text: str, then: Meaning) -> Objection | None:
-        if then.absent and self._named(text):
+        if then.absent and (named := self._named(text)):
+            if all(map(is_new_id, named)):  # The very end to which the decision was made.
+                return Objection("the list has been given its new id", final=True, is_news=False)
             return Objection("this graph has an entity of that name")
         if self.has(then.landmarks) if then.landmarks else not self._near(text):
             return None
         return Objection("it was decided for another graph")
 
     def _objection(self, correction: Correction, then: Meaning | None, entity: Entity | None) -> Objection | None:
-        if correction.id and not entity:
+        if not (entity or _says_none(correction, entity)):
             return Objection("this graph has no such entity", final=True)
         if not then or then.graph == self.identity:
             return None
         if not entity:
             return self._against_none(then.mention or correction.value, then)
+        if is_new_id(entity.id):  # The list has been given it since.
+            return None
         if self._is_meant(entity, then) if then.name or then.name_digest else self._may_be(entity, correction, then):
             return None
         here = f'"{name_of(entity)}"' + (f" ({entity.description})" if entity.description else "")

@@ -17,6 +17,7 @@ from alligator_tasks.corrections.recognition import Placement, Recognition
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.plumbing.terminal import counted, printable
 from alligator_tasks.running.run import Run
+from alligator_tasks.settings.wording import option
 from alligator_tasks.store.corrections import REVIEW, Kept, cells_of, oldest_first
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import Withheld
@@ -29,7 +30,7 @@ _SHOWN = 5
 def advice(withheld: Withheld) -> str:
     """With the option that has them applied."""
     options = [
-        f"--{name.replace('_', '-')}" + (f" {shlex.quote(value)}" if isinstance(value, str) else "")
+        option(name) + (f" {shlex.quote(value)}" if isinstance(value, str) else "")
         for name, value in withheld.remedy.items()
     ]
     return withheld.why + (f". To apply them here, run again with {' '.join(options)}" if options else "")
@@ -169,9 +170,9 @@ class RunCorrections:
         return oldest_first([*kept, *confirmed])
 
     def _withheld(self, kept: Sequence[Kept]) -> Iterator[Withheld]:
-        objected = self._objected(kept)
+        objected = [(each, objection) for each, objection in self._objected(kept) if objection.is_news]
         for final in (True, False):
-            if found := [f"{_described(each)}: {why}" for each, (why, is_final) in objected if is_final == final]:
+            if found := [f"{_described(each)}: {own.why}" for each, own in objected if own.final == final]:
                 why = f"{counted(len(found))} kept but not applied: {_some(found)}"
                 yield Withheld(why, {} if final else {"confirm_corrections": True})
 

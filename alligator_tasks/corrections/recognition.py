@@ -13,6 +13,7 @@ from alligator_tasks.corrections.stored_tables import MOST_COMPARED, Known, Look
 from alligator_tasks.errors import AlligatorError, InputError, StoreError
 from alligator_tasks.plumbing.terminal import counted
 from alligator_tasks.running.run import Run
+from alligator_tasks.settings.wording import called
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import Withheld
 from alligator_tasks.tables.likeness import Content, Likeness, likeness
@@ -251,14 +252,19 @@ class Recognition:
     def _adopt(self, name: str, placements: Sequence[Placement]) -> None:
         if not ((known := self.known.get(name)) and known.kept):
             others = ", ".join(each.name for each in self._corrected[:20]) or "none"
-            log.warning("adopt_corrections: no stored table %r has corrections; those that have: %s", name, others)
+            log.warning(
+                f"{called('adopt_corrections')}: no stored table %r has corrections; those that have: %s", name, others
+            )
             return
         takers = [each for each in placements if known in each.doubts or len(placements) == 1]
         for each in (each for each in takers if known not in each.earlier):
             alone = len(takers) == 1 and known not in self._claimed
             (each.moved if alone and self._has_left(known, each) else each.copied).append(known)
         if not any(known in each.earlier for each in placements):
-            log.warning("adopt_corrections: no input is like %r; to adopt them anyway, link the one table alone", name)
+            log.warning(
+                f"{called('adopt_corrections')}: no input is like %r; to adopt them anyway, link the one table alone",
+                name,
+            )
 
     def _name(self, placement: Placement, taken: set[str]) -> str:
         source, own = placement.source, placement.own

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from alligator_tasks.linking.arrays import Array, Ragged
 from alligator_tasks.linking.compare.records import Tokens
 from alligator_tasks.linking.entities import Entity, Statements
-from alligator_tasks.linking.profile import Profile
+from alligator_tasks.linking.profile import EntityList, Profile
 from alligator_tasks.settings import Settings
 from alligator_tasks.settings.setting import Group
 
@@ -18,6 +18,7 @@ class Search(NamedTuple):
     limit: int
     fuzzy: bool = False
     types: tuple[int, ...] = ()  # If given, a hit must have one of them directly.
+    within: bool = False  # Whether the names are wanted that the text contains. Only for a graph with `values`.
     # These two are only for a graph that `prefers_exact_names`.
     exact: bool = False  # No other names need be found or, with `fuzzy`, only those that its fuzzy search misses.
     is_guess: bool = False  # Whether it is worth making only while it costs next to nothing.
@@ -46,6 +47,9 @@ class ValueIndex(Protocol):
     def named(self, keys: Sequence[int]) -> dict[int, tuple[Entity, list[str]]]:
         """Each entity under its label, with all its names."""
 
+    def sample(self, size: int) -> list[Entity]:
+        """About that many of the entities that can be found, the same each time."""
+
     def rarity(self, kind: Tokens, keys: Array) -> Array: ...
 
     def properties(self) -> list[int]:
@@ -71,6 +75,8 @@ class Graph(ABC):
     batch_rows = 0  # If it wants to be asked about so many rows at a time: few so that progress shows, or many.
     own_settings: Group | None = None  # Those that count only when it is the graph.
     file: Path | None = None  # The user's own file that it was made from, which no result may replace.
+    entity_list: EntityList | None = None  # If it was made from one alone.
+    duplicates: Path | None = None  # A CSV file of the entries that its list has more than once, if it has any.
     values: ValueIndex | None = None  # None for a graph that finds entities by name alone.
 
     @classmethod
@@ -89,6 +95,10 @@ class Graph(ABC):
     @abstractmethod
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         """Entities under their labels. Here and below, unknown keys are left out."""
+
+    def terms(self, keys: Sequence[int]) -> dict[int, Entity]:
+        """As `entities`, of types, regions and properties, which are wanted only for their labels."""
+        return self.entities(keys)
 
     def identified(self, texts: Sequence[str], prop: int | None) -> list[list[tuple[int, int]]]:
         """Without `values`: the few entities that have each text as a value, of `prop` or any, with the property."""

@@ -7,9 +7,11 @@ own in the entry points `alligator_tasks.graphs`. Only the one in use is importe
 import pkgutil
 from importlib import import_module
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs import sources
+from alligator_tasks.graphs.index.layout import how_to_index
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.settings import NO_GRAPH, Settings
@@ -38,7 +40,7 @@ def _local_source(location: str) -> type[Graph]:
     if Path(location).expanduser().is_file():
         raise SettingsError(
             f"The graph {location} is a file, but not an entity list in CSV, TSV, Parquet or a workbook. If it is a "
-            f"dump or RDF, build an index with `alligator index {location} --output my-index`, and give that folder"
+            f"dump or RDF, build an index with {how_to_index(location, 'my-index')}, and give that folder"
         )
     return LocalIndex
 
@@ -51,6 +53,12 @@ def source_of(location: str) -> type[Graph]:
     if address.startswith("//"):
         raise SettingsError(f"No graph source reads {name}://, and an index has to be in a local folder")
     return LocalIndex if Path(location).expanduser().is_dir() else _local_source(location)
+
+
+def graph_name(settings: Settings) -> str | None:
+    """For people: without the folders or the path that lead to it."""
+    location = (settings.graph or "").rstrip("/")
+    return (urlsplit(location).hostname if "://" in location else Path(location).name) or None
 
 
 def open_graph(location: str | None, settings: Settings) -> Graph:

@@ -11,6 +11,7 @@ from alligator_tasks import __version__
 from alligator_tasks.errors import GraphError, SettingsError
 from alligator_tasks.plumbing.http import BrokenOffError, HttpClient, PassingFaultError, Reply, retry_after
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import called
 
 HEADERS = {"Accept": "application/sparql-results+json", "Content-Type": "application/x-www-form-urlencoded"}
 # Virtuoso answers 200 with part of the rows when it meets its limit of rows or of time, and says so only here.
@@ -61,7 +62,7 @@ def plain_url(url: str, setting: str) -> str:
     except ValueError:
         parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or "@" in parts.netloc:
-        raise SettingsError(f"{setting} must be a plain http or https URL, with no query or password")
+        raise SettingsError(f"{called(setting)} must be a plain http or https URL, with no query or password")
     return parts.netloc
 
 

@@ -24,6 +24,7 @@ from alligator_tasks.output.check import sql_output
 from alligator_tasks.output.columns import earlier_results
 from alligator_tasks.running.run import Run
 from alligator_tasks.settings import convert
+from alligator_tasks.settings.wording import option
 from alligator_tasks.store.outputs import KeptReading, Readings
 from alligator_tasks.store.packing import digest
 from alligator_tasks.store.tables import StoredTable
@@ -142,7 +143,7 @@ class Reader:
         kept = self._following(arrival, targets)
         arrival.samples = [arrival.samples[at] if at in reopened else each for at, each in enumerate(kept)]
         if not (self._settled or reopened):
-            log.info("%s: the columns are read as before; --reread reads them afresh", arrival.source.name)
+            log.info(f"%s: the columns are read as before; {option('reread')} reads them afresh", arrival.source.name)
         return not grown
 
     def _prepare(self, arrival: Arrival, known: StoredTable | None) -> bool:

@@ -25,6 +25,7 @@ from alligator_tasks.running.increments import carry_over
 from alligator_tasks.running.run import Host, Run
 from alligator_tasks.running.workers import start_processes
 from alligator_tasks.settings import TargetColumns, convert
+from alligator_tasks.settings.wording import called
 from alligator_tasks.store.database import now
 from alligator_tasks.store.packing import digest, pack
 from alligator_tasks.store.tables import StoredTable, slice_id
@@ -119,7 +120,7 @@ def arrive(run: Run, corrected: Corrected, id_check: IdCheck, recipe: str) -> Ar
         find_column(source.name, head.header, reference)
     given = given_cells(source.name, head.header, run.settings.correct_qids)
     id_check.require(
-        {ids[0]: f"correct_qids gives row {row} of {source.name}" for (row, _), ids in given.items() if ids}
+        {ids[0]: f"{called('correct_qids')} gives row {row} of {source.name}" for (row, _), ids in given.items() if ids}
     )
     if not targets:
         for index in earlier_results(head.header):
@@ -151,7 +152,11 @@ def _report_unused(arrival: Arrival, corrector: Corrector) -> None:
         return
     if unused := [each for at, each in enumerate(arrival.corrected.in_force) if at not in corrector.used]:
         first, linked = unused[0], {column.name for column in arrival.columns if column.kind == "NE"}
-        why = "" if first.column in linked else ", which is not an entity column; target_columns can make it one"
+        why = (
+            ""
+            if first.column in linked
+            else f", which is not an entity column; {called('target_columns')} can make it one"
+        )
         message = "%s: no cell fits %d of the corrections, such as that of %r in %r%s"
         log.warning(message, arrival.source.name, len(unused), first.value, first.column, why)
 
@@ -192,7 +197,9 @@ class Intake:
         list_columns = {index for index in entity_columns if arrival.columns[index].role == "list"}
         given = given_cells(source.name, header, settings.correct_qids)
         if stray := [column for _, column in given if column not in entity_columns]:
-            raise InputError(f'correct_qids names "{header[stray[0]]}" of {source.name}, which is not an entity column')
+            raise InputError(
+                f'{called("correct_qids")} names "{header[stray[0]]}" of {source.name}, which is not an entity column'
+            )
         corrector = Corrector(header, arrival.corrected.in_force, entity_columns)
         wanted = None if settings.target_rows is None else set(settings.target_rows)
         starts: list[int] = []
@@ -244,6 +251,7 @@ class Intake:
             hints=arrival.hints,
             filled=arrival.filled,
             query=source.query,
+            delivered=0,
         )
         if base:
             self.flush()

@@ -28,7 +28,8 @@ from alligator_tasks.store.store import Store
 from alligator_tasks.tables.locations import NO_OUTPUT, stored_input
 from alligator_tasks.tables.sources import Source
 
-_LIST_COLUMNS = ("id_column", "label_column")
+_OF_THE_TABLE = ("id_column", "label_column", "synonyms")
+SERVED = "serve"  # As a pipeline's name.
 _DAG = "link_tables"
 _POLL_SECONDS = 1.0
 _PATIENCE_SECONDS = 120.0  # For an Airflow that is restarting.
@@ -39,7 +40,7 @@ _HINTS = [name for name, setting in offered(Reach.API).items() if setting.group 
 class ServedPipeline(DataPipeline):
     """One table, uploaded or stored, whose results stay in the database."""
 
-    pipeline_name = "serve"
+    pipeline_name = SERVED
     keeps_reading = False
     sources: Sequence[Source] = ()
 
@@ -103,7 +104,7 @@ class Linker:
 
         graph = self._settings.graph or ""
         hints = {name: value for name, value in json.loads(job.hints).items() if name in _HINTS}
-        path, columns = Path(graph).expanduser(), {name: getattr(self._settings, name) for name in _LIST_COLUMNS}
+        path, columns = Path(graph).expanduser(), {name: getattr(self._settings, name) for name in _OF_THE_TABLE}
         conf = hints | _place(job) | {"graph": str(path.resolve()) if path.is_dir() or list_file(graph) else graph}
         conf |= {name: header for name, header in columns.items() if header}
         run_id = f"serve__{job.ticket}"

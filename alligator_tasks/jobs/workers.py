@@ -21,8 +21,8 @@ _MOST_STARTS = 5
 
 
 class Workers:
-    def __init__(self, jobs: Jobs, settings: Settings, work: Work, count: int) -> None:
-        self._jobs, self._settings, self._work = jobs, settings, work
+    def __init__(self, jobs: Jobs, settings: Settings, work: Work, count: int, can_do: Callable[[Job], bool]) -> None:
+        self._jobs, self._settings, self._work, self._can_do = jobs, settings, work, can_do
         self._changed = threading.Condition()
         self._working: dict[str, threading.Event] = {}  # By job key: the way to stop it.
         self._held: set[str] = set()
@@ -67,7 +67,7 @@ class Workers:
     def _next(self) -> Job | None:
         with self._changed:
             while not self._closing.is_set():
-                if job := self._jobs.claim([*self._working, *self._held]):
+                if job := self._jobs.claim([*self._working, *self._held], self._can_do):
                     self._working[job.key] = threading.Event()
                     return job
                 self._changed.wait(_IDLE_SECONDS)

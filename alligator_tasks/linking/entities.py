@@ -18,6 +18,8 @@ _TIME = re.compile(r"([+-]?\d+)-(\d\d)-(\d\d)")
 _HASHED = 1 << 62
 _MOST_ALIASES = 12
 MOST_SITELINKS = 400
+NEW_ID = "new-"  # How our own ids begin, for what the graph lacks.
+_NEW_ID_DIGITS = 12
 
 
 def text_key(text: str) -> int:
@@ -37,6 +39,14 @@ def key_of(entity_id: str) -> int:
 
 def is_wikibase_id(text: str) -> bool:
     return bool(_WIKIBASE_ID.fullmatch(text))
+
+
+def new_id(text: str) -> str:
+    return NEW_ID + f"{text_key(text):x}"[-_NEW_ID_DIGITS:]
+
+
+def is_new_id(text: str) -> bool:
+    return text.startswith(NEW_ID)
 
 
 def is_item_id(text: str) -> bool:

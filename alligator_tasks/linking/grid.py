@@ -18,6 +18,7 @@ from alligator_tasks.linking.table import Batch, Column, Rows, Table
 from alligator_tasks.linking.text import lists
 from alligator_tasks.linking.text.forms import LONGEST_CELL, is_blank, is_name, is_placeholder
 from alligator_tasks.linking.text.mentions import qualifiers_in
+from alligator_tasks.linking.text.segments import read_text
 from alligator_tasks.linking.text.values import on_earth, read_angle
 
 COLUMN_BITS = 20  # Of a column's key. The others are its table's.
@@ -134,7 +135,8 @@ class _Layout:
                     self._add(row, place, member, at, decided.get(plain(member)))
             elif text or nameless:
                 self._add(row, place, text)
-                for qualifier in qualifiers_in(text, column.codes):
+                is_text = column.role == "text"
+                for qualifier in read_text(text).qualifiers if is_text else qualifiers_in(text, column.codes):
                     self._add(row, side, qualifier)
 
 

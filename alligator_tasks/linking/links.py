@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from typing import Literal, get_args
 
 import msgspec
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.grid import WHOLE
+from alligator_tasks.linking.grid import WHOLE, column_texts
+from alligator_tasks.linking.table import Rows, Table
 
 Spot = tuple[int, int, str]  # What is decided: a row, a column, and the plain text of a member or else ALL.
 ALL = ""  # Of the cell.
 NOWHERE = -1
+Outcome = Literal["not_found", "suggested", "matched"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # At the place that `linked + match` gives.
 
 
 class Agreement(msgspec.Struct, array_like=True, gc=False):
@@ -26,11 +30,36 @@ class Agreement(msgspec.Struct, array_like=True, gc=False):
     inherited: bool = False  # Whether the statement is that of a region in which the candidate lies.
 
 
+class Wording(msgspec.Struct, array_like=True, gc=False, frozen=True):
+    """Words of a cell, and those that a name has in their place. Either may be empty."""
+
+    of_cell: str
+    of_name: str
+    is_learnt: bool  # Whether the table has shown that they make no difference.
+
+
 class Choice(msgspec.Struct, array_like=True, gc=False):
     entity: int  # A place in `Links.entities`.
     score: float
     evidence: list[Agreement]
     veto: str = ""  # Why it cannot be a match, in words.
+    words: tuple[Wording, ...] = ()  # Only in the rows that vote.
+
+
+class NewEntity(msgspec.Struct, array_like=True, gc=False):
+    """What the graph lacks, under an id of ours."""
+
+    id: str
+    name: str
+    is_listed: bool = False  # Whether the graph has been given that id since.
+
+
+class Proposal(msgspec.Struct, array_like=True, gc=False):
+    """What the linker would say of a mention that keeps an earlier match."""
+
+    outcome: str
+    id: str = ""
+    name: str = ""
 
 
 class Link(msgspec.Struct, array_like=True, gc=False):
@@ -44,6 +73,8 @@ class Link(msgspec.Struct, array_like=True, gc=False):
     choices: list[Choice]  # Best first.
     member: int = WHOLE  # Its place in its cell's list,
     text: str = ""  # and its text there.
+    new: NewEntity | None = None  # Only if it is not linked.
+    proposal: Proposal | None = None
 
 
 class Links(msgspec.Struct):
@@ -75,6 +106,19 @@ def outcome_counts(links: Links, columns: Collection[int]) -> list[int]:
     return [states.count(state) for state in (2, 1, 0)]
 
 
+def not_found(table: Table, rows: Rows) -> Links:
+    """The links of a slice without lists, if there is no graph."""
+    texts = {column: column_texts(table, column, rows.cells) for column in table.entity_columns}
+    return Links(
+        [
+            Link(row, column, False, False, (row, column) in rows.decided, [])
+            for at, row in enumerate(rows.numbers)
+            for column, own in texts.items()
+            if row not in rows.skipped and (own[at] or (row, column) in rows.decided)
+        ]
+    )
+
+
 def spot_of(link: Link) -> Spot:
     """Equal members of one cell share it."""
     return link.row, link.column, plain(link.text)
@@ -103,6 +147,14 @@ def _part(cells: list[Link], whole: Links) -> Links:
     entities = [whole.entities[at] for at in places]
     terms.update(*(each.types for each in entities))
     return Links(cells, entities, {key: whole.ids[key] for key in terms}, {key: whole.labels[key] for key in terms})
+
+
+def adopted(links: Links, choice: Choice, source: Links) -> Choice:
+    """A choice of `source`, with its entity and terms added to `links`."""
+    links.entities.append(entity := source.entities[choice.entity])
+    for key in (*entity.types, *(each.property for each in choice.evidence)):
+        links.ids[key], links.labels[key] = source.ids[key], source.labels[key]
+    return msgspec.structs.replace(choice, entity=len(links.entities) - 1)
 
 
 def moved(links: Links, new_rows: Callable[[Array], Array], starts: Array) -> dict[int, Links]:

@@ -15,6 +15,17 @@ def _as_set(keys: Keys) -> frozenset[int]:
     return frozenset(keys)
 
 
+class EntityList(msgspec.Struct, frozen=True):
+    """The file that a graph was made from, and its columns by their place."""
+
+    name: str
+    sha256: str
+    header: list[str]
+    id: int
+    label: tuple[int, ...]
+    aliases: tuple[int, ...]
+
+
 class Profile(msgspec.Struct, frozen=True):
     instance_of: int
     subclass_of: Keys = ()
@@ -30,6 +41,7 @@ class Profile(msgspec.Struct, frozen=True):
     unit_sizes: dict[int, float] = {}  # In the base unit of each one's kind.
     is_list: bool = False  # Somebody's own entities: few kinds, full records, and values kept as text.
     wikibase_ids: bool = True  # Whether Q42 means what it means in the Wikibase, or is an id like any other.
+    is_empty: bool = False  # No graph at all: the table's names are only to be grouped.
     iris: bool = False  # Whether its ids are IRIs.
 
     def answers(self, entities: Iterable[Entity]) -> list[Entity]:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 from alligator_tasks.candidates.hints import find_column
 from alligator_tasks.candidates.terms import property_of
@@ -18,6 +19,7 @@ from alligator_tasks.output.explanations import reason
 from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.running.run import Run
 from alligator_tasks.settings import Ids
+from alligator_tasks.settings.wording import called
 
 
 class Property(NamedTuple):
@@ -40,9 +42,18 @@ def _listed(ids: Ids) -> list[str]:
     return [each.strip() for each in ([ids] if isinstance(ids, str) else ids)]
 
 
-def properties_of(graph: Graph, wanted: Mapping[str, Ids]) -> Properties:
-    found = {name: property_of(graph, name) for ids in wanted.values() for name in _listed(ids)}
-    return {name: Property(prop, label, graph.may_link(key_of(prop))) for name, (prop, label) in found.items()}
+_asked: WeakKeyDictionary[Graph, dict[str, Property]] = WeakKeyDictionary()  # Each table and batch asks again.
+
+
+def _property(graph: Graph, name: str) -> Property:
+    if name not in (known := _asked.setdefault(graph, {})):
+        prop, label = property_of(graph, name)
+        known[name] = Property(prop, label, graph.may_link(key_of(prop)))
+    return known[name]
+
+
+def properties_of(graph: Graph, wanted: Mapping[Any, Ids]) -> Properties:
+    return {name: _property(graph, name) for ids in wanted.values() for name in _listed(ids)}
 
 
 def _take_name(base: str, taken: set[str]) -> str:
@@ -60,14 +71,19 @@ def _member_cell(values: Sequence[Fact], holds: str, separator: str) -> str:
 
 
 class Additions:
-    def __init__(self, name: str, table: Table, properties: Properties, run: Run) -> None:
-        self._run, wanted = run, run.settings.add_columns
+    def __init__(
+        self, name: str, table: Table, wanted: Mapping[Any, Ids], graph: Graph | None, explain: bool = False
+    ) -> None:
+        """`wanted` is as `add_columns`, and needs the graph."""
+        self._graph, properties = graph, properties_of(graph, wanted) if graph else {}
         self.columns: list[AddedColumn] = []
         taken = {header.casefold() for header in linked_header(table)}
         for reference, ids in wanted.items():
             column = find_column(name, table.header, reference)
             if column not in table.entity_columns and table.total_rows:
-                raise InputError(f'add_columns names "{reference}" of {name}, which is not an entity column')
+                raise InputError(
+                    f'{called("add_columns")} names "{reference}" of {name}, which is not an entity column'
+                )
             for prop in dict.fromkeys(properties[each] for each in _listed(ids)):
                 header = _take_name("_".join([base_name(table, column), *prop.label.split()]), taken)
                 self.columns.append(AddedColumn(header, column, prop.id))
@@ -77,7 +93,7 @@ class Additions:
             for each in self.columns
             if each.property in linking
         ]
-        self._facts, self._explained = self.columns.copy(), table.entity_columns * run.settings.explain
+        self._facts, self._explained = self.columns.copy(), table.entity_columns * explain
         self.columns += [
             AddedColumn(_take_name(f"{base_name(table, each)}_reason", taken), each, "", "reasons")
             for each in self._explained
@@ -103,7 +119,8 @@ class Additions:
         }
         props = {each.property: key_of(each.property) for each in self._facts}
         entities = {key for keys in matched.values() for key in keys if key}
-        found = facts(self._run.retriever.graph, entities, set(props.values()))
+        assert self._graph
+        found = facts(self._graph, entities, set(props.values()))
 
         def cell(row: int, added: AddedColumn) -> str:
             keys, prop = matched.get((row, added.column), []), props[added.property]
@@ -116,11 +133,10 @@ class Additions:
 class AddedColumns:
     def __init__(self, run: Run) -> None:
         self._run, self._wanted = run, run.settings.add_columns
-        self._properties = properties_of(run.retriever.graph, self._wanted) if self._wanted else {}
 
     def of(self, name: str, table: Table) -> Additions | None:
-        is_wanted = self._wanted or self._run.settings.explain
-        return Additions(name, table, self._properties, self._run) if is_wanted else None
+        graph, explain = self._run.retriever.graph if self._wanted else None, self._run.settings.explain
+        return Additions(name, table, self._wanted, graph, explain) if graph or explain else None
 
     def to(self, table: LinkedTable) -> LinkedTable:
         return replace(table, additions=self.of(table.name, table.stored.table))

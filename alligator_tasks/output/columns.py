@@ -10,6 +10,9 @@ from alligator_tasks.linking.links import Choice, Link, Links
 from alligator_tasks.linking.table import Rows, Table
 
 SUFFIXES = ("id", "name", "desc", "score", "match", "types", "predicates")
+HEADERS_FORMAT = "headers.csv"  # Also its file's suffix.
+NEW_ENTITIES_FORMAT, CHANGES_FORMAT = "new-entities.csv", "changes.csv"
+HEADER_COLUMNS = ("position", "header", *(f"header_{each}" for each in SUFFIXES))
 MISSING = "|"  # All that an added cell has for a list of which no member was found.
 _NOT_LINKED = ("", "", "", "", "false", "", "")
 _FLAGS = ("false", "true")
@@ -82,6 +85,11 @@ def earlier_results(header: Sequence[str]) -> set[int]:
     return reasons | {start + offset for start in groups for offset in range(len(SUFFIXES))}
 
 
+def _stand_in(link: Link) -> Entity:
+    """For a member of a list that is not linked."""
+    return Entity(link.new.id, 0, link.new.name, "") if link.new else _NOBODY
+
+
 class _Groups:
     """The added cells of a slice's links, as in SUFFIXES."""
 
@@ -96,7 +104,7 @@ class _Groups:
 
     def _of_one(self, link: Link) -> tuple[str, ...]:
         if not link.linked:
-            return _NOT_LINKED
+            return (self._ids(link.new.id), self._text(link.new.name), *_NOT_LINKED[2:]) if link.new else _NOT_LINKED
         best, text = link.choices[0], self._text
         entity = self._links.entities[best.entity]
         card = self._ids(entity.id), text(entity.label or entity.name), text(entity.description)
@@ -107,7 +115,7 @@ class _Groups:
         if len(members) == 1:
             return self._of_one(members[0])
         best = [link.choices[0] for link in members if link.linked]
-        entities = [self._links.best(link) if link.linked else _NOBODY for link in members]
+        entities = [self._links.best(link) if link.linked else _stand_in(link) for link in members]
         cards = [(each.id, each.label or each.name, each.description) for each in entities]
         ids, *texts = ("|".join(v.replace("|", "/") for v in own) for own in zip(*cards, strict=True))
         card = self._ids(ids), *map(self._text, texts)

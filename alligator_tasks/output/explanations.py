@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from alligator_tasks.linking.decide.columns import RIVAL
 from alligator_tasks.linking.grid import column_texts
 from alligator_tasks.linking.links import Choice, Link, Links
 from alligator_tasks.linking.table import Rows, Table
@@ -22,7 +23,6 @@ CANDIDATE_COLUMNS = {
     "evidence": str,
     "veto": str,
 }
-_RIVAL = 0.25  # Of the best score.
 Mentions = Mapping[int, Sequence[str]]  # For each linked column, what the rows of a slice say in it.
 
 
@@ -39,7 +39,7 @@ def _reason(link: Link, links: Links) -> str:
     best, *others = link.choices
     if best.veto:
         return best.veto if link.linked else f"The nearest is {_called(best, links)}. {best.veto}"
-    if others and others[0].score >= _RIVAL * best.score > 0:
+    if others and others[0].score >= RIVAL * best.score > 0:
         return f"{_called(others[0], links)} fits nearly as well as {_called(best, links)}"
     about = "it" if link.linked else f"the nearest, {_called(best, links)}"
     return f"Too little speaks for {about}" if best.evidence else f"Nothing in the row confirms {about}"

@@ -8,10 +8,12 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from alligator_tasks.errors import InputError, OutputError
+from alligator_tasks.output.columns import CHANGES_FORMAT
 from alligator_tasks.output.explanations import CANDIDATES_FORMAT
 from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, Ownership
 from alligator_tasks.output.staging import sha256_of, stamp_of
 from alligator_tasks.running.run import Run
+from alligator_tasks.settings.wording import called, option
 from alligator_tasks.store.outputs import Outputs
 from alligator_tasks.store.packing import digest
 from alligator_tasks.tables.locations import failing_as, identity
@@ -39,10 +41,18 @@ class Annotations(msgspec.Struct):
     files: Annotated[list[str], msgspec.Meta(min_length=1)]
     receipt: Receipt
     edited: bool = False
+    edition: str = ""
 
     @property
     def header(self) -> list[str]:
         return [column.name for column in self.columns]
+
+
+def edition_of(annotations: Mapping[str, Any]) -> str:
+    """Equal for equal results, whichever earlier result each has been compared with."""
+    files = [each for each in annotations["files"] if not each.endswith(f".{CHANGES_FORMAT}")]
+    document = {**annotations, "files": files, "changes": None, _RECEIPT: None}
+    return digest(msgspec.json.decode(msgspec.json.encode(document)))
 
 
 def sealed(annotations: Mapping[str, Any], receipt: Receipt) -> bytes:
@@ -56,13 +66,16 @@ def parse_annotations(content: bytes) -> Annotations | None:
     try:
         document = msgspec.json.decode(content, type=dict)
         edited = document.pop(_SEAL, None) != digest(document)
-        return msgspec.convert(document | {"edited": edited}, Annotations)
+        found = msgspec.convert(document | {"edited": edited}, Annotations)
+        return msgspec.structs.replace(found, edition=edition_of(document))
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 
 def refusal(path: Path, why: str) -> InputError:
-    return InputError(f"{path} {why}, and is kept; choose another output folder, or replace it with --overwrite")
+    return InputError(
+        f"{path} {why}, and is kept; choose another output folder, or replace it with {option('overwrite')}"
+    )
 
 
 class File(NamedTuple):
@@ -76,7 +89,7 @@ class Place:
     """What is there, where a table's files belong."""
 
     source: str
-    files: dict[Path, File]  # The table, its RDF and candidates if wanted, and its annotations.
+    files: dict[Path, File]  # As `OutputFolder.paths`.
     own: set[Path] = field(default_factory=set)  # Those that are this table's unedited results.
 
     @property
@@ -98,6 +111,10 @@ class Place:
             return False
         return path == self.annotations_path or self.files[path].sha256 in found.receipt.sha256.values()
 
+    def holds(self, edition: str) -> bool:
+        files = (each for each in self.files if not each.name.endswith(f".{CHANGES_FORMAT}"))
+        return all(map(self.on_receipt, files)) and getattr(self.annotations, "edition", None) == edition
+
     def refusal(self, path: Path) -> InputError:
         found = self.annotations
         if not self.files[path].sha256:
@@ -114,26 +131,31 @@ class OutputFolder:
         """`names` are those of all the run's tables."""
         self.path, self.record, self.ownership = path, Outputs(run.store.db), Ownership(run)
         wanted = (run.settings.output_format, run.settings.rdf, CANDIDATES_FORMAT * run.settings.explain)
-        self.formats = [each for each in wanted if each]
+        self._formats = [each for each in wanted if each]
+        self.extras: dict[str, list[str]] = {}  # By table: the formats that only its outcome calls for.
         self._run, self._names = run, names
         self._inputs = {identity(run.pipeline.get_path(each)) for each in inputs}
         self._seen: dict[Path, File] = {}
 
+    def formats(self, name: str) -> list[str]:
+        return [*self._formats, *self.extras.get(name, ())]
+
     def paths(self, name: str) -> list[Path]:
-        """The table, its RDF and candidates if wanted, and its annotations."""
+        """A file for each of the table's formats, and its annotations."""
+        suffixes = *self.formats(name), ANNOTATIONS
         if name.casefold() in self._run.pipeline.reserved_names:
             name += "_table"
             while name in self._names:
                 name += "_table"
-        return [self.path / f"{name}.{suffix}" for suffix in (*self.formats, ANNOTATIONS)]
+        return [self.path / f"{name}.{suffix}" for suffix in suffixes]
 
     def check_name(self, name: str) -> None:
         """Raises for what not even `overwrite` allows."""
         if "/" in name or "\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES:
-            raise InputError(f"The table name {name!r} cannot be a file name; set table_name")
+            raise InputError(f"The table name {name!r} cannot be a file name; set {called('table_name')}")
         other, _, suffix = name.casefold().rpartition(".")
-        if f"{suffix}.csv" in self.formats and other in map(str.casefold, self._names):
-            raise InputError(f"The result of {name} would replace the candidates of {other}; rename one of them")
+        if any(each.casefold() == other and f"{suffix}.csv" in self.formats(each) for each in self._names if other):
+            raise InputError(f"The result of {name} would replace the {suffix} of {other}; rename one of them")
         self.spare_inputs(self.paths(name))
 
     def spare_inputs(self, paths: Iterable[Path]) -> None:

@@ -17,17 +17,19 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Table
 from alligator_tasks.output.added import AddedColumns
+from alligator_tasks.output.extras import EXTRAS
 from alligator_tasks.output.ownership import EDITED, OF_ANOTHER, EarlierResult, Ownership
-from alligator_tasks.output.sql_rows import Patch, columns_of, rows_of
+from alligator_tasks.output.sql_rows import Patch, column_names, columns_of, rows_of
 from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.running.run import Run
+from alligator_tasks.settings.wording import option
 from alligator_tasks.store.outputs import KeptReading, Outputs
 from alligator_tasks.store.packing import digest
 from alligator_tasks.tables.options import TableRows
 from alligator_tasks.tables.sources import Source
 from alligator_tasks.tables.sql.address import SQLITE, Address
 from alligator_tasks.tables.sql.session import NO_ROWS, Columns, Name, Session, session
-from alligator_tasks.tables.sql.values import TEXT, Row
+from alligator_tasks.tables.sql.values import NULL, TEXT, Row
 
 log = logging.getLogger(__name__)
 _ANNOTATIONS = "_annotations"
@@ -112,7 +114,8 @@ class SqlTable:
     def _refuse(self, why: str) -> None:
         if not self._run.settings.overwrite:
             raise InputError(
-                f"{self.address} {why}, and is kept; choose another output table, or replace it with --overwrite"
+                f"{self.address} {why}, and is kept; choose another output table, "
+                f"or replace it with {option('overwrite')}"
             )
 
     def _differs_from_the_store(self, opened: Session, name: Name, receipt: Receipt) -> bool:
@@ -207,7 +210,13 @@ class SqlTable:
             log.info("%s has other columns now", self.address)
         elif old and as_written and (old.added, old.version) == (new.added, new.version):
             return False
-        elif old and as_written and increment and (old.added, old.version) == (new.added, increment.earlier):
+        elif (
+            old
+            and as_written
+            and increment
+            and not table.outcome.new_ids
+            and (old.added, old.version) == (new.added, increment.earlier)
+        ):
             Patch(self._run, opened, name, table, new.names).apply()
             return True
         opened.empty(name)
@@ -221,6 +230,29 @@ class SqlTable:
             opened.create(name, [(each, opened.type_name({})) for each in _ABOUT], _mark(name))
         cells = [msgspec.json.encode(each).decode() for each in (table.annotations(), receipt)]
         opened.insert(name, _ABOUT, [(cells, TEXT * len(cells))])
+
+    def _write_extra(self, opened: Session, name: Name, table: LinkedTable, format: str) -> None:
+        """Into `<table>_changes` or `<table>_new_entities`. One that is no longer due is left empty."""
+        beside = name._replace(table=f"{name.table}_{format.removesuffix('.csv').replace('-', '_')}")
+        constraints, is_due = opened.constraints(beside), format in table.extras
+        if len(beside.table.encode()) > opened.longest_name or not (
+            constraints is None or _mark(beside) in constraints
+        ):
+            if is_due:
+                log.warning('"%s" is not written: its name is too long, or another table has it', beside.table)
+            return
+        if constraints is not None:
+            opened.empty(beside)
+        if is_due:
+            rows = EXTRAS[format](next(linked_tables(self._run.store, [(table.name, table.stored)])))
+            names = column_names(next(rows), opened.longest_name, opened.reserved_columns)
+            columns = [(each, opened.type_name({})) for each in names]
+            if constraints is None:
+                opened.create(beside, columns, _mark(beside))
+            else:
+                there = dict(opened.columns_of(beside))
+                opened.alter(beside, dropped=[], retyped=[], added=[each for each in columns if each[0] not in there])
+            opened.insert(beside, names, ((list(row), "".join(TEXT if e else NULL for e in row)) for row in rows))
 
     def _receipt_for(self, table: LinkedTable, opened: Session) -> Receipt:
         stored = table.stored
@@ -247,4 +279,6 @@ class SqlTable:
             new.checksum = old.checksum if old and not changed else opened.checksum(name, new.names)
             if changed or old != new:
                 self._annotate(opened, _beside(name), table, new)
+                for format in EXTRAS:
+                    self._write_extra(opened, name, table, format)
             return changed

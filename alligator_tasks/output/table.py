@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from operator import call
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -9,11 +10,24 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from alligator_tasks.errors import AlligatorError
+from alligator_tasks.linking.changes import Changes
 from alligator_tasks.linking.decide.columns import LEAST_RELATION
 from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.reading.wording import as_target_columns
 from alligator_tasks.linking.table import Rows
-from alligator_tasks.output.columns import added_columns, as_id, as_text, linked_header, linked_rows
+from alligator_tasks.output.advice import advice
+from alligator_tasks.output.columns import (
+    CHANGES_FORMAT,
+    HEADERS_FORMAT,
+    NEW_ENTITIES_FORMAT,
+    added_columns,
+    as_id,
+    as_text,
+    linked_header,
+    linked_rows,
+)
+from alligator_tasks.running.changes import changes_of
+from alligator_tasks.settings.wording import Interface, called
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import Outcome, RelationAnnotation, StoredTable, slices_per_query
 from alligator_tasks.store.work import Plan
@@ -31,6 +45,17 @@ class LinkedTable:
     outcome: Outcome
     slices: Iterator[tuple[Rows, Links]]  # Read once, in order.
     additions: "Additions | None" = None
+    changes: Callable[[], Changes | None] = lambda: None
+
+    @property
+    def extras(self) -> list[str]:
+        """The formats that only its outcome calls for."""
+        due = {
+            HEADERS_FORMAT: self.outcome.headers,
+            NEW_ENTITIES_FORMAT: self.outcome.new_ids,
+            CHANGES_FORMAT: self.stored.changes is not None,
+        }
+        return [name for name, content in due.items() if content]
 
     @property
     def header(self) -> list[str]:
@@ -46,7 +71,9 @@ class LinkedTable:
             yield part
             expected = span.stop
         if expected != self.stored.table.total_rows:
-            raise AlligatorError(f"Rows of {self.name} are missing from the database, from row {expected}; use force")
+            raise AlligatorError(
+                f"Rows of {self.name} are missing from the database, from row {expected}; use {called('force')}"
+            )
 
     def whole_slices(self) -> Iterator[tuple[Rows, Links]]:
         return self.whole(self.slices, lambda each: each[0].span)
@@ -89,6 +116,11 @@ class LinkedTable:
             "added_columns": [each._asdict() for each in self.additions.columns] if self.additions else [],
             "cta": msgspec.to_builtins(outcome.cta),
             "cpa": msgspec.to_builtins(self.relations),
+            "words": msgspec.to_builtins(outcome.words),
+            "headers": msgspec.to_builtins(outcome.headers),
+            "new_ids": msgspec.to_builtins(outcome.new_ids),
+            "changes": msgspec.to_builtins(self.stored.changes or None),
+            "advice": advice(table, outcome, Interface.PROGRAM),
             "produced_by": self.stored.produced_by | {"fingerprint": self.stored.fingerprint},
         }
 
@@ -104,7 +136,7 @@ def linked_tables(store: Store, tables: Sequence[tuple[str, StoredTable]]) -> It
         if table.outcome is None:
             raise AlligatorError(f"{name} is not linked yet; run the rerank stage first")
         own = islice(slices, len(table.slice_starts))
-        yield LinkedTable(name, table, table.outcome, own)
+        yield LinkedTable(name, table, table.outcome, own, changes=partial(changes_of, store, table))
 
 
 def tables_of(store: Store, plan: Plan) -> Iterator[LinkedTable]:

@@ -11,9 +11,10 @@ from tenacity import RetryError, Retrying, retry_if_exception_type, stop_after_a
 
 from alligator_tasks.errors import InputError, OutputError
 from alligator_tasks.output.added import AddedColumns
-from alligator_tasks.output.folder import OutputFolder, Place, Receipt, sealed
+from alligator_tasks.output.columns import CHANGES_FORMAT
+from alligator_tasks.output.folder import ANNOTATIONS, OutputFolder, Place, Receipt, edition_of, sealed
 from alligator_tasks.output.formats.export import export
-from alligator_tasks.output.staging import InterferenceError, Staging, sha256_of
+from alligator_tasks.output.staging import InterferenceError, Staging, sha256_of, stamp_of
 from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.workers import in_processes, on_threads
@@ -93,6 +94,16 @@ class TableFiles:
         assert stored.outcome
         return self._added.to(LinkedTable(name, stored, stored.outcome, iter(())))
 
+    def _extras(self, table: LinkedTable) -> list[str]:
+        """That nothing has changed is said only where a result is replaced, or where a file says something else."""
+        folder, is_new = self._folder, table.stored.version in self._due
+        if table.stored.changes is None or table.stored.changes:
+            return table.extras
+        annotations = folder.paths(table.name)[-1]
+        changes = annotations.with_name(annotations.name.removesuffix(ANNOTATIONS) + CHANGES_FORMAT)
+        is_replaced = stamp_of(changes) or (is_new and stamp_of(annotations))
+        return [each for each in table.extras if each != CHANGES_FORMAT or is_replaced]
+
     def _annotations(self, table: LinkedTable) -> dict[str, Any]:
         """They name all that shapes the files, so equal annotations mean equal files."""
         written = {"files": [path.name for path in self._folder.paths(table.name)[:-1]]}
@@ -138,13 +149,14 @@ class TableFiles:
 
     def _stage(self, staging: Staging, tables: Sequence[LinkedTable], places: Mapping[str, Place]) -> list[Owned]:
         checksums = {table.name: self._other_formats(places[table.name]) for table in tables}
-        named, staged = [(table.name, table.stored) for table in tables], []
-        for index, format in enumerate(self._folder.formats):
-            for table, rows in zip(tables, linked_tables(self._run.store, named), strict=True):
+        formats, staged = {table.name: self._folder.formats(table.name) for table in tables}, []
+        for format in dict.fromkeys(each for own in formats.values() for each in own):
+            due = [table for table in tables if format in formats[table.name]]
+            for table, rows in zip(due, linked_tables(self._run.store, [(e.name, e.stored) for e in due]), strict=True):
                 if table.name not in self.failures:
-                    path = self._folder.paths(table.name)[index]
+                    path = self._folder.paths(table.name)[formats[table.name].index(format)]
                     with self._set_aside(table.name), staging.file(path) as file:
-                        self._export(replace(table, slices=rows.slices), file, format)
+                        self._export(replace(table, slices=rows.slices, changes=rows.changes), file, format)
                         checksums[table.name][path.name] = sha256_of(file)
         for table in self._sound(tables):
             place = places[table.name]
@@ -157,7 +169,7 @@ class TableFiles:
         """The tables that a run that began later writes here too. They are set aside unless it writes the same."""
         paths = {table.name: self._folder.paths(table.name)[0] for table in tables}
         names = {digest(self._location, path.stem): name for name, path in paths.items()}
-        editions = {table.name: digest(self._annotations(table)) for table in tables}
+        editions = {table.name: edition_of(self._annotations(table)) for table in tables}
         later = self._folder.record.overtaken(self._turn, {key: editions[name] for key, name in names.items()})
         for name in (names[key] for key, edition in later.items() if edition != editions[names[key]]):
             self.failures[name] = f"A later run writes {paths[name]}; to replace it, run again from the onboard stage"
@@ -184,7 +196,9 @@ class TableFiles:
             places = self._places(self._sound(tables))
             for table in self._sound(tables):
                 place = places[table.name]
-                if (table.name in late or table.name not in staged) and self._is_written(table, place):
+                if table.name in late and place.holds(edition_of(self._annotations(table))):
+                    continue
+                if table.name not in staged and self._is_written(table, place):
                     continue
                 if table.name not in staged:
                     raise InterferenceError
@@ -207,7 +221,9 @@ class TableFiles:
         for name, stored in tables.items():
             with self._set_aside(name):
                 self._folder.check_name(name)
-                described.append(self._describe(name, stored))
+                self._folder.extras[name] = self._extras(table := self._describe(name, stored))
+                self._folder.check_name(name)
+                described.append(table)
         batches = [batch for n in range(_THREADS) for batch in _batches(described[n::_THREADS]) if batch]
         on_threads(self._run, self._write_batch, batches, _THREADS)
         self.written -= self.failures.keys()

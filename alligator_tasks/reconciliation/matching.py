@@ -133,6 +133,13 @@ class Matcher:
             return filtered
         return _Outcome([each._replace(match=False) for each in unfiltered.candidates], False)
 
+    def _surer(self, types: Sequence[str], filtered: _Outcome, unfiltered: _Outcome) -> _Outcome:
+        """To know an entity's type cannot make it less likely, though the networks, with fewer rivals, may say so."""
+        kept = [each for each in unfiltered.candidates if self._has_type(each.entity, types)]
+        if not (filtered.linked and kept and kept[0].entity.key == filtered.candidates[0].entity.key):
+            return filtered
+        return _Outcome(kept, True) if kept[0].score > filtered.candidates[0].score else filtered
+
     def _of_all_types(self, outcome: _Outcome, names: Sequence[str]) -> _Outcome:
         wanted = [self._vocabulary.type_ids(self._retriever.graph, name) for name in names]
         kept = [each for each in outcome.candidates if all(self._has_type(each.entity, types) for types in wanted)]
@@ -143,17 +150,17 @@ class Matcher:
         # One round of searches for all the names, which each row's reading would otherwise ask for by itself.
         self._retriever.lookup.shortlists([Request(name) for query in queries if (name := (query.query or "").strip())])
         rows = list(map(self._row, queries))
-        outcomes = self._linked(rows, [query.type_strict != "should" for query in queries])
+        is_strict = [query.type_strict != "should" for query in queries]
+        outcomes = self._linked(rows, is_strict)
         unsettled = [
             at
-            for at, (query, row, outcome) in enumerate(zip(queries, rows, outcomes, strict=True))
-            if query.type_strict == "should" and row.types
-            if not (self._may_stand(outcome, row.types) and outcome.candidates[0].match)
+            for at, (row, outcome) in enumerate(zip(rows, outcomes, strict=True))
+            if row.types and not (self._may_stand(outcome, row.types) and outcome.candidates[0].match)
         ]
-        for at, filtered in zip(
-            unsettled, self._linked([rows[at] for at in unsettled], [True] * len(unsettled)), strict=True
-        ):
-            outcomes[at] = self._preferring(rows[at].types, outcomes[at], filtered)
+        others = self._linked([rows[at] for at in unsettled], [not is_strict[at] for at in unsettled])
+        for at, other in zip(unsettled, others, strict=True):
+            choose = self._surer if is_strict[at] else self._preferring
+            outcomes[at] = choose(rows[at].types, outcomes[at], other)
         return [
             (self._of_all_types(outcome, query.types) if query.type_strict == "all" else outcome).candidates
             for query, outcome in zip(queries, outcomes, strict=True)

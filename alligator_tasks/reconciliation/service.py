@@ -9,6 +9,7 @@ from typing import Any
 
 from alligator_tasks import __version__
 from alligator_tasks.candidates.retriever import Retriever, open_retriever
+from alligator_tasks.candidates.synonyms import read_synonyms
 from alligator_tasks.candidates.terms import property_of
 from alligator_tasks.errors import ConflictError
 from alligator_tasks.graphs.facts import Fact, facts
@@ -25,6 +26,7 @@ from alligator_tasks.review.entity_search import find_entities
 from alligator_tasks.scoring.linker import Linker
 from alligator_tasks.settings import NO_GRAPH, Settings
 from alligator_tasks.store.store import Store
+from alligator_tasks.tables.locations import to_path
 
 # OpenRefine reads an `int` into 32 bits, so a larger one goes as a `float`.
 # What would not come back digit for digit is sent as text.
@@ -100,7 +102,8 @@ class Reconciler:
         """For each request, so that a rebuilt index or an edited list is seen at once."""
         if not self._settings.graph:
             raise ConflictError(NO_GRAPH)
-        with open_retriever(self._settings.graph, self._settings, self._store) as retriever:
+        synonyms = read_synonyms(to_path(self._settings.synonyms, {}) if self._settings.synonyms else None)
+        with open_retriever(self._settings.graph, self._settings, self._store, synonyms) as retriever:
             vocabulary = self._vocabulary
             if not vocabulary or vocabulary.identity != retriever.graph.identity:
                 vocabulary = self._vocabulary = Vocabulary(retriever.graph)

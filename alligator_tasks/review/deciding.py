@@ -5,8 +5,10 @@ A request whose reply was lost is sent again, and finds its own work done. It su
 
 import functools
 import threading
+import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from alligator_tasks.corrections import changes
@@ -20,6 +22,7 @@ from alligator_tasks.review.mention_index import DecidedEntity, Filter, is_open_
 from alligator_tasks.review.queue import Value
 from alligator_tasks.review.snapshot import Snapshot
 from alligator_tasks.review.table_review import TableReview
+from alligator_tasks.settings.wording import called
 from alligator_tasks.store.corrections import Kept, cells_of
 from alligator_tasks.store.packing import digest
 
@@ -41,6 +44,12 @@ class Seen(NamedTuple):
 class Change(NamedTuple):
     added: list[Correction]
     removed: list[Correction]
+
+
+class Batch(NamedTuple):
+    time: datetime
+    accepted: bool
+    corrections: list[Correction]
 
 
 @functools.cache
@@ -105,7 +114,9 @@ class Decider:
         if stray := [row for row in targets if row not in equal]:
             raise InputError(f'Row {stray[0]} has no linkable cell or member "{value.text}" in column {column}')
         if fixed := [row for row in targets if (row, column) in self._version.fixed]:
-            raise ConflictError(f"Row {fixed[0]} of column {column} is set by correct_qids, which outranks corrections")
+            raise ConflictError(
+                f"Row {fixed[0]} of column {column} is set by {called('correct_qids')}, which outranks corrections"
+            )
         lists = (row for row, _, member in self._version.index.spots_of(value) if member and row in wanted)
         if whole := [row for row in lists if (row, column, ALL) in snapshot.decisions]:
             raise ConflictError(
@@ -157,15 +168,41 @@ class Decider:
                 return self._made_by(request, snapshot)
             if revision not in (None, snapshot.revision):
                 raise ConflictError("Decisions have changed since you saw these cells; look at them again")
-            targets, change = self._targets(wanted, accept, snapshot), Change([], [])
-            earlier: dict[Value, list[Correction]] = defaultdict(list, snapshot.by_value)
-            rows_with = functools.lru_cache(1)(self._version.rows_with)
-            for (value, entity_id), rows in sorted(targets.items()):
-                added, _ = corrections_for(self._table, value, rows_with(value), rows, entity_id, earlier[value])
-                earlier[value] = earlier[value] + added
-                change.added.extend(added)
-            self._store(change, snapshot, request)
+            targets = self._targets(wanted, accept, snapshot)
+            self._store(change := self._corrections(targets, snapshot), snapshot, request or uuid.uuid4().hex)
         return sum(map(len, targets.values())), change
+
+    def _corrections(self, targets: Mapping[tuple[Value, str], list[int]], snapshot: Snapshot) -> Change:
+        """That give those rows of each value that answer."""
+        earlier: dict[Value, list[Correction]] = defaultdict(list, snapshot.by_value)
+        rows_with, change = functools.lru_cache(1)(self._version.rows_with), Change([], [])
+        for (value, entity_id), rows in sorted(targets.items()):
+            added, replaced = corrections_for(self._table, value, rows_with(value), rows, entity_id, earlier[value])
+            earlier[value] = [each for each in earlier[value] if each not in replaced] + added
+            change.added.extend(added)
+            change.removed.extend(replaced)
+        return change
+
+    def decide_together(self, parts: Sequence[Mentions], entity_id: str) -> Change:
+        targets: dict[tuple[Value, str], list[int]] = defaultdict(list)
+        for each in parts:
+            targets[self._value_meant(each), entity_id].extend(each.rows)
+        with _turn(*self._names):
+            snapshot = self._review.snapshot()
+            for (value, _), rows in targets.items():
+                self._check(Mentions(value.column, rows), value, self._version.rows_with(value), snapshot)
+            self._store(change := self._corrections(targets, snapshot), snapshot)
+        return change
+
+    def batches(self) -> list[Batch]:
+        """What is left of each decision on all that a filter showed, the latest first."""
+        found = defaultdict(list)
+        for each in (each for each in self._review.snapshot().holding if each.request):
+            found[each.request].append(each)
+        batches = (
+            Batch(own[0].time, bool(own[0].correction.id), [e.correction for e in own]) for own in found.values()
+        )
+        return sorted(batches, key=lambda each: each.time, reverse=True)
 
     def _made_by(self, request: str, snapshot: Snapshot) -> tuple[int, Change]:
         others = [each for each in snapshot.kept if each.request != request]

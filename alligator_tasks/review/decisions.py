@@ -14,9 +14,9 @@ from alligator_tasks.linking.corrections import (
     condition_names,
     plain,
 )
-from alligator_tasks.linking.entities import Entity
+from alligator_tasks.linking.entities import Entity, is_new_id
 from alligator_tasks.linking.grid import cell_text
-from alligator_tasks.linking.links import ALL, Choice, Link, Links, Spot, spot_of
+from alligator_tasks.linking.links import ALL, Choice, Link, Links, NewEntity, Spot, spot_of
 from alligator_tasks.linking.table import Table
 from alligator_tasks.review.queue import Value, identifying_columns
 from alligator_tasks.store.corrections import cells_of
@@ -162,12 +162,14 @@ def with_decisions(links: Links, decisions: Mapping[Spot, Entity | None]) -> Lin
     entities, cells = list(links.entities), list[Link]()
 
     def decided(link: Link, entity: Entity | None) -> Link:
-        choices = []
-        if entity:
+        choices, new = [], link.new if entity is None else None
+        if entity and is_new_id(entity.id) and not entity.label:
+            new, entity = NewEntity(entity.id, entity.name), None
+        elif entity:
             same = [choice.evidence for choice in link.choices if entities[choice.entity].id == entity.id]
             choices.append(Choice(len(entities), 1.0, same[0] if same else []))
             entities.append(entity)
-        return msgspec.structs.replace(link, linked=bool(entity), match=bool(entity), decided=True, choices=choices)
+        return Link(link.row, link.column, bool(entity), bool(entity), True, choices, link.member, link.text, new)
 
     for cell, own in links.by_cell().items():
         for link in [as_one(own)] if (*cell, ALL) in decisions else own:
@@ -179,4 +181,6 @@ def as_one(own: Sequence[Link]) -> Link:
     """A cell's links as one: that of its first member that is linked, and a match only if all are."""
     first = next((each for each in own if each.linked), own[0])
     match, decided = all(each.match for each in own), all(each.decided for each in own)
-    return Link(first.row, first.column, first.linked, match, decided, first.choices)
+    return Link(
+        first.row, first.column, first.linked, match, decided, first.choices, new=first.new if len(own) == 1 else None
+    )

@@ -20,7 +20,7 @@ from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.forms import may_be_identifiers
 from alligator_tasks.linking.text.mentions import entity_id_in
 from alligator_tasks.scoring.linker import Linker
-from alligator_tasks.settings import NO_GRAPH, Settings
+from alligator_tasks.settings import Settings
 from alligator_tasks.store.corrections import Meaning
 from alligator_tasks.store.store import Store
 
@@ -75,7 +75,7 @@ class EntitySearch:
     def retriever(self) -> AbstractContextManager[Retriever]:
         """Opened for each question, so that a rebuilt index is seen at once."""
         if not self._settings.graph:
-            raise ConflictError(NO_GRAPH)
+            raise ConflictError("This server has no graph of its own, and no other is chosen for the table")
         return open_retriever(self._settings.graph, self._settings, self._store)
 
     @property

@@ -45,11 +45,10 @@ class Compared(NamedTuple):
 
 def _links_agree(row: Row, column: int, values: Sequence[Fact]) -> list[bool | None]:
     """An entity that the graph has no name for may be the cell's, for all that is known."""
-    text, linked = row.said(column), row.linked.get(column, ())
-    places = set(places_named(text, row.table.columns[column].codes))
+    linked = row.linked.get(column, ())
     return [
-        True if each.id in linked or places.intersection(places_named(each)) else None if each == each.id else by_name
-        for each, by_name in zip(values, names_agree(text, values), strict=True)
+        True if each.id in linked else None if each == each.id else by_name
+        for each, by_name in zip(values, names_agree(row.said(column), values), strict=True)
     ]
 
 
@@ -57,7 +56,9 @@ def _against_cell(row: Row, column: int, term: tuple[str, str], values: Sequence
     """`strength` is that of the literal values' agreement. A code with another letter is another code."""
     named = [each for each in values if each.kind == Kind.ENTITY]
     verdicts = _links_agree(row, column, named)
+    places = set(places_named(row.said(column), codes := row.table.columns[column].codes))
     fitting = [each for each, agrees in zip(named, verdicts, strict=True) if agrees]
+    fitting = fitting or [each for each in values if places.intersection(places_named(each, codes))]
     least = _SAME_CODE if row.table.columns[column].role == "identifier" else _AGREES
     agrees = True if fitting or strength >= least else None if None in verdicts else False
     return Compared(*term, list(map(str, fitting or values))[:_MOST_VALUES], column, agrees)

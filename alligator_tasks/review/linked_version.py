@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from alligator_tasks.candidates.hints import given_cells
 from alligator_tasks.errors import NotFoundError
+from alligator_tasks.linking.brief_links import BriefLinks
 from alligator_tasks.linking.links import Links, Spot
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.plumbing.memo import Memo
-from alligator_tasks.review.mention_index import BriefLinks, MentionIndex
+from alligator_tasks.review.mention_index import MentionIndex, reopened_briefly
 from alligator_tasks.review.queue import Queue, Value, applied_in
 from alligator_tasks.review.reopening import reopened, stored_slices
 from alligator_tasks.store.store import Store
@@ -78,7 +79,7 @@ class LinkedVersion:
             return
         for rows, links, undecided in stored_slices(self._store, self.stored, self.stored.slice_ids, BriefLinks):
             spots = self.corrected_spots(Slice(rows, links.decided(), undecided))
-            yield rows, links.reopened(undecided, spots) if spots else links, spots
+            yield rows, reopened_briefly(links, undecided, spots) if spots else links, spots
 
     @property
     def index(self) -> MentionIndex:

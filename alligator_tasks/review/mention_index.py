@@ -5,76 +5,46 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from operator import attrgetter
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, expand, ints
+from alligator_tasks.linking.brief_links import BriefChoice, BriefLinks
 from alligator_tasks.linking.corrections import plain
-from alligator_tasks.linking.grid import WHOLE
-from alligator_tasks.linking.links import ALL, Link, Links, Spot, spot_of
+from alligator_tasks.linking.entities import is_new_id
+from alligator_tasks.linking.links import ALL, OUTCOMES, Links, Outcome, Spot, spot_of
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.review.queue import Value
 from alligator_tasks.review.reopening import reopened
 
-Outcome = Literal["not_found", "suggested", "matched"]
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)  # At the place that `linked + match` gives.
 SCORE_BINS = 100
 _MENTION = np.dtype(
-    [("row", "i8"), ("column", "i4"), ("outcome", "i1"), ("decided", "?"), ("score", "f8"), ("entity", "i4")]
+    [
+        ("row", "i8"),
+        ("column", "i4"),
+        ("outcome", "i1"),
+        ("decided", "?"),
+        ("score", "f8"),
+        ("entity", "i4"),
+        ("group", "i4"),
+    ]
 )
-_NO_ENTITY = -1
+NO_ENTITY = -1
 _decode_row = msgspec.msgpack.Decoder(list[str]).decode
 
 
-class BriefEntity(msgspec.Struct, array_like=True, gc=False):
-    id: str
-    key: int
-    name: str
-    label: str
-
-
-class BriefChoice(msgspec.Struct, array_like=True, gc=False, frozen=True):
-    entity: int
-    score: float
-
-
-class BriefChoices(msgspec.Struct, array_like=True, gc=False):
-    best: BriefChoice = BriefChoice(0, 0.0)
-
-
-class BriefLink(msgspec.Struct, array_like=True, gc=False):
-    row: int
-    column: int
-    linked: bool
-    match: bool
-    decided: bool
-    choices: BriefChoices
-    member: int = WHOLE
-    text: str = ""
-
-    def without_choices(self) -> Link:
-        return Link(self.row, self.column, self.linked, self.match, self.decided, [], self.member, self.text)
-
-
-class BriefLinks(msgspec.Struct):
-    cells: list[BriefLink] = []
-    entities: list[BriefEntity] = []
-
-    def decided(self) -> Links:
-        return Links([each.without_choices() for each in self.cells if each.decided])
-
-    def reopened(self, undecided: Links, spots: Collection[Spot]) -> "BriefLinks":
-        """With these decided spots as they were before, and at the end."""
-        own = [each for each in self.decided().cells if spot_of(each) in spots]
-        before = msgspec.msgpack.decode(msgspec.msgpack.encode(reopened(Links(own), undecided, spots)), type=BriefLinks)
-        for choices in (each.choices for each in before.cells):
-            choices.best = BriefChoice(choices.best.entity + len(self.entities), choices.best.score)
-        others = [each for each in self.cells if not (each.decided and spot_of(each.without_choices()) in spots)]
-        return BriefLinks(others + before.cells, self.entities + before.entities)
+def reopened_briefly(links: BriefLinks, undecided: Links, spots: Collection[Spot]) -> BriefLinks:
+    """With these decided spots as they were before, and at the end."""
+    own = [each for each in links.decided().cells if spot_of(each) in spots]
+    before = msgspec.msgpack.decode(msgspec.msgpack.encode(reopened(Links(own), undecided, spots)), type=BriefLinks)
+    for choices in (each.choices for each in before.cells):
+        choices.best = BriefChoice(choices.best.entity + len(links.entities), choices.best.score)
+    others = [each for each in links.cells if not (each.decided and spot_of(each.without_choices()) in spots)]
+    return BriefLinks(others + before.cells, links.entities + before.entities)
 
 
 class Filter(NamedTuple):
@@ -97,6 +67,11 @@ class DecidedEntity(NamedTuple):
     id: str  # Empty for "none".
     name: str = ""
 
+    @property
+    def is_new(self) -> bool:
+        """A new id has a name only once the graph has been given it."""
+        return is_new_id(self.id) and not self.name
+
 
 class Standings(NamedTuple):
     """Of a table's mentions, with its decisions."""
@@ -104,6 +79,7 @@ class Standings(NamedTuple):
     mentions: Array
     present: Array  # False for the later members of a list that is decided as one name.
     entities: list[DecidedEntity]
+    new_ids: list[str]  # What a mention's `group` is a place in.
 
     def counts(self) -> dict[Outcome, int]:
         counts = np.bincount(self.mentions["outcome"][self.present], minlength=len(OUTCOMES))
@@ -117,7 +93,7 @@ def _searchable(text: str) -> str:
 
 def is_open_link(mentions: Array) -> Array:
     """Whether each has a link that nobody has decided on."""
-    return (mentions["entity"] != _NO_ENTITY) & ~mentions["decided"]
+    return (mentions["entity"] != NO_ENTITY) & ~mentions["decided"]
 
 
 def score_bins(scores: Array) -> list[int]:
@@ -135,6 +111,8 @@ class MentionIndex:
         self._rows: list[bytes] = []
         self._members: dict[int, str] = {}  # By the mention's place.
         self._places: dict[tuple[str, str], int] = {}  # By the id and the name of an entity.
+        self._groups: dict[str, int] = {}  # By new id,
+        self.new_names: dict[str, str] = {}  # as this is.
         self._values: Memo[int, dict[str, list[Spot]]] = Memo(
             lambda columns: list(map(self._values_in, columns)), len(table.columns)
         )
@@ -155,10 +133,12 @@ class MentionIndex:
         mentions, best = np.zeros(len(own), _MENTION), [link.choices.best for link in own if link.linked]
         mentions["row"], mentions["column"] = [link.row for link in own], [link.column for link in own]
         mentions["outcome"] = [link.linked + link.match for link in own]
-        mentions["decided"], mentions["entity"] = [link.decided for link in own], _NO_ENTITY
+        mentions["decided"], mentions["entity"] = [link.decided for link in own], NO_ENTITY
         linked = np.flatnonzero(mentions["outcome"])
         mentions["entity"][linked] = self._entity_places(links, [each.entity for each in best])
         mentions["score"][linked] = [each.score for each in best]
+        self.new_names |= {link.new.id: link.new.name for link in own if link.new}
+        mentions["group"] = [self._groups.setdefault(e.new.id, len(self._groups)) if e.new else NO_ENTITY for e in own]
         return mentions
 
     def _entity_places(self, links: BriefLinks, in_slice: list[int]) -> Array:
@@ -204,16 +184,19 @@ class MentionIndex:
 
     def standings(self, decisions: Mapping[Spot, str], answer: Callable[[str], DecidedEntity]) -> Standings:
         mentions, places, spots = self._mentions.copy(), dict(self._places), list(decisions)
-        chosen = {each: places.setdefault(answer(each), len(places)) for each in set(decisions.values()) if each}
+        answers, groups = {each: answer(each) for each in sorted(set(decisions.values())) if each}, dict(self._groups)
+        new = {each: groups.setdefault(each, len(groups)) for each, own in answers.items() if own.is_new}
+        chosen = {each: places.setdefault(own, len(places)) for each, own in answers.items() if each not in new}
         spot, place = self._places_of(spots)
-        entity = ints(chosen.get(each, _NO_ENTITY) for each in decisions.values())[spot]
-        linked = entity != _NO_ENTITY
+        entity = ints(chosen.get(each, NO_ENTITY) for each in decisions.values())[spot]
+        linked, group = entity != NO_ENTITY, ints(new.get(each, NO_ENTITY) for each in decisions.values())[spot]
+        mentions["group"][place] = np.where(linked | (group != NO_ENTITY), group, mentions["group"][place])
         for name, values in {"outcome": 2 * linked, "decided": True, "score": linked, "entity": entity}.items():
             mentions[name][place] = values
         is_whole, is_later = np.array([each[2] == ALL for each in spots], bool)[spot], np.diff(spot, prepend=-1) == 0
         present = np.ones(len(mentions), bool)
         present[place[is_whole & is_later]] = False
-        return Standings(mentions, present, list(map(DecidedEntity._make, places)))
+        return Standings(mentions, present, list(map(DecidedEntity._make, places)), list(groups))
 
     def _rows_with(self, text: str, standings: Standings) -> Array:
         """In any cell, or in the name or id that a cell is linked to."""
@@ -221,6 +204,8 @@ class MentionIndex:
         found = np.array([wanted in each for each in self._texts], bool)
         named = [wanted == each.id.lower() or wanted in _searchable(each.name) for each in standings.entities]
         found[standings.mentions["row"][np.array([*named, False])[standings.mentions["entity"]]]] = True
+        if wanted in standings.new_ids:
+            found[standings.mentions["row"][standings.mentions["group"] == standings.new_ids.index(wanted)]] = True
         return found
 
     def find(self, wanted: Filter, standings: Standings) -> tuple[Array, Array]:

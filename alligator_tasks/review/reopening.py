@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from alligator_tasks.linking.links import ALL, Choice, Link, Links, Spot, spot_of
+from alligator_tasks.linking.links import ALL, Choice, Link, Links, Spot, adopted, spot_of
 from alligator_tasks.linking.table import Rows
 from alligator_tasks.review.queue import applied_in
 from alligator_tasks.store.catalog import Catalog
@@ -17,13 +17,7 @@ from alligator_tasks.store.tables import StoredTable, slices_per_query
 
 def _adopted(links: Links, link: Link, source: Links) -> Link:
     """A link of `source`, with its entities and terms added to `links`."""
-    choices = []
-    for choice in link.choices:
-        choices.append(replace(choice, entity=len(links.entities)))
-        links.entities.append(entity := source.entities[choice.entity])
-        for key in (*entity.types, *(each.property for each in choice.evidence)):
-            links.ids[key], links.labels[key] = source.ids[key], source.labels[key]
-    return replace(link, choices=choices)
+    return replace(link, choices=[adopted(links, each, source) for each in link.choices])
 
 
 def _copy(links: Links, cells: list[Link]) -> Links:

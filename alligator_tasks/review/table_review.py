@@ -10,15 +10,15 @@ from alligator_tasks.candidates.hints import given_cells
 from alligator_tasks.corrections.meaning import IdCheck, as_shown
 from alligator_tasks.errors import AlligatorError
 from alligator_tasks.linking.corrections import Correction, plain
-from alligator_tasks.linking.links import ALL, Link, Links, Spot, spot_of
+from alligator_tasks.linking.entities import is_new_id
+from alligator_tasks.linking.links import ALL, Link, Links, Outcome, Spot, spot_of
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.review import facts
-from alligator_tasks.review.decisions import with_decisions
+from alligator_tasks.review.decisions import with_decisions, with_whole_name
 from alligator_tasks.review.entity_search import EntitySearch
 from alligator_tasks.review.linked_version import LinkedVersion, Slice
-from alligator_tasks.review.mention_index import Outcome
 from alligator_tasks.review.queue import Value
 from alligator_tasks.review.reopening import never_seen, one_cell, reopened, with_candidates
 from alligator_tasks.review.snapshot import Reach, Snapshot
@@ -54,7 +54,7 @@ class TableReview:
     """For one version. Its corrections are read again whenever they have changed, since anyone may add some."""
 
     def __init__(self, stored: StoredTable, store: Store, search: EntitySearch) -> None:
-        self.stored, self.store, self._search = stored, store, search
+        self.stored, self.store, self.search = stored, store, search
         self.version = LinkedVersion(stored, store)
         self.validity = Validity(stored, search, lambda: next(self.version.slices_with([0])).links.entities)
         self._second_looks: Memo[frozenset[Spot], Links] = Memo(
@@ -65,7 +65,7 @@ class TableReview:
 
     def snapshot(self) -> Snapshot:
         revision, (last, judge) = self.store.corrections.revision(self.stored.version), self._latest or (None, None)
-        if last and last.revision == revision and judge in (None, judge and self._search.identity_if_any()):
+        if last and last.revision == revision and judge in (None, judge and self.search.identity_if_any()):
             return last
         kept = self.store.corrections.of_table(self.stored.dataset_name, self.stored.table_name)
         snapshot = Snapshot(self.version, revision, kept, self.validity.holding, self._reach)
@@ -103,7 +103,7 @@ class TableReview:
 
     def _look_again(self, spots: frozenset[Spot]) -> Links:
         rows = self.version.slice_with(*min(spots)[:2]).rows
-        return linked_undecided(self._search, self.stored.table, rows, spots)
+        return linked_undecided(self.search, self.stored.table, rows, spots)
 
     def next_member(self, own: Sequence[Link]) -> Link | None:
         """Of a list's members, the one that the queue asks about first."""
@@ -132,11 +132,22 @@ class TableReview:
             new = {spot: each for spot, each in now.items() if spot[:2] not in fixed and applied.get(spot) != each}
             yield rows, self._decided(links, new, snapshot.holding) if new else links
 
+    def _new_name(self, new_id: str, kept: Sequence[Kept]) -> str:
+        said = (
+            with_whole_name(self.stored.table, each.correction).value for each in kept if each.correction.id == new_id
+        )
+        return self.version.index.new_names.get(new_id) or next(said, "")
+
     def _decided(self, links: Links, decisions: dict[Spot, str], kept: Sequence[Kept]) -> Links:
         # A candidate has its description at hand, unless its label was never fetched.
         entities = {each.id: each for each in links.entities if each.label}
         found = self.validity.entities(set(decisions.values()) - entities.keys(), kept)
         entities |= {name: each.entity for name, each in found.items()}
+        entities |= {
+            e: replace(entities[e], name=self._new_name(e, kept))
+            for e in found
+            if is_new_id(e) and not entities[e].label
+        }
         types = {key: names for each in found.values() for key, names in each.types.items()}
         return msgspec.structs.replace(
             with_decisions(links, {spot: entities.get(each) for spot, each in decisions.items()}),
@@ -153,7 +164,7 @@ class TableReview:
         linked = {at: {links.best(link).id for link in each if link.match} for at, each in own}
         shown = facts.Row(self.stored.table, rows.cells[row - rows.first], linked)
         relations = LinkedTable(self.stored.table_name, self.stored, self.stored.outcome, iter(())).relations
-        with self._search.retriever() as retriever:
+        with self.search.retriever() as retriever:
             return facts.compared(retriever, shown, column, relations, ids)
 
     def answers_that_hold(self, correct_qids: Mapping[str, Ids], id_check: IdCheck) -> dict[str, Ids]:

@@ -5,7 +5,7 @@ from functools import cache
 
 from alligator_tasks.corrections.meaning import as_shown, landmarks
 from alligator_tasks.linking.corrections import Correction
-from alligator_tasks.linking.entities import Entity, key_of
+from alligator_tasks.linking.entities import Entity, is_new_id, key_of
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.review.entity_search import EntitySearch, Found
 from alligator_tasks.store.corrections import Kept, Meaning
@@ -14,6 +14,11 @@ from alligator_tasks.store.tables import StoredTable
 
 _REMEMBERED = 10_000
 _NEARBY = 100  # Entities, among which landmarks are chosen.
+
+
+def _is_none(correction: Correction) -> bool:
+    """Or a new id, which is for what the graph lacks too."""
+    return not correction.id or is_new_id(correction.id)
 
 
 class Validity:
@@ -36,7 +41,7 @@ class Validity:
     def _is_its_own(self, each: Kept) -> bool:
         if each.meaning is None or digest(each.correction) in self._applied:
             return True
-        return each.meaning.graph == self._graph and bool(each.meaning.name or not each.correction.id)
+        return each.meaning.graph == self._graph and bool(each.meaning.name or _is_none(each.correction))
 
     def is_at_hand(self) -> bool:
         """Whether the server's graph may speak for the table's."""
@@ -64,7 +69,7 @@ class Validity:
             return self._search.meanings(corrections)
         offered = {each.id: each for each in candidates()}
         knows_none = identity != self._graph and self._is_kin(identity)
-        own = {*offered} if knows_none else {*offered, ""}
+        own = {*offered} if knows_none else {*offered, *(each.id for each in corrections if _is_none(each))}
         asked = iter(self._search.meanings([each for each in corrections if each.id not in own]))
         nearby = [*offered.values(), *self._linked()][:_NEARBY]
         return [

@@ -88,7 +88,8 @@ def _score(
     part, ranked = item
     candidates, scores = ranked.candidates, run.linker.rerank(ranked, knowledge)
     add_names(run.retriever, links := decide(candidates, scores, run.linker.rule, 1))
-    if precedents.share_of_clear_rows(candidates, scores.values, _is_linked(part)) < _LEAST_SETTLED:
+    has_texts = any(each.role == "text" for each in part[0][0].columns)  # Blocking does not look into those.
+    if has_texts or precedents.share_of_clear_rows(candidates, scores.values, _is_linked(part)) < _LEAST_SETTLED:
         return None, links[0]
     return Scored.of(candidates, scores, block(run.retriever, part, scales.properties)), links[0]
 

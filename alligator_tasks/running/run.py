@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 from alligator_tasks import __version__
 from alligator_tasks.candidates.retriever import Retriever, open_retriever
+from alligator_tasks.candidates.synonyms import read_synonyms
 from alligator_tasks.errors import AlligatorError, StoreError, TablesFailedError
 from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.graphs.registry import source_of
@@ -50,6 +51,7 @@ class Recipe:
     def __init__(self, pipeline: DataPipeline) -> None:
         self._pipeline = pipeline
         self.linker = Linker.of(pipeline.settings)
+        self.synonyms = read_synonyms(pipeline.get_synonyms_path())
 
     def produced_by(self, graph: type[Graph], identity: str) -> dict[str, Any]:
         return {
@@ -59,7 +61,7 @@ class Recipe:
             "models": {name: model.digest for name, model in self.linker.models.items()},
             "code": code_digest(),
             "settings": self._pipeline.settings.answer_settings(graph.own_settings),
-        }
+        } | ({"synonyms": digest(self.synonyms.others)} if self.synonyms.others else {})
 
 
 class Host(Enum):
@@ -112,7 +114,7 @@ class Run(ExitStack):
         return self.store.tables.by_version(self.plan.pending)
 
     def connect(self, location: str | None) -> Retriever:
-        self.retriever = self.enter_context(open_retriever(location, self.settings, self.store))
+        self.retriever = self.enter_context(open_retriever(location, self.settings, self.store, self.recipe.synonyms))
         return self.retriever
 
     @cached_property
@@ -141,7 +143,7 @@ class Run(ExitStack):
         """Only once it is clear that this worker computes what the run's others do."""
         if digest(self.recipe.produced_by(source_of(self.plan.graph), self.plan.graph_identity)) != self.plan.recipe:
             raise AlligatorError(
-                "This task's settings, models or version differ from those that the run began with; "
+                "This task's settings, synonyms, models or version differ from those that the run began with; "
                 "make them the same on every worker, and run it again from its onboard stage"
             )
         return self.recipe.linker
@@ -152,15 +154,15 @@ class Run(ExitStack):
     def finish(self) -> None:
         across_restarts(lambda: self.store.work.finish(self.id))
 
-    def is_news(self) -> bool:
-        """Whether the output differs from the last one that was asked about in this place.
+    def is_news(self, has_written: bool = False) -> bool:
+        """Whether the output differs from the last one that was announced in this place, or has been put back since.
 
-        Counting written files would miss those that a failed run wrote, and so never announced.
+        Counting written files alone would miss those that a failed run wrote, and announce those of two runs twice.
         """
         output = self.pipeline.get_sql_output() or self.pipeline.get_output_path()
-        place = digest(self.pipeline.pipeline_name, self.dataset, str(output))
-        tables = self.plan.tables
-        return bool(tables) and across_restarts(lambda: self.store.work.announce(self.id, place, digest(tables)))
+        place, tables = digest(self.pipeline.pipeline_name, self.dataset, str(output)), self.plan.tables
+        announce = functools.partial(self.store.work.announce, self.id, place, digest(tables), has_written)
+        return bool(tables) and across_restarts(announce)
 
 
 @contextmanager

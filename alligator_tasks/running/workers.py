@@ -13,6 +13,7 @@ from alligator_tasks.plumbing.processes import Pool, may_fork, process_count
 from alligator_tasks.running.run import Host, Run
 from alligator_tasks.running.stages import STAGES
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import Interface, interface, speaking_to
 from alligator_tasks.store.store import open_store
 
 T = TypeVar("T")
@@ -28,10 +29,11 @@ class Brief(NamedTuple):
     pipeline_name: str
     settings: Settings
     plans: int  # How many the run has adopted.
+    interface: Interface
 
     @classmethod
     def of(cls, run: Run) -> "Brief":
-        return cls(run.id, run.pipeline.pipeline_name, run.pipeline.settings, run.plans)
+        return cls(run.id, run.pipeline.pipeline_name, run.pipeline.settings, run.plans, interface())
 
 
 _runs: dict[str, Run] = {}  # A pool serves one run, which stays open until the process ends.
@@ -56,7 +58,8 @@ def perform(brief: Brief, work: Callable[[Run, T], R], item: T) -> R:
     if run.plans != brief.plans:
         run.plans = brief.plans
         run.forget_plan()
-    return work(run, item)
+    with speaking_to(brief.interface):
+        return work(run, item)
 
 
 def on_threads(run: Run, work: Callable[[T], R], items: Sequence[T], threads: int = 0) -> list[R]:

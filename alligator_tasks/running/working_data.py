@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 
 from alligator_tasks.linking.compare.candidates import Candidates
-from alligator_tasks.linking.links import Links
+from alligator_tasks.linking.links import Links, not_found
+from alligator_tasks.linking.table import PickedRows
 from alligator_tasks.linking.weights.votes import Votes
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.running.calibration import Calibration, Split, calibrate, split, uses_cascade
@@ -58,19 +59,28 @@ def calibration_of(run: Run, batch: SliceIds) -> Calibration | None:
     return run.kept(_calibrations)([version])[version] if uses_cascade(run, run.pending[version]) else None
 
 
+def _has_nothing_to_find(run: Run, batch: SliceIds) -> bool:
+    """Only the linker splits lists."""
+    columns = (column for each in batch for column in run.pending[version_of(each)].table.columns)
+    return run.retriever.graph.profile.is_empty and all(each.role != "list" for each in columns)
+
+
 def _settle(run: Run, batch: SliceIds) -> Split:
     tables = [run.pending[version_of(each)].table for each in batch]
     rows = list(zip(tables, run.store.tables.rows(batch), strict=True))
-    if not (calibration := calibration_of(run, batch)):
+    if _has_nothing_to_find(run, batch):
+        found = Split([not_found(*each) for each in rows], [(table, PickedRows(0, [])) for table in tables])
+    elif calibration := calibration_of(run, batch):
+        found = split(run, rows, calibration)
+    else:
         return Split([], rows)
-    found = split(run, rows, calibration)
     run.store.work.put(key("settled", batch), found.links)
     return found
 
 
 def settled_of(run: Run, batch: SliceIds) -> list[Links]:
     """The links of each slice's rows that have no candidates stored; no slices if the table has no cascade."""
-    if not uses_cascade(run, run.pending[version_of(batch[0])]):
+    if not (uses_cascade(run, run.pending[version_of(batch[0])]) or _has_nothing_to_find(run, batch)):
         return []
     return run.store.work.get(key("settled", batch), list[Links]) or _settle(run, batch).links
 

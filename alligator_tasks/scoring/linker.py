@@ -14,10 +14,11 @@ from alligator_tasks.candidates.retriever import Retriever
 from alligator_tasks.linking.arrays import Array, ints, max_by
 from alligator_tasks.linking.compare.candidates import Candidates
 from alligator_tasks.linking.decide import vetoes
+from alligator_tasks.linking.decide.adaptation import Adaptation, Reranked, adapted
 from alligator_tasks.linking.decide.columns import ColumnTally
-from alligator_tasks.linking.decide.feedback import Feedback, adapted
 from alligator_tasks.linking.decide.rule import Rule, Scores, decide, normalise
 from alligator_tasks.linking.decide.type_features import TYPE_FEATURES, Taxonomy, TypeView
+from alligator_tasks.linking.decide.wording import wordings
 from alligator_tasks.linking.features.building import build_candidates
 from alligator_tasks.linking.features.columns import COLUMN_FEATURES, ColumnView
 from alligator_tasks.linking.links import Links
@@ -38,7 +39,7 @@ class TableKnowledge(NamedTuple):
     """What the reranker knows of a batch's tables as wholes."""
 
     frequencies: Frequencies
-    feedback: Feedback | None = None
+    adaptation: Adaptation = {}  # noqa: RUF012 - it is never changed.
 
 
 class ColumnType(NamedTuple):
@@ -52,13 +53,9 @@ def ranker_features(candidates: Candidates) -> Feature:
     return lambda name: np.zeros(1) if name in ALLIGATOR_COLUMN_FEATURES else candidates.feature(name)
 
 
-def reranker_features(view: ColumnView, wanted: Container[str] | None = None) -> Feature:
-    column = COLUMN_FEATURES.compute(view, wanted)
-    return lambda name: column[name] if name in column else view.candidates.feature(name)
-
-
-def _scores(model: Model, candidates: Candidates, feature: Feature) -> Array:
-    return normalise(candidates, model.log_odds(model.matrix(feature, len(candidates.pair_cell))))
+def reranker_features(judge: vetoes.Vetoes, wanted: Container[str] | None = None) -> Feature:
+    column = COLUMN_FEATURES.compute(judge.view, wanted) | vetoes.VETO_FEATURES.compute(judge, wanted)
+    return lambda name: column[name] if name in column else judge.view.candidates.feature(name)
 
 
 @dataclass
@@ -70,7 +67,8 @@ class Ranked:
 
     @classmethod
     def by(cls, ranker: Model, candidates: Candidates) -> "Ranked":
-        return cls(candidates, _scores(ranker, candidates, ranker_features(candidates)))
+        matrix = ranker.matrix(ranker_features(candidates), len(candidates.pair_cell))
+        return cls(candidates, normalise(candidates, ranker.log_odds(matrix)))
 
     @cached_property
     def votes(self) -> Votes:
@@ -81,8 +79,9 @@ class Ranked:
         """For a batch that has all the rows of its tables."""
         return TableKnowledge(Frequencies(self.votes))
 
-    def in_columns(self, frequencies: Frequencies) -> ColumnView:
-        return ColumnView(self.candidates, self.scores, frequencies)
+    def in_columns(self, frequencies: Frequencies, kept: Array) -> vetoes.Vetoes:
+        """Those pairs as the reranker sees them."""
+        return vetoes.Vetoes(ColumnView(self.candidates.of_pairs(kept), self.scores[kept], frequencies))
 
     def in_the_running(self) -> Array:
         """All but the hopeless. The ranker cannot see the column, so what the column suggests stays in any case."""
@@ -115,15 +114,23 @@ class Linker:
     def rank(self, candidates: Candidates) -> Ranked:
         return Ranked.by(self.models["ranker"], candidates)
 
+    def reranked(self, judge: vetoes.Vetoes) -> Reranked:
+        """Before any adapting."""
+        model, candidates = self.models["reranker"], judge.view.candidates
+        matrix = model.matrix(reranker_features(judge, self._features), len(candidates.pair_cell))
+        return Reranked(candidates, matrix, model.log_odds(matrix), judge.holding.any(axis=0))
+
     def rerank(self, ranked: Ranked, knowledge: TableKnowledge) -> Scores:
         kept, scores = ranked.in_the_running(), Scores.without_vetoes(np.zeros(len(ranked.scores)))
-        view = Ranked(ranked.candidates.of_pairs(kept), ranked.scores[kept]).in_columns(knowledge.frequencies)
-        own = _scores(self.models["reranker"], view.candidates, reranker_features(view, self._features))
-        veto, pairs = (judge := vetoes.Vetoes(view)).first(), np.flatnonzero(kept).tolist()
-        scores.values[kept], scores.is_vetoed[kept] = own, veto != vetoes.NO_VETO
-        reasons = {pairs[at]: text for at, text in judge.reasons(veto, own >= _WORTH_A_REASON).items()}
-        scores = scores._replace(reasons=reasons)
-        return adapted(ranked.candidates, scores, knowledge.feedback, self.rule) if knowledge.feedback else scores
+        pairs = self.reranked(judge := ranked.in_columns(knowledge.frequencies, kept))
+        own, view = normalise(pairs.candidates, adapted(pairs, knowledge.adaptation)), judge.view
+        scores.values[kept], scores.is_vetoed[kept] = own, pairs.is_vetoed
+        places, is_shown = np.flatnonzero(kept).tolist(), own >= _WORTH_A_REASON
+        words = wordings(view, is_shown & (own == view.most(own)) & view.candidates.cells.sampled[view.cell])
+        return scores._replace(
+            reasons={places[at]: text for at, text in judge.reasons(is_shown).items()},
+            words={places[at]: each for at, each in words.items()},
+        )
 
     def decide(self, ranked: Ranked, knowledge: TableKnowledge, slices: int) -> list[Links]:
         """For each of the batch's slices. They have no names until `add_names`."""

@@ -17,10 +17,13 @@ import numpy as np
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.decide.type_features import TYPE_FEATURES
+from alligator_tasks.linking.decide.vetoes import VETO_FEATURES
 from alligator_tasks.linking.features.columns import COLUMN_FEATURES
 from alligator_tasks.linking.features.names import NAME_FEATURES
 from alligator_tasks.linking.features.registry import FeatureSet
+from alligator_tasks.linking.features.rivals import RIVAL_FEATURES
 from alligator_tasks.linking.features.rows import ROW_FEATURES
+from alligator_tasks.linking.features.texts import TEXT_FEATURES
 from alligator_tasks.settings import Settings
 
 FEATURES_ATTRIBUTE, PROVENANCE_ATTRIBUTE = "feature_names", "provenance"
@@ -31,9 +34,10 @@ ALLIGATOR_FEATURES = (
     *("p_subj_ne", "p_subj_lit_datatype", "p_subj_lit_all_datatype", "p_subj_lit_row", "p_obj_ne"),
     *("desc", "descNgram", *ALLIGATOR_COLUMN_FEATURES),
 )
+_OF_CELLS = (NAME_FEATURES, ROW_FEATURES, TEXT_FEATURES, RIVAL_FEATURES)
 STAGES: dict[str, tuple[FeatureSet[Any], ...]] = {
-    "ranker": (NAME_FEATURES, ROW_FEATURES),
-    "reranker": (NAME_FEATURES, ROW_FEATURES, COLUMN_FEATURES),
+    "ranker": _OF_CELLS,
+    "reranker": (*_OF_CELLS, COLUMN_FEATURES, VETO_FEATURES),
     "typer": (TYPE_FEATURES,),
 }
 _BLOCK = 256

@@ -1,6 +1,5 @@
 """Every setting, in one frozen object: defaults, then ALLIGATOR_* variables, the pipeline, and options."""
 
-import dataclasses
 import difflib
 import os
 from collections.abc import Mapping
@@ -13,16 +12,16 @@ from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings.declared import WIKIDATA_URL, Declared
 from alligator_tasks.settings.kinds import ColumnRole, Ids, ReadAs, TargetColumns, without_passwords
 from alligator_tasks.settings.setting import Changes, Group, Reach, Setting
+from alligator_tasks.settings.wording import PREFIX, SETTINGS, called
 
-__all__ = ["WIKIDATA_URL", "ColumnRole", "Ids", "ReadAs", "Settings", "TargetColumns"]
+__all__ = ["PREFIX", "SETTINGS", "WIKIDATA_URL", "ColumnRole", "Ids", "ReadAs", "Settings", "TargetColumns"]
 
-PREFIX = "ALLIGATOR_"
 NO_GRAPH = (
     "No graph is set. Give --graph (or ALLIGATOR_GRAPH) one of: a file of your own entities, "
-    "a folder built by `alligator index`, the URL of a LamAPI server, or `wikidata` for the live site"
+    "a folder built by `alligator index`, the URL of a LamAPI server, or `wikidata` for the live site. "
+    "To find a table's duplicates without one, give --new-ids"
 )
-# A field that no group has declared lacks these arguments, and so stops the import.
-SETTINGS = {each.name: Setting(each.name, each.type, **each.metadata) for each in dataclasses.fields(Declared)}
+EMPTY_GRAPH = "none"
 NAMES = tuple(SETTINGS)
 SECRETS = frozenset(name for name in NAMES if SETTINGS[name].reach is Reach.SECRET)
 
@@ -39,6 +38,11 @@ class Settings(Declared):
     @property
     def home_path(self) -> Path:
         return Path(self.home).expanduser()
+
+    @property
+    def graph_to_link(self) -> str | None:
+        """New ids need none."""
+        return self.graph or (EMPTY_GRAPH if self.new_ids else None)
 
     @property
     def inputs(self) -> list[str]:
@@ -80,7 +84,7 @@ def convert(name: str, value: Any) -> Any:
     """A setting's value from text, JSON or a Python object."""
     if name not in NAMES:
         raise _unknown(name, name)
-    return SETTINGS[name].convert(value)
+    return SETTINGS[name].convert(value, called(name))
 
 
 def load_settings(*layers: Mapping[str, Any]) -> Settings:

@@ -20,6 +20,7 @@ HINTS = Group("Hints", "tables.md#hints")
 MATCHING = Group("Matching", "accuracy.md")
 READING = Group("Reading files", "tables.md")
 WRITING = Group("Writing files", "results.md")
+IDS = Group("Ids that last", "ids.md")
 STORED = Group("Stored tables and corrections", "corrections.md")
 LIVE = Group("Live Wikidata", "graphs.md#live-wikidata")
 WORK = Group("How the work is done", "speed.md")
@@ -87,7 +88,12 @@ class Declared:
     match_margin_delta: Share | None = MATCHING(
         None, LINKS, API, "If set, a link that leads the next candidate by this much is a match, even at a lower score."
     )
-    raw_min_confidence: Share = MATCHING(0.4, LINKS, API, "Below this score, a cell has no link.", title="Least score")
+    raw_min_confidence: Share = MATCHING(
+        0.4, LINKS, API, "Below this score a cell has no link, unless namesakes together reach it.", title="Least score"
+    )
+    synonyms: str | None = MATCHING(
+        None, SOURCES, FORM, "A table whose rows each hold [words that mean the same](tables.md#synonyms)."
+    )
     max_candidates_in_result: int = MATCHING(5, LINKS, OPTION, "Candidates kept for review in a cell; 0 keeps all.")
     candidate_retrieval_limit: Annotated[int, Meta(ge=1, le=1000)] = MATCHING(
         20, LINKS, OPTION, "Hits asked for in a search, and namesakes kept without evidence from their row."
@@ -98,6 +104,16 @@ class Declared:
     )
     ranker_model_path: str | None = MATCHING(None, SOURCES, OPTION, "An `.h5` file of your own, as the ranker.")
     reranker_model_path: str | None = MATCHING(None, SOURCES, OPTION, "An `.h5` file of your own, as the reranker.")
+
+    new_ids: bool = IDS(
+        False,
+        LINKS,
+        API,
+        "Group what the graph lacks, and give each group [a new id](ids.md#new-ids). It needs no graph.",
+    )
+    keep_matches: bool = IDS(
+        False, LINKS, API, "An unchanged row [keeps its match](ids.md#keeping-matches) while the graph has that entity."
+    )
 
     encoding: str | None = READING(None, SOURCES, API, "Of text files, such as `cp1252`. Unset: detected.")
     delimiter: kinds.Delimiter | None = READING(

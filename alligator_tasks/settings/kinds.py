@@ -29,7 +29,7 @@ HIDDEN = "***"
 
 
 class ColumnRole(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    role: Literal["name", "list", "part", "identifier", "kind", "latitude", "longitude", "value"]
+    role: Literal["name", "list", "text", "part", "identifier", "kind", "latitude", "longitude", "value"]
     of: str | int | None = None
     property: str = ""
     codes: str = ""

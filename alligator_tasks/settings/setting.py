@@ -115,8 +115,8 @@ class Setting:
             return str(value)
         return list(map(str, value)) if self.name == "input" and isinstance(value, list | tuple) else value
 
-    def convert(self, value: Any) -> Any:
-        """Its value from text, JSON or a Python object."""
+    def convert(self, value: Any, name: str = "") -> Any:
+        """Its value from text, JSON or a Python object. `name` is what a refusal is to call it."""
         try:
             return msgspec.convert(self._decoded(value), self.kind, strict=False)
         except json.JSONDecodeError:
@@ -130,7 +130,8 @@ class Setting:
             else str(shown)
         )
         raise SettingsError(
-            f"{self.name} cannot be {'that' if self.reach is Reach.SECRET else text[:200]}{why}; give {self.wanted}"
+            f"{name or self.name} cannot be {'that' if self.reach is Reach.SECRET else text[:200]}{why}; "
+            f"give {self.wanted}"
         )
 
 

@@ -6,18 +6,23 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, pairwise
 
+import msgspec
+
 from alligator_tasks.corrections.meaning import IdCheck
 from alligator_tasks.corrections.of_run import Corrected, RunCorrections
 from alligator_tasks.errors import InputError, SettingsError
+from alligator_tasks.graphs.building.duplicates import duplicates_note
 from alligator_tasks.graphs.registry import source_of
 from alligator_tasks.intake.readings import Reader
 from alligator_tasks.intake.slices import Arrival, Intake, arrive, batch_rows
 from alligator_tasks.linking.table import Table
 from alligator_tasks.output.added import properties_of
 from alligator_tasks.output.check import admitted, sql_output
+from alligator_tasks.plumbing.terminal import printable
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.working_data import calibration_of
+from alligator_tasks.settings.wording import called
 from alligator_tasks.store.catalog import Catalog, from_store
 from alligator_tasks.store.increments import Increments
 from alligator_tasks.store.packing import digest
@@ -34,6 +39,7 @@ _MOST_CELLS, _MOST_CHARACTERS = 12_500, 4_000_000
 _MOST_UNSETTLED_CELLS = 8500
 log = logging.getLogger(__name__)
 _TABLES_AT_ONCE = 500
+_BESIDE_THE_RECIPE = ("read_as", "own_ids", "iris", "list")  # In `produced_by`.
 
 
 def grouped(tables: Sequence[StoredTable], most_rows: int, apart: bool) -> list[list[list[str]]]:
@@ -99,11 +105,11 @@ def _sources(run: Run, plan: Plan) -> list[Source]:
         plan.inputs.append(str(entity_list.resolve()))
         reached |= {name for name in run.settings.read_as if name.partition("#")[0] == entity_list.name}
     for name in sorted(run.settings.read_as.keys() - reached):
-        log.warning('read_as names "%s", which is no sheet or file of the input', name)
+        log.warning(f'{called("read_as")} names "%s", which is no sheet or file of the input', name)
     for name in ("table_name", "correct_qids"):
         if getattr(run.settings, name) and len(sources) > 1:
             raise SettingsError(
-                f"{name} is for one table, but the input has {len(sources)}; give one file, or one sheet"
+                f"{called(name)} is for one table, but the input has {len(sources)}; give one file, or one sheet"
             )
     if name := run.settings.table_name or "":
         sources = [replace(source, name=name) for source in sources]
@@ -127,7 +133,7 @@ def _find_earlier_versions(run: Run, plan: Plan, arrivals: Sequence[Arrival]) ->
     for each in arrivals:
         each.earlier = earlier = linked.get(each.table_name)
         if by_key and earlier:
-            recipe = {name: value for name, value in earlier.produced_by.items() if name not in ("read_as", "own_ids")}
+            recipe = {name: value for name, value in earlier.produced_by.items() if name not in _BESIDE_THE_RECIPE}
             each.reusable = digest(recipe) == plan.recipe and Increments(run.store.db).has_votes(earlier.version)
 
 
@@ -205,12 +211,16 @@ def _label(batches: Sequence[list[str]], tables: dict[str, tuple[str, StoredTabl
 
 
 def onboard(run: Run) -> Summary:
-    graph = run.connect(run.settings.graph).graph
+    graph = run.connect(run.settings.graph_to_link).graph
     produced_by = run.recipe.produced_by(source_of(graph.location), graph.identity)
     plan = Plan(graph.location, graph.identity, digest(produced_by))
     produced_by |= {} if graph.profile.wikibase_ids else {"own_ids": True}
     produced_by |= {"iris": True} if graph.profile.iris else {}
+    produced_by |= {"list": msgspec.to_builtins(graph.entity_list)} if graph.entity_list else {}
     sources = _sources(run, plan)
+    plan.inputs += [str(path.resolve())] if (path := run.pipeline.get_synonyms_path()) else []
+    if graph.duplicates:
+        log.info("%s", printable(duplicates_note(graph.duplicates)))
     corrections = RunCorrections(run, sources)
     plan.inputs += filter(None, [corrections.file])
     named = _by_stored_name(run, plan, corrections)

@@ -8,22 +8,28 @@ import numpy as np
 
 from alligator_tasks.linking.decide.chance import Tested, by_chance
 from alligator_tasks.linking.decide.columns import LEAST_RELATION, ColumnRelation, ColumnTally
-from alligator_tasks.linking.links import joined, outcome_counts
-from alligator_tasks.linking.table import PickedRows
+from alligator_tasks.linking.links import Links, joined, outcome_counts
+from alligator_tasks.linking.table import PickedRows, Table
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.review.reopening import keep_candidates
 from alligator_tasks.running.increments import complete
+from alligator_tasks.running.kept_matches import keep_matches
 from alligator_tasks.running.knowledge import knowledge_of
+from alligator_tasks.running.new_ids import give_new_ids
 from alligator_tasks.running.run import Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.running.workers import on_cores
 from alligator_tasks.running.working_data import ranked_of, settled_of, unlinked_groups, votes_of
+from alligator_tasks.scoring.headers import link_headers
 from alligator_tasks.scoring.linker import TableKnowledge, add_names, taxonomy_of
 from alligator_tasks.store.tables import (
+    HeaderAnnotation,
+    NewIdAnnotation,
     Outcome,
     RelationAnnotation,
     StoredTable,
     TypeAnnotation,
+    WordAnnotation,
     slices_per_query,
     version_of,
 )
@@ -108,7 +114,21 @@ def _sampled_slices(stored: StoredTable) -> list[str]:
     return [each for each, counts in zip(stored.slice_ids, sampled, strict=True) if counts]
 
 
-def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
+def _headers(run: Run, table: Table) -> Iterator[HeaderAnnotation]:
+    links = link_headers(table, run.linker, run.retriever) or Links()
+    for link in links.leading():
+        if not link.linked:
+            yield HeaderAnnotation(link.row, table.header[link.row])
+            continue
+        entity = links.best(link)
+        card = entity.id, entity.label or entity.name, entity.description or None
+        types = "|".join(dict.fromkeys(links.ids[key] for key in entity.types)) or None
+        yield HeaderAnnotation(link.row, table.header[link.row], *card, link.choices[0].score, link.match, types)
+
+
+def _outcomes(
+    run: Run, tables: Sequence[StoredTable], new_ids: Mapping[str, list[NewIdAnnotation]]
+) -> dict[str, Outcome]:
     tallies = {stored.version: ColumnTally(stored.table) for stored in tables}
     sampled = [each for stored in tables for each in _sampled_slices(stored)]
     for each, links in zip(sampled, run.store.tables.links(sampled, slices_per_query(tables)), strict=True):
@@ -134,8 +154,12 @@ def _outcomes(run: Run, tables: Sequence[StoredTable]) -> dict[str, Outcome]:
             [TypeAnnotation(each.column, *names[each.type], each.score) for each in types[version]],
             [RelationAnnotation(r.subject, r.object, *names[r.property], r.score) for r in relations[version]],
             by_chance.get(version, []),
+            [WordAnnotation(at, each.of_cell, each.of_name, each.is_learnt, n) for at, each, n in tally.words()],
+            list(_headers(run, tally.table)),
+            *tally.doubts(),
+            new_ids.get(version, []),
         )
-        for version in tallies
+        for version, tally in tallies.items()
     }
 
 
@@ -144,8 +168,11 @@ def rerank(run: Run) -> Summary:
     tables = [table for table in run.store.tables.by_version(run.plan.pending).values() if table.status != "DONE"]
     for table in (table for table in tables if table.increment):
         complete(run.store, table)
+    if run.settings.keep_matches:
+        keep_matches(run, tables)
+    new_ids = give_new_ids(run, tables) if run.settings.new_ids else {}
     keep_candidates(run.store, tables)
     for start in range(0, len(tables), _TABLES_AT_ONCE):
-        run.store.tables.save_outcomes(_outcomes(run, tables[start : start + _TABLES_AT_ONCE]))
+        run.store.tables.save_outcomes(_outcomes(run, tables[start : start + _TABLES_AT_ONCE], new_ids))
     run.store.work.drop_all(run.plan)
     return {"batches": batches, "tables": len(tables)}

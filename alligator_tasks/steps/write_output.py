@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,10 @@ from alligator_tasks.output.added import AddedColumns
 from alligator_tasks.output.check import sql_output
 from alligator_tasks.output.dataset_files import DatasetFiles
 from alligator_tasks.output.folder import OutputFolder
-from alligator_tasks.output.report import report
+from alligator_tasks.output.report import report, unit_of, why_little
 from alligator_tasks.output.table import LinkedTable, linked_tables
 from alligator_tasks.output.table_files import TableFiles
+from alligator_tasks.running.changes import Delivery
 from alligator_tasks.running.run import Host, Run
 from alligator_tasks.running.stages import Summary
 from alligator_tasks.steps.rerank import rerank
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from alligator_tasks.output.sql_table import SqlTable
 
 log = logging.getLogger(__name__)
-_MOST_NAMED_FAILURES = 5
+_MOST_NAMED_FAILURES, _MOST_ADVICE = 5, 3
 
 
 def _linked(run: Run, tables: dict[str, StoredTable]) -> Iterator[LinkedTable]:
@@ -66,13 +68,31 @@ def _write_files(
     return len(output.written), files
 
 
+def _summary(run: Run, tables: dict[str, StoredTable], delivery: Delivery) -> Summary:
+    outcomes = [table.outcome for table in tables.values() if table.outcome]
+    changes = [each.changes for each in tables.values() if each.changes is not None and delivery.is_news(each)]
+    return {
+        "tables": len(tables),
+        "linked": len(run.plan.pending),
+        "rows": sum(table.table.total_rows for table in tables.values()),
+        "rows_linked": sum(table.rows_to_link for table in tables.values() if table.version in run.plan.pending),
+        **{name: sum(getattr(each, name) for each in outcomes) for name in ("matched", "suggested", "not_found")},
+        "counted": unit_of(each.table for each in tables.values()),
+        "new_ids": sum(each.ids for outcome in outcomes for each in outcome.new_ids),
+        "cells_changed": sum(each.changed for each in changes) if changes else None,
+        "matches_kept": sum(each.kept for each in changes),
+        "advice": list(islice(why_little(tables), _MOST_ADVICE)),
+    }
+
+
 def write_output(run: Run) -> Summary:
     plan, store = run.plan, run.store
     stored = store.tables.by_version(plan.tables.values())
     if any(table.status != "DONE" for table in stored.values()):
         rerank(run)
         stored = store.tables.by_version(plan.tables.values())
-    tables, failures = {name: stored[version] for name, version in plan.tables.items()}, dict(plan.failures)
+    delivery, failures = Delivery(run, stored.values()), dict(plan.failures)
+    tables = {name: delivery.with_changes(stored[version]) for name, version in plan.tables.items()}
     folder, written, files = run.pipeline.get_output_path(), 0, list[Path]()
     place = None if folder is None else str(folder.absolute() if is_local(folder) else folder)
     if output := sql_output(run):
@@ -85,22 +105,14 @@ def write_output(run: Run) -> Summary:
     run.store.work.drop_all(run.plan)
     if run.host is Host.TASK:
         store.work.finish(run.id)
-    store.tables.retire(list(stored.values()), store.work.versions_in_use())
+    store.tables.retire(list(stored.values()), delivery.finish(tables) | store.work.versions_in_use())
 
     for line in report(tables, set(plan.pending), place, files):
         log.info("%s", line)
+    summary = _summary(run, tables, delivery) | {"written": written, "failed": list(failures), "output": place}
+    summary["file"] = f"{place}/{files[0].name}" if files and len(tables) == 1 else None
     if failures:
         causes = "; ".join(list(failures.values())[:_MOST_NAMED_FAILURES])
         count = f"{len(failures)} of {len(tables) + len(failures)} tables failed: "
-        raise TablesFailedError(f"{count}{causes}" if len(tables) + len(failures) > 1 else causes)
-    outcomes = [table.outcome for table in tables.values() if table.outcome]
-    return {
-        "tables": len(tables),
-        "linked": len(plan.pending),
-        "written": written,
-        "rows": sum(table.table.total_rows for table in tables.values()),
-        "rows_linked": sum(table.rows_to_link for table in tables.values() if table.version in plan.pending),
-        **{name: sum(getattr(each, name) for each in outcomes) for name in ("matched", "suggested", "not_found")},
-        "output": place,
-        "file": f"{place}/{files[0].name}" if files and len(tables) == 1 else None,
-    }
+        raise TablesFailedError(f"{count}{causes}" if len(tables) + len(failures) > 1 else causes, summary)
+    return summary

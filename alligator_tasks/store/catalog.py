@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from alligator_tasks.errors import InputError, NotFoundError
+from alligator_tasks.store.choices import Setup, Setups
 from alligator_tasks.store.database import Document, among, now
 from alligator_tasks.store.jobs import UPLOAD, Jobs
+from alligator_tasks.store.registry_head import delete_parts
 from alligator_tasks.store.store import Store
 from alligator_tasks.store.tables import StoredTable, last_used, slices_per_query
 from alligator_tasks.tables.cells import with_types
@@ -76,6 +78,15 @@ class Catalog:
         found = self._db.tables.find({"dataset_name": dataset, "table_name": among(names)})
         return [msgspec.convert(each, StoredTable) for each in sorted(found, key=last_used)]
 
+    def delivered(self, tables: Collection[StoredTable]) -> dict[str, StoredTable]:
+        """By table name, the version whose result was put out last. Releases before 0.3 did not note that."""
+        found, own = dict[str, StoredTable](), {each.version for each in tables}
+        for dataset in {each.dataset_name for each in tables}:
+            versions = self.versions(dataset, [each.table_name for each in tables])
+            found |= {e.table_name: e for e in versions if e.delivered is None and e.outcome and e.version not in own}
+            found |= {e.table_name: e for e in sorted(versions, key=lambda e: e.delivered or 0) if e.delivered}
+        return found
+
     def entries(self) -> list[Entry]:
         """Also uploads that are not linked yet, and corrections that have no table."""
         found: dict[tuple[str, str], Entry] = {}
@@ -101,7 +112,7 @@ class Catalog:
         return next((each["message"] for each in reversed(found) if run_id_part in each["run"]), None)
 
     def delete(self, dataset: str, table: str | None = None) -> None:
-        """A table, or a whole dataset, with its rows, links, corrections, error messages and unfinished uploads."""
+        """A table, or a whole dataset, with its rows, links, corrections, new ids, audits, errors and uploads."""
         query = {"dataset_name": dataset} | ({} if table is None else {"table_name": table})
         versions = self._db.tables.find(query, ["table_name", "origin"])
         waiting, keys = self._jobs.find(dataset, table), {each["_id"] for each in versions}
@@ -115,6 +126,10 @@ class Catalog:
             self._jobs.forget_upload(dataset, name)
         self._tables.delete(keys)
         self._db.corrections.delete(query)
+        self._db.audits.delete(query)
+        for name in names:
+            Setups(self._db).put(dataset, name, Setup())
+        delete_parts(self._db, dataset, table)
         if table is None:
             self._db.datasets.delete({"_id": dataset})
         self._db.erase()

@@ -41,6 +41,8 @@ LAYOUTS = {
     "names": Layout((EXPIRES,), ("run", "origin")),
     "input_data": Layout(("table",), ("status", "counts")),
     "corrections": Layout(("dataset_name",), ("table_name",)),
+    "new_ids": Layout(("dataset_name",), ("table_name", "revision")),
+    "audits": Layout(("dataset_name",), ("table_name", "audit")),
     "jobs": Layout((), ("dataset_name", "ticket", "status", "starts", "created_at", "upload.file")),
     CHUNKS: Layout(("files_id",), ("n",)),
     "runs": Layout((EXPIRES,), ("active_until",)),

@@ -1,4 +1,4 @@
-"""The version of what is stored, and the way here from format 1, which release 0.1.0 wrote."""
+"""The version of what is stored, and the way here from formats 1 and 2, which releases 0.1.0 and 0.2.0 wrote."""
 
 import logging
 import shutil
@@ -17,7 +17,7 @@ from alligator_tasks.plumbing.locks import locked
 from alligator_tasks.store.database import LAYOUTS, Database, Document
 
 log = logging.getLogger(__name__)
-FORMAT = 2
+FORMAT = 3
 Reader = Callable[[str], Iterator[Document]]  # All the documents of a collection.
 _READER = "secantusdb==0.6.0b17"  # No other version can open the folder.
 _SERVERS_OWN = ("admin", "config", "local")

@@ -1,57 +1,42 @@
-"""What lets a table's next version keep its links. It lies beside the version's slices, and is deleted with them."""
+"""What lets a table's next version keep its links."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from alligator_tasks.errors import AlligatorError
+from alligator_tasks.errors import ReplacedError
 from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.weights.votes import Votes
+from alligator_tasks.store.attachments import Attachments
 from alligator_tasks.store.database import Database, Document, among
 from alligator_tasks.store.packing import pack, unpack
-from alligator_tasks.store.tables import REPLACED, StoredTable, slice_id, slices_per_query
+from alligator_tasks.store.tables import StoredTable, slice_id, slices_per_query
 
-_PIECE_BYTES = 8_000_000
 _VOTES, _FRESH = "votes", "fresh"
 _LINKED = ("cea", "counts", "status")
 
 
 class Increments:
     def __init__(self, db: Database) -> None:
-        self._slices = db.input_data
-
-    def _put(self, version: str, name: str, packed: bytes) -> None:
-        """The pieces are named by the whole's digest, and the list of them comes last, so no reader mixes two."""
-        starts, whole = range(0, len(packed), _PIECE_BYTES), hashlib.sha256(packed).hexdigest()[:16]
-        pieces = {f"{version}:{name}:{whole}:{at}": packed[at : at + _PIECE_BYTES] for at in starts}
-        self._slices.add({"_id": key, "table": version, "value": piece} for key, piece in pieces.items())
-        self._slices.add([{"_id": f"{version}:{name}", "table": version, "pieces": list(pieces)}])
-
-    def _get(self, version: str, name: str) -> bytes:
-        head = self._slices.get(f"{version}:{name}")
-        pieces = [self._slices.get(key) for key in head["pieces"]] if head else [None]
-        if not all(pieces):
-            raise AlligatorError(REPLACED)
-        return b"".join(piece["value"] for piece in pieces if piece)
+        self._slices, self._attached = db.input_data, Attachments(db)
 
     def keep_votes(self, version: str, votes: Votes) -> None:
-        self._put(version, _VOTES, pack(votes))
+        self._attached.put(version, _VOTES, pack(votes))
 
     def has_votes(self, version: str) -> bool:
-        return self._slices.get(f"{version}:{_VOTES}") is not None
+        return self._attached.has(version, _VOTES)
 
     def votes(self, version: str) -> Votes:
         """Those of the last run that linked all of the table's rows."""
-        return unpack(self._get(version, _VOTES), Votes)
+        return unpack(self._attached.get(version, _VOTES), Votes)
 
     def begin(self, version: str, earlier: str, fresh: np.ndarray) -> None:
-        self._put(version, _VOTES, self._get(earlier, _VOTES))
-        self._put(version, _FRESH, pack(fresh))
+        self._attached.put(version, _VOTES, self._attached.get(earlier, _VOTES))
+        self._attached.put(version, _FRESH, pack(fresh))
 
     def fresh_rows(self, version: str) -> np.ndarray:
         """The numbers of the rows that did not keep their links, in order."""
-        return unpack(self._get(version, _FRESH), np.ndarray)
+        return unpack(self._attached.get(version, _FRESH), np.ndarray)
 
     def _fields(
         self, tables: Sequence[StoredTable], numbers: Sequence[int], fields: Sequence[str]
@@ -62,7 +47,7 @@ class Increments:
             ids = [slice_id(each.version, number) for each in tables for number in part]
             found = {each["_id"]: each for each in self._slices.find({"_id": among(ids)}, fields)}
             if len(found) < len(ids):
-                raise AlligatorError(REPLACED)
+                raise ReplacedError
             yield {number: [found[slice_id(each.version, number)] for each in tables] for number in part}
 
     def equal_slices(self, earlier: StoredTable, stored: StoredTable) -> list[int]:

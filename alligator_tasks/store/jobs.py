@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import BinaryIO, Literal
@@ -15,7 +15,7 @@ from alligator_tasks.store.packing import as_document, digest
 
 UPLOAD = "upload"  # The origin of an uploaded table.
 _CHUNK_BYTES = 4_000_000
-_KEPT = "upload "  # In `meta`, before a job's key and its file.
+KEPT = "upload "  # In `meta`, before a job's key and its file.
 _ARRIVING = timedelta(hours=1)  # How long a file may be without a job.
 
 
@@ -73,12 +73,12 @@ class Jobs:
             yield copy
 
     def _kept_keys(self, job: str = "") -> list[str]:
-        return self._meta.ids({"_id": {"$gte": _KEPT + job, "$lt": f"{_KEPT}{job}~"}})
+        return self._meta.ids({"_id": {"$gte": KEPT + job, "$lt": f"{KEPT}{job}~"}})
 
     def keep_upload(self, job: Job) -> None:
         """Its file then stays for as long as its table, which can be read again with another header or encoding."""
         assert job.upload
-        self._meta.put([{"_id": f"{_KEPT}{job.key} {job.upload.file}", "job": _document(job)}])
+        self._meta.put([{"_id": f"{KEPT}{job.key} {job.upload.file}", "job": _document(job)}])
 
     def kept_upload(self, dataset: str, table: str) -> Job | None:
         found = filter(None, map(self._meta.get, self._kept_keys(job_key(dataset, table))))
@@ -87,7 +87,7 @@ class Jobs:
     def forget_upload(self, dataset: str, table: str) -> None:
         for key in self._kept_keys(job := job_key(dataset, table)):
             self._meta.delete({"_id": key})
-            self.release_file(key.removeprefix(f"{_KEPT}{job} "))
+            self.release_file(key.removeprefix(f"{KEPT}{job} "))
 
     def release_file(self, file: str) -> None:
         """Deletes it, unless a job or a table still needs it."""
@@ -122,11 +122,13 @@ class Jobs:
         query = {"dataset_name": dataset} if table is None else {"_id": job_key(dataset, table)}
         return [msgspec.convert(each, Job) for each in self._jobs.find(query)]
 
-    def claim(self, except_keys: list[str]) -> Job | None:
+    def claim(self, except_keys: list[str], can_do: Callable[[Job], bool] = lambda job: True) -> Job | None:
         """The job that has waited longest."""
         while True:
-            waiting = self._jobs.find({"status": "TODO"}, order="created_at", limit=len(except_keys) + 1)
-            if not (found := next((each for each in waiting if each["_id"] not in except_keys), None)):
+            waiting = (
+                e for e in self._jobs.find({"status": "TODO"}, order="created_at") if e["_id"] not in except_keys
+            )
+            if not (found := next((each for each in waiting if can_do(msgspec.convert(each, Job))), None)):
                 return None
             begun = {"status": "DOING", "starts": found["starts"] + 1}
             if self._jobs.update({name: found[name] for name in ("_id", "ticket", *begun)}, begun):

@@ -9,6 +9,7 @@ import numpy as np
 import zstandard
 
 T = TypeVar("T")
+_PIECE_BYTES = 8_000_000
 
 
 def _encode_array(value: Any) -> Any:
@@ -28,6 +29,11 @@ def pack(value: object) -> bytes:
 
 def unpack(packed: bytes, shape: type[T]) -> T:
     return msgspec.msgpack.decode(zstandard.decompress(packed), type=shape, dec_hook=_decode_array)
+
+
+def pieces_of(packed: bytes) -> list[bytes]:
+    """Each fits into a document."""
+    return [packed[start : start + _PIECE_BYTES] for start in range(0, len(packed), _PIECE_BYTES)]
 
 
 def as_document(value: object) -> Any:

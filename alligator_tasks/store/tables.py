@@ -4,22 +4,22 @@ A document of `tables` is one version of a table, and never changes its rows. It
 have the ids "<version>:<number>".
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from alligator_tasks.errors import AlligatorError
+from alligator_tasks.errors import ReplacedError
 from alligator_tasks.linking.links import Links
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.store.database import Database, Document, Where, among, now
 from alligator_tasks.store.packing import T, as_document, pack, unpack
+from alligator_tasks.store.registry_head import rename_part
 from alligator_tasks.store.scratch import is_scratch
 
 _SLICE_BYTES_PER_QUERY = 16_000_000
 _ONBOARDING = timedelta(days=1)  # How long a new version may wait for the plan that will use it.
-REPLACED = "A later run has replaced or deleted a table of this run; run it again from its onboard stage"
 
 
 class TypeAnnotation(msgspec.Struct):
@@ -37,6 +37,44 @@ class RelationAnnotation(msgspec.Struct):
     score: float
 
 
+class WordAnnotation(msgspec.Struct):
+    column: int
+    of_cell: str
+    of_name: str
+    is_learnt: bool  # If not, it is only suspected to be a synonym.
+    entities: int  # In the rows that vote.
+
+
+class HeaderAnnotation(msgspec.Struct):
+    position: int
+    header: str
+    id: str | None = None
+    name: str | None = None
+    desc: str | None = None
+    score: float | None = None
+    match: bool = False
+    types: str | None = None
+    predicates: str | None = None  # A header has no row to agree with.
+
+
+class NewIdAnnotation(msgspec.Struct):
+    column: int
+    ids: int
+    cells: int
+    described_by: list[int]  # The columns that have told its things apart.
+
+
+class ChangeCounts(msgspec.Struct):
+    """Of the mentions, since the result that this one has replaced."""
+
+    since: str  # That version.
+    changed: int
+    kept: int  # Matches that the linker would now decide otherwise.
+
+    def __bool__(self) -> bool:
+        return bool(self.changed or self.kept)
+
+
 class Outcome(msgspec.Struct):
     matched: int
     suggested: int
@@ -44,6 +82,11 @@ class Outcome(msgspec.Struct):
     cta: list[TypeAnnotation]
     cpa: list[RelationAnnotation]
     by_chance: list[tuple[int, int]] = []  # The subject and object of those relations that chance explains.
+    words: list[WordAnnotation] = []
+    headers: list[HeaderAnnotation] = []  # If they are names.
+    ambiguous: float = 0.0  # Of the cells that are no match, the share that several entities fit,
+    unknown: float = 0.0  # and the share that none does.
+    new_ids: list[NewIdAnnotation] = []
 
 
 class Withheld(msgspec.Struct):
@@ -86,6 +129,8 @@ class StoredTable(msgspec.Struct, kw_only=True):
     query: str = ""  # A digest of the query that gave its rows, if one did.
     increment: Increment | None = None
     revision: str = ""  # Of its table's corrections. Empty until they change.
+    delivered: int | None = None  # Its place among its table's results, from 1; 0 until it has been put out.
+    changes: ChangeCounts | None = None
 
     @property
     def rows_to_link(self) -> int:
@@ -141,7 +186,7 @@ class Tables:
     def by_version(self, versions: Collection[str]) -> dict[str, StoredTable]:
         found = {table.version: table for table in self.find({"_id": among(versions)})}
         if len(found) < len(set(versions)):
-            raise AlligatorError(REPLACED)
+            raise ReplacedError
         return found
 
     def by_fingerprint(self, fingerprints: Collection[str]) -> dict[str, StoredTable]:
@@ -164,6 +209,8 @@ class Tables:
 
     def rename(self, dataset: str, old: str, new: str) -> None:
         self._db.tables.update({"dataset_name": dataset, "table_name": old}, {"table_name": new})
+        self._db.audits.update({"dataset_name": dataset, "table_name": old}, {"table_name": new})
+        rename_part(self._db, dataset, old, new)
 
     def update(self, stored: StoredTable, **facts: Any) -> StoredTable:
         """For what a version's links do not depend on, such as where its file is now."""
@@ -197,7 +244,7 @@ class Tables:
             ids = slice_ids[start : start + step]
             found = {each["_id"]: each for each in self._db.input_data.find({"_id": among(ids)}, fields)}
             if any(field not in found.get(each, ()) for each in ids for field in fields):
-                raise AlligatorError(REPLACED)
+                raise ReplacedError
             yield from (found[each] for each in ids)
 
     def rows(self, slice_ids: Sequence[str], step: int = 500) -> Iterator[Rows]:
@@ -223,6 +270,14 @@ class Tables:
             ({"_id": key, "counts": None}, {"cea": pack(links), "counts": counts, "status": "DONE"})
             for key, links, counts in slices
         )
+
+    def replace_links(self, slices: Iterable[tuple[str, Links, list[int]]]) -> None:
+        """As `save_links`, for what is added to a table's links once it has them all."""
+        self._db.input_data.update_each(({"_id": key}, {"cea": pack(links), "counts": n}) for key, links, n in slices)
+
+    def mark_delivered(self, places: Mapping[str, int]) -> None:
+        """By version."""
+        self._db.tables.update_each(({"_id": version}, {"delivered": each}) for version, each in places.items())
 
     def save_outcomes(self, outcomes: dict[str, Outcome]) -> None:
         self._db.tables.update_each(

@@ -9,12 +9,11 @@ from typing import TypeVar
 import msgspec
 
 from alligator_tasks.store.database import Database, among, now
-from alligator_tasks.store.packing import digest, pack, unpack
+from alligator_tasks.store.packing import digest, pack, pieces_of, unpack
 from alligator_tasks.store.scratch import ABANDONED
 from alligator_tasks.store.tables import version_of
 
 T = TypeVar("T")
-_PIECE_BYTES = 8_000_000
 _ACTIVE = timedelta(days=1)
 _REMEMBERED = timedelta(days=90)
 _HELD = timedelta(days=1)  # If its run is killed.
@@ -72,12 +71,20 @@ class Work:
         unfinished = {"_id": run_id, "active_until": {"$ne": None}}
         self._db.runs.update(unfinished, {"active_until": now() + _ACTIVE})
 
-    def announce(self, run_id: str, place: str, state: str) -> bool:
-        """Whether this run is the one that brought `place` to `state`. Asking again gives the same answer."""
-        last = self._db.announcements.get(place)
+    def announce(self, run_id: str, place: str, state: str, has_written: bool = False) -> bool:
+        """Whether this run is the one that brought `place` to `state`, or has written there again after that.
+        Asking again gives the same answer."""
+        last, run = self._db.announcements.get(place), self._db.runs.get(run_id)
         if last and last["state"] == state:
-            return bool(last["run"] == run_id)
-        self._db.announcements.put([{"_id": place, "state": state, "run": run_id}])
+            is_since = run and "time" in last and last["time"] > run["expires"] - _REMEMBERED  # Since it began.
+            if last["run"] == run_id or is_since or not has_written:
+                return bool(last["run"] == run_id)
+        # Of two runs that have read the same, only one can add this.
+        turn = {"_id": f"announcing:{digest(place, state, last and last['run'])}", "run": run_id}
+        self._db.names.add([turn | {"expires": now() + _HELD}])
+        if (self._db.names.get(turn["_id"]) or turn)["run"] != run_id:
+            return False
+        self._db.announcements.put([{"_id": place, "state": state, "run": run_id, "time": now()}])
         return True
 
     def finish(self, run_id: str) -> None:
@@ -91,7 +98,7 @@ class Work:
     def put(self, key: str, value: object) -> None:
         """A large value goes in pieces, named by its digest and written first, so no reader mixes two."""
         packed, expires = pack(value), now() + ABANDONED
-        head, *rest = (packed[start : start + _PIECE_BYTES] for start in range(0, len(packed), _PIECE_BYTES))
+        head, *rest = pieces_of(packed)
         ids = [f"{key}:{hashlib.sha256(packed).hexdigest()[:16]}:{place}" for place in range(len(rest))]
         pieces = [{"_id": each, "value": piece, "expires": expires} for each, piece in zip(ids, rest, strict=True)]
         self._db.candidates.add([*pieces, {"_id": key, "value": head, "pieces": ids, "expires": expires}])

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.settings.kinds import DELIMITERS
+from alligator_tasks.settings.wording import called
 from alligator_tasks.tables.encodings import encoding_of
 from alligator_tasks.tables.headers import Sheet, heads
 from alligator_tasks.tables.layout import lay_out
@@ -28,9 +29,9 @@ _OTHER_KINDS = {
         "is a web page, not a table; download the table itself, or save the page's table as CSV"
     ),
     r"<\?xml|<\w[\w:.-]*(?:\s+xmlns|>\s*<\w)": "is an XML document, not a table; save it as CSV or XLSX",
-    r"%PDF-|\{\\rtf": "is a document, not a table; save its table as CSV or XLSX",
     r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "holds JSON; if that is a table of objects, give it the suffix .jsonl",
 }
+_TABLE_NAME = re.compile(r"\.(?:csv|tsv|tab)(?:\.gz)?$", re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\s*")  # Around a table that was copied from Markdown.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 30_000
 
@@ -49,6 +50,26 @@ def _refuse_other_kinds(name: str, sample: list[str]) -> None:
     for pattern, cause in _OTHER_KINDS.items():
         if re.match(pattern, start, re.IGNORECASE):
             raise InputError(f"{name} {cause}")
+
+
+def _refuse_prose(path: Path, sample: list[str]) -> None:
+    """Of a file whose name does not say that it is a table: sentences in paragraphs, which no delimiter lines up."""
+    if _TABLE_NAME.search(path.name):
+        return
+    from alligator_tasks.linking.text.forms import is_sentence  # It loads NumPy, which a DAG file must not.
+
+    lines = "".join(sample).strip().splitlines()
+    worded = sum(len(line) for line in lines if is_sentence(line))
+    is_even = any(
+        len({line.count(each) for line in lines if line.strip()}) == 1 and each in lines[0] for each in _DELIMITERS
+    )
+    has_paragraphs = (
+        len(lines) < 2 or not all(map(str.strip, lines)) or lines[0].rstrip().endswith((",", ".", "!", ":"))
+    )
+    if has_paragraphs and not is_even and worded * 2 > sum(map(len, lines)):
+        raise InputError(
+            f"{path.name} holds running text, not a table; if it is a table after all, set {called('delimiter')}"
+        )
 
 
 def _split(sample: list[str], delimiter: str) -> list[list[str]]:
@@ -85,7 +106,7 @@ def _delimiter(name: str, sample: list[str]) -> str:
 
         found = Detector().detect("".join(sample)[:_SAMPLE_CHARACTERS], delimiters=choices)
         if not found or found.delimiter not in choices:
-            raise InputError(f"{name} may be separated by {' or '.join(map(repr, choices))}; set delimiter")
+            raise InputError(f"{name} may be separated by {' or '.join(map(repr, choices))}; set {called('delimiter')}")
         choices = [found.delimiter]
     return choices[0] if choices and not _is_list(sample, split[choices[0]], choices[0]) else _ONE_COLUMN
 
@@ -153,6 +174,8 @@ def open_delimited(path: Path, options: ReadOptions) -> OpenedTable:
         del sample[0]
     _refuse_other_kinds(path.name, sample)
     given = DELIMITERS.get(options.delimiter or "", options.delimiter)
+    if not (given or hint):
+        _refuse_prose(path, sample)
     delimiter = given or (hint[1] if hint else _delimiter(path.name, sample))
     spaced = delimiter != " " and _is_spaced(sample, delimiter)
     notes = {"encoding": encoding} if encoding != "utf-8" else {}

@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.settings.wording import called, worded
 from alligator_tasks.tables.options import ReadOptions, keys_of
-from alligator_tasks.tables.text import bytes_of, text_lines
+from alligator_tasks.tables.text import bytes_of, excerpt, text_lines
 
 _BLOCK = 1 << 17
 # What spreadsheets and editors save. Each further choice would only be one more way to guess wrong.
@@ -57,7 +58,7 @@ def _detected(name: str, sample: bytes) -> list[tuple[float, str]]:
         sample, ignore_threshold=True, max_bytes=len(sample), include_encodings=_ENCODINGS, compat_names=False
     )
     if not (scores := {page: each["confidence"] for each in found if (page := each["encoding"])}):
-        raise InputError(f"{name} holds binary data, not a table; if it is text after all, set encoding")
+        raise InputError(f"{name} holds binary data, not a table; if it is text after all, set {called('encoding')}")
     return sorted(
         ((score * (_USUAL_WEIGHT if page == _USUAL else 1), page) for page, score in scores.items()), reverse=True
     )
@@ -80,7 +81,7 @@ def _code_page(name: str, sample: bytes) -> str:
     shown = " or ".join(f"{each} ({', '.join(repr(word[:30]) for word in some)})" for each, some in telling.items())
     raise InputError(
         f"{name} does not say how its letters are encoded, and may be {shown}; "
-        "set encoding (--encoding) to the right one, or save the file as UTF-8"
+        f"set {worded('encoding (--encoding)', *[called('encoding')] * 2)} to the right one, or save the file as UTF-8"
     )
 
 
@@ -103,7 +104,7 @@ def encoding_of(path: Path, options: ReadOptions) -> str:
         return options.encoding
     if len(lines) - len(others) > len(lines) * _MIXED_SHARE:
         raise InputError(
-            f"{path.name} is not all utf-8, as in {others[0].strip()[:60]!r}, though other lines are; "
-            "mend it and save it as UTF-8, or set encoding"
+            f"{path.name} is not all utf-8, as in {excerpt(others[0][:60])}, though other lines are; "
+            f"mend it and save it as UTF-8, or set {called('encoding')}"
         )
     return _code_page(path.name, b"".join(lines))

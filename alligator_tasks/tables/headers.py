@@ -9,6 +9,7 @@ from statistics import median_low, mode
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.settings.wording import called
 from alligator_tasks.tables.options import for_one
 
 _YEAR = re.compile(r"(?:1[0-9]|20)[0-9]{2}")
@@ -144,7 +145,8 @@ class Top:
             return
         if own < header_row and (self._is_header(own - 1) or self._is_data(header_row - 1)):
             raise InputError(
-                f"{self._name}: header_row is {header_row} for all sheets, but this one's header looks like row {own}; "
+                f"{self._name}: {called('header_row')} is {header_row} for all sheets, "
+                f"but this one's header looks like row {own}; "
                 f"give each sheet its own, as in {for_one(self._sheet.key, header_row=own)}"
             )
 
@@ -175,7 +177,7 @@ class Top:
             + (
                 f"set {alone} if it is a title, and else the same with {place + 1}"
                 if self._sheet.one_of_several
-                else f"set header_row to {rival + 1} or {place + 1} (among other tables: {alone})"
+                else f"set {called('header_row')} to {rival + 1} or {place + 1} (among other tables: {alone})"
             )
         )
 

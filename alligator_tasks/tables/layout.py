@@ -7,6 +7,7 @@ from statistics import median_low
 from typing import Any
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.settings.wording import called
 from alligator_tasks.tables.cells import TypedRow
 from alligator_tasks.tables.headers import Row, Sheet, Top, cell_at, figures_in, filled, recurs, shape
 from alligator_tasks.tables.options import Lines, OpenedTable, ReadOptions, within_limits
@@ -101,7 +102,7 @@ def _extent(name: str, body: Lines, start: int, headers: int, shifts: Shifts | N
         if shifts and shifts.is_shifted(row):
             raise InputError(
                 f"{name}: row {number} has {len(row)} cells for {headers} headers, and they look shifted; "
-                "quote the cell that holds a delimiter, or set keep_long_rows"
+                f"quote the cell that holds a delimiter, or set {called('keep_long_rows')}"
             )
         if "".join(row[width:]).strip():
             width = filled(row)[-1] + 1

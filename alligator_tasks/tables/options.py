@@ -8,6 +8,7 @@ import msgspec
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.settings import ReadAs, Settings
+from alligator_tasks.settings.wording import called
 
 T = TypeVar("T")
 MOST_COLUMNS = 5_000
@@ -40,7 +41,7 @@ class ReadOptions(NamedTuple):
     def check_size(self, name: str, size: int) -> None:
         if size > self.max_table_bytes:
             raise InputError(
-                f"{name} expands to over {self.max_table_bytes:,} bytes; split it, or raise max_table_bytes"
+                f"{name} expands to over {self.max_table_bytes:,} bytes; split it, or raise {called('max_table_bytes')}"
             )
 
 
@@ -67,7 +68,7 @@ def remarks(notes: Mapping[str, Any]) -> Iterator[str]:
     if not (encoding := notes.get("encoding", "utf")).lower().startswith("utf"):
         yield f"read as {encoding}"
     if notes.get("header_row") == 0:
-        yield "the first row is data, so the columns are numbered; set header_row to 1 if it is a header"
+        yield f"the first row is data, so the columns are numbered; set {called('header_row')} to 1 if it is a header"
     elif "header_row" in notes:
         yield f"the header is row {notes['header_row']}; what stands above it is kept in the annotations"
     if formulas := notes.get("unsaved_formulas"):

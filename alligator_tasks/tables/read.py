@@ -16,6 +16,10 @@ _JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _TEXT = (".csv", ".tsv", ".tab", *_JSON_LINES)
 SUFFIXES = (*_TEXT, *(f"{each}.gz" for each in _TEXT), *WORKBOOKS, ".parquet")
+_NO_TABLES = {
+    (b"%PDF-", b"{\\rtf"): "a document",
+    (b"\x89PNG", b"\xff\xd8\xff", b"GIF89a"): "a picture",
+}  # By their starts.
 _DEFAULTS = ReadOptions()
 
 
@@ -35,6 +39,8 @@ def open_tables(path: Path, options: ReadOptions = _DEFAULTS) -> dict[str, Unope
     suffix = _unpacked(path).suffix.lower()
     if suffix in (".numbers", ".xlsb"):
         raise InputError(f"{path.name} is a kind of workbook that is not read; save it as XLSX or CSV")
+    if kind := next((name for own, name in _NO_TABLES.items() if start.startswith(own)), None):
+        raise InputError(f"{path.name} is {kind}, not a table; save its table as CSV or XLSX")
     if start.startswith((ZIP_START, XLS_START)):
         from alligator_tasks.tables.workbook import open_workbook
 

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 from openpyxl.utils import get_column_letter  # type: ignore[import-untyped]
 
 from alligator_tasks.errors import AlligatorError, InputError
+from alligator_tasks.settings.wording import called
 from alligator_tasks.tables.cells import TypedRow
 from alligator_tasks.tables.headers import Sheet
 from alligator_tasks.tables.layout import TOP_ROWS, lay_out
@@ -137,7 +138,9 @@ def open_workbook(path: Path, options: ReadOptions) -> dict[str, Unopened]:
         left_out = [] if options.sheet is not None else [part for part in book.sheets if part not in wanted]
         hidden = [part.title for part in left_out if _has_cells(book, part)]
     scans = {title: scan for title, scan in scans.items() if not scan.is_empty}
-    advice = f"hidden sheets are left out, unless sheet or read_as names them: {', '.join(map(repr, hidden))}"
+    advice = (
+        f"hidden sheets are left out, unless sheet or {called('read_as')} names them: {', '.join(map(repr, hidden))}"
+    )
     if not scans:
         raise InputError(f"{path.name}: {advice}" if hidden else f"{path.name} is empty: no sheet has any cell")
     if hidden:

@@ -22,16 +22,18 @@ from alligator_tasks.graphs.protocol import Graph
 from alligator_tasks.graphs.registry import open_graph
 from alligator_tasks.linking.compare.findings import Findings
 from alligator_tasks.linking.table import Batch, Rows, Table
-from alligator_tasks.settings import Settings, TargetColumns
+from alligator_tasks.settings import ColumnRole, Settings, TargetColumns
 from alligator_tasks.store.packing import digest
 from alligator_tasks.tables.options import filled_up
 from alligator_tasks.training.augmentation import Variation, VariedGraph, varied_tables
 from alligator_tasks.training.gold import GoldTable
+from alligator_tasks.training.synthetic.crowds import crowded_lists
 from alligator_tasks.training.synthetic.lists import made_lists
 from alligator_tasks.training.synthetic.tables import TableMaker
+from alligator_tasks.training.synthetic.texts import TextMaker
 
 _VARIED_PASSES = 3
-_LISTED_SHARE = 0.4  # Of the made-up cells.
+_LISTED_SHARE, _TEXT_SHARE, _CROWDED_SHARE = 0.3, 0.11, 0.16  # Of the made-up cells.
 _WITHOUT_ENRICHMENT = 0.1
 _BATCH_CELLS, _SYNTHETIC_BATCH_CELLS, _SYNTHETIC_JOB_CELLS = 1500, 400, 10_000
 
@@ -98,12 +100,14 @@ def _batches(tables: Sequence[GoldTable], cells: int = _BATCH_CELLS) -> Iterator
     return filled_up(tables, lambda table: len(table.rows) * len(table.entity_columns), cells)
 
 
+def _targets(table: GoldTable) -> TargetColumns | None:
+    linked = list(map(str, table.entity_columns))
+    roles = dict.fromkeys(linked * table.are_texts, ColumnRole("text"))
+    return TargetColumns(NE=dict.fromkeys(linked, "OTHER"), roles=roles) if linked else None
+
+
 def _read(tables: Sequence[GoldTable], retriever: Retriever) -> Batch:
-    targets = [
-        TargetColumns(NE=dict.fromkeys(map(str, t.entity_columns), "OTHER")) if t.entity_columns else None
-        for t in tables
-    ]
-    samples = [sample_columns(t.name, t.header, t.rows, given, {}) for t, given in zip(tables, targets, strict=True)]
+    samples = [sample_columns(each.name, each.header, each.rows, _targets(each), {}) for each in tables]
     return [
         (Table(str(place), table.reading or tuple(columns), len(table.rows)), Rows(0, table.rows))
         for place, (table, columns) in enumerate(zip(tables, read_tables(samples, retriever), strict=True))
@@ -177,7 +181,24 @@ def _synthetic_tables(graphs: Graphs, _: Path, rng: random.Random, cells: int) -
 
 
 def _synthetic_lists(graphs: Graphs, folder: Path, rng: random.Random, cells: int) -> Iterator[LookedUp]:
-    for number, tables in enumerate(made_lists(_seeded_maker(graphs, rng), folder, cells)):
+    return _on_made_lists(graphs, folder, made_lists(_seeded_maker(graphs, rng), folder, cells))
+
+
+def _crowded_lists(graphs: Graphs, folder: Path, rng: random.Random, cells: int) -> Iterator[LookedUp]:
+    return _on_made_lists(graphs, folder, crowded_lists(_seeded_maker(graphs, rng), folder, cells))
+
+
+def _synthetic_texts(graphs: Graphs, folder: Path, rng: random.Random, cells: int) -> Iterator[LookedUp]:
+    texts = TextMaker(maker := _seeded_maker(graphs, rng))
+    for batch in _batches(list(texts.on_the_graph(cells // 4)), _SYNTHETIC_BATCH_CELLS):
+        variation = replace(Variation.draw(rng), absent=rng.choice((0.05, 0.2, 0.4)))
+        graph = VariedGraph(rng.choice([maker.index, *graphs.opened]), variation, rng.randrange(1 << 30))
+        yield _look_up(batch, graphs.retriever(graph))
+    yield from _on_made_lists(graphs, folder, texts.on_lists(folder, cells - cells // 4))
+
+
+def _on_made_lists(graphs: Graphs, folder: Path, lists: Iterator[list[GoldTable]]) -> Iterator[LookedUp]:
+    for number, tables in enumerate(lists):
         assert tables[0].entity_list
         with _indexed(tables[0].entity_list, folder / str(number)) as index:
             yield _look_up(tables, graphs.retriever(index))._replace(location=str(number))
@@ -214,8 +235,13 @@ def gold_jobs(sets: Mapping[str, Sequence[GoldTable]], graphs: Graphs, seed: int
 
 def synthetic_jobs(graphs: Graphs, seed: int, cells: int) -> Iterator[Job]:
     """Made up from the first local index, about `cells` cells in all."""
-    listed = round(cells * _LISTED_SHARE)
-    kinds = [("tables", _synthetic_tables, cells - listed), ("entity lists", _synthetic_lists, listed)]
+    listed, texts, crowded = (round(cells * each) for each in (_LISTED_SHARE, _TEXT_SHARE, _CROWDED_SHARE))
+    kinds = [
+        ("tables", _synthetic_tables, cells - listed - texts - crowded),
+        ("entity lists", _synthetic_lists, listed),
+        ("texts", _synthetic_texts, texts),
+        ("crowded lists", _crowded_lists, crowded),
+    ]
     for name, work, total in kinds if graphs.first_local is not None else ():
         for number, start in enumerate(range(0, total, _SYNTHETIC_JOB_CELLS), 1):
             yield Job(f"made-up {name}, part {number}", seed, work, (min(_SYNTHETIC_JOB_CELLS, total - start),))

@@ -31,7 +31,7 @@ from alligator_tasks.training.curriculum import Graphs, Job, LookedUp
 from alligator_tasks.training.gold import GoldTable
 
 log = logging.getLogger(__name__)
-_SYNTHETIC_WEIGHT = 0.6  # Of all made-up tables, against all real ones.
+_SYNTHETIC_WEIGHT = 0.65  # Of all made-up tables, against all real ones.
 _CACHE_PREFIX = "lookups-"
 _PACKAGE = Path(__file__).parents[1]
 # All that decides what a lookup finds, as a test checks. A change anywhere else leaves the cache in use.
@@ -45,7 +45,12 @@ _LOOKUP_CODE = (
         "linking/compare/findings.py",
         "linking/compare/parsed.py",
     ),
-    *("linking/compare/records.py", "linking/compare/shortlist.py"),
+    *(
+        "linking/compare/records.py",
+        "linking/compare/shortlist.py",
+        "linking/compare/names.py",
+        "linking/compare/values.py",
+    ),
 )
 
 

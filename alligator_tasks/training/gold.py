@@ -39,17 +39,17 @@ def entity_list_of(folder: Path) -> Path | None:
     return min(folder.glob("graph.*"), default=None)
 
 
-def read_gold(folder: Path, column_of: Callable[[str], int]) -> dict[tuple[int, int], GoldAnswer]:
+def read_gold(path: Path, column_of: Callable[[str], int]) -> dict[tuple[int, int], GoldAnswer]:
     """By data row and column."""
-    names, lines = read_table(folder / GOLD)
+    names, lines = read_table(path)
     if missing := [name for name in ("row", "column", "id") if name not in names]:
-        raise InputError(f'{folder / GOLD} has no column "{missing[0]}"; it takes row, column and id')
+        raise InputError(f'{path} has no column "{missing[0]}"; it takes row, column and id')
     answers = {}
     for line in (dict(zip(names, cells, strict=True)) for cells in lines):
         if not (row := line["row"].strip()).isdecimal():
-            raise InputError(f'{folder / GOLD}: a row is a number from 0, not "{row}"')
+            raise InputError(f'{path}: a row is a number from 0, not "{row}"')
         if (cell := (int(row), column_of(line["column"]))) in answers:
-            raise InputError(f'{folder / GOLD} has a second answer for row {row} of "{line["column"]}"')
+            raise InputError(f'{path} has a second answer for row {row} of "{line["column"]}"')
         members = [ids for member in line["id"].split("|") if (ids := member.split())]
         answers[cell] = GoldAnswer(members, line.get("match", "").strip().lower() == "true")
     return answers
@@ -66,6 +66,7 @@ class GoldTable:
     types: dict[int, dict[str, float]] = field(default_factory=dict)  # By column: the credit for each type.
     entity_list: Path | None = None  # Its own graph, if it has one.
     reading: tuple[Column, ...] = ()  # As a run with its hints has it. Without one, it is read for its entity columns.
+    are_texts: bool = False  # Whether those are known to hold texts with a name in them.
 
 
 def _read(path: Path, answers: Answers, entity_columns: Sequence[int] = (), header_row: int | None = None) -> GoldTable:
@@ -89,7 +90,7 @@ def _semtab_set(root: Path) -> Iterator[GoldTable]:
 
 def _answered_table(folder: Path) -> GoldTable:
     column_of = functools.partial(find_header, folder.name, read_table(folder / TABLE)[0])
-    table = _read(folder / TABLE, {cell: answer.ids for cell, answer in read_gold(folder, column_of).items()})
+    table = _read(folder / TABLE, {cell: answer.ids for cell, answer in read_gold(folder / GOLD, column_of).items()})
     table.name, table.entity_list = folder.name, entity_list_of(folder)
     return table
 

@@ -39,7 +39,7 @@ class Hyperparameters:
     weight_decay: float = 0.1
     dropout: float = 0.2
     input_dropout: float = 0.16
-    prior_weight: float = 0.2
+    prior_weight: float = 0.3
 
 
 def _network(inputs: int, parameters: Hyperparameters) -> Any:

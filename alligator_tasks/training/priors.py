@@ -9,17 +9,21 @@ _AGREEMENTS = """
     row_position row_described row_kind row_country row_compatriot row_qualified row_support row_support_share
     row_rare_words cta_t1 cpa_t1 column_type_recall column_class_recall column_description_recall column_place_best
     table_place table_topic relation_agrees weight_for rank_log_odds name_same_words name_variant
-    rival_leftover_lead column_habit
+    rival_leftover_lead column_habit text_stated rival_specific_lead column_pairing column_sure_inexact
 """
 _CONTRADICTIONS = """
     name_mark_missing name_mark_extra name_code_differs row_kind_conflict weight_against
-    left_in_mention left_in_name left_in_both
+    left_in_mention left_in_name left_in_both text_names_unit text_everyday_word text_explained_by_rival
+    column_chance_name veto_other_mark veto_other_word veto_word_more veto_only_similar veto_contradicted
+    veto_other_kind veto_chance_name
 """
 
 LEAST_SLOPES: dict[str, float] = {
     **dict.fromkeys(_AGREEMENTS.split(), _SLIGHT),
     **dict.fromkeys(_CONTRADICTIONS.split(), -_SLIGHT),
     "name_trimmed_fits": 0.5,
+    "name_by_chance": -0.5,
+    "column_beyond_chance": 1.0,
     "name_marks_clash": -2.5,
     "row_date": 1.2,
     "row_date_conflict": -1.0,
@@ -35,6 +39,8 @@ LEAST_SLOPES: dict[str, float] = {
     "row_position_conflict": -3.0,
     "rival_none_in_list": 1.5,
     "rival_support_lead": 2.0,
+    "rival_date_lead": 1.5,
+    "rival_place_lead": 1.0,
     "weight_total": 0.5,
     "weight_lead": 3.5,
     "weight_veto": -3.0,

@@ -31,6 +31,7 @@ from alligator_tasks.training.network import Hyperparameters, TrainingSet
 from alligator_tasks.training.priors import LEAST_SLOPES
 
 log = logging.getLogger(__name__)
+Features = Callable[[Example], tuple[Array, Feature]]  # The pairs that a network sees, and their features.
 _ADAPTING = Hyperparameters(learning_rate=2e-4, weight_decay=0.0)
 _TYPING = Hyperparameters(widths=(64, 32), epochs=100, learning_rate=5e-3, input_dropout=0.05)
 _LEAST_TYPED_COLUMNS = 50
@@ -41,27 +42,31 @@ _UNUSED = frozenset(
     | {"popularity", "ambiguity_mention", "p_obj_ne", "p_subj_lit_all_datatype", "p_subj_lit_row"}
     | {"cta_t3", "cta_t4", "cta_t5", "cpa_t2", "cpa_t3", "cpa_t4", "cpa_t5"}
     # Not Alligator's: these are applied by rules.
-    | {"row_unlike_identified", "row_singled_out", "name_mistaken_for_person", "record_person"}
+    | {"row_unlike_identified", "row_singled_out", "name_mistaken_for_person", "record_person", "row_person"}
 )
 
 
-def _training_set(
-    found: Iterable[Example], names: Sequence[str], features: Callable[[Example], Feature]
-) -> TrainingSet:
+def _training_set(found: Iterable[Example], names: Sequence[str], features: Features) -> TrainingSet:
     parts = []
     for each in found:
-        pair_cell, feature = each.candidates.pair_cell, features(each)
+        kept, feature = features(each)
+        pair_cell = each.candidates.pair_cell[kept]
         sizes = np.bincount(pair_cell, minlength=len(each.weight))
         labelled = (each.weight > 0) & (sizes > 0)
         pairs = labelled[pair_cell]
         matrix = np.stack([np.broadcast_to(feature(name), len(pairs))[pairs].astype(np.float16) for name in names], 1)
-        parts.append((matrix, each.right[pairs], sizes[labelled], each.weight[labelled]))
+        parts.append((matrix, each.right[kept][pairs], sizes[labelled], each.weight[labelled]))
     return TrainingSet(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _reranker_features(ranker: Model, each: Example) -> Feature:
+def _ranker_features(each: Example) -> tuple[Array, Feature]:
+    return np.ones(len(each.right), bool), ranker_features(each.candidates)
+
+
+def _reranker_features(ranker: Model, each: Example) -> tuple[Array, Feature]:
     ranked = Ranked.by(ranker, each.candidates)
-    return reranker_features(ranked.in_columns(ranked.own_knowledge.frequencies))
+    kept = ranked.in_the_running()
+    return kept, reranker_features(ranked.in_columns(ranked.own_knowledge.frequencies, kept))
 
 
 def _typed_columns(each: Example, linker: Linker, retriever: Retriever) -> Iterator[tuple[Array, Array, Array, Array]]:
@@ -88,7 +93,7 @@ class Trainer:
     start: Mapping[str, Model] | None = None  # The models to adapt, if not new ones are wanted.
     without: Sequence[str] = ()  # Prefixes of features to leave out.
 
-    def _fit(self, stage: str, found: Sequence[Example], features: Callable[[Example], Feature]) -> Model:
+    def _fit(self, stage: str, found: Sequence[Example], features: Features) -> Model:
         names = [name for each in STAGES[stage] for name in each.functions]
         names = [name for name in names if name not in _UNUSED and not name.startswith(tuple(self.without))]
         names, path = self.start[stage].features if self.start else names, self.output / f"{stage}.h5"
@@ -117,6 +122,6 @@ class Trainer:
         """`retrievers` are on the graphs that the examples name."""
         if not any(each.right.any() for each in found):
             raise InputError("No answer was found among the candidates; do the ids belong to this graph?")
-        ranker = self._fit("ranker", found, lambda each: ranker_features(each.candidates))
+        ranker = self._fit("ranker", found, _ranker_features)
         reranker = self._fit("reranker", found, functools.partial(_reranker_features, ranker))
         self._fit_typer(found, Linker({"ranker": ranker, "reranker": reranker}, rule_of(Settings())), retrievers)

@@ -23,9 +23,10 @@ from alligator_tasks.jobs.service import Service
 from alligator_tasks.jobs.uploads import remove_leftovers
 from alligator_tasks.reconciliation.service import Reconciler
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import Interface, speaking_to
 from alligator_tasks.store.store import open_store
 from alligator_tasks.web.middleware import DOCS, PAGE, RECONCILE, Guard, add_handlers
-from alligator_tasks.web.routes import datasets, decisions, review, tables
+from alligator_tasks.web.routes import audit, datasets, decisions, groups, lists, review, tables
 from alligator_tasks.web.routes.reconcile import reconciliation_app
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,7 @@ def create_app(service: Service, token: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.reconcile_key = service, _reconcile_key(service.settings)
-    for module in (datasets, tables, review, decisions):
+    for module in (datasets, lists, tables, review, decisions, groups, audit):
         app.include_router(module.router)
     app.mount(PAGE, StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     app.mount(RECONCILE, reconciliation_app(Reconciler(service.settings, service.store), service.settings))
@@ -87,13 +88,13 @@ def serve(settings: Settings, listener: socket.socket, takes_uploads: bool = Tru
     host, port = listener.getsockname()[:2]
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     token = settings.api_token or secrets.token_urlsafe(24)
-    with open_store(settings) as store:
+    with open_store(settings) as store, speaking_to(Interface.SERVER):
         service = Service(settings, store, takes_uploads)
         app = create_app(service, token)
         if service.upload_refusal:
             log.warning("Uploads are off. %s", service.upload_refusal)
         else:
-            service.search.identity()  # A wrong graph should stop the start, not each upload.
+            service.search.identity_if_any()  # A wrong graph should stop the start, not each upload.
             threading.Thread(target=ner_model, daemon=True).start()
         if not ipaddress.ip_address(host).is_loopback:
             log.warning("Other machines can reach this server. It speaks plain HTTP, so put a TLS proxy in front")

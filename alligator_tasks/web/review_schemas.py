@@ -172,5 +172,15 @@ class AllDecided(Decided):
     cells: int
 
 
+class Batch(Decided):
+    time: datetime
+    action: Literal["accept", "reject"]
+    corrections: int
+
+
+class Batches(BaseModel):
+    data: list[Batch]
+
+
 class Entities(BaseModel):
     data: list[Entity]

@@ -33,6 +33,8 @@ Hints = Annotated[dict[str, Any], Field(description="Settings for this table, su
 Outcome = Literal["matched", "suggested", "not_found"]
 FilterOutcome = Literal["matched", "suggested", "not_found", "decided"]
 Score = Annotated[float, Field(ge=0, le=1)]
+GraphChoice = Annotated[str | None, Field(description="`list:NAME`, `none`, or null for the server's own graph.")]
+Synonyms = list[Annotated[list[Annotated[str, Field(pattern=r"\w", max_length=200)]], Field(min_length=2)]]
 Version = Annotated[str | None, Field(description="If given, the request is refused once other results are on show.")]
 
 
@@ -53,6 +55,7 @@ class About(BaseModel):
     fastapi_server_port: int | None
     linker: Literal["local", "airflow"]
     max_upload_bytes: int
+    graph: str | None = Field(description="The name of the server's own graph, if it has one.")
     upload_refusal: str | None = Field(description="Why this server takes no uploads, if it does not.")
 
 
@@ -131,6 +134,7 @@ class JsonTable(BaseModel):
     data: list[dict[str, Any]] = Field(description="Each row's cells by header. A missing or null cell is blank.")
     classified_columns: ColumnClasses | None = None
     settings: Hints = {}
+    graph: GraphChoice = None
 
 
 class Accepted(BaseModel):
@@ -154,6 +158,29 @@ class Reading(BaseModel):
     given: FileOptions
     found: FileOptions = Field(description="Null where the file is a plain UTF-8 CSV file.")
     column_types: dict[int, list[str]] = Field(description="By the index of the column.")
+    graph: GraphChoice
+    graph_name: str | None = Field(description="Of what it is linked to, if the server knows that.")
+    new_ids: bool
+    keep_matches: bool
+    synonyms: list[list[str]]
+    add_columns: dict[int, list[str]] = Field(description="By the index of the column: the ids of properties.")
+
+
+class AddedColumns(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    add_columns: dict[Index, list[str]] = Field(description="By the index of a column: properties, by id or label.")
+
+
+class OfferedProperty(BaseModel):
+    id: str
+    name: str
+    share: float = Field(description="Of a sample of the matches, those that have it.")
+    values: list[str] = Field(description="For each of the examples.")
+
+
+class OfferedProperties(BaseModel):
+    examples: list[str] = Field(description="The names of some of the column's matches.")
+    data: list[OfferedProperty]
 
 
 class Relink(BaseModel):
@@ -164,6 +191,10 @@ class Relink(BaseModel):
     confirm_corrections: bool = Field(False, description="Applies those that may be about another graph.")
     column_types: dict[str, str | list[str]] | None = Field(None, description="Takes the place of the table's hint.")
     file: FileOptions | None = Field(None, description="Reads an uploaded file again, and its columns afresh.")
+    graph: GraphChoice = Field(None, description="If it is given: `list:NAME`, `none`, or null for the server's own.")
+    new_ids: bool | None = None
+    keep_matches: bool | None = None
+    synonyms: Synonyms = Field([], description="If given, these take the place of the table's.")
     version: Version = None
 
 
@@ -198,6 +229,11 @@ class Applied(BaseModel):
     withheld: list[Withheld]
 
 
+class Changes(BaseModel):
+    changed: int = Field(description="Cells with another id or outcome.")
+    kept: int = Field(description="Matches that are kept, although the linker would now decide otherwise.")
+
+
 class ColumnReading(BaseModel):
     role: Role
     of: int | None = Field(description="The column that it belongs to.")
@@ -223,6 +259,8 @@ class Table(BaseModel):
         description="Put an id behind it for the entity's page, unless it is a URL itself."
     )
     corrections: Applied | None
+    new_ids: int | None = Field(description="How many it got when it was last linked. Null unless they were asked for.")
+    changes: Changes | None = Field(description="Since the results before, if there were any.")
     cta: list[ColumnType]
     cpa: list[ColumnRelation]
 
@@ -259,6 +297,7 @@ class Mention(BaseModel):
     status: Outcome
     decided: bool = Field(description="Whether a correction, a hint or an id in the cell settled it.")
     candidates: list[Candidate]
+    new: Term | None = Field(description="Its new id, if it has one.")
 
 
 class LinkedCell(Mention):

@@ -11,12 +11,13 @@ from alligator_tasks.jobs.state import TableState
 from alligator_tasks.linking.corrections import plain
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.grid import cell_text
-from alligator_tasks.linking.links import Choice, Link, Links
+from alligator_tasks.linking.links import Choice, Link, Links, Outcome
 from alligator_tasks.linking.reading.wording import column_classes, in_words
 from alligator_tasks.linking.table import Rows, Table
 from alligator_tasks.output.table import LinkedTable
+from alligator_tasks.review.deciding import Change
 from alligator_tasks.review.decisions import as_one
-from alligator_tasks.review.mention_index import DecidedEntity, Outcome
+from alligator_tasks.review.mention_index import DecidedEntity
 from alligator_tasks.review.queue import Group
 from alligator_tasks.settings import WIKIDATA_URL
 from alligator_tasks.store.catalog import Catalog
@@ -87,6 +88,7 @@ def _entity_pages(stored: StoredTable) -> str | None:
 
 def table(state: TableState, catalog: Catalog, counts: Mapping[Outcome, int] | None) -> View:
     shown, linked = state.shown, state.linked
+    new_ids = linked.outcome.new_ids if linked and linked.outcome else []
     return {
         "_id": name_cursor(state.name),
         "dataset_name": state.dataset,
@@ -104,6 +106,8 @@ def table(state: TableState, catalog: Catalog, counts: Mapping[Outcome, int] | N
         "revision": linked and linked.revision,
         "entity_pages": linked and _entity_pages(linked),
         "corrections": linked and {"applied": linked.applied, "withheld": msgspec.to_builtins(linked.withheld)},
+        "new_ids": sum(each.ids for each in new_ids) if new_ids else None,
+        "changes": linked and msgspec.to_builtins(linked.changes),
         **annotations(linked),
     }
 
@@ -115,6 +119,10 @@ def entity(found: Entity, types: Iterator[tuple[str, str]]) -> View:
 
 def group(of: Group) -> View:
     return {"idColumn": of.value.column, "text": of.value.text, "rows": of.rows, "doubt": round(of.doubt, 4)}
+
+
+def undo(change: Change) -> View:
+    return {"undo": msgspec.to_builtins({"remove": change.added, "add": change.removed, "unless_changed": True})}
 
 
 def answer(given: DecidedEntity | None) -> View | None:
@@ -138,6 +146,7 @@ def _mention(link: Link, links: Links, text: str) -> View:
         "text": plain(link.text) or text,
         "status": "matched" if link.match else "suggested" if link.linked else "not_found",
         "decided": link.decided,
+        "new": link.new and {"id": link.new.id, "name": link.new.name},
         "candidates": [_candidate(each, link.match and not place, links) for place, each in enumerate(link.choices)],
     }
 

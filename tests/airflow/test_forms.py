@@ -36,6 +36,24 @@ def test_the_form_takes_each_shape_that_a_setting_has(elsewhere):
     assert (settings.rdf, settings.sheet) == (None, None)
 
 
+def test_a_path_may_be_pasted_with_its_quotes(elsewhere):
+    settings = elsewhere(partial(accepted, input="\"/srv/a b.csv\"\n'/srv/c.csv'", graph=' "/srv/list.csv" '))
+    assert (settings.inputs, settings.graph) == (["/srv/a b.csv", "/srv/c.csv"], "/srv/list.csv")
+
+
+def offered_connection_types():
+    from airflow.api_fastapi.core_api.services.ui.connections import HookMetaService
+    from airflow.providers_manager import ProvidersManager
+
+    return {each.connection_type for each in HookMetaService.hook_meta_data() if each.hook_name} & {
+        kind for kind, hook in ProvidersManager().hooks.items() if hook
+    }
+
+
+def test_the_form_for_connections_offers_each_type_that_the_manual_names(elsewhere):
+    assert elsewhere(offered_connection_types) >= {"aws", "http", "mongo", "postgres", "sqlite"}
+
+
 def test_the_graph_dag_reads_a_list_as_the_index_command_does(elsewhere, tmp_path):
     staff = tmp_path / "staff.csv"
     staff.write_bytes("id,label,boss\n1,Пётр Иванов,2\n2,Анна Смирнова,\n".encode("koi8-r"))
@@ -53,17 +71,16 @@ def test_the_graph_dag_reads_a_list_as_the_index_command_does(elsewhere, tmp_pat
 
 
 def outcomes(name, texts):
-    """The setting's value for each text, or None where Airflow refuses to start the run."""
-    from airflow.sdk.exceptions import ParamValidationError
+    """The setting's value for each text, or None where the first task refuses it."""
 
     def outcome(text):
-        with suppress(ParamValidationError):
+        with suppress(SettingsError):
             return getattr(accepted(**{name: text}), name)
 
     return list(map(outcome, texts))
 
 
-def test_a_typed_number_is_read_or_refused_before_the_run(elsewhere):
+def test_a_typed_number_is_read_or_refused(elsewhere):
     shares = {".9": 0.9, "0,9": 0.9, " 0.05 ": 0.05, ",875": 0.875, "1.0": 1, "0": 0, 0.7: 0.7}
     shares |= dict.fromkeys(["95", "1.5", "90%", "-0.1", "high", "0.9.1", ".", 95])
     assert elsewhere(outcomes, "match_threshold", list(shares)) == list(shares.values())
@@ -79,7 +96,7 @@ def test_the_graph_dag_checks_a_build_against_what_was_typed(elsewhere, tmp_path
     for typed, error, message in (
         ({"min_entities": "3"}, GraphError, "min_entities is 3"),
         ({"lookups": '{"Norvex": "2"}'}, GraphError, "does not find 2"),
-        ({"lookups": "{Norvex: 2}"}, SettingsError, "lookups cannot be"),
+        ({"lookups": "{Norvex: 2}"}, SettingsError, '"Sample look-ups" cannot be'),
     ):
         with pytest.raises(error, match=message):
             elsewhere(partial(build, **given, **typed))

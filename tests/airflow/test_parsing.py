@@ -99,7 +99,8 @@ def test_form_is_typed_titled_and_explained(parsed):
     (films,) = get_pipeline_classes(["films"])
     threshold = parsed["dags"]["link_films"]["params"]["match_threshold"]
     assert threshold["description_md"].endswith(f"Default: {films.match_threshold}")
-    assert (threshold["allOf"][0]["maximum"], threshold["section"]) == (1, "Matching")
+    assert threshold["description_md"].startswith("A number from 0 to 1") and threshold["section"] == "Matching"
+    assert "conn://" in parsed["dags"]["link_tables"]["params"]["input"]["description_md"]
     # Airflow stars a field that cannot be null.
     assert all("null" in field["type"] for field in parsed["dags"]["link_tables"]["params"].values())
 

@@ -15,6 +15,7 @@ from tests.airflow.browser import logged_in, trigger_from_form
 from tests.airflow.client import alligator_airflow, wait_for
 from tests.airflow.environment import PIPELINES, clean_environment, linked_locally
 from tests.faults.job import contents
+from tests.ids.test_grouping import FIRMS
 from tests.support.files import ALLIGATOR, EXAMPLES, many_films, read_records, read_rows, write_rows
 from tests.support.lamapi_server import TOKEN, LamApiServer
 from tests.support.rdf_graphs import EX, THESAURUS, turtle
@@ -115,10 +116,9 @@ def test_trigger_from_the_form_goes_green(airflow, example_index, tmp_path):
 
 
 def test_wrong_values_fail_at_once_with_what_to_change(airflow, films, tmp_path):
-    refused = airflow.send("POST", "dags/link_tables/dagRuns", {"logical_date": None, "conf": {"shards": 0}})
-    assert (refused.status_code, "shards" in refused.text) == (400, True)
     (tmp_path / "empty").mkdir()
     cases = [
+        ({"input": films, "shards": 0}, '"Shards" cannot be'),
         ({"input": films, "grpah": "x"}, "cannot set grpah; did you mean graph"),
         ({"input": films, "target_columns": {"NE": {"Directr": "PERSON"}}}, 'has no column "Directr"'),
         (
@@ -141,6 +141,7 @@ def test_bad_table_fails_the_run_after_the_others_are_written(airflow, tmp_path)
     write_rows(tmp_path / "input" / "narrow.csv", [["Title"], ["Titanic"]])
     run = link(airflow, tmp_path / "input", tmp_path / "output", target_columns={"NE": {"2": "OTHER"}})
     assert_failed_at_once(run, "1 of 4 tables failed: narrow")
+    assert re.search(r"cells matched(.|\n)*3 tables", run.note())
     assert sorted(path.stem for path in (tmp_path / "output").glob("*.csv")) == ["cities", "countries", "films"]
 
 
@@ -166,6 +167,7 @@ def test_every_stage_killed_once_then_tasks_cleared(airflow, films, example_inde
     assert run.clear("write_output").wait() == "failed"
     assert run.task("write_output")["try_number"] == 4
     assert "A later run has replaced" in run.log(run.task("write_output"))
+    assert "Failed" in run.note() and "cells matched" not in run.note()
     assert contents(output) == newer
 
 
@@ -173,6 +175,32 @@ def test_a_list_is_the_graph_as_it_is(airflow, tmp_path):
     orders, vendors = write_rows(tmp_path / "orders.csv", ORDERS), write_rows(tmp_path / "vendors.csv", VENDORS)
     link(airflow, orders, tmp_path / "output", graph=vendors, id_column="Tax ID").succeeds()
     assert [row["Supplier_id"] for row in read_records(tmp_path / "output" / "orders.csv")][:2] == ["GB104", "GB218"]
+
+
+def test_overlapping_runs_announce_one_output_once(airflow, films, tmp_path):
+    runs = [link(airflow, films, tmp_path / "output") for _ in range(2)]
+    ids = {run.id for run in runs if run.wait()}
+    assert sum(each["source_run_id"] in ids for each in airflow.events("linked_tables")) == 1
+
+
+def test_weekly_editions_of_a_list_and_a_growing_table_list_every_id_that_changes(airflow, tmp_path):
+    """Each week one vendor gets another id, one leaves the list, and the list takes in a supplier that had a new id."""
+    listed, output, before = dict(enumerate(FIRMS[:12])), tmp_path / "output", {}
+    for week in range(4):
+        vendors = write_rows(tmp_path / "vendors.csv", [["id", "label"], *([f"v{n}", v] for n, v in listed.items())])
+        orders = [["Order", "Supplier"], *([f"o{n}", name] for n, name in enumerate(FIRMS[: 16 + 2 * week]))]
+        table = write_rows(tmp_path / "orders.csv", orders)
+        run = link(airflow, table, output, graph=vendors, new_ids=True, key_column="Order").succeeds()
+        now = {row["Order"]: row["Supplier_id"] for row in read_records(output / "orders.csv")}
+        assert all(now.values())
+        if before:
+            changed = {(key, old, now[key]) for key, old in before.items() if old != now[key]}
+            changes = read_records(output / "orders.changes.csv")
+            assert {(each["key"], each["old_id"], each["new_id"]) for each in changes} == changed
+            assert len(changed) == 3 and "3 changed since the last result" in run.note()
+        before = now
+        listed |= {100 + week: listed.pop(week), 12 + week: FIRMS[12 + week]}
+        del listed[4 + week]
 
 
 def test_shards_share_one_limit_and_the_token_stays_secret(site, connected_lamapi, tmp_path):
@@ -236,6 +264,7 @@ def test_graph_dag_merges_validates_and_swaps(airflow, tmp_path):
     conf = {"output": index, "lookups": {"The Big Boat Film": "Q44578"}}
     built = airflow.trigger("build_graph", sources=[graph, extra], **conf).succeeds().summary("build")
     assert built["identity"] == read_manifest(index).identity
+    assert f"{built['entities']:,} entities" in airflow.runs("build_graph")[-1].note()
     without_alias, shrunk = (airflow.trigger("build_graph", sources=[each], **conf) for each in (graph, extra))
     assert_failed_at_once(without_alias, 'a search for "The Big Boat Film" does not find Q44578')
     assert_failed_at_once(shrunk, "it has 1 entities, down from")

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from tests.airflow.browser import logged_in, submit_form, trigger_from_form
+from tests.airflow.browser import logged_in, trigger_from_form
 from tests.airflow.client import alligator_airflow, wait_for
 from tests.airflow.environment import clean_environment
 from tests.airflow.test_docs import save_pipeline
 from tests.support.databases import PASSWORD, Postgres, Sqlite
-from tests.support.files import EXAMPLES, read_records
+from tests.support.files import EXAMPLES, read_records, write_rows
 
 pytestmark = pytest.mark.slow
 FILMS, GRAPH = EXAMPLES / "tables" / "films.csv", EXAMPLES / "graph.csv"
@@ -62,12 +62,14 @@ def test_each_dag_has_a_page(site):
         site.page.get_by_role("dialog").get_by_text(words).first.wait_for()
 
 
-@pytest.mark.parametrize("typed", ["95", "90%"])
-def test_a_threshold_out_of_range_is_refused_in_the_form(site, typed):
-    site.page.goto(f"{site.airflow.url}/dags/link_films")
-    form = submit_form(site.page, match_threshold=typed)
-    form.get_by_text("Match threshold must be a number from 0 to 1").wait_for()
-    assert site.airflow.runs("link_films") == []
+def test_a_threshold_out_of_range_is_explained_in_sight(site):
+    assert trigger(site, match_threshold="95").wait() == "failed"
+    expect(site.page.get_by_text(re.compile('"Match threshold" cannot be .*95.* 1')).first).to_be_in_viewport()
+
+
+def test_each_example_dag_has_results_of_its_own(site):
+    runs = [site.airflow.trigger(each) for each in ("link_tables", "link_films")]
+    assert len({run.succeeds().summary()["output"] for run in runs}) == 2
 
 
 def test_a_failure_is_on_the_runs_page_in_the_forms_words(site, tmp_path):
@@ -87,6 +89,12 @@ def test_a_failure_is_on_the_runs_page_in_the_forms_words(site, tmp_path):
     (tmp_path / "films.csv").unlink()
     mended = runs[-1].clear("onboard").succeeds()
     assert "Failed" not in mended.note() and "is kept" not in str(mended.task("onboard")["rendered_map_index"])
+
+
+def test_a_run_that_links_nothing_says_why(site, tmp_path):
+    table = write_rows(tmp_path / "crops.csv", [["Crop"], ["Quinoa"], ["Sorghum"], ["Teff"], ["Amaranth"], ["Fonio"]])
+    run = site.airflow.trigger("link_tables", input=table, graph=GRAPH, output=tmp_path / "output").succeeds()
+    assert "0 cells matched" in run.note() and run.summary()["advice"][0][:20] in run.note().replace("\\", "")
 
 
 def test_values_may_be_typed_as_people_do(site):

@@ -4,28 +4,34 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alligator_tasks.airflow.form import in_form_words
 from alligator_tasks.airflow.pages import code, plain
+from alligator_tasks.errors import AlligatorError
+from alligator_tasks.settings.wording import Interface, speaking_to
+from tests.support.files import EXAMPLES, write_rows
 
 
 @pytest.mark.parametrize(
-    ("message", "said"),
+    ("settings", "said"),
     [
-        ("x is kept; replace it with --overwrite", 'x is kept; replace it with "Overwrite"'),
-        ("run again with --adopt-corrections films", 'run again with "Adopt corrections" films'),
-        ("correct_qids gives row 9", '"Known answers" gives row 9'),
-        ("delimiter cannot be ;;; give one character", '"Delimiter" cannot be ;;; give one character'),
-        ("a.csv may be separated by ; or |; set delimiter", 'a.csv may be separated by ; or |; set "Delimiter"'),
-        ("split it, or raise max_table_bytes", "split it, or raise ALLIGATOR_MAX_TABLE_BYTES"),
-        ("Give --wikidata-contact", "Give ALLIGATOR_WIKIDATA_CONTACT"),
-        ('t has no column "key_column"; its columns are id, table_name', None),
-        ("Cannot read /srv/--force/table_name: it does not exist", None),
-        ("table_name.csv is empty", None),
-        ("A trigger of this DAG cannot set mongo_uri; it takes input, output", None),
+        ({"match_threshold": "95"}, '"Match threshold" cannot be 95; give a number from 0 to 1'),
+        ({"correct_qids": {"0-Title": "Q0"}}, '"Known answers" gives row 0'),
+        ({"graph": "/srv/--output"}, "/srv/--output is not a graph index, and does not exist.* the DAG build_graph$"),
+        ({"graph": "wikidata"}, "as ALLIGATOR_WIKIDATA_CONTACT"),
+        ({"max_table_bytes": 9}, "raise ALLIGATOR_MAX_TABLE_BYTES"),
+        ({"key_column": "table_name"}, 'has no column "table_name"'),
+        ({"output": "result.csv"}, '"Output" is a folder.* give result, and choose the format with "Output format"'),
     ],
 )
-def test_a_setting_goes_by_its_field_and_a_users_names_stay(message, said):
-    assert in_form_words(message) == (said or message)
+def test_a_setting_goes_by_its_field_and_a_users_names_stay(link_files, settings, said):
+    with speaking_to(Interface.AIRFLOW), pytest.raises(AlligatorError, match=said):
+        link_files(EXAMPLES / "tables" / "films.csv", **settings)
+
+
+def test_the_same_advice_has_each_interfaces_words(link_files, tmp_path):
+    write_rows(tmp_path / "output" / "films.csv", [["mine"]])
+    for interface, words in ((Interface.AIRFLOW, '"Overwrite"'), (Interface.PROGRAM, "--overwrite")):
+        with speaking_to(interface), pytest.raises(AlligatorError, match=f"replace it with {words}$"):
+            link_files(EXAMPLES / "tables" / "films.csv")
 
 
 def test_names_stay_text_in_markdown():

@@ -83,4 +83,5 @@ def test_a_number_that_folding_hides_is_not_settled(settled):
 
 def test_between_level_namesakes_other_names_are_no_precedents(settled):
     sample, rows = [[name, ""] for name in NAMES[:30]] * 10, [[NAMES[5], ""], [NAMES[50], ""]]
-    assert settled(ROWS * 2, sample, lambda row, entity: 0.999, rows) == [True, False]
+    namesakes = [[name, f"Old {street}"] for name, street in ROWS]
+    assert settled(ROWS + namesakes, sample, lambda row, entity: 0.999, rows) == [True, False]

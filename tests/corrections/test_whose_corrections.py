@@ -40,7 +40,7 @@ def corrected(link_files, tmp_path, caplog):
     def run(*inputs, **settings):
         caplog.clear()
         output = link_files(*inputs, **{"target_columns": COLUMNS, "output": tmp_path / f"{next(runs)}"} | settings)
-        return sorted(path.stem for path in output.glob("*.csv") if SHIP in path.read_text())
+        return sorted(path.stem for path in output.glob("*.csv") if SHIP in path.read_text() and "." not in path.stem)
 
     return run
 
@@ -260,6 +260,7 @@ def test_tables_lists_and_deletes(each_server, corrected, films, link_files, sto
 
 
 @pytest.mark.parametrize("change", ["moved", "renamed", "renamed and edited", "sheets"])
+@pytest.mark.slow
 def test_many_tables_that_move_at_once_are_each_compared_with_a_few(corrected, tmp_path, fixes, monkeypatch, change):
     def tables(folder, name, *more):
         rows = {

@@ -50,6 +50,16 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
+CHANGES = ".changes.csv"
+
+
+def _without_changes(annotations):
+    found = json.loads(annotations) | {"changes": None, "seal": None}
+    found["files"] = [each for each in found["files"] if not each.endswith(CHANGES)]
+    found["receipt"]["sha256"] = {name: found["receipt"]["sha256"][name] for name in found["files"]}
+    return json.dumps(found).encode()
+
+
 @dataclass(frozen=True)
 class Job:
     input: Path
@@ -86,7 +96,11 @@ class Job:
         return cli.main(["link", str(self.input), *flags, *extra])
 
     def written(self):
-        return contents(self.output)
+        """Apart from what depends on the run before: the changes."""
+        files = {name: each for name, each in contents(self.output).items() if not name.endswith(CHANGES)}
+        return files | {
+            name: _without_changes(each) for name, each in files.items() if name.endswith("annotations.json")
+        }
 
     def undisturbed(self):
         other = self.afresh()

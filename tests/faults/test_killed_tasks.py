@@ -12,7 +12,7 @@ import pytest
 
 from alligator_tasks.errors import AlligatorError
 from tests.airflow.client import wait_for
-from tests.faults.job import TASKS, VICTIMS, exit_code, in_child, slow
+from tests.faults.job import TASKS, VICTIMS, contents, exit_code, in_child, slow
 from tests.faults.trap import signal_at
 from tests.support.files import read_rows, write_rows
 
@@ -142,7 +142,7 @@ def test_output_task_that_wakes_at_any_step_leaves_the_later_runs_files(job, log
 
 def test_output_task_killed_between_a_table_and_its_annotations_is_not_taken_for_an_edit(job, log):
     job = one_table_that_was_written_and_edited(job)
-    before = job.written()
+    before = contents(job.output)
     job.tasks(TASKS[:-1])
     assert exit_code(in_child(log, partial(signal_at, RENAMES[1], signal.SIGKILL), job.task, "output")) < 0
     assert [(job.output / name).read_bytes() == before[name] for name in sorted(before)] == [True, False]

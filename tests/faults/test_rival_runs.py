@@ -8,7 +8,9 @@ from functools import partial
 
 import pytest
 
-from tests.faults.job import TASKS, exit_code, in_child, slow
+from alligator_tasks.running import changes
+from alligator_tasks.running.changes import standings_of
+from tests.faults.job import TASKS, contents, exit_code, in_child, slow
 from tests.faults.trap import WRITES, watch
 from tests.support.files import EXAMPLES, read_records, read_rows, write_rows
 
@@ -51,6 +53,31 @@ def test_run_that_is_overtaken_by_another_on_the_same_tables(job, lead):
     assert job.written() == other.written() == job.undisturbed()
 
 
+def test_forced_run_that_is_overtaken_with_the_same_result_leaves_the_later_runs_files(job, monkeypatch):
+    """Only one of them has an earlier result to list its changes from."""
+    monkeypatch.setenv("ALLIGATOR_FORCE", "true")
+    job.tasks(TASKS[:-1])
+    replace(job, run_id="later").tasks()
+    written = contents(job.output)
+    assert job.tasks(TASKS[-1:])[0]["failed"] == []
+    assert contents(job.output) == written
+
+
+def test_the_last_result_may_be_replaced_while_a_run_compares_with_it(job, monkeypatch):
+    job.tasks()
+    write_rows(job.input / "films.csv", read_rows(job.input / "films.csv")[:5])
+    (slower := replace(job, run_id="slower")).tasks(TASKS[:-1])
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(changes, "standings_of", standings_of)
+        replace(job, run_id="faster").tasks()
+        return standings_of(*arguments)
+
+    monkeypatch.setattr(changes, "standings_of", overtaken)
+    slower.tasks(TASKS[-1:])
+    assert job.written() == job.undisturbed()
+
+
 def test_slow_run_keeps_its_rows_and_spares_those_of_a_later_edit(job):
     before = job.undisturbed()
     job.tasks(TASKS[:2])
@@ -81,6 +108,7 @@ def test_tables_of_one_name_in_different_folders_stay_apart(job, tmp_path):
         assert each.written()["data.csv"] == together.written()[f"{name}_data.csv"] == alone
 
 
+@pytest.mark.slow
 def test_one_bad_table_among_500_costs_only_itself(job, tmp_path, capsys):
     job = replace(job, input=tmp_path / "many")
     for number in range(499):

@@ -136,6 +136,7 @@ def test_members_whose_query_times_out_come_from_the_api(server, build, tmp_path
     assert ["Q107" in each["ids"] for each in server.requests] == [True]
 
 
+@pytest.mark.slow
 def test_a_killed_cut_resumes(server, build, tmp_path, monkeypatch):
     monkeypatch.setenv("ALLIGATOR_HTTP_TIMEOUT", "1")  # For which the others wait for a dead request.
     with subprocess.Popen([ALLIGATOR, "index", "wikidata", "--types", "Q1", "--output", tmp_path / "cut"]) as process:
@@ -164,6 +165,7 @@ def test_what_is_missing_is_named(build, monkeypatch, options, variables, error,
         build(**options)
 
 
+@pytest.mark.slow
 def test_a_cut_through_virtuoso(server, build, tmp_path):
     (tmp_path / "all.nt").write_text("".join(lines(server.entities())), encoding="utf-8")
     with virtuoso(tmp_path / "virtuoso", [tmp_path / "all.nt"], most_rows=19) as url:

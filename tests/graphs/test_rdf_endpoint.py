@@ -130,6 +130,7 @@ def test_a_wrong_url_is_named_without_its_password(server, build, tmp_path):
     assert not server.queries
 
 
+@pytest.mark.slow
 def test_virtuoso_with_its_row_cap(graph, build, tmp_path):
     with virtuoso(tmp_path / "virtuoso", [graph[0]], most_rows=60) as url:
         assert build(f"{url}?default-graph-uri=urn:graph").identity == graph[1]

@@ -55,7 +55,7 @@ def test_it_links_like_the_index_with_few_requests_and_says_how_long_first(serve
     server.fault = lambda request: announced.append("one by one; expect about" in caplog.text)
     live = link_files(EXAMPLES / "tables", graph="wikidata", output=tmp_path / "live")
     local, names = link_files(EXAMPLES / "tables"), set()
-    for path in local.glob("*.csv"):
+    for path in (local / each.name for each in (EXAMPLES / "tables").iterdir()):
         for ours, theirs in zip(read_records(live / path.name), read_records(path), strict=True):
             matched = [name.removesuffix("_match") for name in theirs if theirs[name] == "true"]
             matched = [each for each in matched if theirs[each] == theirs[f"{each}_name"]]
@@ -70,6 +70,7 @@ def test_it_links_like_the_index_with_few_requests_and_says_how_long_first(serve
     assert len(server.requests) > 1.8 * asked
 
 
+@pytest.mark.slow
 def test_four_processes_share_one_budget(server, tmp_path, monkeypatch, store):
     server.limit, server.window, server.latency = 25, 1.0, lambda: 0.3
     monkeypatch.setenv("ALLIGATOR_WIKIDATA_REQUESTS_PER_MINUTE", "1200")

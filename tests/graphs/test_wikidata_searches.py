@@ -13,6 +13,7 @@ from alligator_tasks.candidates.searches import Request
 from alligator_tasks.graphs.sources.wikidata import service
 from alligator_tasks.settings import load_settings
 from tests.graphs.test_wikidata_service import connect, searches
+from tests.linking.test_texts import AFFILIATIONS, TOWNS, UNIVERSITIES, column
 from tests.support.engine_habits import TIME_OUTS
 from tests.support.files import read_records, write_rows
 from tests.support.sparql_server import behind, virtuoso
@@ -188,3 +189,13 @@ def test_members_and_neighbours_are_listed_alike_by_each_engine(wikibase_of, eng
         assert graph.count_members([7, 8, 9, 99]) == [2, 1, None, 0]
         assert graph.member_names([7, 8]) == [["Cleo", "Vagabond"], ["Charulata"]]
         assert graph.names_around([10, 3, 99]) == [["Cleo", "Vagabond"], ["Ray", "drama"], []]
+
+
+def test_a_text_is_linked_by_its_segments_with_no_search(wikibase_of, link_files, tmp_path):
+    towns = [[f"Q{200 + at}", town, "Q2", ""] for at, town in enumerate(TOWNS)]
+    universities = [[f"Q{100 + at}", each[1], "Q1", f"Q{200 + at}"] for at, each in enumerate(UNIVERSITIES)]
+    kinds = [["Q1", "university", "", ""], ["Q2", "town", "", ""], ["Q3", "Department of Physics", "", ""]]
+    server = wikibase_of([["id", "label", "type", "P131"], *kinds, *towns, *universities])
+    output = link_files(write_rows(tmp_path / "t.csv", column("Affiliation", *AFFILIATIONS)), graph="wikidata")
+    assert [row["Affiliation_id"] for row in read_records(output / "t.csv")] == [each[0] for each in universities]
+    assert not server.requests

@@ -71,7 +71,7 @@ def test_the_examples_link_as_on_the_index(wikidata, link_files, tmp_path):
         link_files(EXAMPLES / "tables"),
     )
     compared = 0
-    for path in local.glob("*.csv"):
+    for path in (local / each.name for each in (EXAMPLES / "tables").iterdir()):
         for ours, theirs in zip(read_records(live / path.name), read_records(path), strict=True):
             matched = [name.replace("_match", "_id") for name in theirs if theirs[name] == "true"]
             assert [ours[each] for each in matched] == [theirs[each] for each in matched]
@@ -211,6 +211,12 @@ def test_what_the_service_lacks_comes_from_the_api(wikidata):
     assert [sorted(each["ids"].split("|")) for each in wikidata.requests] == [["Q888888", "Q999999"]]
 
 
+def test_the_label_of_a_type_that_the_service_lacks_costs_no_request(wikidata, store):
+    with open_retriever("wikidata", load_settings(), store) as retriever:
+        assert retriever.names([888888, 90]) == {888888: ("Q888888", ""), 90: ("Q90", "Paris")}
+    assert not wikidata.requests
+
+
 @pytest.mark.parametrize("label", ["PF3D7_0400200", "[CHM2007] HDC 636"])
 def test_a_label_with_what_a_mention_is_cleaned_of_needs_no_search(wikibase_of, store, label):
     server = wikibase_of([["id", "label"], ["Q1", label]])
@@ -232,9 +238,9 @@ def test_a_short_column_of_surnames_is_searched_although_each_is_a_name(wikibase
     towns = [[f"Q{50 + n}", person(n).split()[1], "Q6", ""] for n in range(8)]
     wikibase_of([["id", "label", "type", "P569"], *persons, *towns])
     table = write_rows(tmp_path / "t.csv", [["Who", "Born"], *([row[1].split()[1], row[3]] for row in persons)])
-    assert [row["Who_id"] for row in read_records(link_files(table, graph="wikidata") / "t.csv")] == [
-        r[0] for r in persons
-    ]
+    found = read_records(link_files(table, graph="wikidata", explain=True) / "t.candidates.csv")
+    assert [row["id"] for row in found if row["evidence"]] == [each[0] for each in persons]
+    assert not any(row["match"] == "true" for row in found if not row["evidence"])
 
 
 def test_cell_text_stays_a_literal(wikibase_of):
@@ -260,7 +266,8 @@ def test_another_wikibase_has_its_own_iris_and_properties(wikibase_of):
 @pytest.mark.parametrize("merges", [True, False])
 def test_an_invisible_character_loses_no_bearer(wikibase_of, mark, merges):
     marked = f"Spring{mark}field"
-    server = wikibase_of([["id", "label", "P345"], ["Q1", marked, f"nm{mark}12"], ["Q2", "Springfield", "nm12"]])
+    rows = [["Q1", marked, "town", f"nm{mark}12"], ["Q2", "Springfield", "film", "nm12"]]
+    server = wikibase_of([["id", "label", "description", "P345"], *rows])
     if merges:
         server.engine = blazegraph("".join(wikibase_rdf.lines(server.entities())))
     with connect() as graph:

@@ -129,6 +129,7 @@ def test_a_table_is_finished_after_the_database_has_died(start, lamapi, held, tm
         assert table.ids() == RIGHT
 
 
+@pytest.mark.slow
 def test_accepted_uploads_survive_kill_9(lamapi, held, monkeypatch, store):
     with served("--graph", lamapi.url) as (process, link, api):
         assert link.startswith("http://127.0.0.1:") and len(link.partition("#token=")[2]) >= 32

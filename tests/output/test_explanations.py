@@ -12,7 +12,7 @@ LIST = [
     *([f"f{at}", name, "Leeds"] for at, name in enumerate(FIRMS)),
     ["solar", "Corvane Solar 1", "Hull"],
     ["one", "=Twinned", "York"],
-    ["two", "=Twinned", "York"],
+    ["two", "=Twinned", "Bath"],
 ]
 ROWS = [["Firm"], *zip(FIRMS), ["Corvane Solar 2"], ["=Twinned"], ["Qqqzzz"], [" "]]
 

@@ -86,6 +86,13 @@ def test_no_answer_depends_on_the_rest_of_its_batch(client, queries):
     assert client.batch(queries)[0] == client.batch(queries[:1])[0]
 
 
+def test_to_insist_on_a_type_makes_no_entity_of_that_type_less_sure(client):
+    for name, director in (("Titanic", "James Cameron"), ("Dune", "David Lynch")):
+        free, strict = (client.ask(name, {"P57": director}, **types) for types in ({}, {"type": FILM}))
+        assert strict[0]["id"] == free[0]["id"] and (strict[0]["match"] or strict[0]["score"] >= free[0]["score"])
+    assert client.ask("Titanic", {"P57": "James Cameron"}, type=FILM)[0]["match"]
+
+
 def test_types_filter_with_their_subclasses(connect, tmp_path):
     rows = [["id", "label", "type", "subclass_of"], ["animal", "animal", "", ""], ["dog", "dog", "", "animal"]]
     rows += [["d1", "Rexford", "dog|actor", ""], ["s1", "Rexford", "ship", ""], ["s2", "Marigold", "ship", ""]]

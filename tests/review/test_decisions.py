@@ -165,15 +165,15 @@ def test_rows_are_filtered_by_outcome_and_text_with_every_decision(table):
 
 def test_filters_follow_a_withdrawal_after_a_relink(start, tmp_path):
     table = Table(start(graph=people_index(tmp_path))).link(CASTS, None)
-    before = table.get("/scores"), found(table, text="eli"), found(table, outcome="not_found")
+    before = table.get("/scores", column=1), found(table, text="eli"), found(table, outcome="not_found", column=1)
     table.decide(1, [1], "ada", text="Eli Stroud")
     table.decide(1, [0], "duo", text=CASTS[1][1])
     assert found(table.relink(), outcome="decided") == [0, 1] and found(table, text="ada") == [1]
     for row, text in [(1, "Eli Stroud"), (0, CASTS[1][1])]:
         post(table, "decisions/withdraw", idColumn=1, rows=[row], text=text).raise_for_status()
-    assert (found(table, text="eli"), found(table, outcome="not_found")) == before[1:]
+    assert (found(table, text="eli"), found(table, outcome="not_found", column=1)) == before[1:]
     assert found(table, text="cora", outcome="matched", column=1) == [0] and found(table, text="ada") == []
-    assert table.get("/scores")["linked"] == before[0]["linked"]
+    assert table.get("/scores", column=1)["linked"] == before[0]["linked"]
 
 
 def test_all_that_a_filter_shows_is_decided_unless_it_has_changed(table):

@@ -86,15 +86,15 @@ def test_a_relink_lets_a_decision_settle_its_row(table):
 def test_a_relink_lets_decisions_settle_their_column(table):
     table.link([["Name"], ["Brazil"], ["Chicago"], ["Casablanca"], ["Luxembourg"], ["Titanic"]], {"NE": {"0": "OTHER"}})
 
-    def film_score():
+    def score_of(kind):
         candidates = table.get("/cells/1/0")["cell"]["candidates"]
-        return sum(each["score"] for each in candidates if "film" in each["description"])
+        return sum(each["score"] for each in candidates if kind in each["description"])
 
-    before = film_score()
-    for row, film in {0: "Q114819", 2: "Q60834962", 3: "Q1197729", 4: "Q44578"}.items():
+    as_film, as_city = score_of("film"), score_of("city")
+    for row, film in {0: "Q25057", 2: "Q132689", 4: "Q44578"}.items():
         table.decide(0, [row], film)
     table.relink()
-    assert film_score() > before
+    assert score_of("film") > as_film and score_of("city") < as_city
 
 
 def test_decisions_are_applied_by_later_runs_and_can_be_taken_elsewhere(api, link_files, tmp_path):

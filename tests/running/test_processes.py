@@ -33,6 +33,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime > 1)
 """
 
 
+@pytest.mark.slow
 def test_a_script_gets_the_commands_result_from_processes_that_do_not_run_it_again(tmp_path):
     gazetteer = places.gazetteer(3000)
     index, (rows, ids) = index_of(tmp_path, gazetteer), places.table(gazetteer, 9000)

@@ -90,7 +90,7 @@ def test_edited_file_is_linked_afresh(link_files, tmp_path, store):
     link_files(write_rows(table, [["City"], ["Athens"], ["Paris"]]), **hints)
     output = link_files(write_rows(table, [["City"], ["Tbilisi"]]), **hints)
     assert [row["City_id"] for row in read_records(output / "t.csv")] == ["Q994"]
-    assert len(store.db.input_data.ids()) == len(store.db.tables.ids()) == 1
+    assert [*{each["table"] for each in store.db.input_data.find()}] == store.db.tables.ids()
 
 
 def test_existing_id_column_survives_output(link_files, tmp_path):

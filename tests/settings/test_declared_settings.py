@@ -64,6 +64,7 @@ def run_with_declaration(folder, declaration, code, *arguments, **variables):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_adding_a_setting_touches_one_file(tmp_path, example_index, store):
     arguments = (EXAMPLES / "tables" / "countries.csv", example_index, tmp_path / "output", tmp_path / "report")
     done = run_with_declaration(tmp_path, NEW, SURVEY, *arguments, ALLIGATOR_PATIENCE="0.75")
@@ -74,11 +75,9 @@ def test_adding_a_setting_touches_one_file(tmp_path, example_index, store):
     assert [run["settings"]["patience"] for run in found["runs"]] == [0.5, 0.5, 0.75]
     assert first["fingerprint"] == same["fingerprint"] != other["fingerprint"]
     assert re.search(r"Matching:\n(.+\n)+  --patience NUMBER +Waits for 5% more. Default: 0.25\n", done.stdout)
-    assert re.search(found["field"]["allOf"][0].pop("pattern"), "0,5")
     assert found["field"] == {
         "type": ["string", "number", "null"],
         "examples": [],
-        "allOf": [{"minimum": 0, "maximum": 1, "description": "Patience must be a number from 0 to 1"}],
         "title": "Patience",
         "description_md": "A number from 0 to 1. Waits for 5% more. Default: 0.25",
         "section": "Matching",

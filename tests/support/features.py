@@ -147,7 +147,7 @@ class Scene(Subject):
         pairs = zip(candidates.entity_keys.tolist(), candidates.cells.row[candidates.pair_cell], strict=True)
         scores = np.array([given[key][row] if key in given else 0 for key, row in pairs], float)
         ranked = Ranked(candidates, scores)
-        return reranker_features(ranked.in_columns(ranked.own_knowledge.frequencies))
+        return reranker_features(ranked.in_columns(ranked.own_knowledge.frequencies, np.ones(len(scores), bool)))
 
     def value(self, feature, handle):
         candidates = self._candidates

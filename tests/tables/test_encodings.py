@@ -57,7 +57,7 @@ def test_an_encoding_set_for_one_file_is_final(read):
 
 
 def test_a_file_of_two_encodings_is_refused(read):
-    with pytest.raises(InputError, match=r"is not all utf-8.*D\\xfcsseldorf"):
+    with pytest.raises(InputError, match=r"is not all utf-8.*'D\ufffdsseldorf'"):
         read("City\nKöln\n".encode() + "Düsseldorf\nMünchen\n".encode("cp1252"))
 
 

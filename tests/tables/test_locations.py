@@ -24,7 +24,7 @@ def test_a_stored_table_is_linked_again_under_its_name_and_origin(link_files, st
     (stored,) = store.tables.find({})
     assert (stored.dataset_name, stored.table_name, stored.origin) == ("a/b", "my films", str(FILMS))
     assert stored.produced_by["settings"]["match_threshold"] == 0.91
-    assert not (home / "output").exists()
+    assert not list(home.glob("output/**/my films*"))  # Other tests write results in this home too.
     again = link_files(stored_input("a/b", "my films"), output=tmp_path / "again")
     assert (again / "my films.csv").read_bytes() == (first / "my films.csv").read_bytes()
 

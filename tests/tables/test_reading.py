@@ -198,7 +198,15 @@ BAD_FILES = {
     "blank.csv": (lambda: "\n , \n", "is empty"),
     "open.csv": (lambda: 'a,b\nx,1\n"y,2\nz,3\n', "line 3 has a quotation mark"),
     "cut.csv.gz": (lambda: gzip.compress(b"a,b\n" * 999)[:-9], "truncated"),
-    "picture.csv": (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary data"),
+    "picture.csv": (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "is a picture"),
+    "data.csv": (lambda: b"\x00\x01\x02" + bytes(range(256)), "binary data"),
+    "scan.pdf": (lambda: b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n" + bytes(range(256)), "is a document"),
+    "letter.txt": (
+        lambda: (
+            b"Dear Ms Quill,\n\nThank you for the order that you placed with us in the first week of May.\n\nYours\n"
+        ),
+        "holds running text",
+    ),
     "old.xls": (lambda: b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "cannot be read as an XLSX, XLS"),
     "binary.xlsb": (lambda: b"PK\x03\x04", "save it as XLSX or CSV"),
     "cut.xlsx": (lambda: as_xlsx(a=[["x"]])[:-99], "cannot be read as an XLSX"),

@@ -1,5 +1,6 @@
 """Headless Chromium on the review page, with a network that a test can slow down."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -14,6 +15,10 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 # The next that fits `network.lost.pattern` reaches the server, and its reply or the body of that does not come back.
 NETWORK = """
 window.network = { held: null, broken: null, lost: null, delay: () => 0 };
+// The page shows what a promise throws, so a fault of its own would pass for a message.
+addEventListener("unhandledrejection", ({ reason }) => {
+  if (reason instanceof TypeError || reason instanceof ReferenceError) console.error(`Uncaught: ${reason.stack}`);
+});
 const direct = window.fetch, pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
 window.fetch = async (url, options) => {
   const fits = (pattern) => pattern && new RegExp(pattern).test(`${options.method} ${url}`);
@@ -29,6 +34,7 @@ window.fetch = async (url, options) => {
   return new Response(new ReadableStream({ start: (stream) => stream.error(failure) }), response);
 };
 """
+_FAULT = re.compile("Content Security Policy|^Uncaught")
 SAVES = "POST .*/decisions(/withdraw)?$"
 
 
@@ -46,12 +52,12 @@ def opened(browser, link):
         context.set_default_timeout(WAIT)
         context.add_init_script(NETWORK)
         context.on("weberror", lambda error: faults.append(error.error))
-        context.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message))
+        context.on("console", lambda message: _FAULT.search(message.text) and faults.append(message.text))
         context.on("request", lambda request: request.url.startswith("http") and hosts.add(request.url.split("/")[2]))
         (page := context.new_page()).goto(link)
         page.wait_for_selector(".home")
         yield page
-    assert faults == [] and hosts == {link.split("/")[2]}
+    assert faults == [] and hosts == {link.split("/")[2]}, (faults, hosts)
 
 
 def network(page, **settings):

@@ -6,7 +6,7 @@ from tests.web.client import CITIES, TOKEN, Table
 
 def test_every_route_needs_the_token(table):
     paths = table.link().api.get("/openapi.json").json()["paths"]
-    names = {"dataset": "d", "table": "t", "row": 0, "column": 0}
+    names = {"dataset": "d", "table": "t", "row": 0, "column": 0, "name": "l", "number": 0}
     for token in ("", "Bearer", "Bearer wrong", f"Basic {TOKEN}"):
         answers = {
             table.api.request(method, path.format(**names), headers={"Authorization": token}).status_code
@@ -46,6 +46,6 @@ def test_no_answer_shows_a_secret(start, lamapi):
         assert not [secret for secret in (*secrets.values(), "s3cret", "mongodb://") if secret in text]
 
 
-def test_without_a_graph_an_upload_gets_the_three_choices(start):
+def test_without_a_graph_an_upload_is_told_its_choices(start):
     refusal = Table(start(graph=None)).send_rows(CITIES)
     assert refusal.status_code == 409 and "No graph is set" in refusal.json()["detail"]

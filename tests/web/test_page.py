@@ -38,7 +38,7 @@ def downloaded(page, name):
 
 
 def test_upload_correct_by_keyboard_relink_and_download(page, own):
-    page.locator("input[type=file]").set_input_files(FILMS)
+    page.get_by_label("Upload tables").set_input_files(FILMS)
     expect(page.locator("[data-status=done] tbody tr")).to_have_count(14)
     expect(page.locator("thead .type")).to_have_text(["film", "human"])
     expect(page.locator(".relations")).to_contain_text("Title director → Director")
@@ -56,7 +56,7 @@ def test_upload_correct_by_keyboard_relink_and_download(page, own):
     expect(page.get_by_role("status")).to_have_text("Linked again")
     assert table.get("/status")["version"] != linked and table.get("/queue")["pending"] == 0
 
-    row = next(row for row in downloaded(page, "Table, as CSV") if row["Director"] == "Steve McQueen")
+    row = next(row for row in downloaded(page, "Table, as CSV to open in Excel") if row["Director"] == "Steve McQueen")
     assert (row["Director_id"], row["Director_match"]) == ("Q159347", "true")
     (correction,) = downloaded(page, "Corrections, as CSV")
     assert (correction["value"], correction["id"]) == ("Steve McQueen", "Q159347")
@@ -122,11 +122,11 @@ def test_text_from_cells_graphs_and_names_stays_text(browsing, tmp_path):
 
 def test_refusals_are_shown_and_a_missing_token_is_asked_for(page, own, tmp_path):
     (tmp_path / "empty.csv").touch()
-    page.locator("input[type=file]").set_input_files(tmp_path / "empty.csv")
+    page.get_by_label("Upload tables").set_input_files(tmp_path / "empty.csv")
     expect(page.get_by_role("alert")).to_contain_text("empty.csv is empty")
 
     page.get_by_label("Other settings").fill(json.dumps({"target_rows": [99]}))
-    page.locator("input[type=file]").set_input_files(FILMS)
+    page.get_by_label("Upload tables").set_input_files(FILMS)
     expect(page.get_by_role("alert")).to_contain_text("no row 99")
 
     page.goto(f"{page.url.partition('#')[0]}#token=wrong")
@@ -138,7 +138,7 @@ def test_refusals_are_shown_and_a_missing_token_is_asked_for(page, own, tmp_path
     expect(page.locator(".dataset")).to_contain_text("0 tables")
 
     page.get_by_role("link", name="API").click()
-    expect(page.locator(".opblock-summary-path", has_text="/search")).to_be_visible()
+    expect(page.locator(".opblock-summary-path", has_text="/search").first).to_be_visible()
 
 
 def test_the_examples_can_be_reviewed_but_their_graph_takes_no_uploads(browsing):

@@ -69,7 +69,7 @@ def test_the_table_keeps_its_place_and_fits_a_laptop_and_a_phone(page, own):
     expect(row.locator("th")).to_be_in_viewport()
 
     page.set_viewport_size({"width": 340, "height": 640})
-    for menu in ("Download", "File", "Scores"):
+    for menu in ("Download", "File", "Linking", "Scores"):
         page.get_by_text(menu, exact=True).click()
         expect(page.locator(".menu[open] .card")).to_be_in_viewport(ratio=1)
         page.keyboard.press("Escape")
@@ -94,7 +94,7 @@ def test_uploads_report_wherever_the_person_has_gone(page, own, tmp_path):
     own.link()
     for file, report in [(tmp_path / "empty.csv", "empty.csv is empty"), (FILMS, "films.csv is uploaded")]:
         network(page, held="POST")
-        page.locator("input[type=file]").set_input_files(file)
+        page.get_by_label("Upload tables").set_input_files(file)
         address = go(page, own).url
         network(page, held=None)
         notice(page, report)
@@ -104,7 +104,7 @@ def test_uploads_report_wherever_the_person_has_gone(page, own, tmp_path):
 
     (tmp_path / "book.xlsx").write_bytes(as_xlsx(A=CITIES, B=CITIES))
     page.get_by_label("Table name").fill("mine")
-    page.locator("input[type=file]").set_input_files(tmp_path / "book.xlsx")
+    page.get_by_label("Upload tables").set_input_files(tmp_path / "book.xlsx")
     expect(page.locator(".reports a")).to_have_text(["Open mine_A", "Open mine_B"])
     expect(page.get_by_label("Table name")).to_have_value("")
     page.get_by_role("link", name="Open mine_A").click()

@@ -5,6 +5,7 @@ work lies in DIR/.partial, where the next build finds it if this one is interrup
 """
 
 import fcntl
+import functools
 import hashlib
 import logging
 import re
@@ -19,6 +20,7 @@ from typing import NamedTuple
 import msgspec
 
 from alligator_tasks.errors import InputError, OutputError, SettingsError
+from alligator_tasks.graphs.building.duplicates import pool_duplicates
 from alligator_tasks.graphs.building.entity_list import EntityLists, ListOptions, is_list
 from alligator_tasks.graphs.building.finder import build_finder
 from alligator_tasks.graphs.building.journal import Journal
@@ -105,6 +107,8 @@ def _store_all(sources: _Sources, journals: dict[int, Journal], recipe: str, new
         if twins := merge_twins(db):
             log.info("Entities that owl:sameAs makes one with another: %s", f"{twins:,}")
             digest.update(f"{twins} twins".encode())
+        if all(map(_is_list, sources.given)) and (pooled := pool_duplicates(db, new / layout.DUPLICATES)):
+            digest.update(f"{pooled} duplicates".encode())
         db.commit()
         if known != WIKIDATA_PROFILE:
             digest.update(msgspec.msgpack.encode(known))
@@ -141,14 +145,13 @@ def _build(sources: _Sources, partial: Path, progress: Progress) -> Manifest:
         if not _is_list(source)
     }
     stored, languages = _stored(sources, journals, partial, progress), list(sources.reading.languages)
-    with closing(sqlite3.connect(partial / _NEW / layout.ENTITIES)) as db:
-        names = build_finder(
-            db, partial / _NEW / FINDER, stored.profile, partial / _FINDING, lambda count: progress("names", count)
-        )
+    new, count_names = partial / _NEW, functools.partial(progress, "names")
+    names = build_finder(new / layout.ENTITIES, new / FINDER, stored.profile, partial / _FINDING, count_names)
     if not names:
         raise InputError(f"The sources hold no entity with a name in {', '.join(languages)}")
     listed = list(map(source_name, sources.given))
-    return Manifest(layout.FORMAT, ".", stored.identity, stored.entities, names, languages, listed)
+    only = sources.lists.described(Path(sources.given[0])) if len(listed) == 1 and not journals else None
+    return Manifest(layout.FORMAT, ".", stored.identity, stored.entities, names, languages, listed, only)
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:

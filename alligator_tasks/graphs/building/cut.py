@@ -25,6 +25,7 @@ from alligator_tasks.graphs.wikibase.profile import type_properties
 from alligator_tasks.linking.entities import is_item_id, key_of, wikibase_id
 from alligator_tasks.plumbing.terminal import duration
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import option
 from alligator_tasks.store.store import open_store
 
 log = logging.getLogger(__name__)
@@ -133,13 +134,17 @@ class _Cut:
 def read_cut(journal: Journal, reading: SourceOptions, settings: Settings) -> Iterator[Piece]:
     if not (types := reading.selection.types) or not all(map(is_item_id, types)):
         raise SettingsError(
-            "Say which part of Wikidata to index by the Q-ids of its types, as in --types Q11424 (film)"
+            f"Say which part of Wikidata to index by the Q-ids of its types, as in {option('types')} Q11424 (film)"
         )
     if ALL_LANGUAGES in reading.languages:
-        raise SettingsError("Live Wikidata is asked for names by language; list them, as in --languages en,de,fr")
+        raise SettingsError(
+            f"Live Wikidata is asked for names by language; list them, as in {option('languages')} en,de,fr"
+        )
     user_agent(settings.wikidata_contact, settings.wikidata_url)  # Before the database is opened for nothing.
     if not (site := _Site(settings, reading)).sparql_urls:
-        raise SettingsError("An index is cut through the query service; give its URL as --wikidata-sparql-url")
+        raise SettingsError(
+            f"An index is cut through the query service; give its URL as {option('wikidata_sparql_url')}"
+        )
     with ExitStack() as exits:
         store = exits.enter_context(open_store(settings))
         service = exits.enter_context(closing(QueryService(site, Failover(site, settings, store))))

@@ -1,5 +1,6 @@
 """Reads entity lists: id, label, aliases, description, type, then a column for each property."""
 
+import hashlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -20,12 +21,15 @@ from alligator_tasks.graphs.building.list_records import PLAIN_NUMBER, Chunk, Pr
 from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.graphs.wikibase.profile import INSTANCE_OF
 from alligator_tasks.linking.entities import is_item_id, key_of, wikibase_id
+from alligator_tasks.linking.profile import EntityList
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.forms import are_graph_ids, header_words
 from alligator_tasks.linking.text.values import read_angle
 from alligator_tasks.linking.text.vocabulary import LATITUDE_WORDS, LONGITUDE_WORDS
 from alligator_tasks.plumbing.processes import streamed_map
 from alligator_tasks.plumbing.terminal import printable
+from alligator_tasks.settings.wording import called
+from alligator_tasks.tables.locations import reading
 from alligator_tasks.tables.options import OpenedTable, ReadOptions
 from alligator_tasks.tables.read import WORKBOOKS, open_table
 
@@ -129,7 +133,9 @@ class EntityLists:
         item_ids = {path: self._survey(path) for path in paths}
         self._headers = {name for columns in self._samples.values() for name in columns} - set(FIELDS)
         if unknown := [name for name in options.link_columns if name not in self._headers | {"type"}]:
-            raise SettingsError(f'link_columns names "{unknown[0]}", under which no entity list has a value')
+            raise SettingsError(
+                f'{called("link_columns")} names "{unknown[0]}", under which no entity list has a value'
+            )
         self._own_item_ids = {each for path, ids in item_ids.items() if not self._uses_wikibase(path) for each in ids}
         self._check_repeated(self._repeated)
 
@@ -144,6 +150,12 @@ class EntityLists:
             item_ids += filter(is_item_id, ids)
             _add_samples(self._samples[path], columns, chunk)
         return item_ids
+
+    def described(self, path: Path) -> EntityList:
+        with reading(path) as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        columns = self._columns[path]
+        return EntityList(path.name, checksum, self._tables[path].header, columns.id, columns.label, columns.aliases)
 
     def _all_rows(self) -> Iterator[Row]:
         for path, table in self._tables.items():

@@ -6,8 +6,9 @@ import os
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from alligator_tasks.graphs.building.list_profile import infer_profile
 from alligator_tasks.graphs.index import layout
 from alligator_tasks.graphs.index.layout import ENTITY, FINDER, NAME, Card, Manifest, Record, Token, unpack_card
 from alligator_tasks.graphs.index.postings import PostingsWriter, entries
-from alligator_tasks.linking.arrays import Array, Ragged, ints
+from alligator_tasks.linking.arrays import Array, Ragged, distinct_texts, expand, factorize, ints, mix, pick
 from alligator_tasks.linking.compare.parsed import value_keys
 from alligator_tasks.linking.compare.records import statements, with_positions
 from alligator_tasks.linking.entities import popularity
@@ -79,37 +80,59 @@ def _of(token: Token, found: Ragged, holders: Array) -> Array:
     return entries(token.keys(found.values), holders[found.owner])
 
 
-def _chunk(records: list[Record], profile: Profile, also_found: frozenset[int]) -> _Chunk:
-    cards = [(record, unpack_card(record[1])) for record in records]
-    cards = [(record, card) for record, card in cards if card.searchable or record[0] in also_found]
-    rows: list[tuple[int, int, int]] = []
-    names: list[str] = []
-    short: list[tuple[int, str]] = []
-    for number, (_, card) in enumerate(cards):
-        folded: dict[str, int] = {}
-        for place, name in enumerate(card.names[:_MOST_NAMES]):
-            if (name := fold(name[:LONGEST_NAME])) and folded.setdefault(name, place) == place:
-                if not place:
-                    short += [(len(names), each) for each in _short_forms(card, name, profile)]
-                rows.append((number, place, len(name)))
-                names.append(name)
-    listed, itself, whole = np.array(rows, NAME), np.arange(len(names)), Token.WHOLE.keys(tokens.wholes(names))
-    links, literals = (statements([record[field] for record, _ in cards]) for field in (2, 3))  # type: ignore[misc]
+def _names(cards: Sequence[Card]) -> tuple[list[str], Array]:
+    """Each entity's distinct names: folded, and as NAME records."""
+    written = [card.names[:_MOST_NAMES] for card in cards]
+    entity, place = expand(np.zeros(len(cards), np.int64), ints(map(len, written)))
+    text, folded = distinct_texts([fold(name[:LONGEST_NAME]) for own in written for name in own])
+    first, length = factorize(mix(entity, text))[1], ints(map(len, folded))[text]
+    first = first[length[first] > 0]
+    listed = np.empty(len(first), NAME)
+    listed["entity"], listed["place"], listed["length"] = entity[first], place[first], length[first]
+    return pick(folded, text[first]), listed
+
+
+def _shortened(cards: Sequence[Card], names: Sequence[str], listed: Array, profile: Profile) -> Array:
+    """The postings of the labels' short forms. A single word has none."""
+    labels = np.flatnonzero(listed["place"] == 0)
+    short = [
+        (at, each)
+        for at, card in zip(labels.tolist(), pick(cards, listed["entity"][labels]), strict=True)
+        if " " in names[at] or " " in card.names[0]
+        for each in _short_forms(card, names[at], profile)
+    ]
+    return entries(Token.WHOLE.keys(tokens.wholes([each for _, each in short])), ints(at for at, _ in short))
+
+
+def _opened(database: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{database.resolve().as_uri()}?immutable=1", uri=True))
+
+
+def _chunk(database: Path, profile: Profile, also_found: frozenset[int], keys: tuple[int, int]) -> _Chunk:
+    """Of the entities from one key to another. Reading them here is quicker than being sent them."""
+    with _opened(database) as db:
+        records: list[Record] = db.execute("select * from entities where key between ? and ?", keys).fetchall()
+    cards = [unpack_card(each[1]) for each in records]
+    is_found = [card.searchable or each[0] in also_found for each, card in zip(records, cards, strict=True)]
+    records, cards = list(compress(records, is_found)), list(compress(cards, is_found))
+    names, listed = _names(cards)
+    itself, whole = np.arange(len(names)), Token.WHOLE.keys(tokens.wholes(names))
+    links, literals = (statements([record[field] for record in records]) for field in (2, 3))  # type: ignore[misc]
     properties = np.unique(np.append(links.values["property"], literals.values["property"]))
     stated = links.joined(with_positions(literals, profile))
     values, entities = value_keys(stated.values), np.empty(len(cards), ENTITY)
-    entities["key"] = ints(record[0] for record, _ in cards)
+    entities["key"] = ints(record[0] for record in records)
     # Among equally good hits, the better known come first.
     fullness = np.minimum(stated.counts / _FULL_RECORD, 1)
-    entities["prior"] = 0.9 * np.array([popularity(card.sitelinks) for _, card in cards]) + 0.1 * fullness
-    shortened = entries(Token.WHOLE.keys(tokens.wholes([each for _, each in short])), ints(at for at, _ in short))
+    entities["prior"] = 0.9 * np.array([popularity(card.sitelinks) for card in cards]) + 0.1 * fullness
+    shortened = _shortened(cards, names, listed, profile)
     postings = (
         [entries(whole, itself), shortened, _of(Token.TYPO, tokens.typos(names), itself)],
         [_of(Token.WORD, tokens.all_words(names), itself), _of(Token.GRAM, tokens.grams(names), itself)],
         [entries(whole, listed["entity"]), entries(values, stated.owner)[values != 0]],
     )
-    types = np.unique(ints(key for _, card in cards for key in card.types))
-    return _Chunk(entities, listed, properties, types, tuple(map(np.concatenate, postings)), records[-1][0])
+    types = np.unique(ints(key for card in cards for key in card.types))
+    return _Chunk(entities, listed, properties, types, tuple(map(np.concatenate, postings)), keys[1])
 
 
 class _Writer:
@@ -164,7 +187,7 @@ class _Writer:
 
 
 def build_finder(
-    db: sqlite3.Connection,
+    database: Path,
     folder: Path,
     profile: Profile,
     scratch: Path,
@@ -177,10 +200,11 @@ def build_finder(
     """
     folder.mkdir(exist_ok=True)
     (folder / layout.PROFILE).write_bytes(msgspec.json.encode(profile))
-    work = functools.partial(_chunk, profile=profile, also_found=also_found)
-    with closing(_Writer(folder, scratch)) as writer:
-        rows = db.execute("select * from entities where key > ? order by key", [writer.done.last_key])
-        for chunk in streamed_map(work, iter(lambda: rows.fetchmany(_CHUNK), [])):
+    work = functools.partial(_chunk, database, profile, also_found)
+    with _opened(database) as db, closing(_Writer(folder, scratch)) as writer:
+        rows = db.execute("select key from entities where key > ? order by key", [writer.done.last_key])
+        ranges = ((keys[0][0], keys[-1][0]) for keys in iter(lambda: rows.fetchmany(_CHUNK), []))
+        for chunk in streamed_map(work, ranges):
             writer.add(chunk)
             progress(writer.done.names)
         writer.finish()
@@ -214,7 +238,7 @@ def upgraded(db: sqlite3.Connection, manifest: Manifest, build: Path, spare: Pat
         with tempfile.TemporaryDirectory(prefix=".finder-", dir=home) as scratch:
             profile = infer_profile(db, lists)
             also_found = _taken_for_properties(db, profile) if all(lists) else frozenset()
-            build_finder(db, Path(scratch) / FINDER, profile, Path(scratch), also_found=also_found)
+            build_finder(build / layout.ENTITIES, Path(scratch) / FINDER, profile, Path(scratch), also_found=also_found)
             (Path(scratch) / FINDER).rename(finder)
     except OSError as error:
         if not finder.exists():

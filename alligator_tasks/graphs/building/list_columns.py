@@ -7,6 +7,7 @@ from alligator_tasks.errors import InputError
 from alligator_tasks.linking.text import vocabulary
 from alligator_tasks.linking.text.folding import fold, stem
 from alligator_tasks.linking.text.forms import NAMES, PROSE, form_of, header_words, spread
+from alligator_tasks.settings.wording import called, worded
 
 FIELDS = ("id", "label", "aliases", "description", "type", "sitelinks")
 SAMPLED_ROWS = 1000
@@ -74,7 +75,9 @@ class _Head:
         for spelt in (str.strip, fold):
             if found := [at for at in self.places if spelt(self.shown[at]) == spelt(name)]:
                 return found[0]
-        raise InputError(f'{setting}: {self.file} has no column "{name}"; its columns are {", ".join(self.shown)}')
+        raise InputError(
+            f'{called(setting)}: {self.file} has no column "{name}"; its columns are {", ".join(self.shown)}'
+        )
 
     def _values(self, at: int) -> list[str]:
         return [text for row in self.rows if (text := row[at].strip())]
@@ -100,9 +103,10 @@ class _Head:
         distinct = sorted(filter(self.tells_rows_apart, self.places), key=self.has_names)
         fitting = distinct if field == "id" else filter(self.has_names, self.places)
         example = self.shown[next(iter([*likely, *fitting]), 0)]
+        in_form = f"Choose it as {called(f'{field}_column')}"
         return InputError(
             f"The headers of {self.file} do not tell which column has its {field}s; {which}. "
-            f'Name it, as in --{field}-column "{example}" or {field}_column="{example}"'
+            + worded(f'Name it, as in --{field}-column "{example}" or {field}_column="{example}"', in_form, in_form)
         )
 
 

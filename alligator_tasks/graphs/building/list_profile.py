@@ -31,15 +31,17 @@ class _Columns:
         self.texts: dict[int, list[str]] = defaultdict(list)
         listed = db.execute("select key from entities where ? or key < 0 or key >= 1 << 62", [self._is_small()])
         keys = np.fromiter((key for (key,) in listed), np.int64)
-        for key, objects, literals, texts in self.select(
-            "objects, literals, texts", keys[:: max(len(keys) // _SAMPLE, 1)].tolist()
+        self._bearers: dict[int, set[tuple[str, ...]]] = defaultdict(set)  # Each text with its entity's label.
+        for key, card, objects, literals, texts in self.select(
+            "card, objects, literals, texts", keys[:: max(len(keys) // _SAMPLE, 1)].tolist()
         ):
-            written = iter(texts.split(TEXT_SEPARATOR))
+            written, label = iter(texts.split(TEXT_SEPARATOR)), unpack_card(card).names[:1]
             for prop, kind, target, value in np.frombuffer(objects + literals, STATEMENT).tolist():
                 if kind == Kind.ENTITY:
                     self.links[prop].append((key, target))
                 elif kind == Kind.TEXT:
-                    self.texts[prop].append(next(written))
+                    self.texts[prop].append(text := next(written))
+                    self._bearers[prop].add((text, *label))
                 elif kind in self.values:
                     self.values[kind][prop].append(value)
         self.properties = sorted({*self.links, *self.texts, *self.values[Kind.NUMBER]})
@@ -105,7 +107,8 @@ class _Columns:
         plain = numbers >= _MOST * len(sample) and len(set(map(len, texts))) > 1
         dated = len(self.values[Kind.DATE].get(prop, ())) >= _MOST * len(texts)
         said = self.headed(prop, vocabulary.ID_WORDS | {"no", "nr", "number"})
-        unique = len(set(texts)) >= _LEAST_UNIQUE * len(texts)
+        # An entity that is entered twice has its code twice.
+        unique = len(set(texts)) >= _LEAST_UNIQUE * max(len(self._bearers[prop]), len(texts) / 2)
         return unique and may_be_identifiers(sample, self.words.get(prop, [])) and (said or not (plain or dated))
 
 

@@ -3,7 +3,7 @@
 import functools
 import sqlite3
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
 import msgspec
@@ -111,7 +111,7 @@ def _relinked(record: Record, kept_for: dict[int, int]) -> Record:
 
 def _relink_all(db: sqlite3.Connection, hidden: Array, kept: Array) -> None:
     """What led to a twin now leads to the one that is kept. `hidden` is sorted."""
-    query = "select * from entities where key > ? order by key limit ?"
+    query = "select * from entities where key > ? and length(objects) order by key limit ?"
     last = np.iinfo(np.int64).min
     while records := db.execute(query, [last, _BATCH]).fetchall():
         owner = np.repeat(np.arange(len(records)), [len(each[2]) // STATEMENT.itemsize for each in records])
@@ -123,12 +123,10 @@ def _relink_all(db: sqlite3.Connection, hidden: Array, kept: Array) -> None:
         last = records[-1][0]
 
 
-def merge_twins(db: sqlite3.Connection) -> int:
-    """Returns how many entities were merged into others."""
-    if not db.execute("select 1 from entities where key = ?", [_SAME_AS]).fetchone():
-        return 0
+def merge_groups(db: sqlite3.Connection, groups: Iterable[Sequence[Record]]) -> int:
+    """Each into its first. Returns how many entities were merged into others."""
     hidden, kept = array("q"), array("q")
-    for first, *others in _groups(db):
+    for first, *others in groups:
         db.executemany(_REPLACE, [_relinked(functools.reduce(merge, others, first), {}), *map(_hidden, others)])
         hidden.extend(each[0] for each in others)
         kept.extend([first[0]] * len(others))
@@ -136,3 +134,8 @@ def merge_twins(db: sqlite3.Connection) -> int:
         order = np.argsort(hidden)
         _relink_all(db, np.array(hidden)[order], np.array(kept)[order])
     return len(hidden)
+
+
+def merge_twins(db: sqlite3.Connection) -> int:
+    has_twins = db.execute("select 1 from entities where key = ?", [_SAME_AS]).fetchone()
+    return merge_groups(db, _groups(db)) if has_twins else 0

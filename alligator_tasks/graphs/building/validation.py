@@ -12,6 +12,7 @@ from alligator_tasks.graphs.index.layout import ENTITIES, MANIFEST, read_manifes
 from alligator_tasks.graphs.index.reader import LocalIndex
 from alligator_tasks.graphs.protocol import Search
 from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.settings.wording import called
 
 log = logging.getLogger(__name__)
 _SAMPLE = 200
@@ -36,10 +37,10 @@ def _sample(build: Path, entities: int) -> list[tuple[str, str]]:
 def _problem(index: LocalIndex, current: Path, expected: Expectations) -> str | None:
     count = index.manifest.entities
     if count < expected.min_entities:
-        return f"it has {count:,} entities, and min_entities is {expected.min_entities:,}"
+        return f"it has {count:,} entities, and {called('min_entities')} is {expected.min_entities:,}"
     before = read_manifest(current).entities if (current / MANIFEST).exists() else 0
     if count < before * (1 - expected.max_shrink):
-        return f"it has {count:,} entities, down from {before:,}; if that is meant, raise max_shrink"
+        return f"it has {count:,} entities, down from {before:,}; if that is meant, raise {called('max_shrink')}"
     lookups = [*expected.lookups.items(), *_sample(Path(index.location), count)]
     found = index.search([Search(name, _HITS) for name, _ in lookups])
     for (name, entity_id), hits in zip(lookups, found, strict=True):

@@ -1,6 +1,7 @@
 """Finds a local index's entities: by name, by value and by record."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import msgspec
@@ -14,18 +15,19 @@ from alligator_tasks.linking.arrays import Array, Ragged, factorize, index_in, i
 from alligator_tasks.linking.compare.records import Tokens
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.text import tokens
-from alligator_tasks.linking.text.folding import fold
+from alligator_tasks.linking.text.folding import compact, fold
 from alligator_tasks.linking.text.mentions import LONGEST_NAME
 
 _PLAIN_BUDGET, _FUZZY_BUDGET, _RECORD_BUDGET = Budget(0), Budget(1500), Budget(60)
-_CLOSE_RECORD_BUDGET = Budget(60, 1000)
+_CLOSE_NAME_BUDGET, _CLOSE_RECORD_BUDGET = Budget(300, 1000), Budget(60, 1000)  # For blocking, which may miss some.
 _SMALL_GRAPH = 50  # Names. Below this, that a word is in only one of them does not make it rare.
 _MOST_BY_CHANCE = 30  # How many entities may be expected to share as much with a row as one that is found by it.
-_NEAR_THE_BEST = 0.35
+_NEAR_THE_BEST = 0.42
 _NEAR_NAME_WEIGHT = 0.5  # Of a name that only one entity bears.
 _MOST_TYPOS = 200  # Names that are one and the same typo away. More would take too much memory.
 _CLEAR_LEAD = 5.0  # In the weight of shared values: what 1 entity in 150 has.
 _MOST_SCORE = 200.0
+_MOST_WORDS = 12  # Of a name within a text.
 
 
 def _are_close(found: Scored, queries: int, allowance: Array | float = 0.0) -> Array:
@@ -36,6 +38,12 @@ def _are_close(found: Scored, queries: int, allowance: Array | float = 0.0) -> A
 def _may_be_close(found: Scored, more: Array) -> Array:
     """Given that each query's scores may yet grow by `more`. The best is taken to gain half of that."""
     return _are_close(found, len(more), more[found.query] / 2)
+
+
+def _runs_of_words(text: str) -> list[str]:
+    """Without their spaces."""
+    ends, letters = list(accumulate(map(len, text.split()), initial=0)), compact(text)
+    return [letters[start:end] for at, start in enumerate(ends, 1) for end in ends[at : at + _MOST_WORDS]]
 
 
 class Finder:
@@ -92,10 +100,10 @@ class Finder:
         found = found.where(factorize(mix(found.query, found.holder))[1])
         return [best(self._of_types(found, searches), limits)]
 
-    def _fuzzy(self, texts: Sequence[str], searches: Sequence[Search]) -> list[Scored]:
+    def _fuzzy(self, texts: Sequence[str], searches: Sequence[Search], budget: Budget = _FUZZY_BUDGET) -> list[Scored]:
         """Names that share the rarest words and runs of letters. Then names a typo away."""
         pieces = Token.WORD.lists(tokens.words(texts)).joined(Token.GRAM.lists(tokens.grams(texts).distinct()))
-        found, _ = self._pieces.shared(pieces, len(self._names), _FUZZY_BUDGET, False)
+        found, _ = self._pieces.shared(pieces, len(self._names), budget, False)
         score = found.score / np.sqrt(ints(map(len, texts))[found.query] / 2 + self._names["length"][found.holder])
         score /= max_by(found.query, score, len(texts))[found.query]
         found = found._replace(score=score).where(score >= _NEAR_THE_BEST)
@@ -106,13 +114,24 @@ class Finder:
         limits = ints(search.limit for search in searches)
         return [best(self._of_types(each, searches), limits) for each in (found, near)]
 
+    def _within(self, texts: Sequence[str], searches: Sequence[Search]) -> list[Scored]:
+        """Names that are some words in a row of the text, the longest first."""
+        runs = [_runs_of_words(text) for text in texts]
+        at, name = self._wholes.holders(Token.WHOLE.keys(tokens.wholes([each for own in runs for each in own])))
+        query, letters = (
+            np.repeat(np.arange(len(runs)), ints(map(len, runs))),
+            ints(len(e) for own in runs for e in own),
+        )
+        found = Scored(query[at], name, (letters[at] + self._prior(name)) / (LONGEST_NAME + 1))
+        return [best(found, ints(search.limit for search in searches))]
+
     def find_names(self, searches: Sequence[Search]) -> list[list[tuple[int, int]]]:
         """For each search, its hits: an entity's key, and the place of the name among the entity's."""
         texts = [fold(search.text[:LONGEST_NAME]) for search in searches]
         hits: list[dict[tuple[int, int], None]] = [{} for _ in searches]
-        ways: dict[bool, Callable[..., list[Scored]]] = {False: self._plain, True: self._fuzzy}
-        for fuzzy, find in ways.items():
-            chosen = [at for at, search in enumerate(searches) if search.fuzzy == fuzzy and texts[at]]
+        ways = [self._within if each.within else self._fuzzy if each.fuzzy else self._plain for each in searches]
+        for find in dict.fromkeys(ways):
+            chosen = [at for at, way in enumerate(ways) if way == find and texts[at]]
             for start in range(0, len(chosen), MOST_QUERIES):
                 own = chosen[start : start + MOST_QUERIES]
                 for found in find([texts[at] for at in own], [searches[at] for at in own]):
@@ -198,11 +217,11 @@ class Finder:
     def near_names(self, names: Sequence[str], limit: int) -> Ragged:
         def find(own: Array) -> Scored:
             texts = pick(names, own)
-            found = self._fuzzy(texts, [Search(text, limit) for text in texts])
+            found = self._fuzzy(texts, [Search(text, limit) for text in texts], _CLOSE_NAME_BUDGET)
             query, name, score = map(np.concatenate, zip(*found, strict=True))
             return Scored(query, self._names["entity"][name], score)
 
-        return self._in_parts(len(names), find)
+        return self._in_parts(len(names), find, _CLOSE_NAME_BUDGET.queries)
 
     def rarity(self, kind: Tokens, keys: Array) -> Array:
         names = len(self._names) + _SMALL_GRAPH

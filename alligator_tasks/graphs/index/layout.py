@@ -3,6 +3,7 @@
 DIR/manifest.json          names the current build; replacing it swaps builds in one step
 DIR/<build>/manifest.json  so that a running link can keep the build that it began with
 DIR/<build>/entities.db    SQLite: one record for each entity
+DIR/<build>/duplicates.csv the entries of a list that were merged into others, if any were
 DIR/<build>/finder/        what searches read
 
 The finder is made from the records alone, and so can be made again. Format 1 has the same records, and no finder.
@@ -25,10 +26,13 @@ import numpy as np
 
 from alligator_tasks.errors import GraphError
 from alligator_tasks.linking.arrays import Array, Ragged, mix
+from alligator_tasks.linking.profile import EntityList
+from alligator_tasks.settings.wording import worded
 
 FORMAT = 2
 MANIFEST = "manifest.json"
 ENTITIES = "entities.db"
+DUPLICATES = "duplicates.csv"
 TABLE = "create table entities (key integer primary key, card blob, objects blob, literals blob, texts text)"
 FINDER = "finder"
 PROFILE, PRIORS, NAMES, WHOLES, PIECES, VALUES = "profile.json", "entities", "names", "wholes", "pieces", "values"
@@ -45,6 +49,7 @@ class Manifest(msgspec.Struct):
     names: int
     languages: list[str]
     sources: list[str]
+    entity_list: EntityList | None = None
 
 
 class Card(msgspec.Struct, array_like=True, gc=False):
@@ -62,6 +67,10 @@ pack_card = msgspec.msgpack.Encoder().encode
 unpack_card = msgspec.msgpack.Decoder(Card).decode
 
 
+def how_to_index(source: object, output: object) -> str:
+    return worded(command := f"`alligator index {source} --output {output}`", "the DAG build_graph", command)
+
+
 def read_manifest(folder: Path) -> Manifest:
     try:
         content = (folder / MANIFEST).read_bytes()
@@ -70,8 +79,9 @@ def read_manifest(folder: Path) -> Manifest:
             raise GraphError(f"The index in {folder} has format {found}; upgrade alligator-tasks to read it")
         return msgspec.json.decode(content, type=Manifest)
     except (OSError, msgspec.DecodeError):
+        fault = "is not a graph index" if folder.exists() else "is not a graph index, and does not exist"
         raise GraphError(
-            f"{folder} is not a graph index; build one with `alligator index SOURCE --output {folder}`"
+            f"{folder} {fault}; check the path, or build one with {how_to_index('SOURCE', folder)}"
         ) from None
 
 

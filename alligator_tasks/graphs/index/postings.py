@@ -200,8 +200,8 @@ def _within_budget(queries: Ragged, counts: Array, budget: Budget) -> tuple[Arra
 
 
 def _summed(query: Array, holder: Array, weight: Array) -> Scored:
-    """By one sort of all three, packed into an integer."""
-    packed = np.sort((query << 32 | holder) << _WEIGHT_BITS | weight)
+    """By one sort of all three, packed into an integer. A stable sort only merges the runs that are in order."""
+    packed = np.sort((query << 32 | holder) << _WEIGHT_BITS | weight, kind="stable")
     pairs = packed >> _WEIGHT_BITS
     begins = np.flatnonzero(np.diff(pairs, prepend=-1))
     score = np.add.reduceat(packed & (1 << _WEIGHT_BITS) - 1, begins) if len(begins) else begins

@@ -51,7 +51,8 @@ class LocalIndex(Finder, Graph):
             super().__init__(finder)
         except (OSError, ValueError, sqlite3.Error) as error:
             raise GraphError(f"The index in {folder} is damaged ({error}); build it again") from None
-        self.values = self
+        self.values, self.entity_list = self, self.manifest.entity_list
+        self.duplicates = report if (report := build / layout.DUPLICATES).exists() else None
 
     def search(self, searches: Sequence[Search]) -> list[list[Entity]]:
         found = self.find_names(searches)
@@ -64,7 +65,6 @@ class LocalIndex(Finder, Graph):
         ]
 
     def sample(self, size: int) -> list[Entity]:
-        """About that many of the entities that can be found, the same each time."""
         return list(self.entities(self.keys[:: max(len(self.keys) // size, 1)].tolist()).values())
 
     def names(self, keys: Sequence[int]) -> dict[int, list[str]]:

@@ -26,6 +26,10 @@ def _record_texts(records: Records) -> list[str]:
     return [fold(" ".join(each)[:_LONGEST_RECORD]) for each in texts]
 
 
+def record_words(records: Records) -> Ragged:
+    return words(_record_texts(records))
+
+
 def is_in_record(found: Differences, records: Records, record: Array, labels: Sequence[str], kinds: Ragged) -> Array:
     """For each word: whether it is the cell's, and the entity's description, label, places or texts have it, or it
     says what the entity is. `record`, `labels` and `kinds`, which are stems, are for each owner."""

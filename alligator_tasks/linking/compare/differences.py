@@ -23,6 +23,7 @@ class Kind(IntEnum):
     MARK = 1
     TYPO = 2
     SIMILAR = 3
+    COMMON = 4  # A word of the name that is too common to tell, but that a word of the cell may stand for.
 
 
 class Differences(msgspec.Struct):
@@ -70,17 +71,23 @@ class Differences(msgspec.Struct):
 
 
 def compared_text(cell: str, spelling: str, derivation: int) -> str:
-    """A spelling that gives up some words is good for a search, but those words may be the difference."""
-    return spelling if derivation < Derivation.TRIMMED else cell
+    """A spelling that gives up some words is good for a search, but those words may be the difference. Only in a text
+    are the other segments no part of the name."""
+    return spelling if derivation < Derivation.TRIMMED or derivation == Derivation.WITHIN else cell
 
 
-def _differing(side: Side) -> tuple[Array, Array]:
-    """The places of the words that differ, and their kinds."""
+def _is_telling(side: Side) -> Array:
+    return (side.step == Step.NONE) & (side.rarity > _TELLING) & (side.role == Role.WORD)
+
+
+def _differing(side: Side, has_rival_word: Array) -> tuple[Array, Array]:
+    """The places of the words that differ, and their kinds. `has_rival_word` is for each pair."""
     kinds = {
         Kind.TYPO: side.step == Step.TYPO,
         Kind.SIMILAR: side.step == Step.SIMILAR,
         Kind.MARK: (side.step == Step.NONE) & (side.role == Role.MARK),
-        Kind.WORD: (side.step == Step.NONE) & (side.rarity > _TELLING),
+        Kind.WORD: _is_telling(side),
+        Kind.COMMON: (side.step == Step.NONE) & has_rival_word[side.owner],
     }
     kind = np.select(list(kinds.values()), list(kinds), -1)
     at = np.flatnonzero((kind >= 0) & (side.role != Role.FILLER))
@@ -102,7 +109,7 @@ def _is_outside(parts: Mapping[int, str], owner: Array, keys: Array) -> Array:
 
 def _of_side(alignment: Alignment, texts: Sequence[str], of_name: bool) -> Differences:
     side, vocabulary = alignment.name if of_name else alignment.cell, alignment.vocabulary
-    at, kind = _differing(side)
+    at, kind = _differing(side, of_name & (alignment.cell.summed(_is_telling(alignment.cell)) > 0))
     owner, word = side.owner[at], side.word[at]
     key = vocabulary.key[word]
     owners, wholes = np.unique(owner).tolist(), alignment.names if of_name else alignment.cells

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from alligator_tasks.linking.arrays import (
     index_in,
     ints,
     join,
+    max_by,
     mix,
     pick,
     rank_by,
@@ -24,7 +26,7 @@ from alligator_tasks.linking.arrays import (
 )
 from alligator_tasks.linking.compare.records import Rarity, Tokens
 from alligator_tasks.linking.compare.values import pairwise
-from alligator_tasks.linking.text.terms import Role, amount_in, read_term, terms
+from alligator_tasks.linking.text.terms import Role, amount_in, read_term, terms, unusual
 from alligator_tasks.linking.text.tokens import ROLLING_BASE, all_words, is_function_word, rolling
 from alligator_tasks.linking.text.vocabulary import nicknames
 
@@ -63,11 +65,14 @@ class Vocabulary:
     """The distinct words of a batch's names. Everywhere else a word is its place here."""
 
     def __init__(self, texts: list[str], rarity: Rarity | None) -> None:
-        read = list(map(read_term, texts))
         self.texts, self.key, self.length = texts, all_words(texts).values, ints(map(len, texts))
-        self.meaning, self.role = all_words([each.meaning for each in read]).values, ints(each.role for each in read)
-        self.is_number = np.array([each.replace(".", "").isdigit() for each in texts], bool)
-        self.is_alphabetic = np.array(list(map(str.isalpha, texts)), bool)
+        self.meaning, self.role = self.key.copy(), np.full(len(texts), Role.WORD.value)
+        self.is_number, self.is_alphabetic = np.zeros(len(texts), bool), np.ones(len(texts), bool)
+        own = pick(texts, at := ints(unusual(texts)))
+        read = list(map(read_term, own))
+        self.meaning[at], self.role[at] = all_words([each.meaning for each in read]).values, [e.role for e in read]
+        self.is_number[at] = [each.replace(".", "").isdigit() for each in own]
+        self.is_alphabetic[at] = list(map(str.isalpha, own))
         self.rarity = rarity_of(Tokens.WORDS, self.key, rarity)
         self.is_known = (self.rarity < _UNKNOWN_WORD) & bool(rarity)
         self.letters, self.initial = rolling(texts), ints(ord(each[0]) for each in texts)
@@ -111,6 +116,16 @@ class Alignment(NamedTuple):
     vocabulary: Vocabulary
     cells: Sequence[str]  # As they are written.
     names: Sequence[str]
+
+    @property
+    def worst_step(self) -> Array:
+        """For each pair, among its words that are no fillers."""
+        return np.maximum(*(max_by(e.owner, e.step * (e.role != Role.FILLER), e.size) for e in (self.cell, self.name)))
+
+    def nearness(self, similarity: Array) -> Array:
+        """That of their letters, or 1 for a variant that keeps some word, as "Park Ave" does of "Park Avenue"."""
+        keeps_a_word = self.name.summed(self.name.step <= Step.REWRITTEN) > 0
+        return np.where((self.worst_step <= Step.SHORTENED) & keeps_a_word, 1, similarity)
 
 
 def _side(found: Ragged, words: Vocabulary) -> Side:
@@ -188,14 +203,15 @@ def _meet_joined(sides: tuple[Side, Side], words: Vocabulary) -> None:
 def _meet_acronyms(short: Side, long: Side, words: Vocabulary) -> None:
     """With the fillers' initials or without."""
     own, other = _open(short, long), _open(long, short)
-    own = own[words.is_alphabetic[short.word[own]] & (words.length[short.word[own]] <= _LONGEST_ACRONYM)]
+    longest = np.minimum(np.bincount(long.owner[other], minlength=long.size), _LONGEST_ACRONYM)
+    own = own[words.is_alphabetic[short.word[own]] & (words.length[short.word[own]] <= longest[short.owner[own]])]
+    if not len(own):
+        return
     other = other[index_in(long.owner[other], short.owner[own]) >= 0]
     initials = [
         each
         for at in (other, other[long.role[other] != Role.FILLER])
-        for each in list(_runs(long, at, words.initial[long.word[at]], np.ones(len(at), np.int64), _LONGEST_ACRONYM))[
-            1:
-        ]
+        for each in islice(_runs(long, at, words.initial[long.word[at]], np.ones_like(at), _LONGEST_ACRONYM), 1, None)
     ]
     _meet_runs((short, long), (_spelt_out(short, own, words, 1)[0], _Runs.together(initials)), Step.SHORTENED)
 
@@ -232,6 +248,8 @@ def _steps(one: Array, other: Array, words: Vocabulary) -> Array:
     for at in np.flatnonzero(common == shorter).tolist():
         short, long = sorted((left[at], right[at]), key=len)
         rewritten[at] = short == amount_in(long) or (worded[at] and len(short) > 2 and long == f"{short}s")
+    for at in np.flatnonzero(worded & (common == shorter - 1)).tolist():
+        rewritten[at] = {left[at][int(common[at]) :], right[at][int(common[at]) :]} == {"y", "ies"}
     for at in np.flatnonzero(worded & (common > 0) & (shorter > 1)).tolist():
         abbreviated[at] = _is_abbreviation(left[at], right[at], int(common[at]))
     is_slip = (
@@ -239,7 +257,8 @@ def _steps(one: Array, other: Array, words: Vocabulary) -> Array:
     )
     near = (worded | (is_slip & ~alphabetic)) & (edits == 1) & (shorter >= _SHORTEST_WITH_TYPO)  # Also "G0ugh".
     # Few words differ by two swapped letters, and few long ones by one letter.
-    is_unlikely_word = (shorter >= _LONG_WORD) | (pairwise(Levenshtein.distance, left, right) > edits)
+    is_unlikely_word, places = shorter >= _LONG_WORD, np.flatnonzero(near)
+    is_unlikely_word[places] |= pairwise(Levenshtein.distance, pick(left, places), pick(right, places)) > 1
     found = {
         Step.REWRITTEN: rewritten,
         Step.SHORTENED: abbreviated | (index_in(mix(words.key[one], words.key[other]), _nickname_keys()) >= 0),
@@ -261,16 +280,25 @@ def _meet_alike(cell: Side, name: Side, words: Vocabulary) -> None:
         np.minimum.at(name.step, other, steps)
 
 
-def align(cells: Sequence[str], names: Sequence[str], rarity: Rarity | None) -> Alignment:
-    """Of texts as they are written, pair by pair."""
-    place, texts = distinct_texts([*cells, *names])
-    split = [terms(each).split() for each in texts]
-    word, distinct = distinct_texts([each for own in split for each in own])
-    words, found = Vocabulary(distinct, rarity), Ragged(ints(map(len, split)), word)
-    cell, name = (_side(found.select(each), words) for each in np.split(place, 2))
+def numbered_words(texts: Sequence[str]) -> tuple[Ragged, list[str]]:
+    """Of texts that are `terms`: each one's words, as places among the distinct words; and those."""
+    word, distinct = distinct_texts(" ".join(texts).split())
+    return Ragged(ints(each.count(" ") + bool(each) for each in texts), word), distinct
+
+
+def align_words(cells: Ragged, names: Ragged, words: Vocabulary) -> tuple[Side, Side]:
+    cell, name = _side(cells, words), _side(names, words)
     _meet_equal((cell, name), words)
     _meet_joined((cell, name), words)
     _meet_acronyms(cell, name, words)
     _meet_acronyms(name, cell, words)
     _meet_alike(cell, name, words)
-    return Alignment(cell, name, words, cells, names)
+    return cell, name
+
+
+def align(cells: Sequence[str], names: Sequence[str], rarity: Rarity | None) -> Alignment:
+    """Of texts as they are written, pair by pair."""
+    place, texts = distinct_texts([*cells, *names])
+    found, distinct = numbered_words(list(map(terms, texts)))
+    words, (of_cells, of_names) = Vocabulary(distinct, rarity), np.split(place, 2)
+    return Alignment(*align_words(found.select(of_cells), found.select(of_names), words), words, cells, names)

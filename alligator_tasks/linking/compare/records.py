@@ -71,6 +71,7 @@ class Retrieved:
     labels: Mapping[int, str]  # Of their types, regions and countries.
     rarity: Rarity | None = None  # If the graph counts its names' tokens.
     hides_rivals: bool = False  # Whether its searches leave out the names that only share a word.
+    crowding: Array | None = None  # Of an entity list: for some names, the nearness of the nearest other, ascending.
 
 
 def statements(blobs: Sequence[bytes]) -> Ragged:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 import msgspec
@@ -19,6 +20,8 @@ LEAST_SIMILARITY = 0.6  # Below this, two names are unlike.
 _CLOSE_SIMILARITY = 0.8
 _QUALIFIED = 0.97
 _BESIDE_EXACT = 0.85  # Beside an exact name, only a longer or nearly equal one stands a chance.
+_FAR_GUESSES = 2
+_FAR_BEHIND = 0.15  # In similarity.
 _similarity = Indel.normalized_similarity
 
 
@@ -76,8 +79,8 @@ class Shortlist(NamedTuple):
 
     @property
     def whole_names(self) -> list[Hit]:
-        """The hits that bear exactly the whole name."""
-        return [hit for hit in self.hits if hit.fit == EXACT and hit.spelling.derivation <= _TRIMMED]
+        """The hits that bear exactly the whole name, or that it has been decided to mean."""
+        return [e for e in self.hits if self.decided or (e.fit == EXACT and e.spelling.derivation <= _TRIMMED)]
 
     @property
     def namesakes(self) -> list[Entity]:
@@ -131,9 +134,18 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
     return hits
 
 
+def is_contained(hit: Hit) -> bool:
+    """Whether the name's letters are those of some words in a row of the spelling."""
+    if (letters := compact(hit.name)) not in compact(hit.searched):
+        return False
+    words = hit.searched.split()
+    starts = set(accumulate(map(len, words), initial=0))
+    return any(at + len(letters) in starts for at in starts if "".join(words).startswith(letters, at))
+
+
 def closest(mention: Mention, entities: Sequence[Entity]) -> Hit:
     """The hit of an entity that was not found by name. `entities` are that one, under each of its names."""
-    spellings = [each for each in mention.spellings if each.derivation < Derivation.LATER_PART] or [Spelling("")]
+    spellings = [each for each in mention.spellings if each.derivation != Derivation.LATER_PART] or [Spelling("")]
     return max((hit for each in spellings for hit in compare(each, entities)), key=lambda hit: hit.similarity)
 
 
@@ -144,6 +156,22 @@ def is_of(entity: Entity, types: set[int], above: Mapping[int, Iterable[int]]) -
 def known_words(text: str, hits: Iterable[Hit]) -> float:
     words = set(fold(text).split())
     return len(words.intersection(" ".join([hit.name for hit in hits]).split())) / max(len(words), 1)
+
+
+def _has_all_words(hit: Hit) -> bool:
+    """Of the whole mention, and no others. That says more than another name that is exactly a part of it."""
+    return hit.spelling.derivation <= _TRIMMED and set(hit.searched.split()) == set(hit.name.split())
+
+
+def _without_far_guesses(hits: Sequence[Hit]) -> list[Hit]:
+    """A name that has only some letters of the mention is a guess at a typo, hopeless beside a much nearer one.
+    The best of them stay, to show how crowded the name's neighbourhood is."""
+    least = max((hit.similarity for hit in hits), default=0) - _FAR_BEHIND
+    near, far = list[Hit](), list[Hit]()
+    for hit in hits:
+        is_far = hit.fit == LOOSE and hit.similarity < least and set(hit.searched.split()).isdisjoint(hit.name.split())
+        (far if is_far else near).append(hit)
+    return near + sorted(far, key=lambda hit: -hit.similarity)[:_FAR_GUESSES]
 
 
 def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
@@ -169,14 +197,16 @@ def _best_of_each(hits: Sequence[Hit], expected: Expected) -> list[Hit]:
     favoured = {hit.entity.key for hit in hits if hit.favoured}
     kept = [
         hit
-        for hit in hits
+        for hit in _without_far_guesses(hits)
         if hit.fit in (EXACT, LONGER)
         or hit.similarity >= (_BESIDE_EXACT if hit.searched in exact else LEAST_SIMILARITY)
         or hit.entity.key in favoured
     ]
+    whole = {hit.entity.key for hit in kept if hit.fit == CLOSE and _has_all_words(hit)}
     best: dict[int, Hit] = {}
     for hit in sorted(kept, key=order):
-        best.setdefault(hit.entity.key, hit).favoured = hit.entity.key in favoured
+        if hit.entity.key not in whole or hit.spelling.derivation <= _TRIMMED:
+            best.setdefault(hit.entity.key, hit).favoured = hit.entity.key in favoured
     return list(best.values())
 
 
@@ -199,8 +229,12 @@ def shortlist(mention: Mention, hits: Sequence[Hit], expected: Expected, limit: 
     return Shortlist(mention, first + others, len(first), ambiguity, known, False, expected, crowded)
 
 
-def decided(mention: Mention, entity: Entity | None) -> Shortlist:
-    """The shortlist of a cell whose answer is given."""
-    name = fold(entity.name) if entity else ""
-    hits = [Hit(entity, name, Spelling(entity.name), name, EXACT, 1.0)] if entity else []
+def as_named(entity: Entity) -> Hit:
+    """The hit of an entity that a cell gives by its id."""
+    return Hit(entity, name := fold(entity.name), Spelling(entity.name), name, EXACT, 1.0)
+
+
+def decided(mention: Mention, hit: Hit | None) -> Shortlist:
+    """The shortlist of a cell whose answer is given. However its name differs, that entity is what the cell says."""
+    hits = [msgspec.structs.replace(hit, similarity=1.0)] if hit else []
     return Shortlist(mention, hits, 1, ambiguity=1.0, known_words=1.0, decided=True)

@@ -1,1 +1,1 @@
-"""From scores to answers: vetoes, the match rule, feedback, and the types and relations of columns."""
+"""From scores to answers: vetoes, the match rule, adapting to decisions, and the types and relations of columns."""

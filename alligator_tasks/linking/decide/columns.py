@@ -1,6 +1,6 @@
 """What the links of a table's sampled rows say of its columns' types (CTA) and relations (CPA)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.links import Link, Links
+from alligator_tasks.linking.links import Link, Links, Wording
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.table import Table
 from alligator_tasks.linking.text.folding import fold, stem
@@ -20,6 +20,10 @@ _LEAST_SCORE = 0.1
 _HEADER_BONUS = 3.0
 _INHERITED = 0.5  # What a link through a smaller region counts for, beside a stated one.
 _TESTED_ROWS = 200
+RIVAL = 0.25  # Of the best score, from which another candidate fits nearly as well.
+_AMBIGUOUS, _UNKNOWN = "ambiguous", "unknown"
+_SUSPICIOUS = 2  # Entities whose names differ from their cells by the same words.
+_MOST_WORDS = 50
 Weights = dict[int, float]
 
 
@@ -58,6 +62,8 @@ class ColumnTally:
         # By column and best entity: the types of all of the cell's candidates, each with the best one's score.
         self.possible: dict[int, dict[int, Weights]] = defaultdict(dict)
         self.named: list[Named] = []  # In the tested rows.
+        self._worded: dict[tuple[int, Wording], set[int]] = defaultdict(set)  # By column: the entities that show it.
+        self._doubts = Counter[str]()
         self._linked: Weights = defaultdict(float)
         self._relations: dict[tuple[int, int], Weights] = defaultdict(lambda: defaultdict(float))
         self._merits: dict[tuple[int, int], Weights] = defaultdict(lambda: defaultdict(float))
@@ -69,6 +75,8 @@ class ColumnTally:
         for link in compress(links.cells, self.table.sampled(rows).tolist()):
             if link.choices:
                 self._add(link, links)
+            if self.table.columns[link.column].kind == "NE":
+                self._add_doubts(link, links)
         for link in compress(links.cells, tested_rows(self.table, rows).tolist()):
             is_linked = link.linked and self.table.columns[link.column].kind == "NE"
             keys = [links.entities[each.entity].key for each in link.choices]
@@ -89,6 +97,25 @@ class ColumnTally:
                         pair, weight = (link.column, each.column), score * each.strength
                         self._relations[pair][each.property] += weight
                         self._merits[pair][each.property] += weight * (_INHERITED if each.inherited else 1)
+
+    def _add_doubts(self, link: Link, links: Links) -> None:
+        for each in link.choices[0].words if link.choices else ():
+            if each.is_learnt or not link.match:
+                self._worded[link.column, each].add(links.best(link).key)
+        if not (link.match or link.decided):
+            best, second, *_ = (*(each.score for each in link.choices), 0.0, 0.0)
+            is_ambiguous = second >= max(RIVAL * best, _LEAST_SCORE)
+            self._doubts[_AMBIGUOUS if is_ambiguous else _UNKNOWN if best < _LEAST_SCORE else ""] += 1
+
+    def doubts(self) -> tuple[float, float]:
+        """Of the cells that are no match, the share that several entities fit, and the share that none does."""
+        total = max(self._doubts.total(), 1)
+        return round(self._doubts[_AMBIGUOUS] / total, 2), round(self._doubts[_UNKNOWN] / total, 2)
+
+    def words(self) -> list[tuple[int, Wording, int]]:
+        """Each with its column and the number of entities that show it, the commonest first."""
+        found = [(*key, len(own)) for key, own in self._worded.items() if key[1].is_learnt or len(own) >= _SUSPICIOUS]
+        return sorted(found, key=lambda each: (-each[2], each[0], each[1].of_cell, each[1].of_name))[:_MOST_WORDS]
 
     def direct_types(self) -> set[int]:
         return {key for seen in self.entities.values() for _, types in seen.values() for key in types}

@@ -1,6 +1,6 @@
 """From a model's log-odds to scores, and from scores to each cell's link."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise, repeat
 from typing import NamedTuple, TypeVar
 
@@ -8,13 +8,16 @@ import numpy as np
 
 from alligator_tasks.linking.arrays import Array, factorize, max_by, mix, pick, rank_by, sum_by
 from alligator_tasks.linking.compare.candidates import Candidates, Channel
+from alligator_tasks.linking.decide.columns import RIVAL
 from alligator_tasks.linking.entities import Entity
-from alligator_tasks.linking.links import Agreement, Choice, Link, Links
+from alligator_tasks.linking.links import Agreement, Choice, Link, Links, Wording
 from alligator_tasks.linking.weights.votes import trust
 
 T = TypeVar("T")
 _LEAST_EVIDENCE = 0.1
 _SERIOUS_RIVAL = 0.005
+# Namesakes split a score. The cell is suggested, and not "not found", if it is likely to be one of them.
+_ONE_OF_THEM = 0.6
 
 
 class Rule(NamedTuple):
@@ -30,6 +33,7 @@ class Scores(NamedTuple):
     values: Array  # The chance that it is right,
     is_vetoed: Array  # whether it is no match all the same,
     reasons: Mapping[int, str]  # and why not, unless it is hopeless.
+    words: Mapping[int, Sequence[Wording]] = {}
 
     @classmethod
     def without_vetoes(cls, values: Array) -> "Scores":
@@ -76,7 +80,9 @@ def _outcomes(candidates: Candidates, scores: Scores, rank: Array, rule: Rule) -
     """For each cell: whether it is linked, and whether that is a match."""
     pair_cell, size = candidates.pair_cell, len(candidates.cells)
     top, second = (sum_by(pair_cell, scores.values * (rank == place), size) for place in (0, 1))
-    linked = (top >= rule.raw_min_confidence) & (np.bincount(pair_cell, minlength=size) > 0)
+    fitting = (scores.values >= RIVAL * top[pair_cell]) & ~scores.is_vetoed
+    several_fit = sum_by(pair_cell, scores.values * fitting, size) >= max(rule.raw_min_confidence, _ONE_OF_THEM)
+    linked = ((top >= rule.raw_min_confidence) | several_fit) & (np.bincount(pair_cell, minlength=size) > 0)
     sure = top >= rule.match_threshold
     if rule.match_margin_delta is not None:
         sure |= np.round(top - second, 4) >= rule.match_margin_delta
@@ -124,7 +130,8 @@ def decide(candidates: Candidates, scored: Scores, rule: Rule, slices: int) -> l
     pairs = pairs[np.lexsort((rank[pairs], place[pair_cell[pairs]]))]
     entity, entities = _entities(candidates, pairs, slices)
     told = _agreements(candidates, scores, pairs), map(scored.reasons.get, pairs.tolist(), repeat(""))
-    choices = list(map(Choice, entity.tolist(), scores[pairs].tolist(), *told))
+    words = map(tuple, map(scored.words.get, pairs.tolist(), repeat(())))
+    choices = list(map(Choice, entity.tolist(), scores[pairs].tolist(), *told, words))
 
     fields = (cells.row_number[cells.row], cells.column_number[cells.column], linked, match, cells.decided)
     texts = map(candidates.member_texts.get, at.tolist(), repeat(""))

@@ -29,13 +29,16 @@ from alligator_tasks.linking.compare.records import Implied, Records, Retrieved,
 from alligator_tasks.linking.compare.shortlist import Fit, Hit
 from alligator_tasks.linking.entities import text_key
 from alligator_tasks.linking.features.names import NAME_FEATURES, Names
+from alligator_tasks.linking.features.rivals import RIVALS_READ, among_rivals
 from alligator_tasks.linking.features.rows import ROW_FEATURES, RowView
+from alligator_tasks.linking.features.texts import TEXT_FEATURES, TextView
 from alligator_tasks.linking.grid import Cells
 from alligator_tasks.linking.text.coarse_types import with_places
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.mentions import Derivation
 from alligator_tasks.linking.text.tokens import content_words, stems, words
-from alligator_tasks.linking.weights.habits import habits
+from alligator_tasks.linking.weights.habits import habits, pairing_keys
+from alligator_tasks.linking.weights.nearness import levels_reached
 from alligator_tasks.linking.weights.traits import Family, gather, record_traits
 
 _SPEAKS = 0.4  # The least strength of evidence that keeps a far hit.
@@ -45,17 +48,7 @@ _FAMOUS = 0.3
 _LONGER_FIT = 0.7
 _GOOD_FIT = 0.7
 # The later stages compute with these, whatever the models ask for.
-_ALWAYS = (
-    "name_exact",
-    "name_close",
-    "name_longer",
-    "name_similarity",
-    "fame",
-    "record_statements",
-    "record_described",
-    "hint_type",
-    "hint_words",
-)
+_ALWAYS = (*RIVALS_READ, "name_close", "name_by_chance", "record_statements", "record_described")
 
 
 class _Listing(NamedTuple):
@@ -127,23 +120,35 @@ def _word_evidence(pairs: Pairs, hit: Array, names: Names, parsed: ParsedCells) 
     return from_other_columns(Evidence.together(found), pairs)
 
 
-def _traits(names: Names) -> Ragged:
-    written = words([fold(each.mention.text) for each in names.shortlists])
-    dropped = written.where(~written.within(names.name_words, names.itself) & (names.fit != Fit.CLOSE)[written.owner])
+def _traits(names: Names, texts: TextView) -> Ragged:
+    is_within = (names.derivation == Derivation.WITHIN).tolist()
+    mentions = zip(names.searched, names.shortlists, is_within, strict=True)
+    written = words([segment if is_part else fold(each.mention.text) for segment, each, is_part in mentions])
+    found = names.differences
+    # In a near name, a word that is not equal is mostly a typo.
+    is_left = index_in(mix(written.owner, written.values), mix(found.owner, found.key)[found.is_left]) >= 0
+    is_left |= (names.fit != Fit.CLOSE)[written.owner]
+    dropped = written.where(~written.within(names.name_words, names.itself) & is_left)
     derivation = np.maximum(names.derivation, Derivation.TRANSLITERATED)
     own = {
         Family.DESCRIPTION: names.description_words,
         Family.WORDING: names.extra_words.joined(Ragged(dropped.counts, ~dropped.values)),
-        Family.HABIT: habits(names.differences, len(derivation)),
+        Family.HABIT: habits(found, len(derivation)),
         Family.FIT: Ragged(np.ones(len(derivation), np.int64), mix(names.fit, derivation)),
+        Family.PAIRING: pairing_keys(found, len(derivation)),
     }
+    if names.records.found.crowding is not None:
+        has_exact = np.array([each.ambiguity > 0 for each in names.shortlists], bool)
+        own[Family.NEARNESS] = levels_reached(names.chance, has_exact)
+    own[Family.AROUND], own[Family.NAMED] = texts.traits()
     return record_traits(names.records).select(names.record).joined(gather(own))
 
 
 def _kept_pairs(
     cells: Cells, parsed: ParsedCells, found: CellHits, records: Records, record: Array
 ) -> tuple[_Listing, Evidence]:
-    """The far end of a long shortlist stays only where the row speaks for it."""
+    """The far end of a long shortlist stays only where the row speaks for it. So does any inexact name for what stands
+    beside a mention: "Japan" after a university is no "Japan Atomic Energy Agency"."""
     hits = found.hits
     listing = _listing(found, records.keys[record])
     pairs = Pairs(cells, listing.cell, record[listing.hit])
@@ -151,7 +156,8 @@ def _kept_pairs(
     fit = np.maximum([hit.similarity for hit in hits], _LONGER_FIT * is_longer)[listing.hit] ** 2
     evidence = Evidence.together([stated_evidence(pairs, records, parsed, fit), _identified(found, pairs, records)])
     famous = np.array([hit.entity.popularity > _FAMOUS for hit in hits], bool)[listing.hit]
-    kept = listing.regular | _spoken_for(evidence, fit, famous)
+    is_beside = cells.column_is_side[cells.column[listing.cell]]
+    kept = (listing.regular & ~(is_beside & (fit < 1))) | _spoken_for(evidence, fit, famous)
     if records.profile.is_list:
         kept &= ~_outshone(pairs, evidence, fit == 1)
     return _Listing(*(each[kept] for each in listing)), evidence.of_pairs(kept)
@@ -171,21 +177,22 @@ def build_candidates(findings: Findings, wanted: Collection[str] | None = None) 
     pairs = Pairs(cells, listing.cell, names.record[pair_hit])
     evidence = Evidence.together([evidence, _word_evidence(pairs, pair_hit, names, parsed)])
     rows = RowView(grid, parsed, names, listing.cell, pair_hit, listing.by_record, evidence)
-    place, texts = distinct_texts(parsed.folded)
-    return Candidates(
+    texts, (place, folded) = TextView(grid, names, listing.cell, pair_hit), distinct_texts(parsed.folded)
+    candidates = Candidates(
         cells=cells,
-        cell_text=ints(map(text_key, texts))[place],
+        cell_text=ints(map(text_key, folded))[place],
         cell_offers=cell_offers(cells, parsed),
         member_texts=grid.member_texts,
         entities=[msgspec.structs.replace(hit.entity, longer_names=()) for hit in hits],
         classes=names.records.classes.select(names.record),
-        traits=_traits(names),
+        traits=_traits(names, texts),
         hit_features=NAME_FEATURES.compute(names, wanted),
         pair_cell=listing.cell,
         pair_hit=pair_hit,
-        pair_features=ROW_FEATURES.compute(rows, wanted),
+        pair_features=ROW_FEATURES.compute(rows, wanted) | TEXT_FEATURES.compute(texts, wanted),
         evidence=evidence,
         differences=rows.differences,
         headers=[each.name for each in grid.columns],
         lack_rivals=names.records.found.hides_rivals,
     )
+    return among_rivals(candidates, wanted)

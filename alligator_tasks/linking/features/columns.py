@@ -10,13 +10,15 @@ from alligator_tasks.linking.arrays import Array, best_other, factorize, max_by,
 from alligator_tasks.linking.compare.candidates import Candidates
 from alligator_tasks.linking.compare.differences import Differences, Kind
 from alligator_tasks.linking.compare.records import Implied, is_stated
-from alligator_tasks.linking.features.registry import FeatureSet, damped
-from alligator_tasks.linking.features.rows import fitting_names
+from alligator_tasks.linking.features.names import PERCENT
+from alligator_tasks.linking.features.registry import FeatureSet, damped, undamped
+from alligator_tasks.linking.features.rivals import RivalView
 from alligator_tasks.linking.grid import COLUMN_BITS
+from alligator_tasks.linking.weights import nearness
 from alligator_tasks.linking.weights.fellegi_sunter import Weighing
 from alligator_tasks.linking.weights.frequencies import TABLE_WIDE, Frequencies, Voters, topic
-from alligator_tasks.linking.weights.habits import Habit
-from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of, trait
+from alligator_tasks.linking.weights.habits import Habit, pairings
+from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of, recast, trait
 from alligator_tasks.linking.weights.votes import own_support
 
 _PRIOR = 0.5  # Votes for nothing in particular, so that one neighbour is not taken for a whole column.
@@ -24,6 +26,8 @@ _PRIOR_MENTIONS, _PRIOR_FOUND = 6, 0.75  # So that one unknown name says next to
 _ALLIGATOR_RANKS = 5
 _HABIT_PRIOR = 10  # Mentions without a habit, so that a few near misses in a short column make none.
 _USUAL_WORD, _LEAST_WORD_VOTES = 0.02, 4.5
+_LEAST_PAIRING_VOTES = 2.5
+_MOST_EXCESS = 3  # As the logarithm of a ratio.
 
 
 class _Traits(NamedTuple):
@@ -108,12 +112,8 @@ class ColumnView:
     @cached_property
     def habit_shares(self) -> Array:
         """For each Habit and pair."""
-
-        def votes(habit: Array) -> Array:
-            own = self.frequencies.own_traits(self._column, self._mention, habit)
-            return np.maximum(self.frequencies.traits(self._column, habit) - own, 0)[:, 0]
-
-        found = np.stack([votes(np.full(self._units, each)) for each in trait(Family.HABIT, np.array(list(Habit)))])
+        units, habits = np.arange(self._units), trait(Family.HABIT, np.array(list(Habit)))
+        found = np.maximum([self._votes(units, np.full(self._units, each)) for each in habits], 0)
         return (found / (self._others.found + _HABIT_PRIOR))[:, self.unit]
 
     def habit(self, habit: Habit) -> Array:
@@ -126,17 +126,47 @@ class ColumnView:
         own, traits = self._families[Family.HABIT], trait(Family.HABIT, np.array(list(Habit)))
         return np.stack([sum_by(own.unit, own.trait == each, self._units)[self.unit] > 0 for each in traits])
 
+    def _votes(self, unit: Array, traits: Array) -> Array:
+        """The other mentions'."""
+        column, frequencies = self._column[unit], self.frequencies
+        return (frequencies.traits(column, traits) - frequencies.own_traits(column, self._mention[unit], traits))[:, 0]
+
+    def reaching(self, level: Array) -> Array:
+        """For each pair, how many other mentions have a name at that level of nearness, whatever its score."""
+        column, mention, traits = self._column[self.unit], self._mention[self.unit], trait(Family.NEARNESS, level)
+        return (self.frequencies.traits(column, traits) - self.frequencies.own_traits(column, mention, traits))[:, 1]
+
     @cached_property
-    def differences(self) -> Differences:
-        """Without the words that are left over in many of the column's cells, such as "Store" or "County"."""
+    def is_usual_word(self) -> Array:
+        """For each word that differs: whether it is left over in many of the column's cells, as "Store" may be."""
         found = self.candidates.differences
         unit, wording = self.unit[found.owner], trait(Family.WORDING, np.where(found.of_name, found.key, ~found.key))
-        column, frequencies = self._column[unit], self.frequencies
-        votes = (frequencies.traits(column, wording) - frequencies.own_traits(column, self._mention[unit], wording))[
-            :, 0
-        ]
-        is_usual = votes >= np.maximum(_USUAL_WORD * self._others.found[unit], _LEAST_WORD_VOTES)
-        return found.where(~(is_usual & (found.kind == Kind.WORD)))
+        least = np.maximum(_USUAL_WORD * self._others.found[unit], _LEAST_WORD_VOTES)
+        return (self._votes(unit, wording) >= least) & (found.kind == Kind.WORD)
+
+    @cached_property
+    def paired_words(self) -> tuple[Array, Array, Array]:
+        """As `pairings`, and whether the one stands for the other in the column. A word that the graph's names use
+        more than the other is no shorthand for it."""
+        found = self.candidates.differences
+        ours, theirs = pairings(found, len(self.cell))
+        unit, pairing = self.unit[found.owner[ours]], trait(Family.PAIRING, mix(found.key[ours], found.key[theirs]))
+        anywhere = self._votes(unit, trait(Family.WORDING, ~found.key[ours]))
+        is_usual = self._votes(unit, pairing) >= np.maximum(anywhere / 2, _LEAST_PAIRING_VOTES)
+        return ours, theirs, is_usual & (found.rarity[ours] >= found.rarity[theirs])
+
+    @cached_property
+    def differences(self) -> Differences:
+        """Without the table's own words."""
+        (ours, theirs, is_usual), is_own = self.paired_words, self.is_usual_word.copy()
+        is_own[ours[is_usual]] = is_own[theirs[is_usual]] = True
+        return self.candidates.differences.where(~is_own & (self.candidates.differences.kind != Kind.COMMON))
+
+    def named_share(self) -> Array:
+        """The least share of the other texts that have one of its name's words around their own name."""
+        own = self._families[Family.NAMED]
+        shares = self._votes(own.unit, recast(own.trait, Family.AROUND)) / (self._others.found + _PRIOR)[own.unit]
+        return (1 - max_by(own.unit, 1 - np.clip(shares, 0, 1), self._units))[self.unit] * self.has(Family.NAMED)
 
     def left_over(self, of_name: bool, optional: bool = False) -> Array:
         found = self.differences
@@ -180,8 +210,7 @@ class ColumnView:
 
     @cached_property
     def fitting(self) -> Array:
-        feature = self.candidates.feature
-        return fitting_names(self.cell, feature("name_similarity"), feature("name_longer") > 0)
+        return RivalView(self.candidates).fitting
 
 
 feature = COLUMN_FEATURES = FeatureSet[ColumnView]("The column and the table")
@@ -287,6 +316,18 @@ def column_fit(view: ColumnView) -> Array:
 
 
 @feature
+def column_chance_name(view: ColumnView) -> Array:
+    """The root of the share of the column's other texts in which its name's words stand around another name."""
+    return np.sqrt(view.named_share())
+
+
+@feature
+def column_pairing(view: ColumnView) -> Array:
+    """The root of the greatest share of the column in which a word of the cell stands for the same word of the name."""
+    return np.sqrt(view.best(Family.PAIRING))
+
+
+@feature
 def left_in_mention(view: ColumnView) -> Array:
     """The rarity of the mention's rarest word that neither the name, the record nor the column accounts for."""
     return view.left_over(of_name=False)
@@ -326,6 +367,29 @@ def column_mentions(view: ColumnView) -> Array:
 def column_found(view: ColumnView) -> Array:
     """The share of those that the graph seems to have, drawn towards three quarters in a short column."""
     return (view.others.found + _PRIOR_MENTIONS * _PRIOR_FOUND) / (view.others.mentions + _PRIOR_MENTIONS)
+
+
+@feature
+def column_sure(view: ColumnView) -> Array:
+    """The share of those that the ranker is sure of, drawn towards a half in a short column."""
+    return (view.others.sure + _PRIOR_MENTIONS / 2) / (view.others.mentions + _PRIOR_MENTIONS)
+
+
+@feature
+def column_sure_inexact(view: ColumnView) -> Array:
+    """If its name is not exact, the root of the share of the sure ones whose name is not either; otherwise 1."""
+    share = (view.others.sure_inexact + 1) / (view.others.sure + _PRIOR_MENTIONS)
+    return np.maximum(np.sqrt(share), view.candidates.feature("name_exact"))
+
+
+@feature
+def column_beyond_chance(view: ColumnView) -> Array:
+    """In an entity list, how far more of the column's cells have a name as near than by chance; 1 for an exact name."""
+    feature = view.candidates.feature
+    level = nearness.level_of(undamped(feature("name_by_chance"), PERCENT) / PERCENT)
+    inexact = view.others.mentions - view.reaching(np.full(len(level), nearness.EXACT))
+    excess = np.log((view.reaching(level) + 1) / (nearness.CHANCES[level] * inexact + 1)) / _MOST_EXCESS
+    return np.where(feature("name_exact") > 0, 1, np.clip(excess, -1, 1)) * feature("record_in_list")
 
 
 @feature

@@ -10,7 +10,18 @@ import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
 
-from alligator_tasks.linking.arrays import Array, Ragged, ints, max_by, ratio, sum_by
+from alligator_tasks.linking.arrays import (
+    Array,
+    Ragged,
+    distinct_texts,
+    index_in,
+    ints,
+    max_by,
+    mix,
+    pick,
+    ratio,
+    sum_by,
+)
 from alligator_tasks.linking.compare.accounting import is_in_record
 from alligator_tasks.linking.compare.differences import Differences, Kind, compared_text, differences
 from alligator_tasks.linking.compare.names import WORTH, Alignment, Side, Step, align, rarity_of
@@ -18,6 +29,7 @@ from alligator_tasks.linking.compare.records import Records, Tokens
 from alligator_tasks.linking.compare.shortlist import Fit, Hit, Shortlist
 from alligator_tasks.linking.compare.values import pairwise
 from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.features.rivals import LONGEST_CODE, MOST_RARITY
 from alligator_tasks.linking.text import vocabulary
 from alligator_tasks.linking.text.coarse_types import CoarseType, is_of, with_places
 from alligator_tasks.linking.text.folding import compact, fold
@@ -27,6 +39,8 @@ from alligator_tasks.linking.text.tokens import grams, stems, trigrams, words
 
 _CODE = re.compile(r"(?<!\w)(?=[\w/.-]*\d)\w[\w/.-]{3,}")
 _SHORTEST_CODE = 4
+PERCENT = 100
+_PARTS = (Derivation.FIRST_PART, Derivation.LATER_PART)
 _DIGIT = re.compile(r"\d")
 
 
@@ -68,9 +82,9 @@ class Names:
 
     @cached_property
     def written(self) -> list[str]:
-        """The mention in the spelling that found the hit or, if that is only a part, whole."""
-        pairs = zip(self.hits, self.shortlists, (self.derivation < Derivation.FIRST_PART).tolist(), strict=True)
-        return [hit.spelling.text if is_whole else own.mention.text for hit, own, is_whole in pairs]
+        """The mention in the spelling that found the hit or, if that is only a part of a name, whole."""
+        pairs = zip(self.hits, self.shortlists, np.isin(self.derivation, _PARTS).tolist(), strict=True)
+        return [own.mention.text if is_part else hit.spelling.text for hit, own, is_part in pairs]
 
     @cached_property
     def mentions(self) -> list[str]:
@@ -129,20 +143,29 @@ class Names:
         """Those that the entity's record does not account for. A trimmed initial may yet clash with another."""
         found = differences(self.alignment, [hit.spelling.text for hit in self.hits])
         found.is_optional |= (is_affix := self._is_affix(found))
-        labels = [hit.entity.label for hit in self.hits]
+        labels = ["" if hit.entity.label == hit.entity.name else hit.entity.label for hit in self.hits]
         is_stated = is_in_record(found, self.records, self.record, labels, self.kind_stems)
         return found.where(~(is_stated | (is_affix & (found.kind != Kind.MARK))))
 
     @cached_property
+    def chance(self) -> Array:
+        """That a name which an entity list lacks has one as near in it. 0 for an exact name, and in other graphs."""
+        if (nearest := self.records.found.crowding) is None:
+            return np.zeros(len(self.hits))
+        share = 1 - np.searchsorted(nearest, self.alignment.nearness(self.similarity)) / max(len(nearest), 1)
+        return share * (self.fit != Fit.EXACT)
+
+    @cached_property
     def gram_cosine(self) -> Array:
         unequal = np.flatnonzero([a != b for a, b in zip(self.mentions, self.names, strict=True)])
-        one, other = (grams([each[at] for at in unequal.tolist()]).distinct() for each in (self.mentions, self.names))
-        weights = [rarity_of(Tokens.GRAMS, each.values, self.records.found.rarity) ** 2 for each in (one, other)]
-        size = len(unequal)
-        shared = sum_by(one.owner, weights[0] * one.within(other, np.arange(size)), size)
-        cosine = np.ones(len(self.hits))
+        place, texts = distinct_texts(pick(self.mentions, unequal) + pick(self.names, unequal))
+        found, (mention, name) = grams(texts).distinct(), np.split(place, 2)
+        weight = rarity_of(Tokens.GRAMS, found.values, self.records.found.rarity) ** 2
+        pair, gram = Ragged(found.counts, np.arange(len(weight))).take(mention)
+        is_shared = index_in(mix(name[pair], found.values[gram]), mix(found.owner, found.values)) >= 0
+        cosine, total = np.ones(len(self.hits)), sum_by(found.owner, weight, len(texts))
         cosine[unequal] = ratio(
-            shared, np.sqrt(sum_by(one.owner, weights[0], size) * sum_by(other.owner, weights[1], size))
+            sum_by(pair, weight[gram] * is_shared, len(name)), np.sqrt(total[mention] * total[name])
         )
         return cosine
 
@@ -161,9 +184,9 @@ class Names:
 
         def longest(at: int) -> int:
             named = compact(self.names[at] + self.records.descriptions[self.record[at]])
-            mentioned = compact(fold(self.shortlists[at].mention.text))
             shared = [each for each in self.mention_codes[at] if each in named]
-            return max(map(len, shared + [each for each in self.codes[at] if each in mentioned]), default=0)
+            shared += [each for each in self.codes[at] if each in compact(fold(self.shortlists[at].mention.text))]
+            return max(map(len, shared), default=0)
 
         return ints(longest(at) if self.codes[at] or self.mention_codes[at] else 0 for at in range(len(self.hits)))
 
@@ -273,6 +296,12 @@ def name_similarity(view: Names) -> Array:
 
 
 @feature
+def name_by_chance(view: Names) -> Array:
+    """If it is not exact, the share of an entity list's names that have another one as near, on a log scale."""
+    return damped(view.chance * PERCENT, PERCENT)
+
+
+@feature
 def name_edits(view: Names) -> Array:
     """The typos between spelling and name, up to 6."""
     return damped(pairwise(OSA.distance, view.searched, view.names) * (view.fit != Fit.EXACT), 6)
@@ -339,21 +368,16 @@ def name_marks_clash(view: Names) -> Array:
     return name_mark_missing(view) & name_mark_extra(view)
 
 
-def _worst_step(view: Names) -> Array:
-    own = (max_by(each.owner, each.step * (each.role != Role.FILLER), each.size) for each in view.alignment[:2])
-    return np.maximum(*own)
-
-
 @feature
 def name_same_words(view: Names) -> Array:
     """They have the same words, in any order, joined or split, but for such as "of" and "Ltd"."""
-    return _worst_step(view) <= Step.REWRITTEN
+    return view.alignment.worst_step <= Step.REWRITTEN
 
 
 @feature
 def name_variant(view: Names) -> Array:
     """They have the same words, if also abbreviations, acronyms and nicknames count."""
-    return _worst_step(view) <= Step.SHORTENED
+    return view.alignment.worst_step <= Step.SHORTENED
 
 
 def _share(side: Side, weight: Array) -> Array:
@@ -437,6 +461,33 @@ def name_later_part(view: Names) -> Array:
 
 
 @feature
+def name_within(view: Names) -> Array:
+    """It was found by one of the segments of a text."""
+    return view.derivation == Derivation.WITHIN
+
+
+@feature
+def name_unbroken(view: Names) -> Array:
+    """The words in common stand together in the mention, with no others between them but such as "of"."""
+    cell = view.alignment.cell
+    owner, is_met = (each[cell.role != Role.FILLER] for each in (cell.owner, cell.step < Step.NONE))
+    begins = is_met & ((np.diff(owner, prepend=-1) > 0) | ~np.roll(is_met, 1))
+    return sum_by(owner, begins, cell.size) == 1
+
+
+@feature
+def name_opens(view: Names) -> Array:
+    """How well the name has the mention's first word."""
+    return view.alignment.cell.summed(view.alignment.cell.met * view.alignment.cell.is_first)
+
+
+@feature
+def name_closes(view: Names) -> Array:
+    """How well it has the last."""
+    return view.alignment.cell.summed(view.alignment.cell.met * view.alignment.cell.is_last)
+
+
+@feature
 def name_mention_covered(view: Names) -> Array:
     """The share of the mention's words that the name has, by rarity, and allowing for typos and short forms."""
     return _share(view.alignment.cell, view.alignment.cell.met)
@@ -475,7 +526,7 @@ def name_rarest_shared(view: Names) -> Array:
 def name_shared_rarity(view: Names) -> Array:
     """The summed rarity of the words in common, up to 6."""
     name = view.alignment.name
-    return damped(name.total(name.met), 6)
+    return damped(name.total(name.met), MOST_RARITY)
 
 
 @feature
@@ -487,7 +538,7 @@ def name_grams(view: Names) -> Array:
 @feature
 def name_code_shared(view: Names) -> Array:
     """The length, up to 10, of the longest model number that mention and entity share."""
-    return np.minimum(view.shared_code, 10) / 10
+    return np.minimum(view.shared_code, LONGEST_CODE) / LONGEST_CODE
 
 
 @feature

@@ -30,3 +30,7 @@ class FeatureSet(Generic[View]):
 def damped(count: Array, most: float) -> Array:
     """A count on a logarithmic scale that reaches 1 at `most`, and stays there."""
     return np.log1p(np.clip(count, 0, most)) / np.log1p(most)
+
+
+def undamped(value: Array, most: float) -> Array:
+    return np.round(np.expm1(value * np.log1p(most)), 4)

@@ -1,4 +1,4 @@
-"""Features of a (cell, candidate) pair that come from the rest of its row, its header and its rivals."""
+"""Features of a (cell, candidate) pair that come from the rest of its row and its header."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ import numpy as np
 from alligator_tasks.linking.arrays import (
     Array,
     Ragged,
-    best_other,
     factorize,
     index_in,
     max_by,
@@ -23,25 +22,18 @@ from alligator_tasks.linking.compare.evidence import Evidence
 from alligator_tasks.linking.compare.names import rarity_of
 from alligator_tasks.linking.compare.parsed import ParsedCells
 from alligator_tasks.linking.compare.records import Implied, Tokens
-from alligator_tasks.linking.compare.shortlist import Fit
 from alligator_tasks.linking.entities import Kind
 from alligator_tasks.linking.features.names import Names
 from alligator_tasks.linking.features.registry import FeatureSet, damped
+from alligator_tasks.linking.features.rivals import MOST_SUPPORT
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.forms import header_words as words_of_header
 from alligator_tasks.linking.text.tokens import content_words, stems, trigrams
 from alligator_tasks.linking.text.vocabulary import SHARED_CODE_WORDS
 
-_CROWD = 20  # More namesakes than this are no news.
-_NEARLY_AS_WELL = 0.8
 _MOST_YEARS = 100
 _CONFIRMS = 0.55  # The strength of an agreement with a qualifier.
-
-
-def fitting_names(cell: Array, similarity: Array, longer: Array) -> Array:
-    """For each pair, whether its name fits about as well as any in its cell."""
-    return longer | (similarity >= _NEARLY_AS_WELL * max_by(cell, similarity, cell.max(initial=0) + 1)[cell])
 
 
 @dataclass
@@ -103,20 +95,6 @@ class RowView:
         stated = self.names.records.literals.values["property"] == prop
         return self.conflict(self.parsed.parses["place"] == prop, stated, self.implied(prop))
 
-    def most(self, values: Array) -> Array:
-        """The greatest value among the cell's candidates."""
-        return max_by(self.cell, values, len(self.grid.cells))[self.cell]
-
-    def lead(self, values: Array) -> Array:
-        """By how much the value exceeds the best rival's."""
-        return values - best_other(self.cell, values, len(self.grid.cells))
-
-    def fitting(self, values: Array) -> Array:
-        """The values of the candidates whose name fits about as well as any, and zero for the others."""
-        return values * fitting_names(
-            self.cell, self.names.similarity[self.hit], self.names.fit[self.hit] == Fit.LONGER
-        )
-
     def role_of(self, role: str) -> Array:
         """For each cell, the column that it belongs to in that role, or -1."""
         owners = [each.of if each.role == role and each.of is not None else -1 for each in self.grid.columns]
@@ -126,9 +104,6 @@ class RowView:
     def stated_kind(self) -> Array:
         owner = self.role_of("kind")[self.evidence.cell] == self.grid.cells.column[self.cell[self.evidence.pair]]
         return self.best((self.evidence.prop == Implied.KIND) & owner)
-
-    def count(self, values: Array | None = None) -> Array:
-        return sum_by(self.cell, values, len(self.grid.cells))[self.cell]
 
     @cached_property
     def other_names(self) -> Array:
@@ -158,10 +133,6 @@ class RowView:
         return self.total(self.evidence.stated)
 
     @cached_property
-    def exact(self) -> Array:
-        return self.names.fit[self.hit] == Fit.EXACT
-
-    @cached_property
     def row_texts(self) -> list[str]:
         """For each row: its cells' words."""
         texts: list[list[str]] = [[] for _ in self.grid.cells.row_number]
@@ -177,9 +148,7 @@ class RowView:
     def differences(self) -> Differences:
         """Those that the row does not account for either."""
         found = self.names.differences.of_owners(self.hit, len(self.names.hits))
-        of_people = np.array([each.label == "PERS" for each in self.grid.columns], bool)[self.grid.cells.column]
-        is_person = self.names.records.is_person[self.record] | of_people[self.cell]
-        found.is_optional |= found.is_name_part & is_person[found.owner]
+        found.is_optional |= found.is_name_part & row_person(self)[found.owner]
         is_confirmed = ~found.of_name & found.is_beside & (row_qualified(self) > _CONFIRMS)[found.owner]
         return found.where(~(is_confirmed | is_in_row(found, self.grid, self.parsed, self.cell)))
 
@@ -189,7 +158,7 @@ class RowView:
         return ratio(header.shared(self.names.kind_stems, self.hit), header.counts)
 
 
-feature = ROW_FEATURES = FeatureSet[RowView]("The row, the header and the rivals")
+feature = ROW_FEATURES = FeatureSet[RowView]("The row and the header")
 
 
 def _overlap(own: Ragged, row: Ragged, view: RowView) -> Array:
@@ -199,18 +168,6 @@ def _overlap(own: Ragged, row: Ragged, view: RowView) -> Array:
 
 def _descriptions(view: RowView) -> Sequence[str]:
     return [view.names.records.descriptions[record] for record in view.names.record.tolist()]
-
-
-@feature
-def pos_score(view: RowView) -> Array:
-    """The candidate's place in its cell's list, over the list's length."""
-    return (np.arange(len(view.cell)) - np.searchsorted(view.cell, view.cell) + 1) / view.count()
-
-
-@feature
-def es_score(view: RowView) -> Array:
-    """The name's similarity, over the best among the cell's candidates."""
-    return ratio(view.names.similarity[view.hit], view.most(view.names.similarity[view.hit]))
 
 
 @feature
@@ -313,18 +270,19 @@ def row_singled_out(view: RowView) -> Array:
 
 
 @feature
-def row_identified_rival(view: RowView) -> Array:
-    """The row's identifier leads to another candidate."""
-    return best_other(view.cell, view.implied(Implied.IDENTIFIED), len(view.grid.cells))
-
-
-@feature
 def row_unlike_identified(view: RowView) -> Array:
     """The column's identifiers lead to things of one kind, and it is of another, and not identified itself."""
     kinds = stems([each.identified_kind for each in view.grid.columns]).select(view.grid.cells.column[view.cell])
     told = view.names.records.kind_stems.counts[view.record] > 0
     unlike = (kinds.counts > 0) & told & (kinds.shared(view.names.kind_stems, view.hit) == 0)
     return unlike & (view.implied(Implied.IDENTIFIED) == 0)
+
+
+@feature
+def row_person(view: RowView) -> Array:
+    """It is a person, by its record or by its column."""
+    of_people = np.array([each.label == "PERS" for each in view.grid.columns], bool)[view.grid.cells.column]
+    return view.names.records.is_person[view.record] | of_people[view.cell]
 
 
 @feature
@@ -358,12 +316,6 @@ def row_stated_kind(view: RowView) -> Array:
 
 
 @feature
-def row_kind_rival(view: RowView) -> Array:
-    """By how much another candidate whose name fits is more of that kind."""
-    return np.maximum(view.most(view.fitting(view.stated_kind)) - view.stated_kind, 0)
-
-
-@feature
 def row_country(view: RowView) -> Array:
     """It lies in a country that the row names, or names a region of."""
     return view.implied(Implied.COUNTRY)
@@ -391,7 +343,7 @@ def row_qualified(view: RowView) -> Array:
 @feature
 def row_support(view: RowView) -> Array:
     """The cells that agree with its statements, up to 8."""
-    return damped(view.support, 8)
+    return damped(view.support, MOST_SUPPORT)
 
 
 @feature
@@ -457,78 +409,3 @@ def row_rare_words(view: RowView) -> Array:
 def header_words(view: RowView) -> Array:
     """The share of the header's words that say what it is."""
     return view.header_share
-
-
-@feature
-def rival_count(view: RowView) -> Array:
-    """The number of the cell's candidates, up to 20."""
-    return damped(view.count(), _CROWD)
-
-
-@feature
-def rival_namesakes(view: RowView) -> Array:
-    """The number of those with an exact name, up to 20."""
-    return damped(view.count(view.exact), _CROWD)
-
-
-@feature
-def rival_none_in_list(view: RowView) -> Array:
-    """In an entity list, it alone bears exactly the whole name."""
-    whole = view.names.whole_exact[view.hit]
-    return whole & (view.count(whole) == 1) & view.names.records.profile.is_list
-
-
-@feature
-def rival_similarity_lead(view: RowView) -> Array:
-    """By how much its name is more similar than the best rival's; negative if less."""
-    return view.lead(view.names.similarity[view.hit])
-
-
-@feature
-def rival_grams_lead(view: RowView) -> Array:
-    """Its lead over the best rival in the cosine of runs of letters."""
-    return view.lead(view.names.gram_cosine[view.hit])
-
-
-@feature
-def rival_words_lead(view: RowView) -> Array:
-    """Its lead over the best rival in the share of the mention's words, by rarity."""
-    mention = view.names.alignment.cell
-    return view.lead(ratio(mention.total(mention.met), mention.total())[view.hit])
-
-
-@feature
-def rival_leftover_lead(view: RowView) -> Array:
-    """Its lead over the best rival in how little is left over on either side, that record and row do not have."""
-    found = view.differences
-    return view.lead(1 - damped(sum_by(found.owner, found.rarity * np.where(found.is_left, 1, 0.3), len(view.cell)), 4))
-
-
-@feature
-def rival_code_lead(view: RowView) -> Array:
-    """Its lead over the best rival in the length of a shared model number; three characters are full."""
-    return np.clip(view.lead(view.names.shared_code[view.hit].astype(float)) / 3, -1, 1)
-
-
-@feature
-def rival_support_lead(view: RowView) -> Array:
-    """Its lead over rivals whose name fits, in the cells that agree with its statements; three are full."""
-    return np.clip((view.support - best_other(view.cell, view.fitting(view.support), len(view.grid.cells))) / 3, -1, 1)
-
-
-@feature
-def rival_fame(view: RowView) -> Array:
-    """The fame of the best-known candidate with an exact name."""
-    return view.most(view.names.fame[view.hit] * view.exact)
-
-
-@feature
-def rival_hint_type(view: RowView) -> Array:
-    """Some candidate with an exact name has a type that the sample suggested."""
-    return view.most(view.names.expected_type[view.hit] * view.exact)
-
-
-@feature
-def rival_hint_words(view: RowView) -> Array:
-    """Some candidate's name adds the expected words."""
-    return view.most(view.names.expected_words[view.hit])

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from alligator_tasks.linking.compare.shortlist import Fit, Shortlist
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.reading.sample import Probe, Sample
+from alligator_tasks.linking.reading.texts import text_share
 from alligator_tasks.linking.table import GRAPH_IDS
 from alligator_tasks.linking.text import vocabulary
 from alligator_tasks.linking.text.coarse_types import kind_of
 from alligator_tasks.linking.text.folding import fold
-from alligator_tasks.linking.text.forms import CODES, NAMES, PROSE, is_sentence, spread
+from alligator_tasks.linking.text.forms import CODES, NAMES, PROSE, describing_kind, is_sentence, spread
 from alligator_tasks.linking.text.mentions import Derivation, read_mention
 
 _WORTH = {Fit.EXACT: 1.0, Fit.CLOSE: 0.7, Fit.LONGER: 0.4, Fit.LOOSE: 0.0}
@@ -92,6 +93,8 @@ def _shared_type(found: Sequence[Shortlist]) -> float:
 def _names_anything(sample: Sample, probe: Probe) -> bool:
     """Against a graph of everything. A column of names that it lacks is still one of entities, to be not found."""
     codes, values = sample.column.codes, sample.values
+    if text_share(sample, probe):
+        return True
     if sample.form == PROSE:
         return named_share(probe.shortlists(spread(values, _TRIED), thorough=False)) >= WELL_KNOWN
     if sample.form != NAMES or _only_describes(sample):
@@ -122,7 +125,8 @@ class _ListFit(NamedTuple):
     def of(cls, sample: Sample, probe: Probe) -> "_ListFit":
         values, codes = sample.values, sample.column.codes
         found = probe.shortlists(values, codes, thorough=sample.form != CODES)
-        return cls(sample, named_share(found), sum(probe.held(values, codes)) / len(values), _closeness(found))
+        closeness = max(_closeness(found), text_share(sample, probe))
+        return cls(sample, named_share(found), sum(probe.held(values, codes)) / len(values), closeness)
 
     def has_names(self, least: float) -> bool:
         return self.named >= max(least, self.held)
@@ -165,8 +169,34 @@ def _last_resort(samples: Sequence[Sample], probe: Probe) -> list[Sample]:
     return [tried[known.index(max(known))]] if tried and max(known) >= HARDLY_KNOWN else []
 
 
+def _choose_without_a_graph(samples: Sequence[Sample]) -> list[Sample]:
+    """The table's subject, as far as headers and forms show it. Of equally likely columns, the first."""
+
+    def merit(sample: Sample) -> tuple[bool, ...]:
+        is_fact = sample.column.of_places or describing_kind(sample.column.name) or sample.column.codes
+        is_named, is_party = (
+            not own.isdisjoint(sample.words) for own in (vocabulary.NAME_WORDS, vocabulary.PARTY_WORDS)
+        )
+        are_few = sample.repeats and len(sample.values) < LEAST_PROFILED  # As under "Title", if those are Mr and Dr.
+        is_own_name = is_named and len(sample.words) == 1 and not are_few
+        is_kind = not vocabulary.KIND_WORDS.isdisjoint(sample.words)
+        return (
+            not is_kind,
+            is_own_name,
+            is_party and not is_fact,
+            is_named and not are_few,
+            not is_fact,
+            sample.form == NAMES,
+        )
+
+    texts = [each for each in samples if each.kind_is_open and each.is_text and _may_hold_names(each)]
+    return [max(texts, key=merit)] if texts and all(each.column.kind != "NE" for each in samples) else []
+
+
 def choose_entity_columns(samples: Sequence[Sample], probe: Probe) -> None:
-    if probe.profile.is_list:
+    if probe.profile.is_empty:
+        chosen = _choose_without_a_graph(samples)
+    elif probe.profile.is_list:
         chosen = _choose_for_list(samples, probe)
     else:
         for sample in samples:
@@ -212,10 +242,11 @@ def are_full_names(found: Sequence[Shortlist], profile: Profile) -> bool:
 def describe_entities(sample: Sample, probe: Probe) -> None:
     """Of a column that is linked: its label, unless the user gave one, and what its entities are likely to be."""
     column = sample.column
-    role = column.role if column.role in ("list", "identifier", "kind") else "name"
+    role = column.role if column.role in ("list", "text", "identifier", "kind") else "name"
+    role = "text" if role == "name" and sample.role_is_open and text_share(sample, probe) else role
     sample.settle(looked_up=True, role=role)
     unlabelled = column.label in ("STRING", "NUMBER", "DATETIME")
-    if role == "identifier" and column.of is None:
+    if role == "text" or (role == "identifier" and column.of is None):
         sample.settle(label="OTHERS" if unlabelled else column.label)
     elif unlabelled or len(sample.values) >= LEAST_PROFILED:
         found = probe.shortlists(sample.values, column.codes)

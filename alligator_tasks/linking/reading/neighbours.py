@@ -33,7 +33,7 @@ def _name_columns(samples: Sequence[Sample], other: Sample) -> list[int]:
     named = [
         place
         for place, each in enumerate(samples)
-        if place != at and each.may_be_linked and each.is_text and each.column.role in ("value", "name")
+        if place != at and each.may_be_linked and each.is_text and each.column.role in ("value", "name", "text")
     ]
     return sorted(named, key=lambda place: (abs(place - at), place))[:_MOST_NAME_COLUMNS]
 

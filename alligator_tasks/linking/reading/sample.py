@@ -94,6 +94,9 @@ class Probe(Protocol):
     def with_near_names(self, texts: Sequence[str], codes: str = "") -> list[Shortlist]:
         """Shortlists that show whether the graph knows the names, even if it otherwise stops at exact ones."""
 
+    def names_within(self, texts: Sequence[str]) -> list[Shortlist]:
+        """Shortlists of the names that each text has as they are."""
+
     def holders(self, texts: Sequence[str]) -> list[list[Holder]]:
         """The few entities that have each text as an identifier."""
 

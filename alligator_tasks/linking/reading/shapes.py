@@ -7,9 +7,11 @@ from itertools import permutations
 from alligator_tasks.linking.compare.shortlist import Shortlist
 from alligator_tasks.linking.reading.sample import Probe, Sample
 from alligator_tasks.linking.text import lists, vocabulary
+from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.forms import NAMES, spread
 from alligator_tasks.linking.text.mentions import Derivation
 from alligator_tasks.linking.text.places import places_in_qualifier
+from alligator_tasks.linking.text.segments import is_unit
 from alligator_tasks.linking.text.values import read_angle
 
 _PART_ROWS = 8
@@ -152,7 +154,7 @@ def _is_one_name(found: Shortlist) -> bool:
 def _members_are_alike(cell: str, found: Sequence[Shortlist]) -> bool | None:
     """Whether a cell's pieces are of one kind, and not a name with its qualifiers. None: it does not show."""
     names = [each.mention.text for each in found]
-    if places_in_qualifier(names[-1]) and not places_in_qualifier(names[0]):
+    if is_unit(fold(names[0])) or (places_in_qualifier(names[-1]) and not places_in_qualifier(names[0])):
         return False
     kinds = [{key for entity in each.namesakes[:2] for key in entity.types} for each in found if each.namesakes]
     if len(kinds) < 2:

@@ -47,6 +47,7 @@ def _role(table: Table, index: int) -> str:
     return {
         "name": f"names, together with {parts}" if parts else _codes(column) or "names",
         "list": "lists of names",
+        "text": "texts that contain a name",
         "part": f"part of the name in {title(column.of)}",
         "identifier": f"identifiers of {title(column.of)}{held}" if column.of is not None else f"identifiers{held}",
         "kind": f"the kind of {title(column.of)}",

@@ -9,7 +9,7 @@ from statistics import median
 from typing import TypeVar
 
 from alligator_tasks.linking.table import COUNTRY_CODES
-from alligator_tasks.linking.text import WORD_LISTS
+from alligator_tasks.linking.text import WORD_LISTS, vocabulary
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.mentions import entity_id_in, read_mention
 from alligator_tasks.linking.text.values import read_values, without_footnotes
@@ -44,6 +44,14 @@ def is_placeholder(cell: str) -> bool:
 
 def header_words(header: str) -> list[str]:
     return fold(_CAMEL.sub(" ", header)).split()
+
+
+def describing_kind(header: str) -> str:
+    """Such as "postcode", if the column holds something that tells namesakes apart."""
+    words = header_words(header)
+    phrase = f" {' '.join(words)} "
+    kinds = (kind for kind, own in vocabulary.DESCRIBING.items() if any(f" {each} " in phrase for each in own))
+    return next(kinds, "") if vocabulary.NOT_DESCRIBING.isdisjoint(words) else ""
 
 
 def spread(values: Sequence[T], size: int = SAMPLE_SIZE) -> list[T]:

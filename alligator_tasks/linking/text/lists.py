@@ -14,7 +14,10 @@ _AND = "|".join(map(re.escape, CONJUNCTIONS))
 # A cell with a separator that names seldom hold is split by that alone. None counts inside brackets.
 _OUTSIDE = r"(?![^()]*\))"
 _PLAIN = re.compile(rf"(\s*(?:[|;\n•·、，；]|<br ?/?>)\s*){_OUTSIDE}")
-_DOUBTFUL = re.compile(rf"(,? (?:{_AND}) (?![a-z])|\s*,(?!\d)\s*|\s*/\s*){_OUTSIDE}")
+_COMMA = r"\s*,(?!\d)\s*|\s*/\s*"
+_DOUBTFUL = re.compile(rf"(,? (?:{_AND}) (?![a-z])|{_COMMA}){_OUTSIDE}")
+# Where no capital shows that a name follows, or that an "e" is an initial.
+_DOUBTFUL_IN_ONE_CASE = re.compile(rf"(,? (?![a-z] )(?:{_AND}) (?!(?:the|his|her) )|{_COMMA}){_OUTSIDE}", re.IGNORECASE)
 _BRACKETED = re.compile(r"\[\s*['\"].*['\"]\s*\]", re.DOTALL)
 _QUOTED = re.compile(r"\"([^\"]*)\"|'([^']*)'")
 _NO_NAMES = GENERATIONS | {"inc", "ltd", "llc", "co", "the"}
@@ -33,7 +36,8 @@ def _pieces(cell: str) -> list[str]:
     text = cell.strip()
     if _BRACKETED.fullmatch(text):
         return _PLAIN.split("|".join(_quoted(text)), _MOST_PIECES)
-    return (_PLAIN if _PLAIN.search(text) else _DOUBTFUL).split(text, _MOST_PIECES)
+    doubtful = _DOUBTFUL_IN_ONE_CASE if text.isupper() or text.islower() else _DOUBTFUL
+    return (_PLAIN if _PLAIN.search(text) else doubtful).split(text, _MOST_PIECES)
 
 
 def is_plainly_separated(cell: str) -> bool:
@@ -53,7 +57,7 @@ def _sizes(pieces: list[str], start: int) -> list[int]:
     """How many pieces from `start` on may be one name, the most first: the whole cell, or a run with an "and"."""
     count = len(pieces) // 2 + 1
     sizes = range(min(_LONGEST_RUN, count - start), 1, -1)
-    joined = [size for size in sizes if pieces[2 * (start + size) - 3].strip(", ") in (*CONJUNCTIONS, "/")]
+    joined = [size for size in sizes if pieces[2 * (start + size) - 3].strip(", ").lower() in (*CONJUNCTIONS, "/")]
     return [count, *joined] if not start and count > 1 else joined
 
 

@@ -49,10 +49,12 @@ class Derivation(IntEnum):
 
     AS_WRITTEN = 0
     REWRITTEN = 1  # The same name: turned round, without life dates, or a place's name for its code.
-    TRANSLITERATED = 2
-    TRIMMED = 3  # Without titles, middle initials, a legal form or "City of".
-    FIRST_PART = 4
-    LATER_PART = 5
+    REWORDED = 2  # With one of the user's synonyms.
+    TRANSLITERATED = 3
+    TRIMMED = 4  # Without titles, middle initials, a legal form or "City of".
+    FIRST_PART = 5
+    LATER_PART = 6
+    WITHIN = 7  # A segment of a text, or two.
 
 
 class Spelling(NamedTuple):
@@ -77,13 +79,13 @@ def entity_id_in(cell: str, expected: bool = True) -> str:
     return found[2] if found and (expected or found[1] or len(found[2]) > _PLAINLY_AN_ID) else ""
 
 
-def _cleaned(cell: str) -> str:
+def cleaned(cell: str, longest: int = LONGEST_NAME) -> str:
     text = cell.strip()
     if found := _ARTICLE_URL.fullmatch(text):
         text = unquote(found[1] or found[2].replace("+", " ")).replace("_", " ").rstrip("/")
     elif " " not in text:
         text = text.replace("_", " ")
-    text = html.unescape(text[:LONGEST_NAME]) if ";" in text else text[:LONGEST_NAME]
+    text = html.unescape(text[:longest]) if ";" in text else text[:longest]
     # A title such as "[REC]" is not a footnote to nothing.
     return without_footnotes(text).strip() or text
 
@@ -190,7 +192,7 @@ def read_mention(cell: str, codes: str = "") -> Mention:
         return Mention(tuple(found))
     if entity_id := entity_id_in(cell, codes == GRAPH_IDS):
         return Mention((Spelling(cell.strip()),), entity_id=entity_id)
-    text = _cleaned(cell)
+    text = cleaned(cell)
     if not fold(text):
         return Mention()
     found, qualifiers = _written(" ".join(text.split()), codes), []

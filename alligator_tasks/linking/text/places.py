@@ -71,6 +71,10 @@ def country_of(place: str) -> str:
     return place.partition("-")[0]
 
 
+def countries() -> list[str]:
+    return [place for place in _gazetteer().names if not is_region(place)]
+
+
 def names_of(place: str) -> list[str]:
     """The usual name, the others, and the codes."""
     return _gazetteer().names[place]

@@ -1,7 +1,10 @@
 """A name's words as the comparator reads them. Unlike folding, this keeps a decimal point and the signs of "C++"."""
 
 import re
+from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from alligator_tasks.linking.text import WORD_LISTS, vocabulary
@@ -11,7 +14,7 @@ _SHORTEST_ACRONYM = 4
 _UNITS = {symbol: (unit["size"], unit["of"]) for unit in WORD_LISTS["units"].values() for symbol in unit["symbols"]}
 _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*|(?<!\S)\.\d+")
-_SIGN = re.compile(r"(?<=\w)(?:\++|[#♯])(?!\w)|(?<=\w )\+$")
+_SIGN = re.compile(r"(?<=\w)(?:\++|[#♯])(?!\w)|(?<=\w )\+$|(?<=[^\W\d])\+(?=\d)")
 _KEPT = re.compile(rf"(?<!\w)({_NUMBER.pattern})(?:st|nd|rd|th| ?({_UNIT}))?(?!\w)|({_SIGN.pattern})", re.IGNORECASE)
 _DIGIT_OR_SIGN = re.compile(r"[\d+#♯]")
 _TIMES = re.compile(r"(?<=\d) ?[xX×] ?(?=\d)")
@@ -59,6 +62,17 @@ def acronym(folded: str) -> str:
 def amount_in(term: str) -> str:
     """The number of a quantity; empty for any other term."""
     return found[1] if (found := _QUANTITY.fullmatch(term)) else ""
+
+
+@cache
+def _listed_words() -> frozenset[str]:
+    return frozenset({*vocabulary.MARKS, *SPELLINGS, *vocabulary.fillers(), *ascii_lowercase})
+
+
+def unusual(texts: Sequence[str]) -> list[int]:
+    """The places of the terms that need `read_term`. Any other is a WORD, and means itself."""
+    listed = _listed_words()
+    return [at for at, each in enumerate(texts) if each in listed or not each.isalpha()]
 
 
 @memoized

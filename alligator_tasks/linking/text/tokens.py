@@ -12,7 +12,8 @@ GRAM = 4
 LONGEST_WITH_TYPOS = 11  # A longer name keeps enough of its grams whole through a typo.
 _SPACE = 32
 ROLLING_BASE = np.int64(1_114_117)  # Odd, and above any code point.
-_WEIGHTS = mix(np.arange(1, 257), 0, 0) | 1  # Of each place in a word.
+_PLACES = 256
+_WEIGHTS = mix(np.arange(1, _PLACES + 1), 0, 0) | 1  # Of each place in a word.
 
 
 def _letters(texts: Sequence[str]) -> tuple[Array, Array]:
@@ -23,7 +24,7 @@ def _letters(texts: Sequence[str]) -> tuple[Array, Array]:
 
 
 def _weighed(codes: Array, place: Array) -> Array:
-    return codes * _WEIGHTS.take(place, mode="wrap")
+    return codes * _WEIGHTS.take(place & _PLACES - 1)
 
 
 def all_words(texts: Sequence[str]) -> Ragged:
@@ -38,11 +39,9 @@ def all_words(texts: Sequence[str]) -> Ragged:
 
 def rolling(texts: Sequence[str]) -> Array:
     """Keys from which those of joined texts follow: that of a + b is a's * ROLLING_BASE ** len(b) + b's."""
-    codes, owner = _letters(texts)
-    after = np.cumsum(ints(map(len, texts)) + 1)[owner] - np.arange(len(codes)) - 2
-    keys = np.zeros(len(texts), np.int64)
-    np.add.at(keys, owner, codes * ROLLING_BASE ** np.maximum(after, 0) * (after >= 0))
-    return keys
+    (codes, owner), lengths = _letters(texts), ints(map(len, texts))
+    spaces, powers = np.cumsum(lengths + 1) - 1, np.append(0, ROLLING_BASE ** np.arange(lengths.max(initial=0)))
+    return np.add.reduceat(codes * powers[spaces[owner] - np.arange(len(codes))], spaces - lengths)
 
 
 def _once_each(find: Callable[[Sequence[str]], Ragged]) -> Callable[[Sequence[str]], Ragged]:
@@ -66,9 +65,9 @@ def wholes(texts: Sequence[str]) -> Array:
     return all_words([compact(text) or "?" for text in texts]).values
 
 
-def typos(texts: Sequence[str]) -> Ragged:
+def typos(texts: Sequence[str], longest: int = LONGEST_WITH_TYPOS) -> Ragged:
     """The keys of each short text, whole and with each letter left out. Texts a typo apart share one."""
-    short = [letters if 2 < len(letters := compact(text)) <= LONGEST_WITH_TYPOS else "" for text in texts]
+    short = [letters if 2 < len(letters := compact(text)) <= longest else "" for text in texts]
     codes, owner = _letters(short)
     ends = np.cumsum(np.bincount(owner, minlength=len(texts)))
     starts = np.append(0, ends)[owner]
@@ -114,4 +113,5 @@ def content_words(texts: Sequence[str]) -> Ragged:
 
 @_once_each
 def stems(texts: Sequence[str]) -> Ragged:
-    return content_words(stem("\n".join(texts)).split("\n")[: len(texts)])
+    found = all_words(stem("\n".join(texts)).split("\n")[: len(texts)]).distinct()
+    return found.where(~is_function_word(found.values))

@@ -7,7 +7,7 @@ import numpy as np
 from alligator_tasks.linking.arrays import Array, exact, factorize, index_in, max_by, mix, sum_by
 from alligator_tasks.linking.grid import COLUMN_BITS
 from alligator_tasks.linking.weights.fellegi_sunter import Relations
-from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of
+from alligator_tasks.linking.weights.traits import FAMILIES, Family, family_of, recast
 from alligator_tasks.linking.weights.votes import Lookup, Tally, Votes
 
 TABLE_WIDE = (Family.DESCRIPTION, Family.WORDING, Family.PLACE)
@@ -20,11 +20,13 @@ class Voters(NamedTuple):
     cells: Array
     found: Array  # The scores of their candidates,
     record: Array  # and those times the size of their records.
+    sure: Array  # How many are sure of their entity,
+    sure_inexact: Array  # and of one whose name is not exactly theirs.
 
 
 def topic(traits: Array) -> Array:
     """A word is the same topic in a name as in a description."""
-    return np.where(family_of(traits) == Family.WORDING, traits - Family.WORDING + Family.DESCRIPTION, traits)
+    return np.where(family_of(traits) == Family.WORDING, recast(traits, Family.DESCRIPTION), traits)
 
 
 class Frequencies:

@@ -21,6 +21,10 @@ class Family(IntEnum):
     PLACE = 7  # A country or region that the entity lies in.
     FIT = 8  # How the name fits the cell.
     HABIT = 9  # How it differs from it.
+    PAIRING = 10  # A word that is left over in the cell, with one that is left over in the name.
+    AROUND = 11  # A word of a text that is no part of the name in it,
+    NAMED = 12  # and one that is.
+    NEARNESS = 13  # A level of chance that the name reaches, in an entity list.
 
 
 FAMILIES = 16
@@ -32,6 +36,11 @@ def trait(family: Family, keys: Array) -> Array:
 
 def family_of(traits: Array) -> Array:
     return traits & (FAMILIES - 1)
+
+
+def recast(traits: Array, family: Family) -> Array:
+    """The traits that the same keys have in another family."""
+    return traits - family_of(traits) + np.int32(family)
 
 
 def gather(families: dict[Family, Ragged]) -> Ragged:

@@ -18,6 +18,7 @@ from alligator_tasks.linking.weights.traits import Family, family_of, trait
 
 _LEAST_VOTE = 0.03
 _LEAST_FAVOURITE = 0.2
+_SURENESS = 6  # The power of a score that is its weight among the sure ones.
 _INEXACT_COVER = 0.75
 # These are also counted regardless of score: the ranker cannot know that "Cook" is a county.
 _COVERED = (Family.TYPE, Family.WORDING, Family.DESCRIPTION)
@@ -68,7 +69,7 @@ class Lookup:
 class Votes(msgspec.Struct):
     """Each comment gives a tally's key, and then what it sums."""
 
-    mentions: Tally  # (column, mention): cells, score, score * record size.
+    mentions: Tally  # (column, mention): cells, score, score * record size, sure, sure of an inexact name.
     traits: Tally  # (column, mention, trait): score; the peak is how well the best such name fits.
     support: Tally  # (column, mention, entity): cells; the peak is how far the best row agrees with the entity.
     values: Tally  # (column, text): cells.
@@ -133,8 +134,10 @@ class _Ballots:
     def mentions(self) -> Tally:
         candidates, size = self.candidates, len(self.cells)
         voters = self.sampled[self.cells.looked_up[self.sampled]]
-        factors = (1, candidates.feature("record_statements"))
-        sums = [sum_by(candidates.pair_cell, exact(self.weight * factor), size) for factor in factors]
+        sure = self.weight**_SURENESS
+        record, inexact = candidates.feature("record_statements"), 1 - candidates.feature("name_exact")
+        weights = self.weight, self.weight * record, sure, sure * inexact
+        sums = [sum_by(candidates.pair_cell, exact(each), size) for each in weights]
         sums = [np.ones(size), *sums]
         return Tally.of([self.column[voters], candidates.cell_text[voters]], [each[voters] for each in sums])
 
@@ -147,6 +150,7 @@ class _Ballots:
         near = _INEXACT_COVER * np.maximum(features["name_longer"], features["name_close"])
         place, traits = candidates.traits.take(hit)
         covers = np.isin(family_of(traits), _COVERED) * np.maximum(features["name_exact"], near)[hit[place]]
+        covers = np.maximum(covers, family_of(traits) == Family.NEARNESS)
         peak = np.where(family_of(traits) == Family.ENTITY, hits.peak[place], covers)
         kept = (hits.sums[0][place] > 0) | (covers > 0)
         return Tally.of(

@@ -5,9 +5,13 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from alligator_tasks.errors import SettingsError
-from alligator_tasks.output.columns import as_id, as_inert_text, as_text
+from alligator_tasks.output.columns import HEADER_COLUMNS, HEADERS_FORMAT, as_id, as_inert_text, as_text
 from alligator_tasks.output.explanations import CANDIDATE_COLUMNS, CANDIDATES_FORMAT, candidate_rows, mentions_in
+from alligator_tasks.output.extras import EXTRAS
+from alligator_tasks.store.tables import HeaderAnnotation
 from alligator_tasks.tables.options import filled_up
 from alligator_tasks.tables.write import SPREADSHEET_ENCODING, replacing, write_csv
 
@@ -42,16 +46,23 @@ def write_for_spreadsheet(table: "LinkedTable", path: Path) -> None:
     write_csv(path, (list(map(as_inert_text, row)) for row in rows), SPREADSHEET_ENCODING)
 
 
-def _candidate_lines(table: "LinkedTable") -> Iterator[list[str]]:
-    def cell(name: str, value: object) -> str:
-        if isinstance(value, str):
-            return as_id(value) if name == "id" else as_text(value)
-        return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value).lower()
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, str):
+        return as_id(value) if name == "id" else as_text(value)
+    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value).lower()
 
+
+def _header_lines(table: "LinkedTable") -> Iterator[list[str]]:
+    yield list(HEADER_COLUMNS)
+    for each in table.outcome.headers:
+        yield list(map(_cell, HeaderAnnotation.__struct_fields__, msgspec.structs.astuple(each)))
+
+
+def _candidate_lines(table: "LinkedTable") -> Iterator[list[str]]:
     yield list(CANDIDATE_COLUMNS)
     for rows, links in table.whole_slices():
         for row in candidate_rows(table.stored.table, rows.first, mentions_in(table.stored.table, rows), links):
-            yield list(map(cell, CANDIDATE_COLUMNS, row))
+            yield list(map(_cell, CANDIDATE_COLUMNS, row))
 
 
 def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None = None) -> None:
@@ -60,6 +71,10 @@ def export(table: "LinkedTable", path: Path, format: str, rdf_base: str | None =
         write_csv(path, chain([table.header], table.rows()))
     elif format == CANDIDATES_FORMAT:
         write_csv(path, _candidate_lines(table))
+    elif format == HEADERS_FORMAT:
+        write_csv(path, _header_lines(table))
+    elif format in EXTRAS:
+        write_csv(path, (list(map(as_id, row)) for row in EXTRAS[format](table)))
     elif format == "parquet":
         _write_parquet(table, path)
     elif format == "xlsx":

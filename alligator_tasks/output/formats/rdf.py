@@ -16,6 +16,7 @@ from alligator_tasks.errors import SettingsError
 from alligator_tasks.graphs.building.rdf.vocabulary import CONCEPT_CLASSES
 from alligator_tasks.linking.entities import Entity, is_wikibase_id, key_of
 from alligator_tasks.settings import WIKIDATA_URL, Settings
+from alligator_tasks.settings.wording import called
 from alligator_tasks.tables.write import replacing
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ def write_rdf(table: "LinkedTable", path: Path, format: str, base: str | None) -
     try:
         prefixes = {"wd": _node("", base or _WIKIDATA).value, "wdt": f"{base or _WIKIDATA}prop/direct/"}
     except ValueError as error:
-        raise SettingsError(f"rdf_base cannot be {base}: {error}") from None
+        raise SettingsError(f"{called('rdf_base')} cannot be {base}: {error}") from None
     # In somebody's own list, Q7 is an id like any other.
     triples = _without_repeats(_triples(table, base or (_OWN_IDS if table.stored.produced_by.get("own_ids") else None)))
     with replacing(path) as partial, partial.open("wb") as file:

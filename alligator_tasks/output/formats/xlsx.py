@@ -13,6 +13,7 @@ from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped
 
 from alligator_tasks.errors import InputError
 from alligator_tasks.output.columns import places_of
+from alligator_tasks.settings.wording import called
 from alligator_tasks.tables.cells import CellTypes, TypedRow, with_types
 from alligator_tasks.tables.number_formats import GENERAL, stored_number
 from alligator_tasks.tables.spool import spooled
@@ -27,7 +28,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def _too_large(name: str, what: str) -> InputError:
-    return InputError(f"{name} has {what} than a workbook can hold; set output_format to csv or parquet")
+    return InputError(f"{name} has {what} than a workbook can hold; set {called('output_format')} to csv or parquet")
 
 
 def _stored_rows(table: "LinkedTable") -> Iterator[list[str]]:

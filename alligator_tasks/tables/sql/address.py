@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, quote, unquote, unquote_plus, urlencode, url
 
 from alligator_tasks.errors import SettingsError
 from alligator_tasks.settings.kinds import ACCOUNT
+from alligator_tasks.settings.wording import called
 
 SQLITE, POSTGRESQL, CONNECTION = "sqlite", "postgresql", "conn"
 _ALIASES = {"postgres": POSTGRESQL}
@@ -114,7 +115,7 @@ def address_of(text: str, setting: str) -> Address:
     assert scheme
     kind = _ALIASES.get(scheme[1].lower(), scheme[1].lower())
     if kind not in _FORMS:
-        raise SettingsError(f"{setting} cannot be in {kind}; the databases are SQLite and PostgreSQL")
+        raise SettingsError(f"{called(setting)} cannot be in {kind}; the databases are SQLite and PostgreSQL")
     start, query = _without_query(text.strip())
     if account := ACCOUNT.search(start):
         start = start.replace(account[0], "", 1)
@@ -124,10 +125,10 @@ def address_of(text: str, setting: str) -> Address:
     try:
         database = _database(kind, place, account, options)
     except ValueError:
-        raise SettingsError(f"{setting} must have the form {_FORMS[kind]}") from None
+        raise SettingsError(f"{called(setting)} must have the form {_FORMS[kind]}") from None
     if bool(table) == bool(query) or (query and setting == "output"):
         wanted = "?table=NAME" if setting == "output" else "either ?table=NAME or ?query=SELECT …"
-        raise SettingsError(f"{setting} needs {wanted} after {database}")
+        raise SettingsError(f"{called(setting)} needs {wanted} after {database}")
     if "\0" in table + schema + query:
-        raise SettingsError(f"{setting} cannot hold a NUL character")
+        raise SettingsError(f"{called(setting)} cannot hold a NUL character")
     return Address(database, table, schema, query)

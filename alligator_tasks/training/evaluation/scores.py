@@ -148,15 +148,21 @@ def _judged(name: str, table: LinkedTable, answers: Mapping[tuple[int, int], Gol
                     yield [judged_link(cell, link, links) for link in members] or [cell]
 
 
-def judge_answered(folder: Path, table: LinkedTable, answers: Mapping[tuple[int, int], GoldAnswer]) -> Verdict:
-    rows = table.stored.table.total_rows
+def verdict_of(
+    gold: Path, rows: int, judged: Iterable[list[Judged]], answers: Mapping[tuple[int, int], GoldAnswer]
+) -> Verdict:
     if beyond := [row for row, _ in answers if row >= rows]:
-        raise InputError(f"{folder / GOLD} names row {beyond[0]}, but the table has {rows} rows, counted from 0")
+        raise InputError(f"{gold} names row {beyond[0]}, but the table has {rows} rows, counted from 0")
     verdict = Verdict(Counter(), [])
-    for cells in _judged(folder.resolve().name, table, answers):
+    for cells in judged:
         verdict.counts.update(_counted(answers[cells[0].row, cells[0].column], cells))
         verdict.cells.extend(cells)
     return verdict
+
+
+def judge_answered(folder: Path, table: LinkedTable, answers: Mapping[tuple[int, int], GoldAnswer]) -> Verdict:
+    judged = _judged(folder.resolve().name, table, answers)
+    return verdict_of(folder / GOLD, table.stored.table.total_rows, judged, answers)
 
 
 def _mean(scores: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -79,7 +79,7 @@ def _answered_table(folder: Path, options: Options, scratch: Path) -> Verdict:
     with _linked("tables", options) as tables:
         table = next(tables)
         column_of = functools.partial(find_header, str(folder / TABLE), table.stored.table.header)
-        return judge_answered(folder, table, read_gold(folder, column_of))
+        return judge_answered(folder, table, read_gold(folder / GOLD, column_of))
 
 
 def _answered_set(folders: Sequence[Path], options: Options, scratch: Path) -> Scored:

@@ -178,9 +178,11 @@ class _NameWriter:
         self._typos, self._noted = rng.choice((0, 0, 0.05, 0.4)), rng.choice((0, 0, 0, 0, 0.2, 0.2, 0.95))
         self._variants = rng.choice((0, 0, 0.15, 0.6))
         self._dated = rng.random() < 0.5
-        self._around = [self._word() for _ in range(8)] * (rng.random() < 0.1)
+        frequent = sorted(noise.implied_words(labels, 0.02)) if rng.random() < 0.15 and not people else []
+        self._shorthand = {each: noise.code(rng, 5, 0).title() for each in rng.sample(frequent, min(len(frequent), 4))}
         self._style = rng.choice(noise.PERSON_STYLES) if people and rng.random() < 0.5 else ""
         self._styled, self._lost = rng.choice((0.1, 1)), rng.choice((0, 0.05, 0.3)) * (told >= _ENOUGH_TO_TELL)
+        self._copied = rng.choice((0, 0, 0, 0, 0, 0.9, 0.98))  # As in an export of the system that holds the list.
 
     def _word(self) -> str:
         return self._rng.choice(self._labels).split()[-1]
@@ -190,18 +192,20 @@ class _NameWriter:
 
     def __call__(self, member: Member) -> str:
         rng, model = self._rng, member.model
+        if rng.random() < self._copied and not model:
+            return member.label
         if rng.random() < self._lost:
             initials = "".join(word[0] for word in member.label.split()).upper()
             return rng.choice(("", initials, f"{member.label.split()[0]} {self._word()}"))
         text = rng.choice(member.aliases) if member.aliases and rng.random() < self._aliases else member.label
         text = noise.without(self._implied, text.strip() or member.label)
+        text = " ".join(self._shorthand.get(word, word) for word in text.split())
         text = noise.person_name(text, self._style, rng) if rng.random() < self._styled else text
         text = noise.variant(text, rng) if rng.random() < self._variants else text
         for _ in range(4 if model else 2):
             if rng.random() < (0.6 if model else self._rewording):
                 text = noise.reworded(text, self._labels, rng)
         text = noise.with_typos(text, self._typos, rng) + f" ({self._note()})" * (rng.random() < self._noted)
-        text = noise.embedded(text, self._around, self._labels, rng) if self._around else text
         written = rng.choice((model, model, f"{model[:2]}-{model[2:]}", model + "B", ""))
         return " ".join(rng.sample([text, written], 2)).strip() if model else text
 
@@ -311,7 +315,7 @@ def made_lists(maker: TableMaker, folder: Path, cells: int) -> Iterator[list[Gol
     while cells > 0 and maker.plain[0]:
         entities, fields = maker.theme(maker.plain)[1], field_maker.fields()
         entities = rng.sample(entities, min(len(entities), rng.choice(_SIZES)))
-        members, missing = _members(maker, entities, fields), rng.choice((0, 0, 0, 0.05, 0.2, 0.5))
+        members, missing = _members(maker, entities, fields), rng.choice((0, 0, 0, 0.05, 0.2, 0.4, 0.5))
         absent = {each.id for each in members[1:] if rng.random() < missing}
         kind, people = maker.kinds(entities[:1])[entities[0].key], maker.is_person(entities[0])
         made = _MadeList(members, fields, absent, kind, people, rng)

@@ -117,17 +117,6 @@ def variant(name: str, rng: random.Random) -> str:
     return " ".join(rng.choice(choices))
 
 
-def embedded(name: str, usual: Sequence[str], others: Sequence[str], rng: random.Random) -> str:
-    """Among other text, as in an address or a card statement. Some of that is `usual` in its column."""
-
-    def piece() -> str:
-        own = rng.choice(rng.choice(others).split())
-        return rng.choice((rng.choice(usual), f"{rng.choice(usual)} of {own}", own, code(rng, 0, 4)))
-
-    before, after = ([piece() for _ in range(rng.choice(counts))] for counts in ((0, 1, 1, 2), (0, 1, 2, 3)))
-    return rng.choice((", ", ", ", " ")).join([*before, name, *after])
-
-
 def relative(name: str, others: Sequence[str], rng: random.Random) -> str:
     """Another thing's name that is nearly this one: a twin's, a sister company's, a sequel's or another size's."""
     words, foreign = name.split(), rng.choice(others).split()

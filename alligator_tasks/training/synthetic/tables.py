@@ -14,6 +14,7 @@ from alligator_tasks.linking.entities import STATEMENT, Entity, Kind
 from alligator_tasks.linking.text.coarse_types import kind_of
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.linking.text.places import country_of, is_region, names_of, places_in
+from alligator_tasks.linking.text.values import years_in
 from alligator_tasks.training.gold import GoldTable
 from alligator_tasks.training.synthetic import noise
 from alligator_tasks.training.synthetic.noise import QUALIFIER
@@ -22,6 +23,7 @@ _ENTITIES = 1_000_000
 _POOL = 200
 _MOST_ROWS = 50
 _FAMOUS = 0.05
+_LONE_ROW_WEIGHT = 3  # More than a row of a long table has. Or the many short ones would count for next to nothing.
 Themes = tuple[list[tuple[int, list[Entity]]], list[float]]  # Types with their members; cumulative weights.
 Cell = tuple[str, list[str]]  # Its text, and the ids that are right for it.
 Value = tuple[int, int, float]  # Kind, key, value.
@@ -45,13 +47,19 @@ class _Draft:
     def table(self) -> GoldTable:
         rows = [[text for text, _ in row] for row in zip(*self.columns, strict=True)]
         answers = {(row, at): ids for at in self.linked for row, (text, ids) in enumerate(self.columns[at]) if text}
-        return GoldTable("generated", self.header, rows, self.linked, answers)
+        return GoldTable("generated", self.header, rows, self.linked, answers, weight=1 + _LONE_ROW_WEIGHT / len(rows))
+
+
+def _dated_namesakes(members: list[Entity]) -> list[Entity]:
+    dated = [each for each in members if each.description and years_in(each.description)]
+    counts = Counter(each.label for each in dated)
+    return [each for each in dated if counts[each.label] > 1]
 
 
 class TableMaker:
     def __init__(self, index: LocalIndex, rng: random.Random) -> None:
         self.index, self.rng, self._profile = index, rng, index.profile
-        entities = [each for each in index.sample(_ENTITIES) if each.label.strip()]
+        self.entities = entities = [each for each in index.sample(_ENTITIES) if each.label.strip()]
         self._namesakes = Counter(fold(entity.label) for entity in entities)
         self._famous = [entity for entity in entities if entity.popularity >= _FAMOUS]
         famous, members = {entity.label for entity in self._famous}, defaultdict(list)
@@ -69,6 +77,7 @@ class TableMaker:
             lambda found: [e for e in found if e.popularity >= _FAMOUS], lambda found: len(found) ** 0.6
         )
         self._shortened = themes(self._confusable, lambda found: len(found) ** 0.5)
+        self._remade = themes(_dated_namesakes, lambda found: sum(0.02 + each.popularity for each in found) ** 0.7)
         self._overshadowed = themes(
             lambda found: [each for each in found if QUALIFIER.sub("", each.label) in famous],
             lambda found: len(found) ** 0.7,
@@ -91,6 +100,8 @@ class TableMaker:
 
     def _any_table(self) -> GoldTable:
         rng, draw = self.rng, self.rng.random()
+        if rng.random() < 0.15:
+            return self._remakes_table()
         if draw < 0.2:
             return self._table(*self.theme(self._shortened), shorten=1)
         if draw < 0.3:  # Of several kinds, which a column states.
@@ -222,7 +233,7 @@ class TableMaker:
         found = self.index.entities([key])
         return found[key].label if key in found and self.rng.random() < 0.5 else ""
 
-    def _places(self, entities: Sequence[Entity]) -> list[tuple[str, ...]]:
+    def places(self, entities: Sequence[Entity]) -> list[tuple[str, ...]]:
         kinds = self.kinds(entities)
         return [places_in(each.description) + places_in(kinds[each.key]) for each in entities]
 
@@ -235,7 +246,7 @@ class TableMaker:
                 (each if regions else country_of(each) for each in places if is_region(each) or not regions), ""
             )
 
-        own, elsewhere = (list(map(place, self._places(each))) for each in (draft.subjects, others))
+        own, elsewhere = (list(map(place, self.places(each))) for each in (draft.subjects, others))
         if sum(map(bool, own)) * 2 < len(own):
             return
         moved, coded = rng.choice((0, 0, 0.1, 0.4)) * ("code" not in draft.header), rng.random() < 0.3
@@ -288,6 +299,8 @@ class TableMaker:
             self._add_relatives(draft, [each.label for each in others])
         for prop in shown:
             self._add_property(draft, prop, facts)
+        if rng.random() < 0.5 and len(shown) < 2:
+            self._add_years(draft)
         if rng.random() < 0.35 or kinds:
             self._add_places(draft, others)
         if kinds or rng.random() < 0.05:
@@ -296,6 +309,29 @@ class TableMaker:
                 [kind_of(each).lower() for each in map(self.kinds(subjects).__getitem__, (e.key for e in subjects))],
             )
         return draft.table()
+
+    def _remakes_table(self) -> GoldTable:
+        """Namesakes of one kind side by side, as a film and its remake are, which only their years tell apart."""
+        rng, (theme, members) = self.rng, self.theme(self._remade)
+        known = sorted(members, key=lambda each: rng.random() / (1 + 100 * each.popularity))
+        labels = {each.label for each in known[: rng.choice((1, 1, 2, 4, 10))]}
+        subjects = [each for each in members if each.label in labels and rng.random() < 0.8][:_MOST_ROWS]
+        subjects += rng.sample(known[:_POOL], min(len(known), rng.choice((1, 2, 5))))
+        draft = _Draft(rng.sample(subjects, len(subjects)))
+        draft.add(self._header(theme), self._names(draft.subjects, set()), linked=True)
+        self._add_years(draft)
+        return draft.table()
+
+    def _add_years(self, draft: _Draft) -> None:
+        """The year that a description gives. Some rows get another, and so are namesakes."""
+        rng, years = self.rng, [next(iter(years_in(each.description)), 0) // 10000 for each in draft.subjects]
+        if sum(each > 0 for each in years) * 2 < len(years):
+            return
+        moved = rng.choice((0, 0, 0.1, 0.3)) * (len(draft.header) == 1)
+        for row, year in enumerate(years):
+            if year > 0 and rng.random() < moved:
+                years[row], draft.columns[0][row] = year - rng.randint(5, 50), (draft.columns[0][row][0], [])
+        draft.add(rng.choice(("year", "")), [str(int(each)) * (each > 0) for each in years])
 
     def _add_relatives(self, draft: _Draft, labels: Sequence[str]) -> None:
         """Gives some rows a near name that the graph lacks, as a sequel's is, while the rest of the row agrees."""

@@ -4,6 +4,7 @@ from fastapi import Request
 
 from alligator_tasks import __version__
 from alligator_tasks.errors import InputError
+from alligator_tasks.graphs.registry import graph_name
 from alligator_tasks.jobs.service import Service
 from alligator_tasks.store.catalog import Dataset
 from alligator_tasks.web import schemas, views
@@ -29,6 +30,7 @@ def about(service: TheService, request: Request) -> View:
         "fastapi_server_port": request.scope["server"][1],
         "linker": "airflow" if service.settings.airflow_url else "local",
         "max_upload_bytes": service.settings.max_upload_bytes,
+        "graph": graph_name(service.settings),
         "upload_refusal": service.upload_refusal,
     }
 

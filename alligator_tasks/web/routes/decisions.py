@@ -25,13 +25,9 @@ def _mentions(given: review_schemas.Mentions) -> Mentions:
     return Mentions(given.idColumn, given.rows, given.text)
 
 
-def _undo(change: Change) -> View:
-    return {"undo": msgspec.to_builtins({"remove": change.added, "add": change.removed, "unless_changed": True})}
-
-
 def _store(service: Service, state: TableState, given: review_schemas.Withdrawal, entity_id: str | None) -> View:
     seen = Seen((given.seen.id or "") if given.seen.decided else None) if given.seen else None
-    return _undo(_decider(service, state, given.version).decide(_mentions(given), entity_id, seen))
+    return views.undo(_decider(service, state, given.version).decide(_mentions(given), entity_id, seen))
 
 
 @router.post(f"{TABLE}/decisions", status_code=201, response_model=review_schemas.Decided)
@@ -51,7 +47,18 @@ def decide_all(service: TheService, state: TheTable, bulk: review_schemas.BulkDe
     """Accepts the links of the undecided cells that fit a filter, or says that they are none."""
     wanted = Filter(**bulk.filter.model_dump())
     count, change = _decider(service, state, bulk.version).decide_all(wanted, bulk.action == "accept", bulk.revision)
-    return _undo(change) | {"cells": count}
+    return views.undo(change) | {"cells": count}
+
+
+@router.get(f"{TABLE}/decisions/all", response_model=review_schemas.Batches)
+def list_batches(service: TheService, state: TheTable) -> View:
+    """Each time that all of a filter's cells were decided, the latest first, with the way to take that back."""
+    data = [
+        views.undo(Change(each.corrections, []))
+        | {"time": each.time, "action": "accept" if each.accepted else "reject", "corrections": len(each.corrections)}
+        for each in _decider(service, state, None).batches()
+    ]
+    return {"data": data}
 
 
 @router.post(f"{TABLE}/decisions/lookup", response_model=review_schemas.Standings)

@@ -11,6 +11,7 @@ from alligator_tasks.corrections.file import corrections_csv
 from alligator_tasks.linking.corrections import Correction
 from alligator_tasks.linking.text.mentions import LONGEST_NAME
 from alligator_tasks.review.deciding import Change
+from alligator_tasks.review.entity_search import EntitySearch
 from alligator_tasks.web import review_schemas, views
 from alligator_tasks.web.routes.common import TABLE, ForExcel, TheFilter, TheService, TheTable, attachment, new_router
 from alligator_tasks.web.schemas import Cursor, Limit
@@ -18,6 +19,7 @@ from alligator_tasks.web.views import View
 
 router = new_router("review")
 _MOST_COMPARED = 50
+SearchText = Annotated[str, Query(max_length=LONGEST_NAME)]
 Place = Annotated[int, Path(ge=0)]
 
 
@@ -98,8 +100,17 @@ def change_corrections(service: TheService, state: TheTable, change: review_sche
     )
 
 
+def _found(search: EntitySearch, text: str, limit: int) -> View:
+    return {"data": [views.entity(each.entity, iter(each.types.values())) for each in search.search(text, limit)]}
+
+
 @router.get("/search", response_model=review_schemas.Entities)
-def search(service: TheService, text: Annotated[str, Query(max_length=LONGEST_NAME)], limit: Limit = 10) -> View:
+def search(service: TheService, text: SearchText, limit: Limit = 10) -> View:
     """Entities of the server's graph by name, allowing for typos, by identifier or by id."""
-    found = service.search.search(text, limit)
-    return {"data": [views.entity(each.entity, iter(each.types.values())) for each in found]}
+    return _found(service.search, text, limit)
+
+
+@router.get(f"{TABLE}/search", response_model=review_schemas.Entities)
+def search_tables_graph(service: TheService, state: TheTable, text: SearchText, limit: Limit = 10) -> View:
+    """The same, in the graph that is chosen for the table."""
+    return _found(service.search_for(state.results()), text, limit)

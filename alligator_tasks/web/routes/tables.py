@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -12,12 +13,20 @@ from fastapi import Depends, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from alligator_tasks.errors import InputError
+from alligator_tasks.graphs.registry import graph_name
+from alligator_tasks.jobs.graphs import LIST
 from alligator_tasks.jobs.relinking import reading_of
+from alligator_tasks.jobs.service import Service
+from alligator_tasks.jobs.state import TableState
 from alligator_tasks.jobs.uploads import packed_rows, safe_file_name, scratch_folder
 from alligator_tasks.output.formats.export import MEDIA_TYPES, export, write_for_spreadsheet
 from alligator_tasks.output.table import LinkedTable
 from alligator_tasks.review.mention_index import Filter
+from alligator_tasks.review.properties import offered
 from alligator_tasks.review.table_review import TableReview
+from alligator_tasks.running.changes import changes_of
+from alligator_tasks.settings import EMPTY_GRAPH
+from alligator_tasks.store.choices import Setup
 from alligator_tasks.web import schemas, views
 from alligator_tasks.web.routes.common import (
     TABLE,
@@ -33,7 +42,8 @@ from alligator_tasks.web.schemas import ColumnClasses, Cursor, Limit, NewPathNam
 from alligator_tasks.web.views import View
 
 router = new_router("tables")
-_RELINK_HINTS = {"adopt_corrections", "confirm_corrections", "column_types"}
+_RELINK_HINTS = {"adopt_corrections", "confirm_corrections", "column_types", "new_ids", "keep_matches"}
+_SETUP = {"graph", "synonyms"}
 _DOWNLOADS: dict[str, Any] = {media_type: {} for media_type in (*MEDIA_TYPES.values(), "application/json")}
 
 
@@ -67,7 +77,7 @@ def upload_rows(
     """Stores the table, and links it in the background."""
     content = packed_rows(table.header, body)
     hints = _hints(table.settings, table.classified_columns)
-    return _accepted(dataset, service.upload(dataset, table.table_name, io.BytesIO(content), None, hints))
+    return _accepted(dataset, service.upload(dataset, table.table_name, io.BytesIO(content), None, hints, table.graph))
 
 
 @router.post("/dataset/{dataset}/table/csv", status_code=201, response_model=schemas.Accepted)
@@ -78,11 +88,14 @@ def upload_file(
     file: UploadFile,
     column_classification: Annotated[str | None, Form(description="JSON, as `classified_columns`.")] = None,
     settings: Annotated[str | None, Form(description='JSON, such as `{"delimiter": ";"}`.')] = None,
+    graph: Annotated[str | None, Form(description="`list:NAME`, or `none`. Without it, the server's own.")] = None,
 ) -> View:
     """Stores the file, and links it in the background. It may have any format that `alligator link` reads."""
     classes = _field("column_classification", column_classification, ColumnClasses | None)
     hints = _hints(_field("settings", settings, dict[str, Any]), classes)
-    return _accepted(dataset, service.upload(dataset, table_name, file.file, safe_file_name(file.filename), hints))
+    return _accepted(
+        dataset, service.upload(dataset, table_name, file.file, safe_file_name(file.filename), hints, graph)
+    )
 
 
 def _rows(review: TableReview, wanted: Collection[int]) -> list[View]:
@@ -125,17 +138,46 @@ def read_status(service: TheService, state: TheTable) -> View:
     return views.table(state, service.catalog, service.counts(state))
 
 
+def _graph_name(service: Service, state: TableState, setup: Setup) -> str | None:
+    if setup.graph:
+        return None if setup.graph == EMPTY_GRAPH else setup.graph.removeprefix(LIST)
+    entity_list = state.linked.produced_by.get("list") if state.linked else None
+    return entity_list["name"] if entity_list else graph_name(service.settings)
+
+
 @router.get(f"{TABLE}/reading", response_model=schemas.Reading)
 def read_reading(service: TheService, state: TheTable) -> View:
-    """How its file was read, and the types that its columns are held to. A relink can change these."""
-    return reading_of(state, service.jobs)
+    """How its file was read, what it is linked to, and how. A relink can change these."""
+    setup = service.setup_of(state.dataset, state.name, state.linked)
+    switches = {name: bool(state.hints.get(name)) for name in ("new_ids", "keep_matches")}
+    return (
+        reading_of(state, service.jobs)
+        | msgspec.to_builtins(setup)
+        | switches
+        | {"graph_name": _graph_name(service, state, setup)}
+    )
+
+
+@router.get(f"{TABLE}/properties", response_model=schemas.OfferedProperties)
+def read_properties(service: TheService, state: TheTable, column: schemas.Index) -> View:
+    """Those that the column's matches have, with some of their values."""
+    review = service.review(state.results())
+    with review.search.retriever() as retriever:
+        examples, found = offered(review, column, retriever.graph)
+    return {"examples": examples, "data": [each._asdict() for each in found]}
+
+
+@router.put(f"{TABLE}/added-columns", status_code=204)
+def choose_added_columns(service: TheService, state: TheTable, chosen: schemas.AddedColumns) -> None:
+    """Properties of the matches, which every download of the table then has as columns."""
+    service.add_columns(state.results(), {str(column): ids for column, ids in chosen.add_columns.items() if ids})
 
 
 @router.get(f"{TABLE}/download", response_class=Response, responses={200: {"content": _DOWNLOADS}})
 def download(
     service: TheService,
     state: TheTable,
-    format: Literal["csv", "xlsx", "parquet", "ttl", "nt", "json"] = "csv",
+    format: Literal["csv", "xlsx", "parquet", "ttl", "nt", "json", "new-entities.csv", "changes.csv"] = "csv",
     excel: ForExcel = False,
 ) -> Response:
     """The table as `alligator link` writes it, with every correction so far; `json` gives its annotations."""
@@ -143,11 +185,12 @@ def download(
     review = service.review(stored)
     assert stored.outcome
     table = LinkedTable(state.name, stored, stored.outcome, review.corrected(review.all_slices()))
+    table.changes = partial(changes_of, service.store, stored)
     if format == "json":
         content = msgspec.json.format(msgspec.json.encode(table.annotations()))
         return Response(content, headers=attachment(f"{state.name}.annotations.json"), media_type="application/json")
     # Written first, so that a failure is an error rather than half a file. Once open, it needs no name.
-    with scratch_folder() as folder:
+    with scratch_folder() as folder, service.additions(stored) as table.additions:
         path = folder / f"table.{format}"
         if excel and format == "csv":
             write_for_spreadsheet(table, path)
@@ -160,7 +203,7 @@ def download(
         with file:
             yield from iter(lambda: file.read(1 << 20), b"")
 
-    return StreamingResponse(chunks(), headers=headers, media_type=MEDIA_TYPES[format])
+    return StreamingResponse(chunks(), headers=headers, media_type=MEDIA_TYPES[format.rpartition(".")[2]])
 
 
 @router.post(f"{TABLE}/relink", status_code=202, response_model=schemas.Accepted)
@@ -169,9 +212,8 @@ def relink(service: TheService, state: TheTable, options: schemas.Relink | None 
     options = options or schemas.Relink.model_validate({})
     asked = options.model_dump(include=_RELINK_HINTS, exclude_defaults=True)
     file_options = options.file.model_dump() if options.file else None
-    service.relink(
-        state, _hints(asked, options.classified_columns), options.change_graph, options.version, file_options
-    )
+    hints, chosen = _hints(asked, options.classified_columns), options.model_dump(include=_SETUP, exclude_unset=True)
+    service.relink(state, hints, options.change_graph, options.version, file_options, chosen)
     return _accepted(state.dataset, [state.name], "The table will be linked again")
 
 

@@ -1,6 +1,6 @@
 // How one item looks: its rows, and its candidates with what speaks for and against them.
 
-import { cellContent, classOf, columnName } from "./cells.js";
+import { cellContent, classOf, columnName, LONG_TEXT } from "./cells.js";
 import { answerText } from "./decisions.js";
 import { evidenceOf, nameColumns } from "./evidence.js";
 import { bar, count, html, key, label, nothing, number, percent, sum, when } from "./view.js";
@@ -14,14 +14,22 @@ function subjectOf(table) {
 }
 
 /** The subject first, then the item's own column, so that both are in view however wide the table is. */
-function columnOrder(table, own) {
-  const used = (column) => Number(classOf(table, column) !== "IGNORED");
-  const others = [...table.header.keys()].sort((one, other) => used(other) - used(one));
+function columnOrder(table, own, [{ data, cell }]) {
+  const evidence = [cell ?? [], cell?.members ?? []]
+    .flat()
+    .flatMap((each) => each.candidates)
+    .flatMap((each) => each.evidence);
+  const related = table.cpa.filter((each) => each.idSourceColumn === own).map((each) => each.idTargetColumn);
+  const telling = new Set([...evidence.map((each) => each.idColumn), ...related]);
+  // Then what tells candidates apart, and long texts last.
+  const rank = (column) =>
+    classOf(table, column) === "IGNORED" ? 3 : data[column].length > LONG_TEXT ? 2 : Number(!telling.has(column));
+  const others = [...table.header.keys()].sort((one, other) => rank(one) - rank(other));
   return [...new Set([...nameColumns(table, subjectOf(table)), ...nameColumns(table, own), ...others])];
 }
 
 function rowsOf(table, { item, rows }) {
-  const columns = columnOrder(table, item.idColumn);
+  const columns = columnOrder(table, item.idColumn, rows);
   const marked = (column) => (nameColumns(table, item.idColumn).includes(column) ? "current" : "");
   // On one line, so that long lists leave room for the candidates.
   const member = (each) => {
@@ -59,7 +67,7 @@ export function cardHead(table, card) {
 }
 
 /** The id, which can be selected, and a link to the entity's page if the graph has pages. */
-function idOf({ entity_pages: pages }, { id }) {
+export function idOf({ entity_pages: pages }, { id }) {
   const href = /^https?:\/\//.test(id) ? id : /^https?:\/\//.test(pages) && /^Q\d+$/.test(id) && pages + id;
   const link = () =>
     html`<a href=${href} target="_blank" rel="noopener noreferrer" aria-label="Open ${id} in the graph"

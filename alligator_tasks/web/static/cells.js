@@ -2,7 +2,7 @@
 
 import { html, label, OUTCOMES, percent, when } from "./view.js";
 
-const LONG_TEXT = 40;
+export const LONG_TEXT = 40;
 
 export const columnName = (table, column) => table.header[column] || `column ${column + 1}`;
 
@@ -14,6 +14,10 @@ export const classOf = ({ classified_columns: classes }, column) =>
 
 /** What a cell, or one member of its list, is linked to. `shown` is the text that stands above it. */
 function mark(mention, shown) {
+  if (mention.new) {
+    return html`<span class="mark new" title="The graph lacks it, so it has a new id">
+      <span class="text">${mention.new.name}</span><span class="text id">${mention.new.id}</span></span>`;
+  }
   const best = mention.status !== "not_found" && mention.candidates[0];
   const score = mention.decided ? "decided" : best && percent(best.score);
   const title = [OUTCOMES[mention.status], best && `${label(best)} (${best.id})`, best.description]

@@ -43,7 +43,7 @@ export class Item {
 
 export class Decisions {
   #page;
-  #history = []; // Each is { item, before, after }, or { cells, undo } for all that a filter showed.
+  #history = []; // Each is { item, before, after }, or { what, undo } for a change of many cells.
 
   constructor(page) {
     this.#page = page;
@@ -93,12 +93,13 @@ export class Decisions {
 
   /** `seen` has the version and the revision of the table for which the filter's cells were counted. */
   async decideAll(action, filter, { version, revision }) {
-    const step = { cells: 0, undo: null };
+    const step = { what: "", cells: 0, undo: null };
     this.#history.push(step);
     try {
       const body = { action, filter, version, revision };
       await save(async () => Object.assign(step, await call("POST", `${this.#page.url}/decisions/all`, body)));
-      notify(`${action === "accept" ? "Accepted" : "Rejected"} ${count(step.cells, "cell")}`);
+      step.what = count(step.cells, "cell");
+      notify(`${action === "accept" ? "Accepted" : "Rejected"} ${step.what}`);
     } catch (error) {
       this.#history = this.#history.filter((each) => each !== step);
       notify(`Not saved. ${error.message}.`, "failed");
@@ -106,10 +107,14 @@ export class Decisions {
     this.#follow();
   }
 
-  async #undoAll(step) {
+  remember(what, undo) {
+    this.#history.push({ what, undo });
+  }
+
+  async takeBack(step) {
     try {
       await save(() => step.undo && call("PATCH", `${this.#page.url}/corrections`, step.undo));
-      notify(`Taken back: ${count(step.cells, "cell")}`);
+      notify(`Taken back: ${step.what}`);
     } catch (error) {
       notify(`Not taken back. ${error.message}.`, "failed");
     }
@@ -117,10 +122,10 @@ export class Decisions {
   }
 
   undo(event) {
-    if (event.detail > 1) return refuse("A double click counts once");
+    if (event.detail > 1) return;
     const step = this.#history.pop();
     if (!step) return refuse("There is nothing to undo here. Earlier decisions are under Decisions.");
-    if (!step.item) return this.#undoAll(step);
+    if (!step.item) return this.takeBack(step);
     notify(`Taken back: ${step.item.text}`);
     this.#write(step.item, step.after, step.before);
     this.#page.view.returnTo?.(step.item);

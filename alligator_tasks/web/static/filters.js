@@ -51,8 +51,14 @@ function decideAll(page, grid) {
     return html`<button @click=${click} ?disabled=${!cells || !isCurrent}>${text} ${number(cells)}</button>`;
   };
   const risk = `By their scores, about ${number(Math.round(scores.doubt))} are wrong.`;
-  const accept = `Accept the links of ${count(scores.linked, "undecided cell")}? ${risk}`;
-  const reject = `Decide that the graph has no entity for ${count(scores.undecided, "undecided cell")}?`;
+  const columns = Object.keys(page.table.classified_columns.NE).map((each) => columnName(page.table, Number(each)));
+  // A text finds rows, and not cells.
+  const isWhole = filter.text && (filter.column ?? null) === null && columns.length > 1;
+  const reach = isWhole
+    ? ` That is in every linked column (${columns.join(", ")}) of the rows that have "${filter.text}".`
+    : "";
+  const accept = `Accept the links of ${count(scores.linked, "undecided cell")}?${reach} ${risk}`;
+  const reject = `Decide that the graph has no entity for ${count(scores.undecided, "undecided cell")}?${reach}`;
   return [
     button("accept", "Accept all", scores.linked, accept),
     button("reject", "Reject all", scores.undecided, reject),

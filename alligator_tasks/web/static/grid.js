@@ -38,9 +38,11 @@ function line({ address }, { idRow, data, linked_entities: linked, fitting }, is
     const link = (mention, member = null) => {
       const fits = !fitting || fitting.some((each) => each.idColumn === column && (!member || each.member === member));
       // The second half of a double click belongs to the card that was here before.
-      return html`<a class="${mention.status} ${fits ? "" : "aside"}"
+      const tab =
+        mention.new && !mention.candidates.length ? `groups-${mention.new.id}` : cellTab(idRow, column, member);
+      return html`<a class="${mention.new ? "new" : mention.status} ${fits ? "" : "aside"}"
         @click=${(event) => event.detail > 1 && event.preventDefault()}
-        href="${address}/${encodeURIComponent(cellTab(idRow, column, member))}">
+        href="${address}/${encodeURIComponent(tab)}">
         ${cellContent(member ?? text, mention)}</a>`;
     };
     if (!cell) return html`<td>${cellContent(text)}</td>`;
@@ -49,6 +51,13 @@ function line({ address }, { idRow, data, linked_entities: linked, fitting }, is
   };
   return html`<tr class=${isSought ? "sought" : ""}><th scope="row">${number(Number(idRow) + 1)}</th>
     ${data.map(cellOf)}</tr>`;
+}
+
+/** For a table, or a dataset's tables, whose name is free again. */
+export function forgetFilters(url) {
+  for (const name of Object.keys(sessionStorage)) {
+    if (name === url || name.startsWith(`${url}/`)) sessionStorage.removeItem(name);
+  }
 }
 
 export class Grid {
@@ -64,12 +73,18 @@ export class Grid {
 
   constructor(page) {
     this.#page = page;
-    this.#place = { filter: {}, first: 0, scroll: {}, ...JSON.parse(sessionStorage.getItem(page.url) ?? "{}") };
+    const { of, ...remembered } = JSON.parse(sessionStorage.getItem(page.url) ?? "{}");
+    this.#place = { filter: {}, first: 0, scroll: {}, ...(of === this.#shape && remembered) };
     if (this.#place.first >= page.table.total_rows) this.#place.first = 0;
     if (!page.table.classified_columns.NE?.[this.filter.column]) delete this.filter.column;
     // The rows of the last visit stand in for the new ones, so that nothing jumps.
     if (page.lastRows?.version === page.table.version && page.table.version)
       this.#shown = { ...page.lastRows, revision: null };
+  }
+
+  /** Another table may have taken this one's name. */
+  get #shape() {
+    return JSON.stringify([this.#page.table.header, this.#page.table.total_rows]);
   }
 
   get filter() {
@@ -127,7 +142,7 @@ export class Grid {
 
   #remember() {
     const { filter, first, scroll } = this.#place;
-    sessionStorage.setItem(this.#page.url, JSON.stringify({ filter, first, scroll }));
+    sessionStorage.setItem(this.#page.url, JSON.stringify({ filter, first, scroll, of: this.#shape }));
   }
 
   #turnTo(cursor) {
@@ -135,6 +150,8 @@ export class Grid {
   }
 
   filterBy(changes) {
+    const heading = find(`.sheet thead th:nth-of-type(${(changes.column ?? -1) + 1})`);
+    heading?.scrollIntoView({ block: "nearest", inline: "center" });
     this.#move({ filter: { ...this.filter, ...changes }, first: 0 });
   }
 

@@ -1,7 +1,9 @@
 // The first view: upload a table, or open one.
 
 import { call, get, oneAtATime, path } from "./api.js";
-import { attachUploads, uploadForm } from "./upload.js";
+import { forgetFilters } from "./grid.js";
+import { listsCard } from "./lists.js";
+import { attachUploads, prefer, uploadForm } from "./upload.js";
 import {
   count,
   failure,
@@ -23,6 +25,7 @@ function deleteButton(what, target, done) {
   const click = async () => {
     if (!confirm(`Delete ${what}, with all rows, links and corrections?`)) return;
     await call("DELETE", target);
+    forgetFilters(target);
     notify(`Deleted ${what}`);
     await done();
   };
@@ -57,10 +60,11 @@ export async function showHome({ place, signal }) {
 
   const refresh = oneAtATime(async () => {
     try {
-      const [about, { data }] = await Promise.all([home.about ?? get("/"), get(path`/datasets?limit=${limit(null)}`)]);
+      const asked = [home.about ?? get("/"), get("/lists"), get(path`/datasets?limit=${limit(null)}`)];
+      const [about, { data: lists }, { data }] = await Promise.all(asked);
       const tablesOf = ({ dataset_name: name }) => get(path`/datasets/${name}/tables?limit=${limit(name)}`);
       datasets = await Promise.all(data.map(async (each) => ({ ...each, tables: (await tablesOf(each)).data })));
-      home.about = about;
+      Object.assign(home, { about, lists });
     } catch (error) {
       fault = error;
     }
@@ -87,16 +91,20 @@ export async function showHome({ place, signal }) {
 
   function draw() {
     const { about } = home;
+    if (signal.aborted) return;
     if (!about) return render(failure(fault, refresh), place);
     const off = html`<p class="card quiet">Uploads are off. ${about.upload_refusal}.</p>`;
-    const form = about.upload_refusal ? off : uploadForm(about, datasets);
+    // Without a graph of the server's, a list has to come first.
+    const cards = () =>
+      about.graph ? [uploadForm(datasets), listsCard(home)] : [listsCard(home), uploadForm(datasets)];
+    const form = about.upload_refusal ? off : cards();
     render(
       html`<div class="home">${form}${datasets.map(section)}${more(null, datasets.length, "datasets")}</div>`,
       place,
     );
   }
 
-  const home = { about: /** @type {any} */ (null), draw, refresh };
+  const home = { about: /** @type {any} */ (null), lists: [], draw, refresh, prefer };
   attachUploads(home, signal);
   for (let waited = Infinity; !signal.aborted; waited += POLL_MILLISECONDS.busy) {
     const busy = datasets.some(({ tables }) => tables.some((table) => table.status === "processing"));

@@ -31,10 +31,18 @@ export function itemList(page, work, { route, column = "" }, open) {
   const choose = (chosen) => page.go(`${isQueue ? "review" : "decisions"}${chosen && `-${chosen}`}`);
   const summary = isQueue
     ? when(queue?.remaining >= 0, () => `${number(queue.remaining)} to review`)
-    : count(work.total, "group");
+    : when(queue?.total >= 0, () => count(queue.total, "group"));
+  const batch = ({ action, corrections, time, undo }) => {
+    const what = count(corrections, "decision");
+    const back = () => confirm(`Take back these ${what}?`) && page.decisions.takeBack({ what, undo });
+    return html`<div class="row batch"><span class="small">${action === "accept" ? "Accept" : "Reject"} all: ${what}
+      <span class="quiet">${new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })}</span></span>
+      <button class="plain" @click=${back}>Take back</button></div>`;
+  };
   return html`<aside class="card queue">
     <header><span class="quiet">${summary}</span>
       ${select("Column to review", [["", "All columns"], ...columns], column, choose)}</header>
+    ${when(!isQueue, () => queue?.batches?.map(batch))}
     <ol>${work.listed.map((item) => line(table, item, item === work.current, open))}</ol>
   </aside>`;
 }

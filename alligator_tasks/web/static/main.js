@@ -1,10 +1,10 @@
 // Chooses the view from the address: #/, or #/<dataset>/<table> followed by nothing, /review, /decisions,
-// either of these with -<column>, /<row>-<column> or /<row>-<column>-<member>.
+// either of these with -<column>, /<row>-<column>, /<row>-<column>-<member>, /groups, /groups-<id>, /columns or /audit.
 
 import { showHome } from "./home.js";
 import { TablePage } from "./table.js";
 import { setToken, wasRefused } from "./token.js";
-import { find, html, notify, render } from "./view.js";
+import { closeMenus, find, html, notify, render } from "./view.js";
 
 let leaving = new AbortController();
 let page; // Of the table on show. It stays while its tabs change.
@@ -60,12 +60,6 @@ function route() {
   page.show(tab);
 }
 
-function closeMenus(except) {
-  for (const menu of document.querySelectorAll("details.menu[open]")) {
-    if (!menu.contains(except)) menu.removeAttribute("open");
-  }
-}
-
 function escapeMenu(event) {
   if (event.key !== "Escape" || !find("details.menu[open]")) return;
   event.stopImmediatePropagation();
@@ -73,6 +67,12 @@ function escapeMenu(event) {
   find(":focus")?.blur();
 }
 
+// The second half of a double click would select a word of whatever has come under the pointer.
+addEventListener("mousedown", (event) => {
+  const target = /** @type {HTMLElement} */ (event.target);
+  if (event.detail > 1 && target.closest(".desk, .sheet a") && !target.closest("input, .id, h2, .context"))
+    event.preventDefault();
+});
 addEventListener("click", (event) => closeMenus(event.target));
 addEventListener("keydown", (event) => find("#token").hidden || event.stopImmediatePropagation(), { capture: true });
 addEventListener("keydown", escapeMenu, { capture: true });

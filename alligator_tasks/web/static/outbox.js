@@ -11,6 +11,7 @@ function counted(step) {
   find("#saving").textContent = unsaved ? `Saving ${count(unsaved, "change")}…` : "";
 }
 
+/** @returns {Promise<any>} */
 export function inTurn(action) {
   const done = last.then(action);
   last = done.catch(() => {});

@@ -8,7 +8,7 @@ import { NONE, sameAnswer } from "./decisions.js";
 import { itemList } from "./list.js";
 import { Search } from "./search.js";
 import { Sight } from "./sight.js";
-import { failure, find, html, key, number, refuse, when } from "./view.js";
+import { failure, find, html, key, number, once, refuse, when } from "./view.js";
 import { Worklist } from "./worklist.js";
 
 const DIGITS = [..."123456789"];
@@ -35,7 +35,7 @@ export class Review {
   #source;
   #work;
   #cards;
-  #search = new Search(() => this.#searched());
+  #search;
   #sight = new Sight();
   #listFault;
   #scrolledTo;
@@ -46,7 +46,8 @@ export class Review {
   constructor(page, tab) {
     [this.#page, this.#source] = [page, sourceOf(tab)];
     this.column = this.#source.column;
-    this.hasList = !this.#source.cell;
+    this.list = this.#source.route;
+    this.#search = new Search(page.url, () => this.#searched());
     this.#work = new Worklist(page, this.#source);
     this.#cards = new Cards(page, () => this.#wanted());
   }
@@ -136,7 +137,9 @@ export class Review {
 
   #click(event, answer) {
     // Whoever selects an id or a name, or follows a link, is not choosing.
-    if (event.target.closest(".id") || (event.detail === 1 && !getSelection()?.isCollapsed)) return;
+    const selection = getSelection();
+    const isSelecting = !selection?.isCollapsed && event.currentTarget.contains(selection?.anchorNode);
+    if (event.target.closest(".id") || isSelecting) return;
     if (event.detail === 1 && this.#sight.hasMoved()) return refuse("Not decided: the options have just moved");
     this.#decide(event, answer);
   }
@@ -236,8 +239,8 @@ export class Review {
       const place = numbered.findIndex((each) => each.id === entity.id);
       const state = {
         highlighted: sameAnswer(entity, highlighted),
-        shortcut: DIGITS[place],
-        click: (event) => this.#click(event, entity),
+        shortcut: !search.active && DIGITS[place], // During a search, a digit is part of its text.
+        click: once((event) => this.#click(event, entity)),
       };
       return entity === NONE ? noneOption(card, state) : option(this.#page.table, card, entity, state);
     };
@@ -282,7 +285,7 @@ export class Review {
         event.currentTarget.blur();
         action(event);
       };
-      return html`<button class="plain" @click=${click} ?disabled=${!enabled}>${key(name)}${text}</button>`;
+      return html`<button class="plain" @click=${once(click)} ?disabled=${!enabled}>${key(name)}${text}</button>`;
     };
     const { keys } = this;
     const { decisions } = this.#page;
@@ -322,7 +325,7 @@ export class Review {
     const hasEnded = !card && this.#work.exhausted;
     return html`<div class="review ${this.#source.cell ? "single" : ""}"
       @pointerdown=${(event) => this.#sight.pointerDown(event)}>
-      ${when(this.hasList, () => itemList(this.#page, this.#work, this.#source, (item) => this.returnTo(item)))}
+      ${when(this.list, () => itemList(this.#page, this.#work, this.#source, (item) => this.returnTo(item)))}
       <div class="desk">
         <section class="card item">
           <div>${this.#head(card)}</div>
@@ -341,10 +344,7 @@ export class Review {
     const [card, options] = [this.#card, this.#options()];
     const isShown = card?.rows && this.#splitting !== card.item;
     const shown = isShown ? [card, card.item.answer?.id, options.map((each) => each.id).join(" ")] : [];
-    const layout = [...document.querySelectorAll(".option")]
-      .map((each) => /** @type {HTMLElement} */ (each).offsetTop)
-      .join();
-    this.#sight.drawn(shown, layout, () => this.#page.view === this && this.#page.draw());
+    this.#sight.drawn(shown, () => this.#page.view === this && this.#page.draw());
     find(".item").ariaBusy = String(card ? !this.#sight.isSettled : !this.#work.exhausted);
     if (this.#scrolledTo === card) return;
     this.#scrolledTo = card;

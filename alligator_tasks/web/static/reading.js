@@ -2,12 +2,12 @@
 
 import { classOf, columnName } from "./cells.js";
 import { describeFile, fileOptions } from "./file-options.js";
-import { html, nothing, select, when } from "./view.js";
+import { closeMenus, html, nothing, select, when } from "./view.js";
 
-const DEFAULT_LABELS = { NE: "OTHER", LIT: "STRING" };
 const OWN_CHOICES = [
   ["NE name", "entities"],
   ["NE list", "lists of entities"],
+  ["NE text", "texts that name an entity"],
   ["NE identifier", "identifiers of entities"],
   ["LIT value", "values"],
   ["IGNORED", "ignored"],
@@ -16,6 +16,7 @@ const BELONGING = {
   part: "part of the name in",
   identifier: "identifier of",
   kind: "kind of",
+  latitude: "latitude, with",
   longitude: "longitude, with",
 };
 
@@ -23,6 +24,7 @@ const BELONGING = {
 function currentChoice(table, column) {
   const [kind, { role, of }] = [classOf(table, column), table.columns[column]];
   if (kind === "IGNORED") return kind;
+  if (role === "latitude") return `LIT latitude ${table.columns.findIndex((each) => each.of === column)}`;
   if (of !== null) return `${kind} ${role} ${of}`;
   return kind === "NE" && role === "value" ? "NE name" : `${kind} ${role}`;
 }
@@ -34,9 +36,10 @@ function choicesFor(table, column) {
   const owned = others(Object.keys(linked)).flatMap((of) =>
     ["part", "identifier", "kind"].map((role) => choice(role, of)),
   );
-  const numbers =
-    values[column] === "NUMBER" ? others(Object.keys(values).filter((each) => values[each] === "NUMBER")) : [];
-  const belonging = [...owned, ...numbers.map((of) => choice("longitude", of))];
+  const mayBeAngle = (each) =>
+    values[each] === "NUMBER" || classOf(table, each) === "IGNORED" || /itude$/.test(table.columns[each].role);
+  const angles = mayBeAngle(column) ? others(Object.keys(values).filter(mayBeAngle)) : [];
+  const belonging = [...owned, ...angles.flatMap((of) => [choice("latitude", of), choice("longitude", of)])];
   const current = currentChoice(table, column);
   const isOffered = [...OWN_CHOICES, ...belonging].some(([value]) => value === current);
   const own = isOffered ? OWN_CHOICES : [...OWN_CHOICES, [current, table.columns[column].reading]];
@@ -48,11 +51,15 @@ function withChoice(table, column, choice) {
   const { NE, LIT, IGNORED } = structuredClone(table.classified_columns);
   const [before, classes] = [
     classOf(table, column),
-    { NE, LIT, IGNORED: IGNORED.filter((each) => each !== String(column)) },
+    { NE, LIT, IGNORED: IGNORED.filter((each) => each !== String(column)), rest: "LIT" }, // Its form is then detected.
   ];
   if (before !== "IGNORED" && before !== kind) delete classes[before][column];
   if (kind === "IGNORED") classes.IGNORED.push(column);
-  else classes[kind][column] ??= DEFAULT_LABELS[kind];
+  else if (kind === "NE") classes.NE[column] ??= "OTHER";
+  if (role === "latitude" || role === "longitude") {
+    const [north, east] = role === "latitude" ? [column, Number(of)] : [Number(of), column];
+    return { ...classes, roles: { [north]: { role: "latitude" }, [east]: { role: "longitude", of: north } } };
+  }
   // The linker works out whether newly linked entities come as names, lists or codes.
   const isOpen = kind === "IGNORED" || (role === "name" && before !== "NE");
   return { ...classes, roles: isOpen ? {} : { [column]: { role, of: of ? Number(of) : null } } };
@@ -75,7 +82,7 @@ export function columnReading(page, column) {
 export function readingMenu(page) {
   const { file_name: file, given, found } = page.reading;
   const choose = (options) => {
-    document.querySelector(".menu[open]")?.removeAttribute("open");
+    closeMenus();
     return page.relink({ file: options });
   };
   const options = fileOptions(given, page.table.version && found, choose, file ?? "");

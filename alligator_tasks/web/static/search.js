@@ -10,10 +10,12 @@ export class Search {
   /** @type {any[] | null} */ found = null;
   /** @type {Error | null} */ fault = null;
   #asking = new AbortController();
+  #url;
   #changed;
 
-  constructor(changed) {
-    this.#changed = changed;
+  /** `url` is that of the table whose graph is searched. */
+  constructor(url, changed) {
+    [this.#url, this.#changed] = [url, changed];
   }
 
   get active() {
@@ -33,7 +35,7 @@ export class Search {
     if (!this.active) return;
     try {
       await sleep(PAUSE);
-      const { data } = await get(path`/search?text=${text.trim()}`, signal);
+      const { data } = await get(this.#url + path`/search?text=${text.trim()}`, signal);
       if (!signal.aborted) this.found = data;
     } catch (error) {
       if (!signal.aborted) this.fault = error;

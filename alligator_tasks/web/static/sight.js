@@ -9,9 +9,12 @@ export class Sight {
   #stillSince = 0;
   #pressedAt = 0;
 
-  /** After each drawing. `shown` is what a decision would be about, or empty; `layout` is where the options stand. */
-  drawn(shown, layout, settled) {
+  /** After each drawing. `shown` is what a decision would be about, or empty. */
+  drawn(shown, settled) {
     const now = performance.now();
+    const layout = [...document.querySelectorAll(".option")]
+      .map((each) => /** @type {HTMLElement} */ (each).offsetTop)
+      .join();
     if (layout !== this.#layout) [this.#layout, this.#stillSince] = [layout, now];
     if (shown.length === this.#shown.length && shown.every((each, index) => each === this.#shown[index])) return;
     [this.#shown, this.#since] = [shown, shown.length ? now : Infinity];

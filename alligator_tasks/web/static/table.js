@@ -1,8 +1,13 @@
 // One table: its standing, what can be done with it, and its tabs. It follows what others do to the table.
 
 import { call, download, get, oneAtATime, path, query } from "./api.js";
+import { AddedColumns } from "./added.js";
+import { Audit } from "./audit.js";
+import { Groups } from "./groups.js";
+import { linkingMenu } from "./linking.js";
+import { NO_GRAPH } from "./lists.js";
 import { Decisions } from "./decisions.js";
-import { Grid } from "./grid.js";
+import { forgetFilters, Grid } from "./grid.js";
 import { inTurn } from "./outbox.js";
 import { Review } from "./queue.js";
 import { readingMenu } from "./reading.js";
@@ -25,13 +30,24 @@ import {
 const POLL_MILLISECONDS = { busy: 300, idle: 1500 };
 const PATIENCE = 15000; // Milliseconds, after which a silent server counts as away.
 const DOWNLOADS = {
-  "Table, as CSV": "download?format=csv&excel=true",
   "Table, as Excel": "download?format=xlsx",
+  "Table, as CSV to open in Excel": "download?format=csv&excel=true",
+  "Table, as exact CSV": "download?format=csv",
   "Table, as Parquet": "download?format=parquet",
   "Graph, as Turtle": "download?format=ttl",
   "Types and relations, as JSON": "download?format=json",
   "Corrections, as CSV": "corrections.csv?excel=true",
 };
+const REMARKS = {
+  "download?format=csv&excel=true": "A ' goes before each cell that could pass for a formula, such as +44 20 or -3.5%.",
+  "download?format=csv": "Your cells as they are, to load into another system.",
+};
+
+function viewOf(page, tab) {
+  if (!tab || !page.table.version) return new Grid(page);
+  if (tab.startsWith("groups")) return new Groups(page, tab.slice("groups-".length));
+  return tab === "audit" ? new Audit(page) : tab === "columns" ? new AddedColumns(page) : new Review(page, tab);
+}
 
 /** The name of a single key, unless it is meant for a field or a button, or for the browser. */
 function keyName(event) {
@@ -44,9 +60,11 @@ function keyName(event) {
 export class TablePage {
   /** @type {any} */ table; // As the server last gave it.
   /** @type {any} */ reading;
-  /** @type {any} */ queue; // Its sums: `pending` and, beside a list, `remaining`.
-  /** @type {any} */ view; // Of the tab: a Grid or a Review.
+  /** @type {any} */ queue; // Its sums: `pending` and, beside a list, `remaining` or `total`.
+  /** @type {any} */ view; // Of the tab.
   /** @type {any} */ lastRows; // That the table's tab showed.
+  /** @type {any} */ about = {}; // Of the server,
+  lists = []; // and its lists.
   decisions = new Decisions(this);
   #place;
   #tab;
@@ -83,7 +101,7 @@ export class TablePage {
 
   #open() {
     this.view?.leave?.();
-    this.view = this.#tab && this.table.version ? new Review(this, this.#tab) : new Grid(this);
+    this.view = viewOf(this, this.#tab);
     this.draw();
     this.view.refresh();
     this.#loadSums();
@@ -104,7 +122,10 @@ export class TablePage {
       if (relinks === this.#relinks && !this.signal.aborted) this.#follow(table);
     } catch (error) {
       this.#fault = error;
-      if (error.status === 404) this.table = this.view = null;
+      if (error.status === 404) {
+        this.table = this.view = null;
+        forgetFilters(this.url);
+      }
     }
     this.draw();
   });
@@ -123,14 +144,34 @@ export class TablePage {
     if (before.revision !== table.revision || !this.reading || !this.queue) this.#loadSums();
   }
 
+  /** A large table's queue takes seconds to make, which would slow its filters, so only the queue asks for it. */
+  async #sums() {
+    const { list, column } = this.view;
+    const own = (route) => get(`${this.url}/${route}?${query({ limit: 1, column })}`);
+    if (list !== "decisions") return await (list ? own(list) : get(`${this.url}/scores`));
+    const asked = [get(`${this.url}/scores`), own(list), get(`${this.url}/decisions/all`)];
+    const [{ pending }, { total }, { data: batches }] = await Promise.all(asked);
+    return { pending, total, batches };
+  }
+
+  loadGraphs = oneAtATime(async () => {
+    [this.about, { data: this.lists }] = await Promise.all([get("/"), get("/lists")]);
+    this.draw();
+  });
+
+  async download(target) {
+    try {
+      await inTurn(() => download(`${this.url}/${target}`));
+    } catch (error) {
+      notify(`Nothing was downloaded. ${error.message}`, "failed");
+    }
+  }
+
   #loadSums = oneAtATime(async () => {
-    // A large table's queue takes seconds to make, which would slow its filters, so only a list asks for it.
-    const sums = () =>
-      get(`${this.url}/${this.view.hasList ? `queue?${query({ limit: 1, column: this.view.column })}` : "scores"}`);
     try {
       this.reading ??= await get(`${this.url}/reading`);
       this.draw();
-      this.queue = this.table.version ? await sums() : {};
+      this.queue = this.table.version ? await this.#sums() : {};
     } catch {
       this.queue = null; // So that the next look at the table tries again.
     }
@@ -161,6 +202,7 @@ export class TablePage {
       t: () => this.go(),
       q: () => this.go("review"),
       d: () => this.go("decisions"),
+      g: () => this.table.new_ids !== null && this.go("groups"),
       r: () => this.relink(),
       u: () => this.decisions.undo(event),
       ...this.view.keys,
@@ -175,42 +217,55 @@ export class TablePage {
   }
 
   #actions() {
-    const shown = this.#tab?.match(/^(review|decisions)/)?.[0] ?? "";
+    const shown = this.#tab?.match(/^(review|decisions|groups|columns|audit)/)?.[0] ?? "";
     const tab = (text, name, letter) => {
       const click = (event) => event.currentTarget.blur(); // Or Enter would follow the link again.
       return html`<a class="tab" href="${this.address}${name && `/${name}`}" @click=${click}
-        aria-current=${name === shown ? "page" : "false"}>${text}${key(letter)}</a>`;
+        aria-current=${name === shown ? "page" : "false"}>${text}${when(letter, () => key(letter))}</a>`;
     };
     const save = (target) => (event) => {
       event.target.closest("details").open = false;
-      return inTurn(() => download(`${this.url}/${target}`));
+      return this.download(target);
     };
+    const { new_ids: newIds, changes } = this.table;
+    const downloads = {
+      ...DOWNLOADS,
+      ...(newIds !== null && { "New entities, to add to your list": "download?format=new-entities.csv" }),
+      ...(changes && { "Changes since the last result": "download?format=changes.csv" }),
+    };
+    const hasGraph = this.reading?.graph !== NO_GRAPH;
     const relink = (event) => this.relink(event.currentTarget.blur());
     const pending = () =>
       html`<span class="badge" title="Decisions that the table has not been linked with yet">
         ${number(this.queue.pending)}</span>`;
     return html`<nav class="tabs">${tab("Table", "", "T")}${tab("Review", "review", "Q")}
-      ${tab("Decisions", "decisions", "D")}</nav>
+      ${tab("Decisions", "decisions", "D")}${when(newIds !== null, () => tab("Groups", "groups", "G"))}
+      ${when(hasGraph, () => [tab("Add columns", "columns"), tab("Audit", "audit")])}</nav>
       <button @click=${relink} title="Link again, with your decisions">
         Relink${when(this.queue?.pending, pending)}${key("R")}</button>
       <details class="menu"><summary>Download</summary><div class="card">
-        ${Object.entries(DOWNLOADS).map(
-          ([text, target]) => html`<button class="plain" @click=${save(target)}>${text}</button>`,
+        ${Object.entries(downloads).map(
+          ([text, target]) => html`<button class="plain" @click=${save(target)}>${text}
+            ${when(REMARKS[target], () => html`<span class="small remark">${REMARKS[target]}</span>`)}</button>`,
         )}
       </div></details>`;
   }
 
   #standing() {
-    const { cells, total_rows: rows, corrections } = this.table;
+    const { cells, total_rows: rows, corrections, new_ids: newIds, changes } = this.table;
+    const aside = (text) => html`<span class="quiet">${text}</span>`;
     const legend = (outcome) =>
       html`<span class="mark ${outcome}">${number(cells[outcome])} ${OUTCOMES[outcome]}</span>`;
     return html`<div class="standing">
       ${when(cells, () => [outcomeBar(cells), Object.keys(OUTCOMES).map(legend)])}
-      ${when(rows, () => html`<span class="quiet">${count(rows, "row")}</span>`)}
-      ${when(
-        corrections?.applied,
-        () => html`<span class="quiet">${count(corrections.applied, "correction")} applied</span>`,
-      )}
+      ${when(rows, () => aside(count(rows, "row")))}
+      ${when(this.reading?.graph_name, () => aside(`linked to ${this.reading.graph_name}`))}
+      ${when(this.queue?.pending, () => aside(`${count(this.queue.pending, "cell")} decided since it was linked`))}
+      ${when(this.queue && !this.queue.pending, () => [
+        when(newIds, () => aside(count(newIds, "new id"))),
+        when(corrections?.applied, () => aside(`${count(corrections.applied, "correction")} applied`)),
+        when(changes?.changed, () => aside(`${count(changes.changed, "cell")} changed by the last run`)),
+      ])}
     </div>`;
   }
 
@@ -231,6 +286,7 @@ export class TablePage {
   }
 
   draw() {
+    if (this.signal.aborted) return; // A reply may come after the person has left.
     if (!this.table)
       return render(
         when(this.#fault, () => failure(this.#fault, this.refresh)),
@@ -241,7 +297,7 @@ export class TablePage {
         <div class="heading">
           <h1>${this.name}</h1>${this.#standing()}
           <div class="row actions">${when(this.table.version, () => this.#actions())}
-            ${when(this.reading, () => readingMenu(this))}</div>
+            ${when(this.reading, () => [linkingMenu(this), readingMenu(this)])}</div>
         </div>
         ${when(
           this.#fault?.status,
@@ -252,6 +308,6 @@ export class TablePage {
       </div>`,
       this.#place,
     );
-    this.view.drawn();
+    this.view.drawn?.();
   }
 }

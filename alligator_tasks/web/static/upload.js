@@ -2,16 +2,36 @@
 
 import { call, path } from "./api.js";
 import { fileOptions } from "./file-options.js";
-import { count, html, notify, number, when } from "./view.js";
+import { forgetFilters } from "./grid.js";
+import { graphChoices, NO_GRAPH } from "./lists.js";
+import { count, html, notify, number, select, when } from "./view.js";
 
 const reports = []; // Of each file: that it is being sent, its tables, or why it was refused.
-const form = { dataset: sessionStorage.getItem("dataset") ?? "uploads", name: "", settings: "", file: {}, over: false };
-let home; // The first view, while it is on show: { about, draw, refresh }.
+const form = {
+  dataset: sessionStorage.getItem("dataset") ?? "uploads",
+  name: "",
+  settings: "",
+  file: {},
+  over: false,
+  graph: sessionStorage.getItem("graph"),
+  newIds: false,
+};
+let home; // The first view, while it is on show: { about, lists, draw, refresh }.
 let visits = 0;
 
 export function attachUploads(view, signal) {
   [home, visits] = [view, visits + 1];
   signal.addEventListener("abort", () => (home = null));
+}
+
+export function prefer(graph) {
+  sessionStorage.setItem("graph", (form.graph = graph));
+}
+
+/** The one that was chosen, while it is there. */
+function graph() {
+  const choices = graphChoices(home.about, home.lists).map(([value]) => value);
+  return choices.find((each) => each === form.graph) ?? choices[0];
 }
 
 const limitOf = (about) => `${number(about.max_upload_bytes / 1e6)} MB`;
@@ -20,7 +40,7 @@ const refusal = ({ file, error }) =>
   error.message.startsWith(file.name) ? `Refused: ${error.message}` : `${file.name} was refused: ${error.message}`;
 
 function settings() {
-  const chosen = Object.entries(form.file).filter(([, value]) => value !== null);
+  const chosen = Object.entries({ ...form.file, new_ids: form.newIds || null }).filter(([, value]) => value !== null);
   try {
     return JSON.stringify({ ...JSON.parse(form.settings.trim() || "{}"), ...Object.fromEntries(chosen) });
   } catch {
@@ -35,8 +55,10 @@ async function send(report, about, given) {
   const body = new FormData();
   body.set("file", file);
   body.set("settings", given.settings);
+  if (given.graph) body.set("graph", given.graph);
   const table = given.name || file.name.replace(/\.\w+(\.gz)?$/, "");
   report.accepted = await call("POST", path`/dataset/${given.dataset}/table/csv?table_name=${table}`, body);
+  for (const name of report.accepted.tableNames) forgetFilters(path`/datasets/${given.dataset}/tables/${name}`);
 }
 
 async function upload(files) {
@@ -44,7 +66,7 @@ async function upload(files) {
   /** @type {any[]} */
   const own = [...files].map((file) => ({ file }));
   const name = own.length === 1 ? form.name.trim() : "";
-  const given = { dataset: form.dataset.trim() || "uploads", name, settings: settings() };
+  const given = { dataset: form.dataset.trim() || "uploads", name, settings: settings(), graph: graph() };
   sessionStorage.setItem("dataset", given.dataset);
   reports.splice(0, reports.length, ...reports.filter((each) => !each.accepted && !each.error), ...own);
   home.draw();
@@ -74,7 +96,8 @@ function reportLine({ file, accepted, error }) {
     ${accepted.tableNames.map(link)}</p>`;
 }
 
-export function uploadForm(about, datasets) {
+export function uploadForm(datasets) {
+  const { about, lists } = home;
   const set = (changes) => {
     Object.assign(form, changes);
     home.draw();
@@ -90,10 +113,20 @@ export function uploadForm(about, datasets) {
   };
   const typed = (name) => (event) => set({ [name]: event.target.value });
   const example = '{"column_types": {"Title": "film"}}';
-  return html`<section class="card upload">
+  const choose = (value) => {
+    prefer(value);
+    home.draw();
+  };
+  const isAlone = graph() === NO_GRAPH;
+  return html`<section class="card upload tables">
+    <div class="row target">
+      <label class="toggle"><h2>Link a table to</h2>${select("Link to", graphChoices(about, lists), graph(), choose)}</label>
+      <label class="toggle"><input type="checkbox" .checked=${form.newIds || isAlone} ?disabled=${isAlone}
+        @change=${(event) => set({ newIds: event.target.checked })} />Give new ids to what is not found</label>
+    </div>
     <label class="drop ${form.over ? "over" : ""}" @drop=${drop}
       @dragenter=${() => set({ over: true })} @dragleave=${() => set({ over: false })}>
-      <input class="unseen" type="file" multiple @change=${pick} />
+      <input class="unseen" type="file" aria-label="Upload tables" multiple @change=${pick} />
       <strong>Drop a table here, or choose a file</strong>
       <span class="quiet">CSV, TSV, Excel, Parquet or JSON Lines, up to ${limitOf(about)}</span>
     </label>

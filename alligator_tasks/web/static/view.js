@@ -15,6 +15,16 @@ export const label = (term) => term.name || term.id;
 export const sum = (values) => values.reduce((total, each) => total + each, 0);
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** A handler for which a double click is one click. */
+export const once = (handle) => (event) => event.detail > 1 || handle(event);
+
+/** @param {any} except */
+export function closeMenus(except = null) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.contains(except)) menu.removeAttribute("open");
+  }
+}
+
 export const OUTCOMES = { matched: "matched", suggested: "suggested", not_found: "not found" };
 
 /** A bar of coloured parts: their class names, with their shares of the whole. */
@@ -40,7 +50,14 @@ export function select(name, choices, current, choose) {
     if (!target.closest("form, .upload")) target.blur(); // Or it would take the page's keys for its own.
     return choose(chosen);
   };
-  return html`<select aria-label=${name} @change=${change}>${choices.map(option)}</select>`;
+  // A closed menu would take the next choice at each arrow or letter, and act on it.
+  const open = (event) => {
+    const isMove = /^(Arrow|Page|Home|End|\S$)/.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
+    if (!isMove || !event.target.showPicker) return;
+    event.preventDefault();
+    event.target.showPicker();
+  };
+  return html`<select aria-label=${name} @change=${change} @keydown=${open}>${choices.map(option)}</select>`;
 }
 
 const STAGES = {

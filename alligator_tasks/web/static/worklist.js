@@ -9,7 +9,6 @@ const LISTED = 40; // On each side of the current item.
 export class Worklist {
   items = [];
   place = 0;
-  total = 0; // Of the list of decisions, when it was opened.
   /** @type {string | null} */ #cursor = "";
   #page;
   #source;
@@ -61,7 +60,6 @@ export class Worklist {
     if (cell) return await this.#loadCell(cell);
     const reply = await get(`${this.#page.url}/${route}?${query({ limit: PAGE, cursor: this.#cursor, column })}`);
     this.items.push(...reply.data.map((each) => new Item(each)));
-    this.total ||= reply.total;
     this.#cursor = reply.data.length < PAGE ? null : reply.pagination.next_cursor;
   }
 

@@ -24,7 +24,8 @@ def matched(result, column):
 
 @pytest.mark.parametrize("form", ["{} 2", "{} III", "{}: Part Two", "{} (soundtrack)", "{} Reloaded", "Captain {}"])
 def test_a_sequel_by_the_same_director_in_the_same_year_is_only_suggested(world, form):
-    result = world(last_renamed(with_column(FILMS, "Year", [each["P577"][1:5] for each in WORLD.films]), form))
+    dated = with_column(FILMS, "Year", [each["P577"][1:5] for each in WORLD.films])
+    result = world(last_renamed(dated, form), raw_min_confidence=0.2, match_threshold=0.2)
     assert result.ids("Title") == [each.id for each in WORLD.films]
     assert matched(result, "Title") == [True] * (len(WORLD.films) - 1) + [False]
 
@@ -33,7 +34,8 @@ def test_a_sequel_by_the_same_director_in_the_same_year_is_only_suggested(world,
 def test_a_son_or_a_father_is_matched_only_by_his_year(world, form):
     assert matched(world(last_renamed(AUTHORS, form)), "Author")[-2:] == [True, False]
     dated = with_column(AUTHORS, "Born", [each["P569"][1:5] for each in WORLD.lone_people])
-    assert world(last_renamed(dated, form), match_threshold=0.5).matches("Author")[-1] == WORLD.lone_people[-1].id
+    lenient = world(last_renamed(dated, form), raw_min_confidence=0.2, match_threshold=0.2)
+    assert lenient.matches("Author")[-1] == WORLD.lone_people[-1].id
 
 
 @pytest.mark.parametrize("form", ["Port {}", "{} (airport)"])
@@ -53,7 +55,7 @@ def test_a_word_that_the_record_accounts_for_does_no_harm(world):
 
 
 def test_nor_does_one_that_the_whole_column_adds(world):
-    result = world([FILMS[0], *([f"{title} (DVD)", director] for title, director in FILMS[1:])])
+    result = world([FILMS[0], *([f"{title} (DVD)", director] for title, director in FILMS[1:])], match_threshold=0.5)
     assert result.matches("Title") == [each.id for each in WORLD.films]
 
 

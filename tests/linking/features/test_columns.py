@@ -9,7 +9,7 @@ from math import log, sqrt
 import pytest
 
 from alligator_tasks.linking.features.columns import COLUMN_FEATURES
-from tests.support.features import NAMES, PLACES, USUAL_RARITY, Dump, Scene, check, thing, up_to
+from tests.support.features import NAMES, PLACES, USUAL_RARITY, Dump, EntityList, Scene, check, thing, up_to
 
 GRAPH = Dump(
     settlement=thing("settlement"),
@@ -42,6 +42,7 @@ GRAPH = Dump(
     cleo=thing("Cleo Wick", born=date(1923, 7, 22), country="italy"),
     dirk=thing("Dirk Ness", born=date(1934, 8, 23), country="norway"),
 )
+MILLS = EntityList("id,label\nnorvex,Norvex\npellworth,Pellworth\naldermoor,Aldermoor\ncorvane,Corvane")
 # Five other mentions in six cells. The ranker believes in three, doubts Elgin, and has nothing for the last.
 TOWNS = Scene(
     GRAPH,
@@ -178,6 +179,27 @@ CASES = {
     "weight_other_place": [PEOPLE.gives(other_ada=OTHER_COUNTRY / 5, ada=0, bare_ada=0), BIRTHS.gives(other_ada=0)],
     "relation_agrees": [BIRTHS.gives(ada=up_to(sqrt(3 / 4), 4), other_ada=0)],  # By the root of its share.
     "relation_missed": [BIRTHS.gives(other_ada=3 / 4, bare_ada=3 / 4, ada=0), PROPERTY_STAIRS.gives(last=5 / 6)],
+    # Six mentions more count, of which three are sure, and one of an inexact name.
+    "column_sure": [TOWNS.gives(alba=(3 + 3) / (5 + 6)), ALONE.gives(alba=1 / 2)],
+    "column_sure_inexact": [COUNTIES.gives(cook_county=sqrt((2 + 1) / (3 + 6))), TOWNS.gives(alba=1)],
+    # No two of the list's names are near, so each typo has the lowest chance. Three other cells are inexact.
+    "column_beyond_chance": [
+        Scene(MILLS, "Name\nNorvax\nPelworth\nAldermor\nQuixhuzzy\nCorvane", {"norvex": 1}).gives(
+            norvex=log((2 + 1) / (0.005 * 3 + 1)) / 3
+        ),
+        Scene(MILLS, "Name\nCorvane\nPelworth", {"corvane": 1}).gives(corvane=1),
+        TOWNS.gives(alba=0),
+    ],
+    "column_pairing": [
+        Scene(GRAPH, "Name\nCook Shire\nLake Shire\nKane County", {"lake_county": 1, "kane_county": 1}).gives(
+            cook_county=sqrt(1 / 2.5), cook_islands=0
+        )
+    ],
+    "column_chance_name": [
+        Scene(GRAPH, "Name\nAlba Hansa\nBrenn Hansa\nCorvo", {"brenn": 1, "corvo": 1}, Name={"role": "text"}).gives(
+            hansa=sqrt(1 / 2.5), alba=0
+        )
+    ],
     "rank_score": [TOWNS.gives(alba=0.5, alba_film=0.25)],
     # A thousandth on each side keeps them finite, and so within 7.
     "rank_log_odds": [

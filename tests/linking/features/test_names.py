@@ -41,6 +41,7 @@ GRAPH = Dump(
     missouri=thing("Missouri"),
 )
 LIST = EntityList("id,label,code\nparis,Paris,FR-001\nlyon,Lyon,FR-002")
+CROWDED = EntityList("id,label\nkurana,Kurana\nkurama,Kurama\nmill,Westphalen Mill\nodia,Odia")
 
 
 @cache
@@ -145,6 +146,10 @@ CASES = {
     ],
     "name_first_part": [cell("Springfield, Missouri").gives(springfield=1, missouri=0), PARIS.gives(paris=0)],
     "name_later_part": [cell("Springfield (Missouri)").gives(springfield=0, missouri=1), PARIS.gives(paris=0)],
+    "name_within": [Scene(GRAPH, 'Name\n"Port, Paris"', Name={"role": "text"}).gives(paris=1), PARIS.gives(paris=0)],
+    "name_unbroken": [cell("Jane Austen novelist").gives(austen=1), cell("Jane novelist Austen").gives(austen=0)],
+    "name_opens": [cell("Jane Austen novelist").gives(austen=1), cell("novelist Jane Austen").gives(austen=0)],
+    "name_closes": [cell("Jane Austen novelist").gives(austen=0), cell("novelist Jane Austen").gives(austen=1)],
     "name_mention_covered": [
         PARIS.gives(hilton=1),
         cell("Jane Austen novelist").gives(austen=(0.2 + 0.8) / (0.2 + 0.8 + 0.7)),
@@ -178,6 +183,13 @@ CASES = {
     "record_statements": [PARIS.gives(paris=up_to(3, 50), paris_ship=up_to(1, 50), paris_bare=0)],
     "record_typed": [PARIS.gives(hilton=1, paris_bare=0)],
     "record_described": [PARIS.gives(paris=1, hilton=0)],
+    # Of the four names, two have another that is one letter away.
+    "name_by_chance": [
+        Scene(CROWDED, "Name\nKurano").gives(kurana=up_to(50, 100)),
+        Scene(CROWDED, "Name\nWestphalen Mills").gives(mill=0),
+        Scene(CROWDED, "Name\nKurana").gives(kurana=0),
+        TYPO.gives(austen=0),
+    ],
     "record_in_list": [Scene(LIST, "Name\nParis").gives(paris=1), PARIS.gives(paris=0)],
 }
 

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from alligator_tasks.linking.features.rivals import RIVAL_FEATURES
 from alligator_tasks.linking.features.rows import ROW_FEATURES
 from tests.support.features import NAMES, PLACES, USUAL_RARITY, Dump, EntityList, Scene, check, thing, up_to
 
@@ -190,6 +191,15 @@ CASES = {
         ),
         FILM.gives(old=1, remake=-1),
     ],
+    "rival_covered_lead": [SOLARIS.gives(old=0, rising=USUAL_RARITY / (USUAL_RARITY + 0.7) - 1)],
+    "rival_specific_lead": [Scene(GRAPH, "Name\nRising Solaris").gives(rising=0.7, old=-0.7)],
+    "rival_date_lead": [YEAR.gives(old=1, remake=-1), Scene(GRAPH, "Name,Year\nMirror,1975").gives(mirror=0)],
+    "rival_place_lead": [IN_TEXAS.gives(paris_tx=1, paris_oh=-1), north_of_paris(2).gives(paris=0.9)],
+    "row_person": [
+        DIRECTOR.gives(tarkovsky=1),
+        Scene(LIST, "Name\nAcme", Name={"label": "PERS"}).gives(acme=1),
+        SOLARIS.gives(old=0),
+    ],
     "rival_fame": [SOLARIS.gives(old=up_to(10, 100), rising=up_to(10, 100)), TYPO.gives(old=0)],
     "rival_hint_type": [
         Scene(GRAPH, "Name\nSolaris", Name={"likely_types": (GRAPH.key("software"),)}).gives(old=1),
@@ -209,4 +219,4 @@ def test_value(feature):
 
 
 def test_every_feature_has_its_cases():
-    assert set(CASES) == set(ROW_FEATURES.functions)
+    assert set(CASES) == {*ROW_FEATURES.functions, *RIVAL_FEATURES.functions}

@@ -43,6 +43,9 @@ def test_names_come_back_from_a_programs_list(names, write):
         (json.dumps(["Zoë Ek", 'Bo "Red" Orr']), ["Zoë Ek", 'Bo "Red" Orr']),
         (repr(["Ann O'Dea", "Lee, Bo"]), ["Ann O'Dea", "Lee, Bo"]),
         (repr(["Lee, Bo"]), ["Lee, Bo"]),
+        ("ANN LEE AND BO E EK", ["ANN LEE", "BO E EK"]),
+        ("ann lee, bo ek and cy orr", ["ann lee", "bo ek", "cy orr"]),
+        ("florence and the machine", ["florence and the machine"]),
         ("", []),
     ],
 )

@@ -119,7 +119,7 @@ def test_names_are_only_names(db, link):
     link(db.url(table), db.url(output), key_column="order")
     db(f"UPDATE {quoted(table)} SET {quoted(column)} = 'Titanic' WHERE \"order\" = 5")
     assert link(db.url(table), db.url(output), key_column="order")["rows_linked"] == 1
-    assert db.tables() == {"films", table, output, f"{output}_annotations"}
+    assert db.tables() == {"films", table, output, f"{output}_annotations", f"{output}_changes"}
     assert [row[f"{column}_name"] for row in db.records(output) if row["order"] == 5] == ["Titanic"]
 
 

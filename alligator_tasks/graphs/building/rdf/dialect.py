@@ -17,6 +17,7 @@ from alligator_tasks.graphs.building.selection import SourceOptions
 from alligator_tasks.graphs.wikibase.profile import WIKIDATA_PROFILE, type_properties
 from alligator_tasks.linking.entities import wikibase_id
 from alligator_tasks.linking.profile import Profile
+from alligator_tasks.settings.wording import called
 
 log = logging.getLogger(__name__)
 _predicate_key = lru_cache(maxsize=1 << 15)(node_key)
@@ -79,7 +80,9 @@ def _wikibase_profile(base: str, given: Profile, census: Census, nodes: Nodes) -
     if given == WIKIDATA_PROFILE and (labelled := _labelled(base, census, nodes)):
         typed, above = labelled.get("instance of", ""), labelled.get("subclass of", "")
         if not typed:
-            log.warning('%s has no property "instance of"; give wikidata_type_property for its types', base)
+            log.warning(
+                f'%s has no property "instance of"; give {called("wikidata_type_property")} for its types', base
+            )
     return Profile(node_key(f"{base}prop/direct/{typed}"), (node_key(f"{base}prop/direct/{above}"),))
 
 

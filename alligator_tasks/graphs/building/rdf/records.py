@@ -23,6 +23,7 @@ from alligator_tasks.graphs.index.layout import Card, Record, pack_card
 from alligator_tasks.linking.entities import key_of
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.plumbing.processes import streamed_map
+from alligator_tasks.settings.wording import option
 
 log = logging.getLogger(__name__)
 _LANGUAGES_SHOWN = 5
@@ -60,8 +61,8 @@ def _report(total: Yield, reading: SourceOptions, is_alone: bool) -> None:
     nameless = total.unnamed.pop("", 0)
     asked = ", ".join(each for each in reading.languages if each != "mul")
     others = ",".join(each for each, _ in total.unnamed.most_common(_LANGUAGES_SHOWN))
-    advice = f"they have names in {others}, which --languages can add"
-    naming = "if a property of your own holds the names, give it as --label-property"
+    advice = f"they have names in {others}, which {option('languages')} can add"
+    naming = f"if a property of your own holds the names, give it as {option('label_property')}"
     if is_alone and not (total.resources or total.items):
         raise InputError(
             f"The sources hold no entity with an IRI and a name in {asked}; {advice if others else naming}"

@@ -18,6 +18,7 @@ from alligator_tasks.linking.entities import key_of, wikibase_id
 from alligator_tasks.linking.text.folding import fold
 from alligator_tasks.plumbing.http import PassingFaultError, Reply, retry_after
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import called
 from alligator_tasks.store.store import Store
 
 AT_ONCE = 50  # The most hits of a search, and the most entities in a request.
@@ -122,14 +123,14 @@ class ActionApi:
 
     def _read(self, reply: Reply) -> ApiReply:
         if reply.status == 403:
-            raise GraphError(f"{self._client.name} refused us (HTTP 403); check wikidata_contact")
+            raise GraphError(f"{self._client.name} refused us (HTTP 403); check {called('wikidata_contact')}")
         if reply.status in (429, 503):
             raise PutOffError(f"HTTP {reply.status}", retry_after(reply.headers))
         if reply.status == 408 or reply.status >= 500:
             raise PassingFaultError(f"HTTP {reply.status}")
         if reply.status != 200:
             moved = f", pointing to {target.partition('?')[0]}" if (target := reply.headers.get("Location")) else ""
-            raise GraphError(f"{self._client.name} answered HTTP {reply.status}{moved}; check wikidata_url")
+            raise GraphError(f"{self._client.name} answered HTTP {reply.status}{moved}; check {called('wikidata_url')}")
         answer = read_answer(reply.body)
         if (error := answer.error) is None or error.code in (_NO_SUCH_ENTITY, _TOO_COMPLEX):
             return answer

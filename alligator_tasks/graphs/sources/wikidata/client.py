@@ -17,6 +17,7 @@ from alligator_tasks.linking.entities import wikibase_id
 from alligator_tasks.plumbing.memo import Memo
 from alligator_tasks.plumbing.terminal import duration
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import called
 from alligator_tasks.store.store import open_store
 
 log = logging.getLogger(__name__)
@@ -87,7 +88,8 @@ class Client(ExitStack):
     def _warn(self, outage: str, when: str) -> None:
         log.warning(
             "%s. %s each name or identifier is searched for singly: about %s for 1,000 names, where the service "
-            "takes %s. A column of identifiers other than DOIs is linked only if target_columns gives its property",
+            f"takes %s. A column of identifiers other than DOIs is linked only if {called('target_columns')} "
+            "gives its property",
             outage,
             when,
             duration(1000 * self.seconds_per_name),

@@ -23,7 +23,7 @@ from alligator_tasks.plumbing.terminal import duration
 from alligator_tasks.settings import Settings
 from alligator_tasks.settings.declared import LIVE
 
-_BATCH_ROWS = 2500  # However few its rows, a batch takes a dozen queries, one after the other.
+_BATCH_ROWS = 4096  # However few its rows, a batch takes a dozen queries, one after the other.
 _SINGLY_BATCH_ROWS = 32
 
 
@@ -148,6 +148,10 @@ class Wikidata(Graph):
 
     def entities(self, keys: Sequence[int]) -> dict[int, Entity]:
         return {key: _entity(item.card, "") for key, item in self._client.cards(keys).items() if item.card}
+
+    def terms(self, keys: Sequence[int]) -> dict[int, Entity]:
+        """One that the query service lacks has been deleted or merged, and its label is not worth a request."""
+        return {key: _entity(item.card, "") for key, item in self._client.cards(keys, False).items() if item.card}
 
     def objects(self, keys: Sequence[int]) -> dict[int, Statements]:
         return {key: item.objects for key, item in self._client.statements(keys, self._properties).items()}

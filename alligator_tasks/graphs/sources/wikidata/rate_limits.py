@@ -16,6 +16,7 @@ from alligator_tasks import __version__
 from alligator_tasks.errors import GraphUnavailableError, SettingsError
 from alligator_tasks.plumbing.http import HttpClient, Reply
 from alligator_tasks.settings import Settings
+from alligator_tasks.settings.wording import called, option
 from alligator_tasks.store.budget import Budget, Lease
 from alligator_tasks.store.store import Store
 
@@ -68,7 +69,7 @@ def is_wikimedia(url: str) -> bool:
 
 
 def user_agent(contact: str | None, url: str) -> str:
-    ask = "give your own e-mail address or URL as --wikidata-contact (or ALLIGATOR_WIKIDATA_CONTACT)"
+    ask = f"give your own e-mail address or URL as {option('wikidata_contact')} (or ALLIGATOR_WIKIDATA_CONTACT)"
     if not contact or not _CONTACT.search(contact) or not contact.isprintable():
         raise SettingsError(f"Wikidata asks its clients for a way to reach whoever runs them: {ask}")
     text = "(" + quote(contact.strip(), safe=" !#$%&'*+,-./:;<=>?@[]^_~") + ")"
@@ -145,7 +146,7 @@ class PacedClient:
             )
         except PutOffError as error:
             raise TurnedAwayError(
-                f"{self.name} puts us off ({error}) for longer than wikidata_patience; run again later"
+                f"{self.name} puts us off ({error}) for longer than {called('wikidata_patience')}; run again later"
             ) from None
 
     def close(self) -> None:

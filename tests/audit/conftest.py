@@ -1,0 +1,1 @@
+from tests.web.conftest import api, start  # noqa: F401

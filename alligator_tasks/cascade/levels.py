@@ -38,6 +38,7 @@ _LEAST_LEAD, _CLEAR_LEAD = 2, 3
 _WELL_SUPPORTED = 5  # Points from the row, beyond which it matters little whether the name is a label.
 _SURROGATE_STEPS = np.arange(0.25, 4.25, 0.25)  # In log-odds.
 _RARITY_BENDS = (1, 1.5, 3)  # In words that no other name has.
+_SIMILARITY_BENDS = (0.1, 0.2, 0.4)
 _TOP = 9
 _ABOVE_ZERO = 100  # So that any total counts as one in `max_by`.
 _UNSTATED = (Implied.COMPATRIOT, Implied.DESCRIBED, Implied.KIND, Implied.IDENTIFIED)
@@ -53,7 +54,7 @@ def _weights(predictors: Array, scores: Array) -> Array:
 
 
 class Surrogate(msgspec.Struct):
-    """Predicts the networks' score, by a regression for each column of the calibration sample.
+    """Predicts the networks' score, by a regression for each column's exact names, and one for its others.
 
     Predictors and weights are rounded so that their sums are exact, whatever the size of a batch.
     """
@@ -110,7 +111,7 @@ class Predictors(NamedTuple):
     """The surrogate's inputs."""
 
     pair: Array
-    column: Array
+    column: Array  # With whether the name is exact.
     values: Array  # A row for each of those pairs.
 
 
@@ -201,6 +202,12 @@ class Comparison:
         return np.clip(self._total - rival, -1, _CLEAR_LEAD)
 
     @cached_property
+    def _name_lead(self) -> Array:
+        """In similarity, over the rival with the nearest name."""
+        similarity = self._blocked.similarity
+        return np.maximum(similarity - best_other(self._cell, similarity, len(self._cells)), 0)
+
+    @cached_property
     def _best_pairs(self) -> Array:
         """The best candidate of each cell that has one with its name, or nearly, or with its identifier."""
         best = self._best((self._blocked.name_level <= NameLevel.SIMILAR) | self._blocked.identified)
@@ -224,7 +231,9 @@ class Comparison:
         size = len(self._cells)
         rivals, fame = sum_by(self._cell, None, size)[cell] - 1, best_other(self._cell, self._fame, size)[pair]
         leads = (self._lead[pair] > each for each in range(_CLEAR_LEAD))
-        return [rivals > 0, np.log1p(rivals), _log_fame(fame), self._blocked.crowded[cell], *leads]
+        nearer = [np.minimum(self._name_lead[pair] / bend, 1) for bend in _SIMILARITY_BENDS]
+        near_names = sum_by(self._cell, exact(self._blocked.similarity**4), size)[cell]
+        return [rivals > 0, np.log1p(rivals), _log_fame(fame), self._blocked.crowded[cell], *leads, *nearer, near_names]
 
     @cached_property
     def predictors(self) -> Predictors:
@@ -237,7 +246,8 @@ class Comparison:
         of_spelling = [blocked.name_level[pair] > 0, blocked.derivation[pair] > 0, blocked.form[cell] > 0]
         alone = [each * (agreeing == 0) for each in own]
         values = [np.ones(len(pair)), *own, *alone, *of_row, *of_spelling, *self._rival_predictors(pair, cell)]
-        return Predictors(pair, self._cells.key[cell], np.column_stack(values))
+        column = mix(self._cells.key[cell], blocked.name_level[pair] == NameLevel.SAME)
+        return Predictors(pair, column, np.column_stack(values))
 
     def for_match(self, surrogate: Surrogate) -> Levels:
         """How sure each cell's best pair is."""
@@ -245,7 +255,8 @@ class Comparison:
         cell, lead, points = self._cell[pair], self._lead[pair], self._points[pair]
         has_namesake = max_by(self._cell, blocked.name_level == NameLevel.SAME, len(self._cells))[cell] > 0
         # What decides between rivals that are about level is not seen here, so only the same mention is a precedent.
-        own = mix(candidates.cell_text[cell], candidates.entity_keys[pair]) * (lead < _LEAST_LEAD)
+        is_level = lead + (self._name_lead[pair] > 0) < _LEAST_LEAD
+        own = mix(candidates.cell_text[cell], candidates.entity_keys[pair]) * is_level
         sort = mix(column, blocked.name_level[pair], blocked.derivation[pair], has_namesake, own)
         is_named = blocked.is_label[pair] | (np.maximum(points, 0).sum(axis=1) >= _WELL_SUPPORTED)
         predicted = np.searchsorted(_SURROGATE_STEPS, surrogate.log_odds(column, predictors))

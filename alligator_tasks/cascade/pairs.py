@@ -63,6 +63,7 @@ class Blocks(NamedTuple):
 class Blocked(NamedTuple):
     candidates: Candidates  # Without features.
     name_level: Array  # For each pair,
+    similarity: Array
     derivation: Array
     identified: Array
     is_label: Array
@@ -195,6 +196,5 @@ def compare_blocks(
         differences=found,
         headers=[],
     )
-    return Blocked(
-        candidates, name_level, blocks.derivation, blocks.identifier >= 0, is_label, crowded, form, is_exhausted, *sizes
-    )
+    of_pairs = name_level, similarity, blocks.derivation, blocks.identifier >= 0, is_label
+    return Blocked(candidates, *of_pairs, crowded, form, is_exhausted, *sizes)

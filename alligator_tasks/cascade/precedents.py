@@ -21,6 +21,8 @@ _LEAST_PRECEDENTS = 8
 # By how much the precedents' scores may fall short of the outcome, on average. A wrong match is worse than a missed
 # suggestion. Beside them counts one more that is not known, and falls short by half of their mean doubt.
 _MATCH_SHORTFALL, _NONE_SHORTFALL = 0.005, 0.01
+# As a share of the doubt that a match may have. Scores that lie around the threshold are the networks' to tell apart.
+_MOST_DOUBT = 0.4
 _LEAST_MATCH = 0.5  # Below this, a rival that blocking has missed may be the better one.
 _CLEARLY_NONE, _CLEARLY_RIGHT = 0.2, 0.92
 _LEAST_OF_TYPE = 3  # Matches in the sample, for a type to be usual in its column.
@@ -159,7 +161,7 @@ def settle(blocked: Blocked, cascade: Cascade, rule: Rule, is_linked: Array) -> 
 
     levels = comparison.for_match(cascade.surrogate)
     mean, shortfall = cascade.matches.judge(levels)
-    sure = (shortfall <= _MATCH_SHORTFALL) & (np.round(mean, 4) >= _for_match(rule))
+    sure = (shortfall <= _MATCH_SHORTFALL) & (1 - np.round(mean, 4) <= _MOST_DOUBT * (1 - _for_match(rule)))
     is_match[levels.cell] = sure & (index_in(_mentions(blocked, levels), cascade.unmatched) < 0)
     # A cell that serves only as evidence needs no outcome, but its score says how far that evidence is trusted.
     scored = ~is_none[levels.cell]

@@ -3,12 +3,13 @@
 import hashlib
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 import msgspec
 import numpy as np
 
+from alligator_tasks.linking.arrays import Array
 from alligator_tasks.linking.table import ID_NUMBER
 from alligator_tasks.linking.text.folding import compact, fold
 
@@ -22,9 +23,16 @@ NEW_ID = "new-"  # How our own ids begin, for what the graph lacks.
 _NEW_ID_DIGITS = 12
 
 
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()
+
+
 def text_key(text: str) -> int:
-    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest) >> 2 | _HASHED
+    return int.from_bytes(_digest(text)) >> 2 | _HASHED
+
+
+def text_keys(texts: Iterable[str]) -> Array:
+    return (np.frombuffer(b"".join(map(_digest, texts)), ">u8") >> np.uint64(2)).astype(np.int64) | _HASHED
 
 
 def key_of(entity_id: str) -> int:
@@ -108,6 +116,12 @@ def pack_link(prop: int, target: int) -> bytes:
     return pack_statement(prop, 0, target, 0.0)
 
 
+def written_number(prop: int, text: str, number: float) -> Statements:
+    """It is shown as the text, and compared as the number."""
+    shown = text.replace(TEXT_SEPARATOR, " ") + TEXT_SEPARATOR
+    return pack_statement(prop, 3, 0, 0.0) + pack_statement(prop, 1, 0, number), shown
+
+
 class Literals:
     """Packs the literal statements of one entity."""
 
@@ -138,7 +152,7 @@ class Literals:
             self.written(prop, text, value_key(text))
 
     def written(self, prop: int, text: str, key: int = 0) -> None:
-        """Without a key, a text that is only shown: the spelling of a number that is compared as a number."""
+        """Without a key, a text that is only shown: the spelling of a point that is compared as a point."""
         self.records += pack_statement(prop, 3, key, 0.0)
         self.texts += text.replace(TEXT_SEPARATOR, " ") + TEXT_SEPARATOR
 

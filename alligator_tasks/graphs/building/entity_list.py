@@ -3,10 +3,12 @@
 import hashlib
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from itertools import combinations, islice
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from alligator_tasks.errors import InputError, SettingsError
 from alligator_tasks.graphs.building.list_columns import (
@@ -14,7 +16,7 @@ from alligator_tasks.graphs.building.list_columns import (
     SAMPLED_ROWS,
     ListColumns,
     find_columns,
-    names_in,
+    names_of,
     split,
 )
 from alligator_tasks.graphs.building.list_records import PLAIN_NUMBER, Chunk, Property, RecordMaker
@@ -38,6 +40,7 @@ _SAMPLED_VALUES = 1000
 _CHUNK = 10_000
 _ANGLE_WORDS = LATITUDE_WORDS | LONGITUDE_WORDS
 _FULL_TURN = 360
+_unpack_records = msgspec.msgpack.Decoder(list[Record]).decode
 _Numbered = list[tuple[int, list[str]]]  # Data rows, counted from 1.
 _Samples = dict[str, list[tuple[str, str]]]  # By column: its first values, each with the id of its row.
 
@@ -65,7 +68,7 @@ class Row(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return names_in(self.cells)
+        return names_of(self.cells.get("label", ""), self.cells.get("aliases", ""))
 
 
 def is_list(path: Path) -> bool:
@@ -157,16 +160,15 @@ class EntityLists:
         columns = self._columns[path]
         return EntityList(path.name, checksum, self._tables[path].header, columns.id, columns.label, columns.aliases)
 
-    def _all_rows(self) -> Iterator[Row]:
+    def _rows_with(self, ids: Container[str]) -> Iterator[Row]:
         for path, table in self._tables.items():
-            rows = enumerate(map(self._columns[path].cells, table.rows()), 1)
-            yield from (Row(path, number, cells) for number, cells in rows if cells)
+            columns, rows = self._columns[path], enumerate(table.rows(), 1)
+            yield from (Row(path, number, columns.cells(row)) for number, row in rows if row[columns.id].strip() in ids)
 
     def _check_repeated(self, ids: set[str]) -> None:
         rows: dict[str, list[Row]] = defaultdict(list)
-        for row in self._all_rows() if ids else ():
-            if row.cells["id"] in ids:
-                rows[row.cells["id"]].append(row)
+        for row in self._rows_with(ids) if ids else ():
+            rows[row.cells["id"]].append(row)
         for entity_id, own in rows.items():
             for one, other in combinations(own[:_SAMPLED_VALUES], 2):
                 in_wikibase = one.path != other.path and is_item_id(entity_id) and entity_id not in self._own_item_ids
@@ -183,7 +185,7 @@ class EntityLists:
         if one.id not in self._own_item_ids or not (one.names and other.names and one.searchable and other.searchable):
             return
         if not _share_a_name(one.names, other.names):
-            row = next(row for row in self._all_rows() if row.cells["id"] == one.id and row.names)
+            row = next(row for row in self._rows_with({one.id}) if row.names)
             dumped = other if _share_a_name(row.names, one.names) else one
             raise _clash(one.id, f'"{dumped.names[0]}" (the dump)', row)
 
@@ -222,13 +224,14 @@ class EntityLists:
         linking = [maker.columns.others[name] for name, each in maker.properties.items() if each.holds_links]
         while chunk := list(islice(rows, _CHUNK)):
             cells = {row[at].strip() for at in linking for row in chunk}
-            yield Chunk(chunk, {value for cell in cells for value in split(cell) if value in self.ids})
+            linked = {value for cell in cells for value in split(cell) if value in self.ids}
+            yield Chunk(msgspec.msgpack.encode(chunk), linked)
 
     def records(self, path: Path) -> Iterator[list[Record]]:
         maker, types = self._maker(path), dict[str, int]()
         for records, own in streamed_map(maker.records, self._chunks(path, maker)):
             types |= own
-            yield records
+            yield _unpack_records(records)
         # Types and properties without a row of their own go by the name they were given.
         named = sorted((types | {name: each.key for name, each in maker.properties.items()}).items())
         stubs = [(key, name) for name, key in named if name not in self.ids or key != key_of(name)]

@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import compress
 from pathlib import Path
@@ -27,7 +28,7 @@ from alligator_tasks.linking.compare.records import statements, with_positions
 from alligator_tasks.linking.entities import popularity
 from alligator_tasks.linking.profile import Profile
 from alligator_tasks.linking.text import tokens
-from alligator_tasks.linking.text.folding import fold, head, initialled
+from alligator_tasks.linking.text.folding import fold_once, head, initialled
 from alligator_tasks.linking.text.mentions import LONGEST_NAME
 from alligator_tasks.linking.text.terms import acronym
 from alligator_tasks.plumbing.processes import streamed_map
@@ -69,7 +70,7 @@ def _short_forms(card: Card, label: str, profile: Profile) -> Iterator[str]:
     which seldom has aliases, as an acronym."""
     if profile.is_list and (initials := acronym(label)):
         yield initials
-    if short := fold(head(card.names[0])):
+    if short := fold_once(head(card.names[0])):
         yield short
     maybe_person = not set(profile.people).isdisjoint(card.types) or (not card.types and label.count(" ") < 3)
     if maybe_person and " " in label:
@@ -84,7 +85,7 @@ def _names(cards: Sequence[Card]) -> tuple[list[str], Array]:
     """Each entity's distinct names: folded, and as NAME records."""
     written = [card.names[:_MOST_NAMES] for card in cards]
     entity, place = expand(np.zeros(len(cards), np.int64), ints(map(len, written)))
-    text, folded = distinct_texts([fold(name[:LONGEST_NAME]) for own in written for name in own])
+    text, folded = distinct_texts([fold_once(name[:LONGEST_NAME]) for own in written for name in own])
     first, length = factorize(mix(entity, text))[1], ints(map(len, folded))[text]
     first = first[length[first] > 0]
     listed = np.empty(len(first), NAME)
@@ -178,8 +179,8 @@ class _Writer:
             self._save()
         ints(sorted(self.done.properties)).tofile(self._folder / layout.PROPERTIES)
         ints(sorted(self.done.types)).tofile(self._folder / layout.TYPES)
-        for writer in self._postings:
-            writer.finish()
+        with ThreadPoolExecutor() as pool:  # NumPy sorts without the interpreter.
+            list(pool.map(PostingsWriter.finish, self._postings))
 
     def close(self) -> None:
         for file in self._files:

@@ -1,6 +1,6 @@
 """Which columns of an entity list hold its ids, labels and other fields, whatever their headers call them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from alligator_tasks.errors import InputError
@@ -29,22 +29,22 @@ class ListColumns(NamedTuple):
     aliases: tuple[int, ...]
     others: dict[str, int]  # The remaining fields, and the properties, by name.
 
+    def by_column(self, rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+        """By field or property. A field that the list lacks is blank."""
+        cells = {name: [""] * len(rows) for name in FIELDS}
+        cells |= {"label": _joined(rows, self.label, " "), "aliases": _joined(rows, self.aliases, "|")}
+        return cells | {name: _joined(rows, [at], "") for name, at in {"id": self.id, **self.others}.items()}
+
     def cells(self, row: Sequence[str]) -> dict[str, str]:
-        """By field or property, without the blank ones."""
-        cells = {
-            "id": row[self.id].strip(),
-            "label": _joined(row, self.label, " "),
-            "aliases": _joined(row, self.aliases, "|"),
-        }
-        for name, at in self.others.items():
-            cells[name] = row[at].strip()
-        return cells if all(cells.values()) else {name: text for name, text in cells.items() if text}
+        """Of one row, without the blank ones."""
+        return {name: text for name, (text,) in self.by_column([row]).items() if text}
 
 
-def _joined(row: Sequence[str], places: Sequence[int], between: str) -> str:
-    if len(places) == 1:
-        return row[places[0]].strip()
-    return between.join([text for at in places if (text := row[at].strip())])
+def _joined(rows: Sequence[Sequence[str]], places: Sequence[int], between: str) -> list[str]:
+    columns = [[row[at].strip() for row in rows] for at in places] or [[""] * len(rows)]
+    if len(columns) == 1:
+        return columns[0]
+    return [between.join(filter(None, each)) for each in zip(*columns, strict=True)]
 
 
 def split(cell: str) -> list[str]:
@@ -52,10 +52,10 @@ def split(cell: str) -> list[str]:
     return [value for each in cell.split("|") if (value := each.strip())] if "|" in cell else [cell] * bool(cell)
 
 
-def names_in(cells: Mapping[str, str]) -> list[str]:
-    """The label, then the aliases."""
-    label = [cells["label"]] if "label" in cells else []
-    return list(dict.fromkeys(label + split(cells["aliases"]))) if "aliases" in cells else label
+def names_of(label: str, aliases: str) -> list[str]:
+    """The label first."""
+    own = [label] if label else []
+    return list(dict.fromkeys(own + split(aliases))) if aliases else own
 
 
 class _Head:

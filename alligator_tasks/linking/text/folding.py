@@ -63,9 +63,9 @@ _SOUNDS, _DOUBLED = re.compile("|".join(_SAME_SOUNDS)), re.compile(r"(\D)\1+")
 FUNCTION_WORDS: frozenset[str] = frozenset(WORD_LISTS["function_words"])
 
 
-@memoized
-def fold(text: str) -> str:
-    """Lower-case words without accents or punctuation, separated by single spaces."""
+def fold_once(text: str) -> str:
+    """Lower-case words without accents or punctuation, separated by single spaces. For a text that will not come
+    again, this is quicker than `fold`."""
     if text.isascii() and text.isalnum():
         return text.lower()
     if "&" in text:
@@ -77,6 +77,9 @@ def fold(text: str) -> str:
     if len(words) > 1 and not _RESPELT.isdisjoint(words):
         words = [SPELLINGS.get(word, word) for word in words]
     return " ".join(words)
+
+
+fold = memoized(fold_once)
 
 
 def compact(folded: str) -> str:

@@ -4,9 +4,9 @@ import math
 import re
 from contextlib import suppress
 
-from alligator_tasks.graphs.building.list_records import add_written
+from alligator_tasks.graphs.building.list_records import as_written
 from alligator_tasks.graphs.building.rdf.vocabulary import XSD
-from alligator_tasks.linking.entities import Literals, Statements
+from alligator_tasks.linking.entities import Literals, Statements, written_number
 
 DATES = {XSD + each for each in ("date", "dateTime", "dateTimeStamp", "gYear", "gYearMonth")}
 NUMBERS = {XSD + each for each in ("decimal", "double", "float", "integer", "int", "long")}
@@ -52,8 +52,5 @@ def literal_statements(prop: int, text: str, tag: str) -> Statements:
             literals.date(prop, *date)
         elif tag in NUMBERS and not text.lstrip("+-").isdecimal():
             number = read_number(text)  # 1.234 is not in the thousands.
-            literals.written(prop, text)
-            literals.number(prop, number)
-    if not literals.records and tag != WKT:
-        add_written(literals, prop, text)
-    return literals.packed()
+            return written_number(prop, text, number)
+    return literals.packed() if literals.records or tag == WKT else as_written(prop, text)

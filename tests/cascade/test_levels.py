@@ -85,3 +85,16 @@ def test_between_level_namesakes_other_names_are_no_precedents(settled):
     sample, rows = [[name, ""] for name in NAMES[:30]] * 10, [[NAMES[5], ""], [NAMES[50], ""]]
     namesakes = [[name, f"Old {street}"] for name, street in ROWS]
     assert settled(ROWS + namesakes, sample, lambda row, entity: 0.999, rows) == [True, False]
+
+
+def test_a_typo_is_settled_unless_another_name_is_as_near(settled):
+    long = [f"{name}ington" for name in NAMES]
+    rivals = [f"{name}ingworth" for name in NAMES] + [f"{NAMES[351]}ingtan"]
+    misspelt = [[f"{name}ingtin", ""] for name in NAMES]
+    listed = [[name, ""] for name in long + rivals]
+    assert settled(listed, misspelt[:300], own_entity, misspelt[350:352]) == [True, False]
+
+
+@pytest.mark.parametrize(("score", "is_settled"), [(0.97, True), (0.91, False)])
+def test_precedents_that_score_near_the_threshold_settle_nothing(settled, score, is_settled):
+    assert settled(ROWS, ROWS[:300], lambda row, entity: score * (entity == f"e{row}"), [ROWS[350]]) == [is_settled]

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from alligator_tasks.candidates.exact_first import ExactFirst
 from alligator_tasks.candidates.searches import Plan, Request, Searches
 from alligator_tasks.candidates.within import Named, Within, named_in
-from alligator_tasks.graphs.protocol import Graph
+from alligator_tasks.graphs.protocol import Graph, Search
 from alligator_tasks.linking.compare.shortlist import Shortlist, as_named, decided
 from alligator_tasks.linking.entities import Entity, is_new_id, key_of
 from alligator_tasks.linking.table import GRAPH_IDS
-from alligator_tasks.linking.text.mentions import Mention, read_mention
+from alligator_tasks.linking.text.mentions import Mention, Spelling, read_mention
 from alligator_tasks.linking.text.segments import read_text
 from alligator_tasks.linking.text.synonyms import Synonyms
 from alligator_tasks.plumbing.memo import Memo
@@ -26,6 +26,7 @@ class Lookup:
         # The reading and the linking of a table ask for the same names, each with its own expectations.
         self._searches = Memo(graph.search, _REMEMBERED_SEARCHES)
         self._segments = Memo(self._load_segments, _REMEMBERED)
+        self._plausible = Memo(self._load_plausible, _REMEMBERED)
 
     def shortlists(self, requests: Sequence[Request]) -> list[Shortlist]:
         found = self._memo(requests)
@@ -89,6 +90,16 @@ class Lookup:
         for each, own in planned:
             each.named += found[own]
 
+    def _named(self, spelling: Spelling, entities: list[Entity]) -> list[Named]:
+        return named_in(spelling, self._graph.profile.answers(entities)) if entities else []
+
+    def _load_plausible(self, searches: list[Search]) -> list[list[Entity]]:
+        """The hits of each that its text may name."""
+        found = self._searches(searches)
+        return [[named.hit.entity for named in self._named(Spelling(each.text), found[each])] for each in searches]
+
     def _load_segments(self, plan: Plan) -> list[list[Named]]:
-        found = self._searches(search for _, search in plan)
-        return [named_in(spelling, self._graph.profile.answers(found[search])) for spelling, search in plan]
+        """A search without the segment's postcode serves many segments, so its hits are sifted once for them all."""
+        found = self._searches(search for spelling, search in plan if search.text == spelling.text)
+        sifted = self._plausible(search for spelling, search in plan if search.text != spelling.text)
+        return [self._named(own, (found if each.text == own.text else sifted)[each]) for own, each in plan]

@@ -1,16 +1,16 @@
 """The searches for a text that has a name somewhere in it, and which of their hits are worth scoring."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
 from alligator_tasks.candidates.searches import Plan, Request, compared
 from alligator_tasks.graphs.protocol import Graph, Search
-from alligator_tasks.linking.compare.shortlist import Fit, Hit, Shortlist, is_contained, known_words
+from alligator_tasks.linking.compare.shortlist import CLOSE, EXACT, Hit, Shortlist, is_contained, known_words
 from alligator_tasks.linking.entities import Entity
 from alligator_tasks.linking.text import vocabulary
-from alligator_tasks.linking.text.folding import compact
+from alligator_tasks.linking.text.folding import compact, fold, memoized
 from alligator_tasks.linking.text.mentions import Derivation, Mention, Spelling
 
 _NEAR_NAMES = 8  # Of each segment.
@@ -21,19 +21,24 @@ _LEAST_COVERED = 0.5
 _POSTCODE = re.compile(r" \d{4,}\b")  # Or a branch's number. Without it, a search serves many rows.
 
 
-def _specificity(hit: Hit, is_whole: bool) -> float:
-    """The letters of the name that the segment has, less those that it lacks. Zero if it hardly names it."""
-    words = [each for each in hit.name.split() if each not in vocabulary.fillers()] or hit.name.split()
-    letters = sum(map(len, words))
-    if hit.fit == Fit.EXACT or is_whole:
+@memoized
+def _telling_words(name: str) -> tuple[list[str], int]:
+    """With the number of their letters."""
+    words = [each for each in name.split() if each not in vocabulary.fillers()] or name.split()
+    return words, sum(map(len, words))
+
+
+def _specificity(hit: Hit, is_whole: bool, own: Container[str], starts: Container[str]) -> float:
+    """The letters of the name that the segment has, less those that it lacks. Zero if it hardly names it.
+    `own` are the segment's words, and `starts` their beginnings."""
+    words, letters = _telling_words(hit.name)
+    if hit.fit == EXACT or is_whole:
         return letters
-    if ", " in hit.spelling.text and hit.fit != Fit.CLOSE:  # Words that are gathered across a comma make no name.
+    if ", " in hit.spelling.text and hit.fit != CLOSE:  # Words that are gathered across a comma make no name.
         return 0
-    own = set(hit.searched.split())
-    starts = {each[:_SHARED_START] for each in own}
-    met = sum(len(each) * (1 if each in own else _ALIKE * (each[:_SHARED_START] in starts)) for each in words)
+    met = sum([len(each) * (1 if each in own else _ALIKE * (each[:_SHARED_START] in starts)) for each in words])
     if met < _LEAST_COVERED * letters:
-        return hit.similarity * len(compact(hit.searched)) / 2 * (hit.fit == Fit.CLOSE)
+        return hit.similarity * len(compact(hit.searched)) / 2 * (hit.fit == CLOSE)
     return 2 * met - letters - 1 + hit.similarity
 
 
@@ -47,10 +52,12 @@ class Named(NamedTuple):
 
 def named_in(spelling: Spelling, entities: Iterable[Entity]) -> list[Named]:
     hits = ((hit, is_contained(hit)) for hit in compared(spelling, entities))
+    words = set(fold(spelling.text).split())
+    starts = {each[:_SHARED_START] for each in words}
     return [
         Named((-own, -hit.similarity, -hit.entity.popularity, hit.entity.key), is_whole, hit)
         for hit, is_whole in hits
-        if (own := _specificity(hit, is_whole)) > 0
+        if (own := _specificity(hit, is_whole, words, starts)) > 0
     ]
 
 
@@ -77,7 +84,7 @@ class Within:
         is a name as it stands."""
         if not (self.graph.values and self.request.thorough):
             return []
-        exact = {each.hit.spelling for each in self.named if each.hit.fit == Fit.EXACT}
+        exact = {each.hit.spelling for each in self.named if each.hit.fit == EXACT}
         unknown = (each for each in self._spellings if each not in exact and not (exact and ", " in each.text))
         return [(each, Search(_POSTCODE.sub("", each.text), _NEAR_NAMES, fuzzy=True)) for each in unknown]
 
@@ -91,6 +98,6 @@ class Within:
         ranked = (list(dict.fromkeys(each.hit.name for each in own)) for own in (whole, best.values()))
         names = {name for own in ranked for name in own[:_NAMES]}
         hits = [each.hit for each in best.values() if each.hit.name in names][: self.limit + _NAMES]
-        ambiguity = sum(hit.fit == Fit.EXACT for hit in hits) / max(len(hits), 1)
+        ambiguity = sum(hit.fit == EXACT for hit in hits) / max(len(hits), 1)
         known = known_words(self.mention.text, hits)
         return Shortlist(self.mention, hits, len(hits), ambiguity, known, expected=self.request.expected)

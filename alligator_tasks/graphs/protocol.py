@@ -18,7 +18,8 @@ class Search(NamedTuple):
     limit: int
     fuzzy: bool = False
     types: tuple[int, ...] = ()  # If given, a hit must have one of them directly.
-    within: bool = False  # Whether the names are wanted that the text contains. Only for a graph with `values`.
+    # Whether the names are wanted that the text contains: across its comma, if it has one. Only with `values`.
+    within: bool = False
     # These two are only for a graph that `prefers_exact_names`.
     exact: bool = False  # No other names need be found or, with `fuzzy`, only those that its fuzzy search misses.
     is_guess: bool = False  # Whether it is worth making only while it costs next to nothing.

@@ -40,10 +40,16 @@ def _may_be_close(found: Scored, more: Array) -> Array:
     return _are_close(found, len(more), more[found.query] / 2)
 
 
-def _runs_of_words(text: str) -> list[str]:
-    """Without their spaces."""
-    ends, letters = list(accumulate(map(len, text.split()), initial=0)), compact(text)
-    return [letters[start:end] for at, start in enumerate(ends, 1) for end in ends[at : at + _MOST_WORDS]]
+def _runs_of_words(folded: str, written: str) -> list[str]:
+    """Without their spaces. In a text with a comma, only those that span it."""
+    ends, letters = list(accumulate(map(len, folded.split()), initial=0)), compact(folded)
+    before, comma, _ = written.partition(", ")
+    first = len(fold(before).split()) if comma else len(ends)
+    return [
+        letters[start:end]
+        for at, start in enumerate(ends[:first], 1)
+        for end in ends[first + 1 if comma else at : at + _MOST_WORDS]
+    ]
 
 
 class Finder:
@@ -116,7 +122,7 @@ class Finder:
 
     def _within(self, texts: Sequence[str], searches: Sequence[Search]) -> list[Scored]:
         """Names that are some words in a row of the text, the longest first."""
-        runs = [_runs_of_words(text) for text in texts]
+        runs = [_runs_of_words(text, search.text) for text, search in zip(texts, searches, strict=True)]
         at, name = self._wholes.holders(Token.WHOLE.keys(tokens.wholes([each for own in runs for each in own])))
         query, letters = (
             np.repeat(np.arange(len(runs)), ints(map(len, runs))),

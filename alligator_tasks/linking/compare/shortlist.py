@@ -136,11 +136,12 @@ def compare(spelling: Spelling, entities: Iterable[Entity], kind: str = "") -> l
 
 def is_contained(hit: Hit) -> bool:
     """Whether the name's letters are those of some words in a row of the spelling."""
-    if (letters := compact(hit.name)) not in compact(hit.searched):
+    if f" {hit.name} " in f" {hit.searched} ":
+        return True
+    if (letters := compact(hit.name)) not in (all_letters := compact(hit.searched)):
         return False
-    words = hit.searched.split()
-    starts = set(accumulate(map(len, words), initial=0))
-    return any(at + len(letters) in starts for at in starts if "".join(words).startswith(letters, at))
+    starts = set(accumulate(map(len, hit.searched.split()), initial=0))
+    return any(at + len(letters) in starts for at in starts if all_letters.startswith(letters, at))
 
 
 def closest(mention: Mention, entities: Sequence[Entity]) -> Hit:

@@ -1,15 +1,16 @@
 """Cells parsed into the terms of statements. A cell has several parses: 1997 is a number, a year and a text."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import chain, compress, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from alligator_tasks.linking.arrays import Array, Ragged, concatenate, distinct_texts, ints, mix, pick
 from alligator_tasks.linking.compare.records import MICRODEGREES, place_keys
-from alligator_tasks.linking.entities import Kind, text_key, value_key
+from alligator_tasks.linking.entities import Kind, text_key, text_keys, value_key
 from alligator_tasks.linking.grid import Grid
 from alligator_tasks.linking.text.folding import compact, fold
 from alligator_tasks.linking.text.places import names_of, places_in_qualifier, places_named
@@ -23,14 +24,15 @@ _LONGEST_TEXT = 200
 _LONGEST_CONTEXT = 300
 _LONGEST_CODE = 3
 _TEXT, _NUMBER, _DATE = map(int, (Kind.TEXT, Kind.NUMBER, Kind.DATE))  # NumPy takes plain integers faster.
-_Parse = tuple[int, int, float, float, int]
+_Parse = tuple[int, int, int, float, float, int]  # As PARSE.
 
 
 @lru_cache(maxsize=1 << 12)
-def _place_parses(places: tuple[str, ...]) -> list[_Parse]:
-    """The place itself, and its other names and codes, which a graph may have as text."""
-    itself: list[_Parse] = [(_TEXT, key, 0, 0, prop) for prop, key in place_keys(places)]
-    return itself + [(_TEXT, value_key(name), 0, 0, 0) for place in places[:2] for name in names_of(place)]
+def _place_parses(places: tuple[str, ...], folded: str) -> list[_Parse]:
+    """The place itself, and its names and codes other than the cell's, which a graph may have as text."""
+    keys = dict.fromkeys(value_key(name) for place in places[:2] for name in names_of(place))
+    keys.pop(text_key(compact(folded)), None)
+    return [(0, _TEXT, key, 0, 0, prop) for prop, key in [*place_keys(places), *zip(repeat(0), keys)]]
 
 
 class _Format(NamedTuple):
@@ -43,35 +45,43 @@ class _Format(NamedTuple):
     is_name: bool
     is_amount: bool  # Then 1850 is a figure like any other, and near 1870.
 
-    def places(self, text: str) -> tuple[str, ...]:
-        if self.is_side:
-            return places_in_qualifier(text)
-        return places_named(text, self.codes) if self.codes or self.of_places else ()
+    def places(self, texts: Iterable[tuple[int, str]]) -> dict[int, tuple[str, ...]]:
+        """Of those of the numbered texts that name any."""
+        if not (self.is_side or self.codes or self.of_places):
+            return {}
+        read = places_in_qualifier if self.is_side else partial(places_named, codes=self.codes)
+        return {at: places for at, text in texts if (places := read(text))}
 
 
-def _parses(text: str, how: _Format) -> tuple[str, str, tuple[_Parse, ...]]:
-    """With the folded text, and its words."""
-    value, folded = read_values(text, how.header), fold(text)
-    found: list[_Parse] = []
-    short = len(folded) < _LONGEST_TEXT
-    if folded and short and not value.point and (text.isdecimal() or len(folded) > 3 * bool(value.numbers)):
-        found.append((_TEXT, text_key(compact(folded)), 0, 0, 0))
-    if value is not NO_VALUES:
-        is_year = value.is_year and not how.is_amount
-        found += [(_NUMBER, 0, n, YEAR_STEP if is_year and step == 1 else step, 0) for n, step in value.numbers]
+def _value_parses(value: Values, how: _Format) -> list[_Parse]:
+    is_year = value.is_year and not how.is_amount
+    found: list[_Parse] = [
+        (0, _NUMBER, 0, number, YEAR_STEP if is_year and step == 1 else step, 0) for number, step in value.numbers
+    ]
     if value.dates and (value.is_date or not how.is_name):  # The year in a title is not the row's.
-        found += [(_DATE, 0, date, 0, 0) for date in value.dates]
+        found += [(0, _DATE, 0, date, 0, 0) for date in value.dates]
     if value.point:
-        found.append((Kind.COORDINATES, round(value.point[1] * MICRODEGREES), value.point[0], 0, 0))
-    if _is_value(value):
-        return folded, "", tuple(found)
-    places = how.places(text) if short else ()
-    words = fold(names_of(places[0])[0]) if places and len(text) <= _LONGEST_CODE else folded[:_LONGEST_CONTEXT]
-    return folded, words, tuple(dict.fromkeys(found + _place_parses(places)) if places else found)
+        found.append((0, Kind.COORDINATES, round(value.point[1] * MICRODEGREES), value.point[0], 0, 0))
+    return found
 
 
-def _is_value(value: Values) -> bool:
-    return bool(value.is_date or value.numbers or value.point)
+def _text_parses(texts: Sequence[str], folded: Sequence[str], values: Mapping[int, Values]) -> Ragged:
+    """A point is no text, and nor is a short number that has more than digits."""
+    length = ints(map(len, folded))
+    is_text = (length > 0) & (length < _LONGEST_TEXT)
+    numbers = ints(at for at, each in values.items() if each.numbers and not texts[at].isdecimal())
+    is_text[numbers] &= length[numbers] > _LONGEST_CODE
+    is_text[ints(at for at, each in values.items() if each.point)] = False
+    parses = np.zeros(is_text.sum(), PARSE)
+    parses["kind"], parses["key"] = _TEXT, text_keys(map(compact, compress(folded, is_text.tolist())))
+    return Ragged(is_text.astype(np.int64), parses)
+
+
+def _gathered(parses: Mapping[int, list[_Parse]], size: int) -> Ragged:
+    """The keys ascend."""
+    counts = np.zeros(size, np.int64)
+    counts[ints(parses)] = ints(map(len, parses.values()))
+    return Ragged(counts, np.fromiter(chain.from_iterable(parses.values()), PARSE))
 
 
 class _Distinct(NamedTuple):
@@ -83,9 +93,19 @@ class _Distinct(NamedTuple):
 
 
 def _read_texts(texts: Sequence[str], how: _Format) -> _Distinct:
-    folded, words, found = zip(*[_parses(text, how) for text in texts], strict=True)
-    parses = np.array([(0, *each) for own in found for each in own], PARSE)
-    return _Distinct(folded, words, Ragged(ints(map(len, found)), parses))
+    folded, read = list(map(fold, texts)), map(read_values, texts, repeat(how.header))
+    values = {at: each for at, each in enumerate(read) if each is not NO_VALUES}
+    words = [each[:_LONGEST_CONTEXT] for each in folded]
+    for at in (at for at, each in values.items() if each.is_date or each.numbers or each.point):
+        words[at] = ""
+    places = how.places((at, texts[at]) for at, each in enumerate(words) if 0 < len(each) < _LONGEST_TEXT)
+    for at in (at for at in places if len(texts[at]) <= _LONGEST_CODE):
+        words[at] = fold(names_of(places[at][0])[0])
+    others = (
+        _gathered({at: _value_parses(each, how) for at, each in values.items()}, len(texts)),
+        _gathered({at: _place_parses(each, folded[at]) for at, each in places.items()}, len(texts)),
+    )
+    return _Distinct(folded, words, _text_parses(texts, folded, values).joined(*others))
 
 
 def _read_points(texts: Sequence[str]) -> _Distinct:

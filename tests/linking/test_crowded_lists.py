@@ -48,3 +48,21 @@ def test_typos_are_matched_in_a_list_that_is_not_crowded(against):
     found = against(as_list(listed))([["Name"], *([each] for each in misspelt + listed[100:300])]).matches("Name")
     assert sum(own == f"e{at}" for at, own in enumerate(found[:100])) >= 90
     assert all(own in ("", f"e{at}") for at, own in enumerate(found))
+
+
+def test_a_name_with_square_brackets_is_not_matched_to_the_name_without(against):
+    listed = names(40, 4)
+    estates = [f"{each} [Estate]" for each in listed[:5]]
+    result = against(as_list(listed + estates))([["Name"], *([each] for each in estates + listed)])
+    assert result.matches("Name") == [f"e{at}" for at in (*range(40, 45), *range(40))]
+
+
+def test_the_namesake_at_the_rows_place_stays_although_another_has_its_figure(against):
+    rng, header = random.Random(0), ["label", "population", "latitude", "longitude"]
+    labels = [*names(100, 4), *["Bristol"] * 14]
+    towns = [[name, str(3000 + 211 * at), f"{rng.uniform(10, 60):.3f}", f"{at}.5"] for at, name in enumerate(labels)]
+    listed = [["id", *header], *([f"e{at}", *each] for at, each in enumerate(towns))]
+    link = against(listed)
+    for at, (name, _, latitude, longitude) in enumerate(towns[101:], 101):
+        row = [name, towns[100][1], f"{float(latitude) + 0.025:.3f}", longitude]
+        assert link([header, row, *towns[:100]]).ids("label")[0] == f"e{at}"

@@ -27,7 +27,7 @@ from alligator_tasks.linking.compare.findings import CellHits, Findings
 from alligator_tasks.linking.compare.parsed import ParsedCells
 from alligator_tasks.linking.compare.records import Implied, Records, Retrieved, placed
 from alligator_tasks.linking.compare.shortlist import Fit, Hit
-from alligator_tasks.linking.entities import text_key
+from alligator_tasks.linking.entities import text_keys
 from alligator_tasks.linking.features.names import NAME_FEATURES, Names
 from alligator_tasks.linking.features.rivals import RIVALS_READ, among_rivals
 from alligator_tasks.linking.features.rows import ROW_FEATURES, RowView
@@ -106,7 +106,7 @@ def _outshone(pairs: Pairs, evidence: Evidence, exact: Array) -> Array:
     telling = (sum_by(group, None, len(first)) <= _FEW)[group] & (own.prop != Implied.SAME_ENTITY)
     singled = max_by(own.pair, telling, len(exact)) > 0
     settled = (sum_by(pairs.cell, exact, size) >= _CROWD) & (max_by(pairs.cell, singled, size) > 0)
-    support = own.by_cell(own.strength, len(exact))
+    support = evidence.by_cell(evidence.strength, len(exact))
     return settled[pairs.cell] & exact & ~singled & (rank_by(pairs.cell, (support + 1) * ~singled * exact) >= _FEW)
 
 
@@ -180,7 +180,7 @@ def build_candidates(findings: Findings, wanted: Collection[str] | None = None) 
     texts, (place, folded) = TextView(grid, names, listing.cell, pair_hit), distinct_texts(parsed.folded)
     candidates = Candidates(
         cells=cells,
-        cell_text=ints(map(text_key, folded))[place],
+        cell_text=text_keys(folded)[place],
         cell_offers=cell_offers(cells, parsed),
         member_texts=grid.member_texts,
         entities=[msgspec.structs.replace(hit.entity, longer_names=()) for hit in hits],

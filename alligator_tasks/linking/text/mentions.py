@@ -27,6 +27,8 @@ _ARTICLE_URL = re.compile(
     r"(?:(?:wiki|resource|page)/([^?#]+)|(?:w/index\.php)?\?(?:.*&)?title=([^&#]+)).*",
     re.IGNORECASE,
 )
+# After a name and a space, this is a qualifier, as in "La Fortuna [Fraccionamiento]". A footnote is not written so.
+_BRACKETED_WORDS = re.compile(r"(?<=\S )\[([^\W\d_a-z][^\d\[\]]{3,})\]")
 _SEPARATOR = re.compile(r"[,;/|()\n]|\s[-\u2013\u2014]\s|\s\s")
 _OTHER_ALPHABET = re.compile(r"[\u0370-\u058f\u10a0-\u10ff\uac00-\ud7af]")  # Greek to Armenian, Georgian, Korean.
 _SYLLABLE = re.compile(r"(?<=[a-z])(?=[A-Z])")  # Each of a Korean name is transliterated with a capital.
@@ -86,6 +88,7 @@ def cleaned(cell: str, longest: int = LONGEST_NAME) -> str:
     elif " " not in text:
         text = text.replace("_", " ")
     text = html.unescape(text[:longest]) if ";" in text else text[:longest]
+    text = _BRACKETED_WORDS.sub(r"(\1)", text) if "[" in text else text
     # A title such as "[REC]" is not a footnote to nothing.
     return without_footnotes(text).strip() or text
 

@@ -168,3 +168,9 @@ def test_a_catalogue_in_brackets_is_no_footnote():
         "Paris",
         "Paris",
     ]
+
+
+@pytest.mark.parametrize("note", ["[3]", "[a]", "[Note 2]", "[citation needed]"])
+def test_words_in_square_brackets_are_a_qualifier_and_a_note_is_not(note):
+    mention = read_mention(f"La Loma [Fraccionamiento] {note}")
+    assert (mention.text, mention.qualifiers) == ("La Loma (Fraccionamiento)", ("Fraccionamiento",))

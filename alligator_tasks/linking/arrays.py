@@ -73,18 +73,22 @@ class HashTable:
         return found
 
 
+def _numbered(first_places: Array) -> tuple[Array, Array]:
+    """As `factorize`, given where each item first appears."""
+    first, groups = np.flatnonzero(first_places == np.arange(len(first_places))), np.empty(len(first_places), np.int64)
+    groups[first] = np.arange(len(first))
+    return groups.take(first_places), first
+
+
 def factorize(keys: Array) -> tuple[Array, Array]:
     """Each key's group, numbered by first appearance, and the position of each group's first key."""
-    places, groups = HashTable(keys).own_places(), np.empty(len(keys), np.int64)
-    first = np.flatnonzero(places == np.arange(len(keys)))
-    groups[first] = np.arange(len(first))
-    return groups.take(places), first
+    return _numbered(HashTable(keys).own_places())
 
 
 def distinct_texts(texts: Sequence[str]) -> tuple[Array, list[str]]:
     """Each text's place among the distinct ones, and those."""
-    places = dict(zip(dict.fromkeys(texts), count()))
-    return ints(map(places.__getitem__, texts)), list(places)
+    first: dict[str, int] = {}
+    return _numbered(ints(map(first.setdefault, texts, count())))[0], list(first)
 
 
 def pick(items: Sequence[T], places: Array) -> list[T]:
@@ -98,9 +102,9 @@ def index_in(keys: Array, table: Array) -> Array:
     return HashTable(table).places(keys)
 
 
-def take(values: Array, positions: Array) -> Array:
-    """`values[positions]`, with zero where the position is -1."""
-    return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[positions]
+def take(values: Array, places: Array) -> Array:
+    """`values[places]`, with zero where the place is -1."""
+    return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[places]
 
 
 def concatenate(parts: Sequence[Array]) -> Array:
@@ -110,10 +114,16 @@ def concatenate(parts: Sequence[Array]) -> Array:
     return np.concatenate([each.view(f"V{dtype.itemsize}") for each in parts]).view(dtype)
 
 
+def positions(starts: Array, counts: Array) -> Array:
+    """For ranges given by start and length: the position of every element."""
+    found = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    found += np.arange(len(found))
+    return found
+
+
 def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
-    """For ranges given by start and length: the range and the position of every element."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) + (starts - (np.cumsum(counts) - counts))[owner]
+    """As `positions`, with each one's range first."""
+    return np.repeat(np.arange(len(counts)), counts), positions(starts, counts)
 
 
 def join(left: Array, right: Array) -> tuple[Array, Array]:
@@ -121,8 +131,8 @@ def join(left: Array, right: Array) -> tuple[Array, Array]:
     table = HashTable(right)
     groups, group = Ragged.group(table.own_places(), np.arange(len(right)), len(right)), table.places(left)
     found = np.flatnonzero(group >= 0)
-    owner, positions = groups.take(group[found])
-    return found[owner], positions
+    owner, places = groups.take(group[found])
+    return found[owner], places
 
 
 def sum_by(owner: Array, values: Array | None, size: int) -> Array:
@@ -208,7 +218,7 @@ class Ragged(msgspec.Struct):
     @property
     def place(self) -> Array:
         """Each value's place among its owner's."""
-        return expand(np.zeros_like(self.counts), self.counts)[1]
+        return positions(np.zeros_like(self.counts), self.counts)
 
     @property
     def owner(self) -> Array:
@@ -216,11 +226,12 @@ class Ragged(msgspec.Struct):
 
     def take(self, owners: Array) -> tuple[Array, Array]:
         """The values of the given owners, each with its place in `owners`."""
-        place, positions = expand((np.cumsum(self.counts) - self.counts)[owners], self.counts[owners])
-        return place, self.values.take(positions)
+        chosen = self.select(owners)
+        return chosen.owner, chosen.values
 
     def select(self, owners: Array) -> "Ragged":
-        return Ragged(self.counts[owners], self.take(owners)[1])
+        starts, counts = (np.cumsum(self.counts) - self.counts)[owners], self.counts[owners]
+        return Ragged(counts, self.values.take(positions(starts, counts)))
 
     def where(self, kept: Array) -> "Ragged":
         """`kept` has a flag for each value."""

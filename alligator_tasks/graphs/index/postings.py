@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alligator_tasks.linking.arrays import Array, Ragged, expand, mix, sum_by
+from alligator_tasks.linking.arrays import Array, Ragged, expand, mix, positions, sum_by
 
 _LOW = np.uint64(0xFFFFFFFF)
 _BUFFERED = 4_000_000
@@ -156,7 +156,10 @@ class Postings:
     def within(self, starts: Array, counts: Array) -> tuple[Array, Array]:
         """Each span's place, with each of its holders."""
         token, at = expand(starts, np.minimum(counts, MOST_HOLDERS))
-        return token, (self._entries[at] & _LOW).astype(np.int64)
+        return token, self._holders_at(at)
+
+    def _holders_at(self, places: Array) -> Array:
+        return self._entries.take(places).view(np.int64) & int(_LOW)
 
     def holders(self, tokens: Array) -> tuple[Array, Array]:
         """Each token's place, with each of its holders."""
@@ -177,8 +180,8 @@ class Postings:
         (starts, counts), query, size = self.spans(queries.values), queries.owner, len(queries.counts)
         weight = np.round(np.log((population + 1) / np.clip(counts, 1, population)) * _STEPS + 1).astype(np.int64)
         rare, common = _within_budget(queries, counts, budget)
-        token, holder = self.within(starts[rare], counts[rare])
-        found = _summed(query[rare][token], holder, weight[rare][token])
+        read = np.minimum(counts[rare], MOST_HOLDERS)
+        found = _summed(query[rare], read, self._holders_at(positions(starts[rare], read)), weight[rare])
         if may_fit:
             found = found.where(may_fit(found, sum_by(query[common], weight[common], size) / _STEPS))
         if all_tokens:
@@ -199,13 +202,16 @@ def _within_budget(queries: Ragged, counts: Array, budget: Budget) -> tuple[Arra
     return order[rare], order[~rare]
 
 
-def _summed(query: Array, holder: Array, weight: Array) -> Scored:
-    """By one sort of all three, packed into an integer. A stable sort only merges the runs that are in order."""
-    packed = np.sort((query << 32 | holder) << _WEIGHT_BITS | weight, kind="stable")
-    pairs = packed >> _WEIGHT_BITS
-    begins = np.flatnonzero(np.diff(pairs, prepend=-1))
-    score = np.add.reduceat(packed & (1 << _WEIGHT_BITS) - 1, begins) if len(begins) else begins
-    return Scored(pairs[begins] >> 32, pairs[begins] & 0xFFFFFFFF, score / _STEPS)
+def _summed(query: Array, counts: Array, holder: Array, weight: Array) -> Scored:
+    """`query` and `weight` are for each token, which has so many of the holders. By one sort of all three, packed into
+    an integer. A stable sort only merges the runs that are in order."""
+    packed = np.repeat(query << 32 + _WEIGHT_BITS | weight, counts)
+    packed |= holder << _WEIGHT_BITS
+    packed.sort(kind="stable")
+    pairs, is_last = packed >> _WEIGHT_BITS, np.ones(len(packed), bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=is_last[:-1])
+    pairs, sums = pairs.compress(is_last), np.cumsum(packed & (1 << _WEIGHT_BITS) - 1).compress(is_last)
+    return Scored(pairs >> 32, pairs & 0xFFFFFFFF, np.diff(sums, prepend=0) / _STEPS)
 
 
 def best(found: Scored, limits: Array) -> Scored:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from string import ascii_lowercase
 
+from benchmarks import interfaces
 from benchmarks.places import ROWS, SPLINK, f1
 from benchmarks.tables import Row, read, write
-from benchmarks.timing import link, median_of, new_folder, peer_python, show, timed
+from benchmarks.timing import ALLIGATOR, link, median_of, new_folder, peer_python, show, timed
 
 STRING_GROUPER = "string_grouper"
 INSTITUTIONS, MERCHANTS = "frontier/affiliations/graph.csv.gz", "near-misses/card-statement/graph.csv"
@@ -69,11 +70,14 @@ def report_texts(data: Path, scratch: Path) -> None:
         ("payments", ["Date", "Description", "Amount"], payments(data, ROWS), MERCHANTS),
     ):
         table = write(scratch / f"{name}.csv", header, rows)
-        show(f"{ROWS:,} {name}", link(scratch, table, "--graph", data / graph))
+        timed(ALLIGATOR, "index", data / graph, "--output", index := new_folder(scratch))
+        show(f"{ROWS:,} {name}", command := link(scratch, table, "--graph", index))
+        interfaces.report(table, str(index), command.seconds, scratch)
 
 
 def report_new_ids(data: Path, scratch: Path) -> None:
     header, *rows = read(data / ANCESTORS)
     for copies in (2, 20):
         table = write(scratch / "ancestors.csv", header, ancestors(data, copies))
-        show(f"new ids for {len(rows) * copies:,} rows", link(scratch, table, "--new-ids"))
+        show(f"new ids for {len(rows) * copies:,} rows", command := link(scratch, table, "--new-ids"))
+    interfaces.report(table, "none", command.seconds, scratch, new_ids=True)

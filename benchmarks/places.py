@@ -1,24 +1,15 @@
 """100,000 rows against a list of 235,000 places: Splink, and we through each of our interfaces."""
 
-import csv
-import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-from benchmarks import scheduler, server
+from benchmarks import interfaces
 from benchmarks.timing import ALLIGATOR, RUNS, Timing, link, median_of, new_folder, peer_python, show, timed
 
 ROWS = 100_000
 GAZETTEER = "field/gazetteer/graph.csv.gz"
 SPLINK = "splink==5.0.0"
-FROM_PYTHON = """
-import sys, pandas
-from alligator_tasks import link
-table = pandas.read_csv(sys.argv[1], dtype=str)
-assert link(table, graph=sys.argv[2], home=sys.argv[3]).table["name_match"].any()
-"""
 
 
 def places_table(tools: Path, scratch: Path, rows: int = ROWS) -> Path:
@@ -40,20 +31,6 @@ def _splink(tools: Path, table: Path, scratch: Path) -> Timing:
     return timing
 
 
-def _by_rest(table: Path, index: Path, scratch: Path) -> float:
-    """From the upload to the first page of results, on a server that is running."""
-    with table.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.reader(file))
-
-    def upload(table: server.Table) -> float:
-        start = time.monotonic()
-        table.link(0.1)
-        return time.monotonic() - start
-
-    with server.served(str(index), str(new_folder(scratch))) as api:
-        return statistics.median(upload(server.Table(api, rows)) for _ in range(RUNS))
-
-
 def report(data: Path, tools: Path, scratch: Path) -> None:
     table, index, output = places_table(tools, scratch := new_folder(scratch)), scratch / "index", scratch / "output"
     splink = _splink(tools, table, scratch).seconds
@@ -69,8 +46,4 @@ def report(data: Path, tools: Path, scratch: Path) -> None:
     again = (ALLIGATOR, "link", table, "--graph", index, "--home", new_folder(scratch))
     timed(*again)
     show("again with another threshold, listing the changes", timed(*again, "--match-threshold", "0.99"))
-    python = median_of(lambda: timed(sys.executable, "-c", FROM_PYTHON, table, index, new_folder(scratch))).seconds
-    for name, seconds in (("a script that calls link()", python), ("the REST API", _by_rest(table, index, scratch))):
-        print(f"{name}: {seconds:.1f} s, {seconds / ours:.2f} times the command's")
-    extra = scheduler.measure(table, str(index), RUNS, new_folder(scratch))
-    print(f"Airflow: {extra:.1f} s more than the command")
+    interfaces.report(table, str(index), ours, scratch, RUNS)

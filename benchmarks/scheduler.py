@@ -34,33 +34,41 @@ def print_tasks(run: DagRun) -> None:
         print(f"{task['task_id'].rpartition('.')[2]:28}{start:8.1f}{task['duration']:8.1f}")
 
 
-def measure(table: Path, graph: str, repeats: int, folder: Path) -> float:
-    """Prints the times, and returns the difference of their medians."""
+def _environment(graph: str, folder: Path) -> dict[str, str]:
+    """With no cache, so that a remote graph is asked as much each time."""
     token = os.environ.get("ALLIGATOR_LAMAPI_TOKEN", "")
-    # With no cache, so that a remote graph is asked as much each time.
-    environment = clean_environment(
+    return clean_environment(
         ALLIGATOR_HOME=folder, ALLIGATOR_GRAPH=graph, ALLIGATOR_LAMAPI_TOKEN=token, ALLIGATOR_CACHE_TTL=0
     )
-    command = [ALLIGATOR, "link", str(table), "--output", str(folder / "local"), "--force"]
-    local, scheduled = [], []
-    for _ in range(repeats):  # Before Airflow starts, whose idling would slow it.
-        start = time.monotonic()
-        subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
-        local.append(time.monotonic() - start)
-    with alligator_airflow(environment, folder) as (airflow, _):
+
+
+def in_airflow(table: Path, graph: str, repeats: int, folder: Path, **settings: object) -> float:
+    """The median time. The result is left in `folder/scheduled`."""
+    times = []
+    with alligator_airflow(_environment(graph, folder), folder) as (airflow, _):
         for _ in range(repeats):
-            run = airflow.trigger("link_tables", input=table, output=folder / "scheduled", force=True)
+            run = airflow.trigger("link_tables", input=table, output=folder / "scheduled", force=True, **settings)
             run.wait(_POLL_SECONDS)
             ended = airflow.get(run.succeeds().path)
             start, end = (datetime.fromisoformat(ended[name]) for name in ("queued_at", "end_date"))
-            scheduled.append((end - start).total_seconds())
+            times.append((end - start).total_seconds())
         print_tasks(run)
+    return statistics.median(times)
+
+
+def measure(table: Path, graph: str, repeats: int, folder: Path) -> float:
+    """Prints the times, and returns the difference of their medians."""
+    command, times = [ALLIGATOR, "link", str(table), "--output", str(folder / "local"), "--force"], []
+    for _ in range(repeats):  # Before Airflow starts, whose idling would slow it.
+        start = time.monotonic()
+        subprocess.run(command, env=_environment(graph, folder), check=True, stdout=subprocess.DEVNULL)
+        times.append(time.monotonic() - start)
+    local, scheduled = statistics.median(times), in_airflow(table, graph, repeats, folder)
     for path in (folder / "local").iterdir():
         if path.read_bytes() != (folder / "scheduled" / path.name).read_bytes():
             sys.exit(f"The two runs differ in {path.name}")
-    for name, times in (("local", local), ("Airflow", scheduled)):
-        print(f"{name:8} median {statistics.median(times):5.1f} s of", ", ".join(f"{each:.1f}" for each in times))
-    return statistics.median(scheduled) - statistics.median(local)
+    print(f"The command takes {local:.1f} s, and Airflow {scheduled:.1f} s")
+    return scheduled - local
 
 
 def main() -> int:

@@ -70,9 +70,10 @@ class Table:
         body = {"action": "accept", "filter": wanted}
         self.api.post(f"/datasets/{DATASET}/tables/{self.name}/decisions/all", json=body).raise_for_status()
 
-    def link(self, pause: float = 0.02) -> list[float]:
+    def link(self, pause: float = 0.02, **settings: object) -> list[float]:
         """From the upload to the first page of results. Returns how long each look at the status took."""
-        form, files = {"column_classification": json.dumps(self.classes)}, {"file": ("table.csv", self.content)}
+        form = {"column_classification": json.dumps(self.classes), "settings": json.dumps(settings)}
+        files = {"file": ("table.csv", self.content)}
         self.api.post(f"/dataset/{DATASET}/table/csv?table_name={self.name}", data=form, files=files).raise_for_status()
         waits = []
         while (status := (answer := self.get("/status")).json())["status"] == "processing":

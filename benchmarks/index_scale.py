@@ -42,7 +42,7 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.processor_seconds:.1f} processor s, {self.megabytes:.0f} MB of memory"
 
 
-def _megabytes_in(folder: Path) -> float:
+def megabytes_in(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
@@ -59,7 +59,7 @@ def cost(output: Path, *command: object) -> Cost:
     with psutil.Popen([*map(str, command), "--output", output], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error, OSError):
-                memory, disk = max(memory, _memory(process)), max(disk, _megabytes_in(output))
+                memory, disk = max(memory, _memory(process)), max(disk, megabytes_in(output))
             with suppress(psutil.TimeoutExpired):
                 if process.wait(_SAMPLED_EVERY):
                     sys.exit(f"{command[1]} failed")
@@ -106,7 +106,7 @@ def measure(data: Path, sizes: Sequence[int], crowded: int | None, scratch: Path
             f"{size:,} entities, {dump.stat().st_size / 1e6:.0f} MB packed; "
             f"the commonest name has {max(dumps.namesakes.values(), default=0):,} generated namesakes",
             f"  build: {built} ({built.processor_seconds / first[0].processor_seconds:.1f}x the processor time); "
-            f"index {_megabytes_in(index):.0f} MB, peak on disk {built.disk_megabytes:.0f} MB",
+            f"index {megabytes_in(index):.0f} MB, peak on disk {built.disk_megabytes:.0f} MB",
             f"  link: {linked} ({linked.processor_seconds / first[1].processor_seconds:.2f}x the processor time); "
             f"{len(matched):,} cells matched, {same:,} of them as on the first index, "
             f"and {sum(each not in dumps.real_ids for each in matched.values()):,} to a generated namesake",

@@ -34,7 +34,6 @@ _GRACE_SECONDS = 8.0
 _PR_SET_PDEATHSIG = 1
 log = logging.getLogger(__name__)
 HOST, USER = "127.0.0.1", "admin"
-SERVICES = (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"])
 _PASSWORDS = "simple_auth_manager_passwords.json.generated"
 _PATIENCE_SECONDS = 300.0
 _POLL_SECONDS = 0.3
@@ -96,7 +95,18 @@ def end(services: list[Service], grace: float = _GRACE_SECONDS) -> None:
     psutil.wait_procs([service.process for service in services], _GRACE_SECONDS)
 
 
-def airflow_environment(folder: Path, port: int) -> dict[str, str]:
+def _commands(task_port: int) -> dict[str, list[str]]:
+    """By the name of their log. Tasks get a server of their own: a trigger's request waits for SQLite on its server's
+    event loop, which a task's request would need to give up its lock, and so the trigger would fail."""
+    return {
+        "api-server": ["api-server", "--apps", "core"],
+        "task-api-server": ["api-server", "--apps", "execution", "--port", str(task_port)],
+        "scheduler": ["scheduler", "--skip-serve-logs"],
+        "dag-processor": ["dag-processor"],
+    }
+
+
+def airflow_environment(folder: Path, port: int, task_port: int) -> dict[str, str]:
     """Overrides whatever the caller's environment says about another Airflow, whose database we must not touch."""
     own = {
         "AIRFLOW_HOME": str(folder),
@@ -109,7 +119,7 @@ def airflow_environment(folder: Path, port: int) -> dict[str, str]:
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "False",
         "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(folder / _PASSWORDS),
-        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://{HOST}:{port}/execution/",
+        "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://{HOST}:{task_port}/execution/",
         "AIRFLOW__API__HOST": HOST,
         "AIRFLOW__API__PORT": str(port),
         "AIRFLOW__API__BASE_URL": f"http://{HOST}:{port}",
@@ -138,6 +148,11 @@ def free_port(wanted: int = 0) -> int:
         raise SettingsError(f"Port {wanted} is in use or not allowed; try `alligator airflow --port 0`") from None
 
 
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
 def _is_ready(api: AirflowApi, dag_ids: set[str]) -> bool:
     with suppress(PassingFaultError):
         if errors := api.call("importErrors")["import_errors"]:
@@ -162,19 +177,22 @@ def _watch(services: list[Service], until: Callable[[], bool]) -> None:
 
 def _run(folder: Path, port: int, services: list[Service]) -> None:
     dag_ids = {"build_graph", *map(dag_id_of, get_pipeline_classes())}
-    environment, password, url = airflow_environment(folder, port), password_in(folder), f"http://{HOST}:{port}"
+    password, url = password_in(folder), f"http://{HOST}:{port}"
+    task_port = next(each for each in iter(free_port, None) if each != port)
+    environment = airflow_environment(folder, port, task_port)
     log.info("Starting Airflow; its files and logs are in %s", folder)
     services.append(Service(["db", "migrate"], environment, folder / "migrate.log"))
     if services[0].process.wait():
         raise services[0].failure()
     services.clear()
-    services.extend(Service(arguments, environment, folder / f"{arguments[0]}.log") for arguments in SERVICES)
+    commands = _commands(task_port)
+    services.extend(Service(each, environment, folder / f"{name}.log") for name, each in commands.items())
     deadline = time.monotonic() + _PATIENCE_SECONDS
 
     def ready() -> bool:
         if time.monotonic() > deadline:
             raise AlligatorError(f"Airflow was not ready within {_PATIENCE_SECONDS:.0f} s; see the logs in {folder}")
-        return _is_ready(api, dag_ids)
+        return _is_listening(task_port) and _is_ready(api, dag_ids)
 
     with closing(AirflowApi(Settings(airflow_url=url, airflow_password=password))) as api:
         _watch(services, ready)

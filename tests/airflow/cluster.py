@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import httpx
 
-from alligator_tasks.airflow.standalone import HOST, SERVICES, Service, airflow_environment, end, free_port, password_in
+from alligator_tasks.airflow.standalone import HOST, Service, airflow_environment, end, free_port, password_in
 from tests.airflow.client import Airflow, wait_for
 from tests.airflow.environment import clean_environment
 from tests.faults.mongod import Mongod, require
@@ -41,7 +41,7 @@ def celery_cluster(folder):
         """Each has its own working folder, AIRFLOW_HOME, ALLIGATOR_HOME and temporary folder."""
         home = folder / machine
         home.mkdir(exist_ok=True)
-        own = {name: value for name, value in airflow_environment(home, api).items() if "AIRFLOW" in name}
+        own = {name: value for name, value in airflow_environment(home, api, api).items() if "AIRFLOW" in name}
         return clean_environment(**own | shared, ALLIGATOR_HOME=home / "alligator", TMPDIR=home)
 
     def start(machine, *arguments):
@@ -62,7 +62,7 @@ def celery_cluster(folder):
         migration = start("control", "db", "migrate")
         assert migration.process.wait() == 0, migration.log.read_text()
         password = password_in(folder / "control")
-        for arguments in SERVICES:
+        for arguments in (["api-server"], ["scheduler", "--skip-serve-logs"], ["dag-processor"]):
             start("control", *arguments)
         worker = ["celery", "worker", "--skip-serve-logs", "--concurrency", "1", "--celery-hostname"]
         workers = {name: start(name, *worker, name) for name in WORKERS}

@@ -16,7 +16,8 @@ from tests.support.files import many_films
 @pytest.mark.parametrize("shards", [1, 7])
 def test_dags_test_gives_the_bytes_of_the_local_run(tmp_path, example_index, shards):
     films = many_films(tmp_path / "films.csv", 40)
-    own = {name: value for name, value in airflow_environment(tmp_path, free_port()).items() if "AIRFLOW" in name}
+    port = free_port()
+    own = {name: value for name, value in airflow_environment(tmp_path, port, port).items() if "AIRFLOW" in name}
     environment = clean_environment(**own, ALLIGATOR_HOME=tmp_path / "home")
     conf = {"input": str(films), "output": str(tmp_path / "airflow"), "graph": str(example_index), "shards": shards}
     for arguments in (["db", "migrate"], ["dags", "test", "link_tables", "--conf", json.dumps(conf)]):

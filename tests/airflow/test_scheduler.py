@@ -94,6 +94,13 @@ def test_it_listens_on_loopback_only_and_keeps_to_its_own_files(site):
     assert not (site.home / "another.db").exists()
 
 
+def test_a_task_does_not_share_the_server_that_takes_triggers(airflow, site, films, tmp_path):
+    """There, either could wait for the other's lock on SQLite until the trigger failed."""
+    link(airflow, films, tmp_path / "output").succeeds()
+    own, of_tasks = ((site.home / "airflow" / f"{name}.log").read_text() for name in ("api-server", "task-api-server"))
+    assert ("/task-instances/" in own, "/task-instances/" in of_tasks) == (False, True)
+
+
 def test_second_start_is_refused_in_one_line(site):
     done = subprocess.run([ALLIGATOR, "airflow", "--port", "0"], env=site.environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, f"alligator: An Airflow is already running from {site.home}/airflow\n")

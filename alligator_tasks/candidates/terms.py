@@ -21,18 +21,18 @@ _CLASS_DEPTH = 12
 class Hierarchy:
     def __init__(self, graph: Graph, properties: Collection[int]) -> None:
         self._graph, self._properties = graph.about(properties), properties
-        self.parents, self._above = Memo(self._load_parents, 100_000), Memo(self._load_above, 20_000)
+        self.parents = Memo(self._load_parents, 100_000)
 
     def _load_parents(self, keys: list[int]) -> list[list[int]]:
         found = self._graph.objects(keys)
         records = (np.frombuffer(found.get(key, NO_STATEMENTS)[0], STATEMENT).tolist() for key in keys)
         return [[target for prop, _, target, _ in each if prop in self._properties] for each in records]
 
-    def _load_above(self, asked: list[tuple[int, int]]) -> list[dict[int, int]]:
-        """Each is an entity with a depth, which is the same for them all."""
-        above: dict[int, dict[int, int]] = {key: {} for key, _ in asked}
+    def above(self, keys: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
+        """For each entity, those up to `depth` steps above it, with their distance."""
+        above: dict[int, dict[int, int]] = {key: {} for key in keys}
         edges = {key: [key] for key in above}
-        for distance in range(1, asked[0][1] + 1):
+        for distance in range(1, depth + 1):
             parents = self.parents(key for edge in edges.values() for key in edge)
             for key, edge in edges.items():
                 known = above[key]
@@ -40,12 +40,7 @@ class Hierarchy:
                 new.pop(key, None)
                 known |= new
                 edges[key] = list(new)
-        return list(above.values())
-
-    def above(self, keys: Iterable[int], depth: int) -> dict[int, dict[int, int]]:
-        """For each entity, those up to `depth` steps above it, with their distance."""
-        found = self._above(asked := [(key, depth) for key in keys])
-        return {each[0]: found[each] for each in asked}
+        return above
 
 
 def classes_among(graph: Graph, entities: Sequence[Entity]) -> list[Entity]:

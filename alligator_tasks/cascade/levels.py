@@ -39,6 +39,7 @@ _WELL_SUPPORTED = 5  # Points from the row, beyond which it matters little wheth
 _SURROGATE_STEPS = np.arange(0.25, 4.25, 0.25)  # In log-odds.
 _RARITY_BENDS = (1, 1.5, 3)  # In words that no other name has.
 _SIMILARITY_BENDS = (0.1, 0.2, 0.4)
+_NEARNESS_POWER = 4  # Of a similarity, so that only near names count towards a crowd.
 _TOP = 9
 _ABOVE_ZERO = 100  # So that any total counts as one in `max_by`.
 _UNSTATED = (Implied.COMPATRIOT, Implied.DESCRIBED, Implied.KIND, Implied.IDENTIFIED)
@@ -232,7 +233,7 @@ class Comparison:
         rivals, fame = sum_by(self._cell, None, size)[cell] - 1, best_other(self._cell, self._fame, size)[pair]
         leads = (self._lead[pair] > each for each in range(_CLEAR_LEAD))
         nearer = [np.minimum(self._name_lead[pair] / bend, 1) for bend in _SIMILARITY_BENDS]
-        near_names = sum_by(self._cell, exact(self._blocked.similarity**4), size)[cell]
+        near_names = sum_by(self._cell, exact(self._blocked.similarity**_NEARNESS_POWER), size)[cell]
         return [rivals > 0, np.log1p(rivals), _log_fame(fame), self._blocked.crowded[cell], *leads, *nearer, near_names]
 
     @cached_property
